@@ -1,0 +1,30 @@
+// Package caller carries who is asking, and about which database, from a transport to the tools.
+// It travels in the context because mcp-go gives no headers to completions or to custom transports.
+package caller
+
+import "context"
+
+// The HTTP headers that choose a tenant. On stdio they are keys of the request's _meta.
+const (
+	DatabaseHeader = "X-Database-URI"
+	AdminHeader    = "X-Admin-Base-URL"
+)
+
+// Caller is the sender of one request. The zero value uses the default database.
+type Caller struct {
+	DatabaseURI string
+	AdminURL    string
+}
+
+type contextKey struct{}
+
+// With returns a context that carries c.
+func With(ctx context.Context, c Caller) context.Context {
+	return context.WithValue(ctx, contextKey{}, c)
+}
+
+// From returns the caller that ctx carries.
+func From(ctx context.Context) Caller {
+	c, _ := ctx.Value(contextKey{}).(Caller)
+	return c
+}
