@@ -1,0 +1,5 @@
+package demo
+
+import "syscall"
+
+func processAttr(...string) (*syscall.SysProcAttr, error) { return nil, nil }
