@@ -1,0 +1,173 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+const (
+	envelopeEnd = `,"error":null}`
+	metadataEnd = `}}` + envelopeEnd
+
+	// Caps on the JSON of echoed and relayed text. A small budget lowers them, but an echo keeps minEchoBytes.
+	maxReadEchoBytes  = 4096
+	maxWriteEchoBytes = 1024
+	minEchoBytes      = 64
+	maxNoticeBytes    = 4096
+
+	maxListedStatements = 100
+	maxTagBytes         = 64
+)
+
+// Query is what a read's envelope says about its statement.
+type Query struct {
+	Sent, Original string
+	AutoLimited    bool // a LIMIT was appended
+	DefaultLimit   int  // above 0 when Budget.Rows is the default limit rather than --max-rows
+	LimitUnsafe    bool // with FILL or diff(), the advice is a narrower WHERE and not a LIMIT
+	Notices        []string
+}
+
+// Write is the outcome of a write or a script.
+type Write struct {
+	Query        string
+	AffectedRows int64
+	Statements   []StatementResult // only for scripts; the first 100 at most are listed
+	Rows         *Table            // nil when none came back
+	Notices      []string
+}
+
+// StatementResult is the outcome of one statement of a script.
+type StatementResult struct {
+	Tag          string `json:"tag"`
+	AffectedRows int64  `json:"affected_rows"`
+}
+
+// Marshal returns compact JSON with no HTML escapes.
+func Marshal[T any](v T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return nil, err
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
+}
+
+// Envelope wraps data as a tool's successful result of the given type.
+func Envelope[T any](kind string, data T) ([]byte, error) {
+	encoded, err := Marshal(data)
+	if err != nil {
+		return nil, err
+	}
+	return append(append(startEnvelope(kind, len(encoded)), encoded...), envelopeEnd...), nil
+}
+
+func startEnvelope(kind string, dataSize int) []byte {
+	out := append(make([]byte, 0, dataSize+1024), `{"status":"success","type":`...)
+	return append(AppendString(out, kind), `,"data":`...)
+}
+
+// QueryResult returns the envelope of a read.
+func (t *Table) QueryResult(q Query) []byte {
+	out := append(startEnvelope("query_result", len(t.head)+len(t.body)), `{"result_type":"table",`...)
+	out = fmt.Appendf(t.appendTo(out), `,"metadata":{"affected_rows":0,"row_count":%d,`, t.rows)
+	flags := fmt.Sprintf(`,"auto_limited":%t,"truncated":%t`, q.AutoLimited, t.truncated())
+
+	room := t.budget.Bytes - len(out) - len(`"query":,"original_query":`) - len(flags) - len(metadataEnd)
+	notice := noticeMember(append(t.notices(t.readAdvice(q)), q.Notices...), room-2*minEchoBytes)
+	echoRoom := min((room-len(notice))/2, maxReadEchoBytes)
+	out = append(append(out, `"query":`...), fitString(q.Sent, echoRoom)...)
+	out = append(append(out, `,"original_query":`...), fitString(q.Original, echoRoom)...)
+	return append(append(append(out, flags...), notice...), metadataEnd...)
+}
+
+// WriteResult returns the envelope of a write. The budget of w.Rows, if there is one, covers all of it.
+func WriteResult(w Write) []byte {
+	out := append(startEnvelope("write_result", 0), `{"result_type":"write","affected_rows":`...)
+	out = strconv.AppendInt(out, w.AffectedRows, 10)
+	budget, notices, counts := math.MaxInt32, w.Notices, ""
+	if t := w.Rows; t != nil {
+		out = t.appendTo(append(out, ','))
+		budget = t.budget.Bytes
+		notices = append(t.notices("The write itself is complete: do not repeat it, use read-query to see the rest."), notices...)
+		counts = fmt.Sprintf(`,"row_count":%d,"truncated":%t`, t.rows, t.truncated())
+	}
+	const metadataStart = `,"metadata":{"query":`
+	room := budget - len(out) - len(metadataStart) - len(counts) - len(metadataEnd)
+	notice := noticeMember(notices, room-minEchoBytes-len(statementMembers(w.Statements, 0)))
+	room -= len(notice)
+	statements := statementMembers(w.Statements, room-minEchoBytes)
+	echo := fitString(w.Query, min(room-len(statements), maxWriteEchoBytes))
+	out = append(append(append(out, statements...), metadataStart...), echo...)
+	return append(append(append(out, counts...), notice...), metadataEnd...)
+}
+
+// statementMembers lists the first statements that fit in room, and counts the rest.
+func statementMembers(statements []StatementResult, room int) []byte {
+	if len(statements) == 0 {
+		return nil
+	}
+	const omittedKey = `,"statements_omitted":`
+	out := fmt.Appendf(nil, `,"statement_count":%d,"statements":[`, len(statements))
+	room -= len("]") + len(omittedKey) + len(strconv.Itoa(len(statements)))
+	for i, s := range statements {
+		end := len(out)
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = fmt.Appendf(out, `{"tag":%s,"affected_rows":%d}`, fitString(s.Tag, maxTagBytes), s.AffectedRows)
+		if len(out) > room || i == maxListedStatements {
+			return fmt.Appendf(out[:end], "]%s%d", omittedKey, len(statements)-i)
+		}
+	}
+	return append(out, ']')
+}
+
+func noticeMember(notices []string, room int) []byte {
+	const key = `,"notice":`
+	text := strings.TrimSpace(strings.Join(notices, " "))
+	if text == "" {
+		return nil
+	}
+	return append([]byte(key), fitString(text, min(room-len(key), maxNoticeBytes))...)
+}
+
+// readAdvice says how to get the rows that a read left out.
+func (t *Table) readAdvice(q Query) string {
+	switch {
+	case q.LimitUnsafe:
+		return "Narrow the WHERE clause to see the rest; FILL and diff() cannot be paged safely."
+	case t.stopped == stoppedByBytes:
+		return "Select fewer or shorter columns, or page with ORDER BY, LIMIT and OFFSET."
+	case q.DefaultLimit > 0:
+		return "Add your own LIMIT (with ORDER BY and OFFSET to page), filter or aggregate to see the rest."
+	}
+	return "Page with ORDER BY, LIMIT and OFFSET, filter or aggregate to see the rest."
+}
+
+// notices says what the table left out or changed. The advice follows if rows are missing.
+func (t *Table) notices(advice string) []string {
+	var notices []string
+	switch t.stopped {
+	case stoppedByRows:
+		notices = append(notices, fmt.Sprintf("More rows exist than the %d shown.", t.rows), advice)
+	case stoppedByBytes:
+		notices = append(notices, fmt.Sprintf("More rows exist than the %d that fit in %d bytes (--max-result-bytes).", t.rows, t.budget.Bytes), advice)
+	case notStopped:
+	}
+	if t.omittedColumns > 0 {
+		notices = append(notices, fmt.Sprintf("The last %d columns did not fit; select them by name.", t.omittedColumns))
+	}
+	if t.cutText {
+		notices = append(notices, "Text that ends in "+cutMark+" was too long; read it in parts with substring() or unnest().")
+	}
+	if t.guarded {
+		notices = append(notices, "A leading ' was added to cells that a spreadsheet would run as formulas; it is not in the data.")
+	}
+	return notices
+}

@@ -1,0 +1,134 @@
+package result
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Format is the shape of a result's rows.
+type Format string
+
+// The row formats.
+const (
+	Objects Format = "objects"
+	Arrays  Format = "arrays"
+	CSV     Format = "csv"
+)
+
+// ParseFormat reads a format's name, in any case and with any space around it.
+func ParseFormat(s string) (Format, error) {
+	switch f := Format(strings.ToLower(strings.TrimSpace(s))); f {
+	case Objects, Arrays, CSV:
+		return f, nil
+	}
+	return "", fmt.Errorf("unknown format %q: use objects, arrays or csv", Cut(s, 40))
+}
+
+// UniqueNames returns the columns' names, with a repeated one numbered (id, id_2) past any name that is in use.
+func UniqueNames(cols []Column) []string {
+	taken := make(map[string]bool, len(cols))
+	for _, c := range cols {
+		taken[c.Name] = true
+	}
+	names := make([]string, len(cols))
+	lastNumber := make(map[string]int, len(cols))
+	for i, c := range cols {
+		name, number := c.Name, lastNumber[c.Name]
+		for number > 0 && taken[name] {
+			number++
+			name = c.Name + "_" + strconv.Itoa(number)
+		}
+		names[i], taken[name], lastNumber[c.Name] = name, true, max(number, 1)
+	}
+	return names
+}
+
+// AppendObject appends a row as a JSON object whose keys are names, from UniqueNames.
+func AppendObject(dst []byte, names []string, cols []Column, row [][]byte) []byte {
+	dst = append(dst, '{')
+	for i, c := range cols {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = AppendValue(append(AppendString(dst, names[i]), ':'), c, cell(row, i))
+	}
+	return append(dst, '}')
+}
+
+// AppendCSVHeader appends a line of column names, guarded like the text in AppendCSVRow.
+func AppendCSVHeader(dst []byte, names []string) (out []byte, guarded bool) {
+	row := make([][]byte, len(names))
+	for i, name := range names {
+		row[i] = []byte(name)
+	}
+	return AppendCSVRow(dst, make([]Column, len(names)), row)
+}
+
+// AppendCSVRow appends a row and its line feed. NULL is an empty cell and the empty string is "".
+// Text that a spreadsheet would run as a formula gets a leading apostrophe, which guarded reports.
+func AppendCSVRow(dst []byte, cols []Column, row [][]byte) (out []byte, guarded bool) {
+	for i, c := range cols {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		var cellGuarded bool
+		dst, cellGuarded = c.codec().appendCSV(dst, cell(row, i))
+		guarded = guarded || cellGuarded
+	}
+	return append(dst, '\n'), guarded
+}
+
+func cell(row [][]byte, i int) []byte {
+	if i < len(row) {
+		return row[i]
+	}
+	return nil
+}
+
+func (c codec) appendCSV(dst, wire []byte) (out []byte, guarded bool) {
+	if wire == nil {
+		return dst, false
+	}
+	start := len(dst)
+	if guarded = c.kind == kindText && looksLikeFormula(wire); guarded {
+		dst = append(dst, '\'')
+	}
+	dst = c.appendText(dst, wire)
+	if !needsQuotes(dst[start:]) {
+		return dst, guarded
+	}
+	// The quoted copy is built after the text, then moved over it.
+	end := len(dst)
+	dst = append(dst, '"')
+	for _, b := range dst[start:end] {
+		if dst = append(dst, b); b == '"' {
+			dst = append(dst, b)
+		}
+	}
+	return append(append(dst[:start], dst[end:]...), '"'), guarded
+}
+
+// Some spreadsheets split cells at semicolons and tabs too, and some readers trim unquoted spaces.
+func needsQuotes(text []byte) bool {
+	for _, b := range text {
+		switch b {
+		case '"', ',', ';', '\t', '\n', '\r':
+			return true
+		}
+	}
+	return len(text) == 0 || text[0] == ' ' || text[len(text)-1] == ' '
+}
+
+func looksLikeFormula(text []byte) bool {
+	switch first, _ := utf8.DecodeRune(bytes.TrimSpace(text)); first {
+	case '=', '+', '@', '＝', '＋', '－', '＠':
+		return true
+	case '-':
+		_, _, rest, isNumber := splitNumber(text)
+		return !isNumber || len(rest) > 0
+	}
+	return false
+}

@@ -1,0 +1,233 @@
+package result
+
+import (
+	"math"
+	"slices"
+)
+
+// Budget caps a result. Zero means no cap.
+type Budget struct {
+	Rows  int
+	Bytes int // of the whole envelope; it holds from 2,000 up
+}
+
+const (
+	maxNameBytes = 256
+	// The room that each kept column must leave for a value.
+	typicalCellBytes = 12
+	// A row is left out rather than have cells shorter than this cut, so numbers and times stay whole.
+	minCutCellBytes = 48
+	// No value's wire form is this many times longer than its JSON.
+	maxWireRatio = 8
+)
+
+// envelopeReserve is the room kept from the rows for the envelope's keys, the echoed SQL and the notice.
+func envelopeReserve(budget int) int { return min(900+budget/16, 8192) }
+
+type stopReason uint8
+
+const (
+	notStopped stopReason = iota
+	stoppedByRows
+	stoppedByBytes
+)
+
+// Table encodes rows as they are read, and keeps the first ones that fit its budget.
+type Table struct {
+	format Format
+	budget Budget
+	codecs []codec
+	// before[i] precedes cell i of a row, and rowEnd follows the last.
+	before []string
+	rowEnd string
+
+	head    []byte // the "columns" and "column_types" members
+	body    []byte // the inside of the "rows" array or the "csv" string
+	maxBody int
+	scratch []byte
+
+	rows           int
+	stopped        stopReason
+	omittedColumns int
+	cutText        bool
+	guarded        bool // a CSV cell got an apostrophe
+}
+
+// NewTable starts a result. If the columns alone would fill the budget, the last ones are left out.
+func NewTable(cols []Column, f Format, b Budget) *Table {
+	if b.Rows <= 0 {
+		b.Rows = math.MaxInt
+	}
+	if b.Bytes <= 0 {
+		b.Bytes = math.MaxInt32
+	}
+	t := &Table{format: f, budget: b}
+	cols = slices.Clone(cols)
+	for i, c := range cols {
+		cols[i].Name = Cut(c.Name, maxNameBytes)
+		t.cutText = t.cutText || len(c.Name) > maxNameBytes
+	}
+	room := b.Bytes - envelopeReserve(b.Bytes)
+	names := t.layOutColumns(cols, room)
+	switch f {
+	case CSV:
+		t.rowEnd = `\n`
+		t.scratch, t.guarded = AppendCSVHeader(nil, names)
+		t.body = appendEscaped(nil, t.scratch)
+	case Arrays:
+		t.rowEnd = "]"
+	default:
+		t.rowEnd = "}"
+	}
+	t.maxBody = room - len(t.head)
+	return t
+}
+
+// layOutColumns takes the columns that leave room for a row, and returns their names.
+func (t *Table) layOutColumns(cols []Column, room int) []string {
+	names := UniqueNames(cols)
+	var nameList, typeList []byte
+	for i, c := range cols {
+		separator := ","
+		if i == 0 {
+			separator = ""
+		}
+		name, typeName := AppendString(nil, names[i]), AppendString(nil, TypeName(c.OID))
+		before, headerCell := separator, 0
+		switch t.format {
+		case CSV:
+			line, _ := AppendCSVHeader(nil, names[i:i+1])
+			headerCell = len(appendEscaped(nil, line))
+		case Arrays:
+		default:
+			before += string(name) + ":"
+		}
+		if room -= len(name) + len(typeName) + 2*len(separator) + headerCell + len(before) + typicalCellBytes; room < 0 {
+			t.omittedColumns = len(cols) - i
+			break
+		}
+		nameList = append(append(nameList, separator...), name...)
+		typeList = append(append(typeList, separator...), typeName...)
+		t.codecs, t.before = append(t.codecs, c.codec()), append(t.before, before)
+	}
+	t.head = slices.Concat([]byte(`"columns":[`), nameList, []byte(`],"column_types":[`), typeList, []byte(`]`))
+	return names[:len(t.codecs)]
+}
+
+// RowCount returns the number of rows kept.
+func (t *Table) RowCount() int { return t.rows }
+
+// Add encodes a row, and reports whether it was kept. Once one is left out, so is every later one.
+// Only the first row has its long values cut to fit. Add keeps no reference to row.
+func (t *Table) Add(row [][]byte) bool {
+	if t.stopped != notStopped {
+		return false
+	}
+	if t.rows == t.budget.Rows {
+		t.stopped = stoppedByRows
+		return false
+	}
+	if !t.addRow(row, noCellCap) && (t.rows > 0 || !t.addCutRow(row)) {
+		t.stopped = stoppedByBytes
+		return false
+	}
+	t.rows++
+	return true
+}
+
+const noCellCap = math.MaxInt
+
+// addRow appends a row with no cell over cellCap bytes, or leaves the rows as they were if it does not fit.
+func (t *Table) addRow(row [][]byte, cellCap int) bool {
+	body, guarded := t.appendRowStart(t.body), false
+	for i, c := range t.codecs {
+		body = append(body, t.before[i]...)
+		wire, start := cell(row, i), len(body)
+		tooLong := len(wire)/maxWireRatio > t.maxBody // not worth encoding
+		if !tooLong {
+			var cellGuarded bool
+			body, cellGuarded = t.appendCell(body, c, wire)
+			guarded = guarded || cellGuarded
+		}
+		if tooLong && cellCap == noCellCap {
+			return false
+		}
+		if tooLong || len(body)-start > cellCap {
+			asString := codec{kind: kindLiteral}
+			if c.kind == kindText {
+				asString.kind = kindText
+			}
+			body = appendCut(body[:start], string(c.appendText(nil, wire)), cellCap, func(dst []byte, s string) []byte {
+				dst, cellGuarded := t.appendCell(dst, asString, []byte(s))
+				guarded = guarded || cellGuarded
+				return dst
+			})
+		}
+		if len(body) > t.maxBody {
+			return false
+		}
+	}
+	if body = append(body, t.rowEnd...); len(body) > t.maxBody {
+		return false
+	}
+	t.body, t.guarded = body, t.guarded || guarded
+	return true
+}
+
+func (t *Table) appendRowStart(dst []byte) []byte {
+	if t.format == CSV {
+		return dst
+	}
+	if t.rows > 0 {
+		dst = append(dst, ',')
+	}
+	if t.format == Arrays {
+		return append(dst, '[')
+	}
+	return append(dst, '{')
+}
+
+func (t *Table) appendCell(dst []byte, c codec, wire []byte) (out []byte, guarded bool) {
+	if t.format != CSV {
+		return c.appendJSON(dst, wire), false
+	}
+	t.scratch, guarded = c.appendCSV(t.scratch[:0], wire)
+	return appendEscaped(dst, t.scratch), guarded
+}
+
+// addCutRow keeps a row's short cells whole, and shares the room that they leave among the long ones.
+func (t *Table) addCutRow(row [][]byte) bool {
+	room := t.maxBody - len(t.appendRowStart(t.body)) - len(t.rowEnd)
+	sizes := make([]int, len(t.codecs))
+	var encoded []byte
+	for i, c := range t.codecs {
+		room -= len(t.before[i])
+		if sizes[i] = len(cell(row, i)); sizes[i]/maxWireRatio <= t.maxBody {
+			encoded, _ = t.appendCell(encoded[:0], c, cell(row, i))
+			sizes[i] = len(encoded)
+		}
+	}
+	slices.Sort(sizes)
+	for i, size := range sizes {
+		if share := room / (len(sizes) - i); size > share {
+			kept := share >= minCutCellBytes && t.addRow(row, share)
+			t.cutText = t.cutText || kept
+			return kept
+		}
+		room -= size
+	}
+	return false
+}
+
+func (t *Table) truncated() bool {
+	return t.stopped != notStopped || t.cutText || t.omittedColumns > 0
+}
+
+// appendTo appends the columns and rows as members of an object.
+func (t *Table) appendTo(dst []byte) []byte {
+	dst = append(dst, t.head...)
+	if t.format == CSV {
+		return append(append(append(dst, `,"csv":"`...), t.body...), '"')
+	}
+	return append(append(append(dst, `,"rows":[`...), t.body...), ']')
+}
