@@ -1,0 +1,128 @@
+// Package transport serves an MCP server over stdio, Streamable HTTP and SSE, for every protocol revision.
+package transport
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"unicode/utf8"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+// MaxMessageBytes is the size of the largest message that any transport accepts.
+const MaxMessageBytes = 4 << 20
+
+// tailBytes is how much of a broken message's end is searched for its id.
+const tailBytes = 512
+
+var (
+	byteOrderMark = []byte("\xef\xbb\xbf")
+	trailingID    = regexp.MustCompile(`[,{]\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"\w+"\s*:\s*"[^"\\]*"\s*)*}\s*$`)
+)
+
+// message is as much of a JSON-RPC message as routing needs, all read in one pass.
+type message struct {
+	raw    []byte
+	ID     mcp.RequestId            `json:"id"`
+	Method mcp.MCPMethod            `json:"method"`
+	Result json.RawMessage          `json:"result"`
+	Error  *mcp.JSONRPCErrorDetails `json:"error"`
+	Params struct {
+		RequestID mcp.RequestId `json:"requestId"`
+		Meta      struct {
+			DatabaseURI json.RawMessage `json:"X-Database-URI"`
+			AdminURL    json.RawMessage `json:"X-Admin-Base-URL"`
+		} `json:"_meta"`
+	} `json:"params"`
+}
+
+func parseMessage(raw []byte) (*message, *mcp.JSONRPCError) {
+	if refusal := checkUTF8(raw); refusal != nil {
+		return nil, refusal
+	}
+	m := &message{raw: raw}
+	err := json.Unmarshal(raw, m)
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, refuse(findID(raw, raw), mcp.PARSE_ERROR, "the message is not valid JSON: "+err.Error())
+	}
+	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case mistyped != nil && mistyped.Field == "":
+		return nil, refuse(m.ID, mcp.INVALID_REQUEST, "a message must be one JSON object: batches are not supported")
+	case err != nil && mistyped == nil:
+		return nil, refuse(m.ID, mcp.INVALID_REQUEST, "an id must be a string or a number")
+	case m.Method == "" && m.Result == nil && m.Error == nil:
+		return nil, refuse(m.ID, mcp.INVALID_REQUEST, "the message has no method")
+	}
+	// The server reports params of the wrong shape itself.
+	return m, nil
+}
+
+// tenant reads the keys of _meta that stand in for headers. A mistyped one must not select the default database.
+func (m *message) tenant() (caller.Caller, *mcp.JSONRPCError) {
+	var c caller.Caller
+	meta := m.Params.Meta
+	if meta.DatabaseURI != nil && json.Unmarshal(meta.DatabaseURI, &c.DatabaseURI) != nil {
+		return c, refuse(m.ID, mcp.INVALID_PARAMS, caller.DatabaseHeader+" in _meta must be a string")
+	}
+	if meta.AdminURL != nil && json.Unmarshal(meta.AdminURL, &c.AdminURL) != nil {
+		return c, refuse(m.ID, mcp.INVALID_PARAMS, caller.AdminHeader+" in _meta must be a string")
+	}
+	return c, nil
+}
+
+// checkUTF8 refuses bytes that encoding/json would silently turn into U+FFFD.
+func checkUTF8(raw []byte) *mcp.JSONRPCError {
+	if utf8.Valid(raw) {
+		return nil
+	}
+	return refuse(findID(raw, raw), mcp.PARSE_ERROR, "the message is not valid UTF-8")
+}
+
+func tooLarge(head, tail []byte) *mcp.JSONRPCError {
+	text := fmt.Sprintf("the message is over the limit of %d MiB: send it in smaller parts", MaxMessageBytes>>20)
+	return refuse(findID(head, tail), mcp.INVALID_REQUEST, text)
+}
+
+func refuse(id mcp.RequestId, code int, text string) *mcp.JSONRPCError {
+	return new(mcp.NewJSONRPCError(id, code, text, nil))
+}
+
+// findID looks for the id of a message that cannot be parsed whole: among the members that come before the
+// damage, then at the very end, where several SDKs put it.
+func findID(head, tail []byte) (id mcp.RequestId) {
+	value := leadingID(head)
+	if value == nil {
+		if match := trailingID.FindSubmatch(lastBytes(tail)); match != nil {
+			value = match[1]
+		}
+	}
+	if json.Unmarshal(value, &id) != nil {
+		return mcp.RequestId{}
+	}
+	return id
+}
+
+func leadingID(head []byte) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(head))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return nil
+	}
+	for {
+		var value json.RawMessage
+		key, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return nil
+		}
+		if key == "id" {
+			return value
+		}
+	}
+}
+
+func lastBytes(b []byte) []byte { return b[max(0, len(b)-tailBytes):] }

@@ -1,0 +1,260 @@
+package transport
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+var (
+	errNoReply = errors.New("the client can no longer answer")
+	encoders   = sync.Pool{New: func() any { return new(encoder) }}
+)
+
+// framing is the text around each message on a stream.
+type framing struct{ prefix, suffix string }
+
+// peer is the session of one client that has a stream to itself: stdio, or SSE.
+type peer struct {
+	clientState
+	server *server.MCPServer
+	calls  *scheduler
+	ctx    context.Context // ends with the peer
+	fail   context.CancelCauseFunc
+
+	writing sync.Mutex
+	out     io.Writer
+	framing framing
+
+	notified      atomic.Bool
+	notifications chan mcp.JSONRPCNotification
+	flushes       chan chan struct{}
+
+	replies sync.Map // request id to chan *message
+}
+
+var _ interface {
+	server.SessionWithClientInfo
+	server.SessionWithElicitation
+	server.SessionWithLogging
+	server.SessionWithProtocolVersion
+	server.SessionWithSubscriptionFilter
+} = (*peer)(nil)
+
+// newPeer registers a session, which lasts until close.
+func newPeer(ctx context.Context, s *server.MCPServer, out io.Writer, f framing) (*peer, error) {
+	p := &peer{
+		clientState:   clientState{id: rand.Text(), logLevel: mcp.LoggingLevelError},
+		server:        s,
+		out:           out,
+		framing:       f,
+		notifications: make(chan mcp.JSONRPCNotification, 1024),
+		flushes:       make(chan chan struct{}),
+	}
+	if err := s.RegisterSession(ctx, p); err != nil {
+		return nil, err
+	}
+	p.ctx, p.fail = context.WithCancelCause(s.WithContext(ctx, p))
+	p.calls = newScheduler(p.answer)
+	go p.forwardNotifications()
+	return p, nil
+}
+
+// close cancels the peer's calls and gives them a moment to stop their statements.
+func (p *peer) close() {
+	p.fail(nil)
+	ctx, cancel := context.WithTimeout(context.Background(), cancelGrace)
+	defer cancel()
+	p.calls.drain(ctx)
+	p.server.UnregisterSession(ctx, p.id)
+}
+
+// receive routes one message. ctx derives from p.ctx. Only a full backlog makes it wait for other calls.
+func (p *peer) receive(ctx context.Context, m *message) {
+	switch {
+	case m.Method == "":
+		p.deliverReply(m)
+	case m.ID.IsNil() && string(m.Method) == string(mcp.MethodNotificationCancelled):
+		p.calls.cancel(m.Params.RequestID)
+	case m.ID.IsNil(), m.Method == mcp.MethodInitialize, m.Method == mcp.MethodPing:
+		p.answer(ctx, m)
+	default:
+		if !p.calls.start(ctx, m) {
+			p.send(refuse(m.ID, mcp.INTERNAL_ERROR, "the server is shutting down"))
+		}
+	}
+}
+
+func (p *peer) answer(ctx context.Context, m *message) {
+	defer func() {
+		if recover() != nil && !m.ID.IsNil() {
+			p.send(refuse(m.ID, mcp.INTERNAL_ERROR, "internal error in "+string(m.Method)))
+		}
+	}()
+	if m.Method == mcp.MethodSubscriptionsListen {
+		p.subscription.Store(&m.ID)
+		var release func()
+		ctx, release = until(ctx, p.calls.listening)
+		defer release()
+	}
+	response := p.server.HandleMessage(ctx, m.raw)
+	// The protocol wants no answer to a request that the client has cancelled.
+	if response != nil && !errors.Is(context.Cause(ctx), errCancelled) {
+		p.send(response)
+	}
+}
+
+// send writes m after every notification that is already queued.
+func (p *peer) send(m mcp.JSONRPCMessage) {
+	if p.notified.Load() {
+		flushed := make(chan struct{})
+		select {
+		case p.flushes <- flushed:
+			<-flushed
+		case <-p.ctx.Done():
+		}
+	}
+	p.writeMessage(m)
+}
+
+func (p *peer) writeMessage(m mcp.JSONRPCMessage) {
+	e := encoders.Get().(*encoder)
+	defer encoders.Put(e)
+	*e = encoder{buf: append(e.buf[:0], p.framing.prefix...)}
+	if e.message(m); e.err != nil {
+		if response, ok := m.(mcp.JSONRPCResponse); ok {
+			p.writeMessage(refuse(response.ID, mcp.INTERNAL_ERROR, "cannot encode the result: "+e.err.Error()))
+		}
+		return
+	}
+	e.raw(p.framing.suffix)
+	p.write(e.buf)
+}
+
+// write ends the peer if its client cannot be reached.
+func (p *peer) write(b []byte) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	if p.ctx.Err() != nil {
+		return
+	}
+	if _, err := p.out.Write(b); err != nil {
+		p.fail(fmt.Errorf("write to the client: %w", err))
+	}
+}
+
+// NotificationChannel also notes that answers must now keep order with notifications.
+func (p *peer) NotificationChannel() chan<- mcp.JSONRPCNotification {
+	p.notified.Store(true)
+	return p.notifications
+}
+
+func (p *peer) forwardNotifications() {
+	for {
+		select {
+		case n := <-p.notifications:
+			p.notify(n)
+		case flushed := <-p.flushes:
+			for range len(p.notifications) {
+				p.notify(<-p.notifications)
+			}
+			close(flushed)
+		case <-p.ctx.Done():
+			return
+		}
+	}
+}
+
+// notify marks a list change with the subscription that asked for it.
+func (p *peer) notify(n mcp.JSONRPCNotification) {
+	switch n.Method {
+	case mcp.MethodNotificationToolsListChanged, mcp.MethodNotificationPromptsListChanged, mcp.MethodNotificationResourcesListChanged:
+		if id := p.subscription.Load(); id != nil {
+			meta := map[string]any{mcp.MetaKeySubscriptionID: id.Value()}
+			maps.Copy(meta, n.Params.Meta)
+			n.Params.Meta = meta
+		}
+	}
+	p.writeMessage(n)
+}
+
+// RequestElicitation asks the client's user and waits for the reply.
+func (p *peer) RequestElicitation(ctx context.Context, request mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
+	params, err := json.Marshal(request.Params)
+	if err != nil {
+		return nil, err
+	}
+	// A random id cannot be mistaken for one of the client's, even in the refusal of a broken reply.
+	id := mcp.NewRequestId(rand.Text())
+	reply := make(chan *message, 1)
+	p.replies.Store(id.String(), reply)
+	defer p.replies.Delete(id.String())
+	unheard, done := p.calls.awaitClient()
+	defer done()
+	p.send(mcp.JSONRPCRequest{
+		JSONRPC: mcp.JSONRPC_VERSION,
+		ID:      id,
+		Request: mcp.Request{Method: string(mcp.MethodElicitationCreate)},
+		Params:  json.RawMessage(params),
+	})
+	select {
+	case m := <-reply:
+		return elicitationResult(m)
+	case <-unheard:
+		if len(reply) > 0 { // the reply was the last line before EOF
+			return elicitationResult(<-reply)
+		}
+		return nil, errNoReply
+	case <-ctx.Done():
+		p.send(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: mcp.Notification{
+			Method: string(mcp.MethodNotificationCancelled),
+			Params: mcp.NotificationParams{AdditionalFields: map[string]any{"requestId": id}},
+		}})
+		return nil, ctx.Err()
+	}
+}
+
+func elicitationResult(m *message) (*mcp.ElicitationResult, error) {
+	if m.Error != nil {
+		return nil, fmt.Errorf("elicitation failed: %s", m.Error.Message)
+	}
+	var result mcp.ElicitationResult
+	if err := json.Unmarshal(m.Result, &result); err != nil {
+		return nil, fmt.Errorf("read the reply to an elicitation: %w", err)
+	}
+	return &result, nil
+}
+
+func (p *peer) deliverReply(m *message) bool {
+	reply, ok := p.replies.LoadAndDelete(m.ID.String())
+	if ok {
+		reply.(chan *message) <- m
+	}
+	return ok
+}
+
+// reject reports a message that could not be read. If it was a reply, the call that waits for it fails instead.
+func (p *peer) reject(refusal *mcp.JSONRPCError) {
+	if !p.deliverReply(&message{ID: refusal.ID, Error: &refusal.Error}) {
+		p.send(refusal)
+	}
+}
+
+// until returns a child of ctx that also ends when other does.
+func until(ctx, other context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(other, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}

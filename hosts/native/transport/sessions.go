@@ -1,0 +1,129 @@
+package transport
+
+import (
+	"container/list"
+	"context"
+	"crypto/rand"
+	"sync"
+	"time"
+)
+
+type sessionEntry struct {
+	id       string
+	ctx      context.Context // ends with the session, or at shutdown
+	end      context.CancelFunc
+	place    *list.Element
+	lastUsed time.Time
+	requests int
+}
+
+// sessionTable is the Mcp-Session-Ids that this process has issued and still remembers.
+type sessionTable struct {
+	serving context.Context
+	limit   int
+	forget  func(id string)
+
+	mu    sync.Mutex
+	byID  map[string]*sessionEntry
+	byUse list.List // least recently used first
+}
+
+func newSessionTable(serving context.Context, limit int, forget func(id string)) *sessionTable {
+	return &sessionTable{serving: serving, limit: limit, forget: forget, byID: map[string]*sessionEntry{}}
+}
+
+// Generate issues an id, evicting a session if the table is full.
+func (t *sessionTable) Generate() string {
+	s := &sessionEntry{id: rand.Text(), lastUsed: time.Now()}
+	s.ctx, s.end = context.WithCancel(t.serving)
+	var evicted *sessionEntry
+	t.mu.Lock()
+	if len(t.byID) >= t.limit {
+		evicted = t.leastUsed()
+		t.remove(evicted)
+	}
+	t.byID[s.id], s.place = s, t.byUse.PushBack(s)
+	t.mu.Unlock()
+	if evicted != nil {
+		t.forget(evicted.id)
+	}
+	return s.id
+}
+
+// Validate accepts no id at all, as well as a known one.
+func (t *sessionTable) Validate(id string) (terminated bool, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return id != "" && t.byID[id] == nil, nil
+}
+
+func (t *sessionTable) Terminate(id string) (notAllowed bool, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s := t.byID[id]; s != nil {
+		t.remove(s)
+	}
+	return false, nil
+}
+
+// acquire marks a session as in use until release. It returns nil for an unknown id.
+func (t *sessionTable) acquire(id string) *sessionEntry {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := t.byID[id]
+	if s != nil {
+		s.requests++
+		t.byUse.MoveToBack(s.place)
+	}
+	return s
+}
+
+func (t *sessionTable) release(s *sessionEntry) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.requests--
+	s.lastUsed = time.Now()
+	t.byUse.MoveToBack(s.place)
+}
+
+// leastUsed passes over sessions with a request open, unless all have one.
+func (t *sessionTable) leastUsed() *sessionEntry {
+	for e := t.byUse.Front(); e != nil; e = e.Next() {
+		if s := e.Value.(*sessionEntry); s.requests == 0 {
+			return s
+		}
+	}
+	return t.byUse.Front().Value.(*sessionEntry)
+}
+
+func (t *sessionTable) remove(s *sessionEntry) {
+	delete(t.byID, s.id)
+	t.byUse.Remove(s.place)
+	s.end()
+}
+
+// expire drops idle sessions until shutdown.
+func (t *sessionTable) expire(idle time.Duration) {
+	for tick := time.Tick(idle / 4); ; {
+		select {
+		case <-tick:
+			for _, id := range t.removeIdle(idle) {
+				t.forget(id)
+			}
+		case <-t.serving.Done():
+			return
+		}
+	}
+}
+
+func (t *sessionTable) removeIdle(idle time.Duration) (ids []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for id, s := range t.byID {
+		if s.requests == 0 && time.Since(s.lastUsed) > idle {
+			t.remove(s)
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

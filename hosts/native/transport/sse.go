@@ -1,0 +1,91 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+// sseServer is the deprecated HTTP+SSE transport: requests come by POST, and answers leave on the stream.
+type sseServer struct {
+	serving   context.Context
+	server    *server.MCPServer
+	baseURL   string
+	heartbeat time.Duration
+	streams   streamSlots
+	peers     sync.Map // session id to *peer
+}
+
+type flushWriter struct{ http.ResponseWriter }
+
+func (w flushWriter) Write(b []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(b)
+	if err == nil {
+		err = http.NewResponseController(w.ResponseWriter).Flush()
+	}
+	return n, err
+}
+
+func (s *sseServer) stream(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-cache")
+	w.Header().Set("X-Accel-Buffering", "no")
+	if r.Method == http.MethodHead || !s.streams.take(w) {
+		return
+	}
+	defer s.streams.release()
+	p, err := newPeer(caller.With(r.Context(), headerTenant(r)), s.server, flushWriter{w}, framing{"event: message\ndata: ", "\n\n"})
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	s.peers.Store(p.id, p)
+	defer func() {
+		s.peers.Delete(p.id)
+		p.close()
+		p.write(nil) // waits out a write in progress, as w must not be used after the handler returns
+	}()
+	p.write([]byte("event: endpoint\ndata: " + s.baseURL + "/message?sessionId=" + p.id + "\n\n"))
+	keepAlive := time.Tick(s.heartbeat) // nil when the heartbeat is off
+	for {
+		select {
+		case <-keepAlive:
+			p.write([]byte(": keep-alive\n\n"))
+		case <-s.serving.Done():
+			p.calls.drain(p.ctx) // their answers need the stream
+			return
+		case <-p.ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
+	found, ok := s.peers.Load(r.URL.Query().Get("sessionId"))
+	if !ok {
+		http.Error(w, "unknown sessionId: open /sse again", http.StatusNotFound)
+		return
+	}
+	p := found.(*peer)
+	body, ok := readBody(w, r)
+	if !ok {
+		return
+	}
+	m, refusal := parseMessage(body)
+	if refusal != nil {
+		writeRefusal(w, http.StatusBadRequest, refusal)
+		return
+	}
+	posted, opened := headerTenant(r), caller.From(p.ctx)
+	p.receive(caller.With(p.ctx, caller.Caller{
+		DatabaseURI: cmp.Or(posted.DatabaseURI, opened.DatabaseURI),
+		AdminURL:    cmp.Or(posted.AdminURL, opened.AdminURL),
+	}), m)
+	w.WriteHeader(http.StatusAccepted)
+}

@@ -1,0 +1,114 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+// streamable puts session checks, limits and shutdown around mcp-go's Streamable HTTP server.
+type streamable struct {
+	serving  context.Context
+	server   *server.MCPServer
+	inner    *server.StreamableHTTPServer
+	sessions *sessionTable
+	streams  streamSlots
+}
+
+func newStreamable(serving context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits, streams streamSlots) *streamable {
+	h := &streamable{serving: serving, server: s, streams: streams}
+	h.sessions = newSessionTable(serving, limits.sessions, h.forget)
+	h.inner = server.NewStreamableHTTPServer(s,
+		server.WithSessionIdManagerResolver(h),
+		server.WithHTTPContextFunc(h.callContext),
+		server.WithHeartbeatInterval(o.Heartbeat),
+		server.WithMaxRequestBodyBytes(MaxMessageBytes),
+		server.WithDisableLocalhostProtection(true), // guard does this, for SSE too
+		server.WithStreamableHTTPLogger(o.Logger),
+	)
+	go h.sessions.expire(limits.sessionIdle)
+	return h
+}
+
+func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
+	listenUntil := h.serving
+	// Revision 2026-07-28 has no sessions, and has a server ignore the header.
+	if id := r.Header.Get(mcp.HeaderSessionID); id != "" && !mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) {
+		session := h.sessions.acquire(id)
+		if session == nil {
+			http.Error(w, "unknown "+mcp.HeaderSessionID+": initialize again", http.StatusNotFound)
+			return
+		}
+		defer h.sessions.release(session)
+		listenUntil = session.ctx
+	}
+	if r.Method == http.MethodPost {
+		body, ok := readBody(w, r)
+		if !ok {
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	if r.Method == http.MethodGet || r.Header.Get(mcp.HeaderMethod) == string(mcp.MethodSubscriptionsListen) {
+		if !h.streams.take(w) {
+			return
+		}
+		defer h.streams.release()
+		ctx, release := until(r.Context(), listenUntil)
+		defer release()
+		r = r.WithContext(ctx)
+	}
+	h.inner.ServeHTTP(w, r)
+}
+
+// ResolveSessionIdManager keeps out of the table the id that mcp-go invents, and never tells, for a GET without one.
+func (h *streamable) ResolveSessionIdManager(r *http.Request) server.SessionIdManager {
+	if r != nil && r.Method == http.MethodGet {
+		return &server.StatelessGeneratingSessionIdManager{}
+	}
+	return h.sessions
+}
+
+// forget frees what mcp-go holds for a session, for which its only way in is a DELETE.
+func (h *streamable) forget(id string) {
+	r := &http.Request{Method: http.MethodDelete, URL: &url.URL{}, Header: http.Header{mcp.HeaderSessionID: {id}}}
+	h.inner.ServeHTTP(discardWriter{}, r)
+}
+
+type discardWriter struct{}
+
+func (discardWriter) Header() http.Header         { return http.Header{} }
+func (discardWriter) Write(b []byte) (int, error) { return len(b), nil }
+func (discardWriter) WriteHeader(int)             {}
+
+func (h *streamable) callContext(ctx context.Context, r *http.Request) context.Context {
+	if session := server.ClientSessionFromContext(ctx).(httpSession); session.SessionID() == "" {
+		ctx = h.server.WithContext(ctx, loneSession{session, rand.Text()})
+	}
+	return caller.With(ctx, headerTenant(r))
+}
+
+// httpSession leaves out elicitation: with no session id, a reply could not find its way back.
+type httpSession interface {
+	server.SessionWithClientInfo
+	server.SessionWithLogging
+	server.SessionWithStreamableHTTPConfig
+	server.SessionWithSubscriptionFilter
+}
+
+// loneSession gives a request with no session an id of its own. mcp-go files running calls under session id and
+// request id, so strangers could otherwise cancel one another's.
+type loneSession struct {
+	httpSession
+	id string
+}
+
+func (s loneSession) SessionID() string { return s.id }
