@@ -137,8 +137,11 @@ func appendBinaryDimension(dst, dimensions, s []byte) (out, rest []byte, ok bool
 		}
 		dst = append(dst, ',')
 	}
+	if !ok { // an inner dimension of no elements
+		return nil, nil, false
+	}
 	dst[len(dst)-1] = ']'
-	return dst, s, ok // an inner dimension of no elements is malformed
+	return dst, s, true
 }
 
 func appendBinaryElement(dst, s []byte) (out, rest []byte, ok bool) {

@@ -3,6 +3,7 @@ package result
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // Budget caps a result. Zero means no cap.
@@ -65,7 +66,7 @@ func NewTable(cols []Column, f Format, b Budget) *Table {
 	cols = slices.Clone(cols)
 	for i, c := range cols {
 		cols[i].Name = Cut(c.Name, maxNameBytes)
-		t.cutText = t.cutText || len(c.Name) > maxNameBytes
+		t.cutText = t.cutText || cols[i].Name != c.Name && strings.HasSuffix(cols[i].Name, cutMark)
 	}
 	room := b.Bytes - envelopeReserve(b.Bytes)
 	names := t.layOutColumns(cols, room)

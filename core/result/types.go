@@ -134,11 +134,13 @@ func indexTypes() map[uint32]typeInfo {
 		{"regrole", 4096, 4097, kindText},
 		{"xid8", 5069, 271, kindLiteral},
 		// KWDB's own types.
+		{"int1", 91000, 91001, kindInt},
 		{"nchar", 91002, 91003, kindText},
 		{"nvarchar", 91004, 91005, kindText},
 		{"varbytes", 91006, 91007, kindLiteral},
 		{"geometry", 91008, 91009, kindText},
 		{"clob", 91010, 91011, kindText},
+		{"blob", 91012, 91013, kindLiteral},
 		{"citext", 91014, 91015, kindText},
 	} {
 		index[t.oid] = typeInfo{t.name, codec{kind: t.kind}}
