@@ -1,0 +1,75 @@
+package kwdbtest
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+)
+
+type replayer struct {
+	t      testing.TB
+	header header
+
+	mu   sync.Mutex
+	left map[string][]*exchange
+}
+
+func startReplay(t testing.TB, path string) string {
+	t.Helper()
+	h, exchanges, err := readRecording(path)
+	if err != nil {
+		t.Fatalf("no usable recording: %v; %s", err, recordAgain)
+	}
+	r := &replayer{t: t, header: h, left: groupByKey(exchanges)}
+	return serve(t, h.login, r.handle)
+}
+
+func (r *replayer) handle(_ context.Context, c *client) {
+	if !c.admit(r.take(c.login, []string{startupRequest})) {
+		return
+	}
+	batches, txStatus := newBatcher(), "I"
+	for message := c.next(); message != nil; message = c.next() {
+		if _, ok := message.(*pgproto3.Flush); ok {
+			r.t.Errorf("a Flush cannot be replayed: end the batch with a Sync")
+			return
+		}
+		switch batch := batches.add(message); {
+		case batch == nil:
+		case txStatus == "": // the node was still at work when the recorded client left
+		case isPing(batch):
+			if _, ok := message.(*pgproto3.Query); ok {
+				c.answer(reply{Ack: "Empty"})
+			}
+			c.answer(reply{Ready: txStatus})
+		default:
+			e := r.take(c.login, batch)
+			c.answer(e.Reply...)
+			if e.Closed {
+				return
+			}
+			txStatus = e.txStatus()
+		}
+	}
+}
+
+// take returns the next exchange recorded for a batch; the last one repeats. A miss fails the test.
+func (r *replayer) take(as login, batch []string) *exchange {
+	key := r.header.newExchange(as, batch).key()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	same := r.left[key]
+	if len(same) == 0 {
+		miss := fmt.Sprintf("not in the recording, for %s in %q:\n\t%s\n%s", as.User, as.Database, strings.Join(batch, "\n\t"), recordAgain)
+		r.t.Errorf("%s", miss)
+		return &exchange{Reply: []reply{{Error: &report{Severity: "FATAL", Code: "58000", Message: miss}}}, Closed: true}
+	}
+	if len(same) > 1 {
+		r.left[key] = same[1:]
+	}
+	return same[0]
+}
