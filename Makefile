@@ -1,0 +1,65 @@
+PREFIX ?= /usr/local
+PORT ?= 8080
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+GOLANGCI_LINT ?= golangci-lint
+
+SERVER := bin/kwdb-mcp-server
+COMMANDS := $(patsubst %/,%,$(wildcard hosts/*/cmd/*/))
+
+# Connection strings reach recipes through the environment, unexpanded, so that neither make nor
+# the shell reads their $, & or quotes, and a password is never echoed.
+unexport CONNECTION_STRING KWDB_URL
+run run-http run-sse: export RAW_CONNECTION_STRING := $(value CONNECTION_STRING)
+test-kwdb: export RAW_KWDB_URL := $(value KWDB_URL)
+MAKEOVERRIDES :=
+SERVE = exec $(SERVER) $${RAW_CONNECTION_STRING:+"$$RAW_CONNECTION_STRING"}
+
+# On stdio, stdout belongs to the protocol.
+MAKEFLAGS += --no-print-directory
+
+.PHONY: build deps install clean test test-kwdb lint run run-http run-sse demo postgres help
+
+build: ## Build every binary into bin/
+	@go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/ $(addprefix ./,$(COMMANDS))
+
+deps: ## Download the Go modules
+	go mod download
+
+install: build ## Copy every binary into PREFIX/bin
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 $(addprefix bin/,$(notdir $(COMMANDS))) '$(DESTDIR)$(PREFIX)/bin'
+
+clean: ## Remove what was built
+	rm -rf bin dist
+
+test: postgres ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 adds the race detector
+	go test $(if $(filter 1,$(RACE)),-race) ./...
+
+test-kwdb: ## Test on the real node at KWDB_URL; RECORD=1 renews the recordings
+	@test -n "$$RAW_KWDB_URL" || { echo "Name a node: make test-kwdb KWDB_URL='postgresql://root@localhost:26257/defaultdb'" >&2; exit 1; }
+	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -run KWDB ./...
+
+lint: ## Check formatting, then run go vet and golangci-lint
+	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
+	go vet ./...
+	go vet -tags kwdb ./...
+	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
+	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags kwdb ./...
+
+run: build ## Serve CONNECTION_STRING over stdio
+	@$(SERVE)
+
+run-http: build ## Serve CONNECTION_STRING over HTTP on PORT
+	@$(SERVE) -t http --port $(PORT)
+
+run-sse: build ## Serve CONNECTION_STRING over SSE on PORT
+	@$(SERVE) -t sse --port $(PORT)
+
+demo: postgres build ## Serve smart-meter data from a throw-away PostgreSQL over HTTP on PORT
+	@exec $(SERVER) --demo -t http --port $(PORT)
+
+postgres:
+	@bash .ci/install-postgres
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
