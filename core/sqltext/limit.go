@@ -1,0 +1,74 @@
+package sqltext
+
+// Limited is a read with the default limit applied.
+type Limited struct {
+	// Read is what to send. An appended LIMIT is one higher than the default, to learn whether rows remain.
+	Read Read
+	// Shown is the query to report: with the default LIMIT if one was appended, else the input unchanged.
+	Shown    string
+	Appended bool
+	// Rows is where reading stops. It is 0 if the statement has its own limit, or is no query.
+	Rows int
+	// Unsafe says that a LIMIT would not parse or could change the answer, as after FILL or diff().
+	Unsafe  bool
+	Warning string
+}
+
+// Limit gives a query with no limit of its own the default of rows; 0 is no default.
+func (r Read) Limit(rows int) Limited {
+	limited := Limited{Read: r, Shown: r.input}
+	s := r.statement
+	if s.Verb != "select" && s.Verb != "values" && s.Verb != "table" {
+		return limited
+	}
+	tail := r.tokens.tailOf(s.span)
+	limited.Unsafe = tail.fill || s.inspection.callsDiff
+	if tail.limit && s.inspection.nestedDiff {
+		limited.Warning = "On KWDB a LIMIT over diff() in a subquery can lose true rows and invent false ones. " +
+			"Remove the LIMIT and narrow the WHERE instead."
+	}
+	if tail.limit || rows <= 0 {
+		return limited
+	}
+	limited.Rows = rows
+	if !limited.Unsafe && !tail.innerOffset {
+		r.limit = rows
+		limited.Shown, limited.Appended = r.SQL(), true
+		limited.Read.limit = rows + 1
+	}
+	return limited
+}
+
+// queryTail is the clauses that decide whether LIMIT may follow a query.
+type queryTail struct {
+	limit       bool
+	fill        bool
+	innerOffset bool // KWDB takes LIMIT after (… OFFSET n) for a second limit
+}
+
+// tailOf looks at the outermost query, and into brackets that hold the whole of it.
+func (t *Tokens) tailOf(at span) queryTail {
+	var tail queryTail
+	for inner := false; ; inner = true {
+		if t.Word(at.from) == "with" {
+			at.from = t.afterWith(at.from, func(int) {})
+		}
+		combines := false
+		for i := at.from; i < at.to; i = t.Next(i) {
+			switch t.Keyword(i) {
+			case "limit", "fetch":
+				tail.limit = true
+			case "offset":
+				tail.innerOffset = tail.innerOffset || inner
+			case "fill":
+				tail.fill = tail.fill || t.dialect == KWDB && t.Symbol(i+1) == '('
+			case "union", "intersect", "except":
+				combines = true
+			}
+		}
+		if combines || t.Symbol(at.from) != '(' {
+			return tail
+		}
+		at = span{at.from + 1, t.Next(at.from) - 1}
+	}
+}

@@ -1,0 +1,262 @@
+package sqltext
+
+import "strings"
+
+// inspection looks through one statement for whatever makes it more than a read.
+type inspection struct {
+	*Tokens
+	kind       Kind
+	reason     string
+	culprit    int  // the token that reason is about
+	sideEffect bool // the connection may be left changed
+	historical bool // AS OF SYSTEM TIME
+	callsDiff  bool
+	nestedDiff bool // diff() inside a subquery
+}
+
+// found keeps the first finding of the gravest kind.
+func (n *inspection) found(kind Kind, at int, reason string) {
+	if kind > n.kind {
+		n.kind, n.culprit, n.reason = kind, at, reason
+	}
+}
+
+func (n *inspection) foundWrite(at int, where string) {
+	if n.kind < KindWrite {
+		n.found(KindWrite, at, n.display(at)+" "+where+" is not a read")
+	}
+}
+
+// display is token i for a message: bounded, and in capitals if it is a word.
+func (t *Tokens) display(i int) string {
+	if t.Kind(i) == EndOfText {
+		return "the end of the text"
+	}
+	text := t.Text(i, i+1)
+	if len(text) > 40 {
+		text = strings.ToValidUTF8(text[:40], "") + "…"
+	}
+	if t.Kind(i) == Word {
+		return strings.ToUpper(text)
+	}
+	return text
+}
+
+// beginsRead reports whether a read can begin at i. What it holds is for group to check.
+func (t *Tokens) beginsRead(i int) bool {
+	switch t.Word(i) {
+	case "select", "table", "with", "show", "describe", "explain":
+		return true
+	case "values":
+		return t.Symbol(i+1) == '('
+	}
+	return t.Symbol(i) == '('
+}
+
+// expectRead checks a place where the grammar takes any statement.
+func (n *inspection) expectRead(i int, where string) {
+	for {
+		for n.Symbol(i) == '(' {
+			i++
+		}
+		if !n.beginsRead(i) {
+			n.foundWrite(i, where)
+		}
+		if n.Word(i) != "explain" {
+			return
+		}
+		// Even a plain EXPLAIN performs some writes on KWDB.
+		options, explained := n.explained(i)
+		for option := options + 1; option < explained; option = n.Next(option) {
+			if strings.EqualFold(n.Name(option), "debug") {
+				n.found(KindWrite, option, "EXPLAIN (DEBUG) stores a diagnostics bundle")
+			}
+		}
+		i, where = explained, "under EXPLAIN"
+	}
+}
+
+// explained is where the options in brackets, if any, and the statement of the EXPLAIN at i begin.
+func (t *Tokens) explained(i int) (options, statement int) {
+	i++
+	if word := t.Word(i); word == "analyze" || word == "analyse" {
+		i++
+	}
+	if t.Word(i) == "verbose" {
+		i++
+	}
+	if t.Symbol(i) == '(' && !t.beginsRead(i+1) {
+		return i, t.Next(i)
+	}
+	return i, i
+}
+
+// group checks tokens [from, to), which lie directly inside one pair of brackets or none.
+func (n *inspection) group(from, to int, inSubquery bool) {
+	for i := from; i < to; i = n.Next(i) {
+		switch n.Kind(i) {
+		case Word:
+			n.keyword(i, from)
+			n.call(i, inSubquery)
+		case QuotedName:
+			n.call(i, inSubquery)
+		case Symbol:
+			switch n.Symbol(i) {
+			case '[':
+				n.tableSource(i)
+				fallthrough
+			case '(':
+				n.group(i+1, n.Next(i)-1, inSubquery || n.Symbol(i+1) != '(' && n.beginsRead(i+1))
+			case ';':
+				if n.dialect == KWDB && n.kind == KindRead { // KWDB ends a statement even here
+					n.found(KindRefused, i, "a ; stands inside brackets")
+				}
+			}
+		}
+	}
+}
+
+func (n *inspection) keyword(i, groupStart int) {
+	switch n.Keyword(i) {
+	case "with":
+		if body := n.afterWith(i, func(cte int) { n.expectRead(cte, "inside WITH") }); body > i {
+			n.expectRead(body, "after WITH")
+		}
+	case "into":
+		switch n.Keyword(i - 1) {
+		case "insert", "upsert", "merge":
+			n.foundWrite(i-1, "inside a query")
+		default:
+			n.sideEffect = true
+			n.found(KindWrite, i, "INTO stores the result")
+		}
+	case "for":
+		if n.locksRows(i, groupStart) {
+			n.found(KindWrite, i, "FOR UPDATE and FOR SHARE lock rows")
+		}
+	case "as":
+		n.historical = n.historical || n.Words(i+1, "of", "system", "time")
+	}
+}
+
+func (t *Tokens) locksRows(i, groupStart int) bool {
+	next := t.Word(i + 1)
+	if next != "update" && next != "share" && !t.Words(i+1, "no", "key") && !t.Words(i+1, "key", "share") {
+		return false
+	}
+	// These take FOR and then an expression or a user, and "update" is a legal name.
+	function := t.Keyword(groupStart - 2)
+	takesLength := (function == "substring" || function == "overlay") && !t.beginsRead(groupStart)
+	return !takesLength && !t.Words(groupStart, "show", "grants")
+}
+
+func (n *inspection) call(i int, inSubquery bool) {
+	if n.hidesFunctionName(i) {
+		n.found(KindRefused, i, `a function's name is written with U&"…" escapes; write it plainly`)
+	}
+	name := n.calledFunction(i)
+	if name == "" {
+		return
+	}
+	if name == "diff" && n.Symbol(i+1) == '(' {
+		n.callsDiff = true
+		n.nestedDiff = n.nestedDiff || inSubquery
+	}
+	switch hazardOf(name) {
+	case changesState:
+		n.sideEffect = true
+		n.found(KindWrite, i, name+"() has side effects")
+	case runsSQL:
+		n.sideEffect = true
+		n.found(KindWrite, i, name+"() runs SQL that cannot be checked")
+	case touchesFiles:
+		n.found(KindRefused, i, name+"() reaches the database server's files")
+	case crashesNode:
+		n.found(KindRefused, i, name+"() stops the node")
+	}
+}
+
+// tableSource checks KWDB's [ statement ], which must be told from ARRAY[update] and a[delete].
+// INSERT and UPSERT are found by their INTO, and WITH wherever it stands.
+func (n *inspection) tableSource(opener int) {
+	head, closer := opener+1, n.Next(opener)-1
+	switch n.Word(head) {
+	case "delete":
+		if n.Word(head+1) == "from" {
+			n.foundWrite(head, "inside [ ]")
+		}
+	case "update":
+		if n.Symbol(head+1) != ',' && n.Find(head+2, closer, "set") < closer {
+			n.foundWrite(head, "inside [ ]")
+		}
+	case "explain":
+		if n.Keyword(opener-1) != "array" && (n.Kind(head+1) == Word || n.Symbol(head+1) == '(') {
+			n.expectRead(head, "inside [ ]")
+		}
+	}
+}
+
+// afterWith walks the WITH list at i, gives visit the first token of each body, and returns where the
+// main statement begins. It returns i for the other uses of the word, such as WITH ORDINALITY.
+func (t *Tokens) afterWith(with int, visit func(body int)) int {
+	i := with + 1
+	if t.Word(i) == "recursive" && t.cteBody(i) < 0 {
+		i++
+	}
+	opener := t.cteBody(i)
+	if opener < 0 {
+		return with
+	}
+	for {
+		visit(opener + 1)
+		i = t.afterSearchAndCycle(t.Next(opener))
+		if t.Symbol(i) != ',' {
+			return i
+		}
+		if opener = t.cteBody(i + 1); opener < 0 {
+			return i
+		}
+	}
+}
+
+// cteBody is the last bracket of "name [(columns)] AS [[NOT] MATERIALIZED] (" at i, or -1.
+func (t *Tokens) cteBody(i int) int {
+	if !t.IsName(i) {
+		return -1
+	}
+	if i++; t.Symbol(i) == '(' {
+		i = t.Next(i)
+	}
+	if t.Word(i) != "as" {
+		return -1
+	}
+	if i++; t.Word(i) == "not" {
+		i++
+	}
+	if t.Word(i) == "materialized" {
+		i++
+	}
+	if t.Symbol(i) != '(' {
+		return -1
+	}
+	return i
+}
+
+// afterSearchAndCycle passes PostgreSQL's "SEARCH DEPTH FIRST BY a, b SET c" and "CYCLE … USING d".
+func (t *Tokens) afterSearchAndCycle(i int) int {
+	if t.Word(i) == "search" {
+		for i += 5; t.Symbol(i) == ','; {
+			i += 2
+		}
+		i += 2
+	}
+	if t.Word(i) == "cycle" {
+		for t.Kind(i) != EndOfText && t.Keyword(i) != "using" && t.Keyword(i) != "with" {
+			i++
+		}
+		if t.Keyword(i) == "using" {
+			i += 2
+		}
+	}
+	return i
+}

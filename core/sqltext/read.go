@@ -1,0 +1,54 @@
+package sqltext
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Read is one statement that changes nothing. Only Classify makes one, and the read path takes nothing else.
+type Read struct {
+	tokens    *Tokens
+	input     string
+	statement *Statement
+	limit     int // the LIMIT to append, or 0
+}
+
+func newRead(input string, s *Statement) Read {
+	return Read{tokens: s.inspection.Tokens, input: input, statement: s}
+}
+
+// Checked classifies SQL that the server built itself, perhaps around a caller's fragment.
+func Checked(sql string, dialect Dialect) (Read, error) {
+	verdict := Classify(sql, dialect)
+	read, ok := verdict.Read()
+	if !ok {
+		return Read{}, &Problem{verdict.Reason, verdict.Start, verdict.End}
+	}
+	return read, nil
+}
+
+// Dialect is the engine for which the verdict holds.
+func (r Read) Dialect() Dialect { return r.tokens.dialect }
+
+// SQL is the text to send: the statement with its leading comments, and any LIMIT that was added.
+func (r Read) SQL() string {
+	start, _ := pastedBounds(r.input)
+	_, end := r.tokens.Span(r.statement.to - 1)
+	sql := strings.TrimSpace(r.input[start:end])
+	if r.limit == 0 {
+		return sql
+	}
+	return sql + " LIMIT " + strconv.Itoa(r.limit)
+}
+
+// Text is the statement alone, from its first token to its last, to be set inside another.
+func (r Read) Text() string { return r.statement.Text }
+
+// Verb is the statement's main word in lower case, such as "select" or "show".
+func (r Read) Verb() string { return r.statement.Verb }
+
+// Tokens gives the text's tokens, of which the statement is [from, to).
+func (r Read) Tokens() (t *Tokens, from, to int) { return r.tokens, r.statement.from, r.statement.to }
+
+// Historical reports AS OF SYSTEM TIME, which KWDB refuses inside a transaction.
+func (r Read) Historical() bool { return r.statement.inspection.historical }

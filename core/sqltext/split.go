@@ -1,0 +1,66 @@
+package sqltext
+
+// span is the tokens [from, to).
+type span struct{ from, to int }
+
+// split finds the statements, leaving out empty ones. The body of a procedure or trigger is not cut.
+func (t *Tokens) split() []span {
+	var statements []span
+	for from := 0; from < t.Len(); {
+		to := t.statementEnd(from)
+		if to > from {
+			statements = append(statements, span{from, to})
+		}
+		from = to + 1
+	}
+	return statements
+}
+
+func (t *Tokens) statementEnd(from int) int {
+	hasBody, blocks := t.mayHaveBody(from), 0
+	for i := from; i < t.Len(); i = t.Next(i) {
+		if t.Symbol(i) == ';' && blocks == 0 {
+			return i
+		}
+		if !hasBody {
+			continue
+		}
+		switch t.Keyword(i) {
+		case "begin":
+			if t.dialect == KWDB && !t.beginsTransaction(i) || t.Word(i+1) == "atomic" {
+				blocks++
+			}
+		case "case":
+			blocks++
+		case "end", "endhandler":
+			blocks = max(blocks-1, 0)
+		}
+	}
+	return t.Len()
+}
+
+// beginsTransaction tells the BEGIN statement inside a procedure from the BEGIN of a block.
+func (t *Tokens) beginsTransaction(i int) bool {
+	return t.Symbol(i+1) == ';' || t.Word(i+1) == "transaction"
+}
+
+func (t *Tokens) mayHaveBody(from int) bool {
+	switch t.createdKind(from) {
+	case "procedure", "trigger":
+		return true
+	case "function":
+		return t.dialect == PostgreSQL
+	}
+	return false
+}
+
+// createdKind is the word after CREATE [OR REPLACE], or "" for any other statement.
+func (t *Tokens) createdKind(from int) string {
+	if t.Word(from) != "create" {
+		return ""
+	}
+	if t.Words(from+1, "or", "replace") {
+		return t.Word(from + 3)
+	}
+	return t.Word(from + 1)
+}

@@ -1,0 +1,132 @@
+package sqltext
+
+import "strings"
+
+// role is a statement's part in a script.
+type role uint8
+
+const (
+	standsAlone role = iota
+	setsSession      // pointless without a write after it, since the connection is not kept
+	opensTransaction
+	closesTransaction
+)
+
+// Statement is one statement of a text.
+type Statement struct {
+	// Text runs from the first token to the last, without the semicolon.
+	Text string
+	// Verb is the main word in lower case: for WITH … DELETE it is "delete".
+	Verb string
+
+	span
+	role       role
+	inspection inspection
+}
+
+// ReturnsRows reports whether the statement is a query or has RETURNING.
+func (s *Statement) ReturnsRows() bool {
+	t := s.inspection.Tokens
+	return s.Verb == "select" || s.Verb == "values" || s.Verb == "table" || t.Find(s.from, s.to, "returning") < s.to
+}
+
+// KeepsSession reports whether the connection is certainly as it was once the statement has run.
+func (s *Statement) KeepsSession() bool {
+	switch s.Verb {
+	case "insert", "upsert", "update", "delete":
+		return !s.inspection.sideEffect
+	}
+	return false
+}
+
+func (t *Tokens) statement(at span) Statement {
+	s := Statement{Text: t.Text(at.from, at.to), Verb: t.Word(t.mainVerb(at.from)), span: at}
+	n := &s.inspection
+	n.Tokens = t
+	if t.beginsRead(at.from) {
+		n.expectRead(at.from, "in brackets")
+	} else {
+		s.role = n.command(at)
+	}
+	switch s.Verb {
+	case "grant", "revoke", "comment": // they name functions without calling them
+	default:
+		n.group(at.from, at.to, false)
+	}
+	return s
+}
+
+// mainVerb is the word that says what the statement at i does, past brackets and WITH lists.
+func (t *Tokens) mainVerb(i int) int {
+	for {
+		next := i
+		if t.Symbol(i) == '(' {
+			next++
+		} else if t.Word(i) == "with" {
+			next = t.afterWith(i, func(int) {})
+		}
+		if next == i {
+			return i
+		}
+		i = next
+	}
+}
+
+// command judges a statement that does not begin as a read.
+func (n *inspection) command(at span) role {
+	verb := n.Word(at.from)
+	switch verb {
+	case "begin", "start":
+		return opensTransaction
+	case "commit", "end":
+		if n.Word(at.from+1) == "prepared" {
+			break
+		}
+		if n.Words(at.to-2, "and", "chain") {
+			n.found(KindRefused, at.to-1, "AND CHAIN leaves a transaction open")
+		}
+		return closesTransaction
+	case "rollback", "abort":
+		n.found(KindRefused, at.from, "ROLLBACK does not undo time-series writes on KWDB, so it is never sent; to try a write, use dry_run")
+	case "set", "reset":
+		if !n.Words(at.from+1, "cluster", "setting") {
+			return setsSession
+		}
+	case "prepare":
+		if n.Word(at.from+1) == "transaction" && n.Kind(at.from+2) == String {
+			n.found(KindRefused, at.from, "PREPARE TRANSACTION leaves a transaction open")
+		}
+		return setsSession
+	case "use", "discard", "deallocate", "savepoint", "release", "declare", "fetch", "move", "close", "listen", "unlisten", "lock":
+		return setsSession
+	case "copy":
+		if stream := n.Find(at.from, at.to, "stdin", "stdout"); stream < at.to {
+			n.found(KindRefused, stream, "COPY with STDIN or STDOUT needs a data stream; use INSERT, IMPORT or a SELECT")
+		}
+	case "create", "do":
+		n.quotedBodies(at)
+	case "insert", "upsert", "update", "delete", "merge", "truncate", "import", "export", "call", "execute",
+		"alter", "drop", "comment", "refresh", "grant", "revoke", "reassign", "security", "backup", "restore",
+		"cancel", "pause", "resume", "vacuum", "analyze", "analyse", "cluster", "rebalance", "reindex",
+		"checkpoint", "notify", "load", "experimental":
+	default:
+		n.found(KindRefused, at.from, "syntax error: no statement begins with "+n.display(at.from))
+	}
+	n.found(KindWrite, at.from, n.display(at.from)+" is not a read")
+	return standsAlone
+}
+
+// quotedBodies looks for a crash in the body of a procedure, trigger or schedule given as a string.
+func (n *inspection) quotedBodies(at span) {
+	for i := at.from; i < at.to; i = n.Next(i) {
+		if n.Kind(i) != String {
+			continue
+		}
+		start, end := n.Span(i)
+		for _, name := range []string{"force_panic", "force_log_fatal"} {
+			if strings.Contains(n.lower[start:end], name) {
+				n.found(KindRefused, i, name+"() stops the node")
+			}
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package sqltext
+
+import "fmt"
+
+// Kind says which tool runs a text. Later kinds are graver.
+type Kind uint8
+
+// The kinds.
+const (
+	KindRead    Kind = iota // read-query runs it
+	KindWrite               // write-query runs it
+	KindRefused             // neither does
+)
+
+func (k Kind) String() string { return [...]string{"read", "write", "refused"}[k] }
+
+// Verdict is what Classify found.
+type Verdict struct {
+	Kind   Kind
+	Reason string
+	// Start and End are the bytes of the text that Reason is about; they are equal if there are none.
+	Start, End int
+
+	read   Read
+	script Script
+}
+
+// Read is the text as a read, if it is one.
+func (v *Verdict) Read() (Read, bool) { return v.read, v.read.tokens != nil }
+
+// Script is the text as statements to run, if it is a write.
+func (v *Verdict) Script() (Script, bool) { return v.script, v.Kind == KindWrite }
+
+// Script is one or more statements, at least one of them a write, that leave no transaction open.
+type Script struct {
+	Dialect    Dialect
+	Statements []Statement
+}
+
+// Classify decides whether sql is a read, a write or neither on the given engine, in linear time.
+func Classify(sql string, dialect Dialect) Verdict {
+	t, problem := Tokenize(sql, dialect)
+	if problem != nil {
+		return Verdict{Kind: KindRefused, Reason: problem.Reason, Start: problem.Start, End: problem.End}
+	}
+	spans := t.split()
+	if len(spans) == 0 {
+		return Verdict{Kind: KindRefused, Reason: "the SQL is empty"}
+	}
+	if len(spans) > MaxStatements {
+		return t.blame(KindRefused, spans[MaxStatements].from, "the script has over 10,000 statements; send it in parts")
+	}
+	statements := make([]Statement, len(spans))
+	for i, at := range spans {
+		statements[i] = t.statement(at)
+	}
+	if only := &statements[0]; len(statements) == 1 && only.inspection.kind == KindRead && only.role == standsAlone {
+		return Verdict{Kind: KindRead, Reason: "it only reads", read: newRead(sql, only)}
+	}
+	return t.judgeScript(statements)
+}
+
+// MaxStatements is the most statements that one script may hold.
+const MaxStatements = 10000
+
+func (t *Tokens) judgeScript(statements []Statement) Verdict {
+	var firstWrite, firstSetting, openedBy *Statement
+	prepares := false
+	for i := range statements {
+		s := &statements[i]
+		switch n := &s.inspection; {
+		case n.kind == KindRefused:
+			return t.blame(KindRefused, n.culprit, n.reason)
+		case s.Verb == "execute" && !prepares:
+			return t.blame(KindRefused, s.from, "EXECUTE needs its PREPARE in the same script; or send the statement itself, with params")
+		case s.role == standsAlone && n.kind == KindWrite && firstWrite == nil:
+			firstWrite = s
+		case s.role == opensTransaction:
+			openedBy = s
+		case s.role == closesTransaction:
+			openedBy = nil
+		}
+		prepares = prepares || s.Verb == "prepare"
+		if s.role != standsAlone && firstSetting == nil {
+			firstSetting = s
+		}
+	}
+	switch {
+	case firstWrite == nil && firstSetting != nil:
+		return t.blame(KindRefused, firstSetting.from, settingAdvice(firstSetting))
+	case firstWrite == nil:
+		return t.blame(KindRefused, statements[1].from, fmt.Sprintf("there are %d reads here; send one a call", len(statements)))
+	case openedBy != nil:
+		return t.blame(KindRefused, openedBy.from, "the script leaves a transaction open; end it with COMMIT")
+	}
+	verdict := t.blame(KindWrite, firstWrite.inspection.culprit, firstWrite.inspection.reason)
+	verdict.script = Script{t.dialect, statements}
+	return verdict
+}
+
+func settingAdvice(s *Statement) string {
+	reason := s.inspection.display(s.from) + " acts on one connection, and calls do not share one; "
+	if s.Verb == "use" {
+		return reason + "name tables as database.table instead"
+	}
+	return reason + "it can only be part of a write-query script that also writes"
+}
+
+func (t *Tokens) blame(kind Kind, token int, reason string) Verdict {
+	verdict := Verdict{Kind: kind, Reason: reason}
+	verdict.Start, verdict.End = t.Span(min(token, t.Len()-1))
+	return verdict
+}
