@@ -50,9 +50,10 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 		defer h.sessions.release(session)
 		listenUntil = session.ctx
 	}
+	var body []byte
 	if r.Method == http.MethodPost {
-		body, ok := readBody(w, r)
-		if !ok {
+		var ok bool
+		if body, ok = readBody(w, r); !ok {
 			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -64,9 +65,15 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 		defer h.streams.release()
 		ctx, release := until(r.Context(), listenUntil)
 		defer release()
-		r = r.WithContext(ctx)
+		h.inner.ServeHTTP(w, r.WithContext(ctx))
+		return
 	}
 	h.inner.ServeHTTP(w, r)
+	if r.Context().Err() != nil && h.serving.Err() != nil && w.Header().Get("Content-Type") == "" {
+		// mcp-go leaves a cancelled call as an empty 200.
+		const text = "the server shut down during this call: its outcome is unknown"
+		writeRefusal(w, http.StatusServiceUnavailable, refuse(findID(body, body), mcp.INTERNAL_ERROR, text))
+	}
 }
 
 // ResolveSessionIdManager keeps out of the table the id that mcp-go invents, and never tells, for a GET without one.
