@@ -40,7 +40,9 @@ func BenchmarkStdioCall(b *testing.B) {
 					}
 				}
 				_ = inW.Close()
-				<-done
+				if err := <-done; err != nil {
+					b.Fatal(err)
+				}
 			})
 		}
 	}
