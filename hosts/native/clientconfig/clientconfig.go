@@ -1,0 +1,26 @@
+// Package clientconfig writes the JSON that people paste into an MCP client.
+package clientconfig
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+type entry struct {
+	Type    string   `json:"type,omitempty"`
+	URL     string   `json:"url,omitempty"`
+	Command string   `json:"command,omitempty"`
+	Args    []string `json:"args,omitempty"`
+}
+
+// ForURL configures a client for a running server; transport is "http" or "sse".
+func ForURL(transport, url string) string { return render(entry{Type: transport, URL: url}) }
+
+func render(e entry) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(map[string]map[string]entry{"mcpServers": {"kwdb": e}}) // strings cannot fail
+	return text.String()
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"kwdb-mcp-server/hosts/native/clientconfig"
+	"kwdb-mcp-server/hosts/native/demo"
+	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/native/transport"
+)
+
+func serve(ctx context.Context, c *config) (err error) {
+	var listener net.Listener
+	if c.transport != "stdio" {
+		if listener, err = transport.Listen(c.host, c.port); err != nil {
+			return err
+		}
+		defer listener.Close()
+	}
+	if c.demo {
+		postgres, startErr := demo.Start(ctx)
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, postgres.Stop()) }()
+		if err := postgres.LoadMeters(ctx); err != nil {
+			return err
+		}
+		c.server.Database.DefaultURI = postgres.URL()
+	}
+	server, err := mcpserver.New(c.server)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	if listener == nil {
+		return transport.ServeStdio(ctx, server.MCP, os.Stdin, os.Stdout)
+	}
+	announce(c, listener.Addr().(*net.TCPAddr))
+	return transport.ServeHTTP(ctx, server.MCP, listener, c.http)
+}
+
+func announce(c *config, address *net.TCPAddr) {
+	scheme, path := "http", "/mcp"
+	if c.http.TLSCert != "" {
+		scheme = "https"
+	}
+	if c.http.SSE {
+		path = "/sse"
+	}
+	url := scheme + "://" + address.String() + path
+	c.server.Logger.Info("listening", "url", url, "version", version)
+	if !address.IP.IsLoopback() {
+		c.server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --host 127.0.0.1")
+	}
+	if c.demo {
+		fmt.Printf("The demo is ready. Give your MCP client this configuration; Ctrl-C stops it.\n\n%s\n", clientconfig.ForURL(c.transport, url))
+	}
+}

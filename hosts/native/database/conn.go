@@ -1,0 +1,121 @@
+package database
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+const (
+	closeTimeout = time.Second
+	maxNotices   = 10
+)
+
+// conn is one connection. Its statements run under context.Background: pgx would stop one with a
+// CancelRequest, which KWDB ignores, so a context that ends calls abort instead.
+type conn struct {
+	pg        *pgconn.PgConn
+	tenant    *Tenant
+	engine    Engine
+	idleSince time.Time
+	aborted   atomic.Bool
+	notices   []string
+}
+
+func connect(ctx context.Context, t *Tenant) (*conn, error) {
+	c := &conn{tenant: t}
+	config := t.config.Copy()
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+		if len(c.notices) < maxNotices {
+			c.notices = append(c.notices, result.Cut(notice.Message, 300))
+		}
+	}
+	var err error
+	if c.pg, err = pgconn.ConnectConfig(ctx, config); err != nil {
+		return nil, &ConnectError{err}
+	}
+	engine := Engine{sqltext.KWDB, c.pg.ParameterStatus("kwdb_version")}
+	if engine.Version == "" {
+		engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
+	}
+	c.engine = engine
+	t.engine.Store(&engine)
+	return c, nil
+}
+
+// abort stops the running statement from any goroutine. KWDB stops when the socket closes; pgx, when
+// its read fails, sends the CancelRequest that PostgreSQL needs.
+func (c *conn) abort() {
+	c.aborted.Store(true)
+	_ = c.pg.Conn().Close()
+}
+
+// watch aborts the connection if ctx ends before the returned function is called.
+func (c *conn) watch(ctx context.Context) (done func()) {
+	stop := context.AfterFunc(ctx, c.abort)
+	return func() {
+		if !stop() {
+			c.aborted.Store(true)
+		}
+	}
+}
+
+func (c *conn) reusable() bool {
+	return !c.aborted.Load() && !c.pg.IsClosed() && !c.pg.IsBusy() && c.pg.TxStatus() == 'I'
+}
+
+// close returns once the database has let go, so that a successor never takes it over the cap.
+func (c *conn) close() {
+	if c.pg.IsClosed() {
+		select {
+		case <-c.pg.CleanupDone():
+		case <-time.After(closeTimeout):
+		}
+		return
+	}
+	socket := c.pg.Conn()
+	_ = socket.SetDeadline(time.Now().Add(closeTimeout))
+	c.pg.Frontend().Send(&pgproto3.Terminate{})
+	if c.pg.Frontend().Flush() == nil {
+		_, _ = io.Copy(io.Discard, socket)
+	}
+	_ = socket.Close()
+}
+
+// Sink takes a result as it arrives.
+type Sink interface {
+	// Begin starts a result, in place of any earlier one: a read may be tried again.
+	Begin(columns []result.Column)
+	// Add takes one row, whose bytes are valid only during the call, and says whether more are wanted.
+	Add(row [][]byte) bool
+}
+
+// exactFormats asks for binary where KWDB's text is lossy, and for text elsewhere, since its binary
+// timestamps are lossy too. It is nil if all is text.
+func exactFormats(fields []pgconn.FieldDescription) []int16 {
+	var formats []int16
+	for i, field := range fields {
+		if result.NeedsBinary(field.DataTypeOID) {
+			if formats == nil {
+				formats = make([]int16, len(fields))
+			}
+			formats[i] = pgproto3.BinaryFormat
+		}
+	}
+	return formats
+}
+
+func columnsOf(fields []pgconn.FieldDescription) []result.Column {
+	columns := make([]result.Column, len(fields))
+	for i, field := range fields {
+		columns[i] = result.Column{Name: field.Name, OID: field.DataTypeOID, Binary: field.Format == pgproto3.BinaryFormat}
+	}
+	return columns
+}

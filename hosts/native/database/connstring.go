@@ -1,0 +1,119 @@
+package database
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// These errors never quote the string: a password that was written wrongly can be any part of it.
+var (
+	errForm = errors.New("the connection string must look like postgresql://user:password@host:26257/database?sslmode=disable")
+
+	errEncoding = errors.New("the connection string cannot be read: check the port, and percent-encode special " +
+		"characters in the user name and password (@ is %40, # is %23, / is %2F, ? is %3F, % is %25)")
+)
+
+// settings is a connection string by libpq keyword. It is read here, before pgx sees it, because pgx
+// opens the files that a string names while it parses, and its errors quote the string.
+type settings map[string]string
+
+func parseSettings(text string) (settings, error) {
+	text = strings.TrimSpace(text)
+	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsRune(`"'`, rune(text[0])) {
+		text = text[1:last]
+	}
+	scheme, rest, _ := strings.Cut(text, "://")
+	if strings.EqualFold(scheme, "postgresql") || strings.EqualFold(scheme, "postgres") {
+		return parseURL(rest)
+	}
+	return parseKeywords(text)
+}
+
+func parseURL(text string) (settings, error) {
+	text, query, _ := strings.Cut(text, "?")
+	authority, path, _ := strings.Cut(text, "/")
+	at := strings.LastIndexByte(authority, '@')
+	hostList := authority[at+1:]
+	if strings.Contains(path, "@") || strings.Contains(hostList, "#") {
+		return nil, errEncoding
+	}
+	user, password, _ := strings.Cut(authority[:max(at, 0)], ":")
+	hosts, ports, ok := splitHosts(hostList)
+	if !ok {
+		return nil, errEncoding
+	}
+	pairs := []string{"user=" + user, "password=" + password, "host=" + hosts, "port=" + ports, "dbname=" + path}
+	s := settings{}
+	for _, pair := range append(pairs, strings.FieldsFunc(query, func(r rune) bool { return r == '&' })...) {
+		key, encoded, _ := strings.Cut(pair, "=")
+		value, err := url.PathUnescape(encoded)
+		if err != nil || !keyword.MatchString(key) {
+			return nil, errEncoding
+		}
+		s.set(key, value)
+	}
+	return s, nil
+}
+
+func splitHosts(list string) (hosts, ports string, ok bool) {
+	var hostNames, portNumbers []string
+	for address := range strings.SplitSeq(list, ",") {
+		host, port, err := net.SplitHostPort(address)
+		if err != nil {
+			host, port = strings.Trim(address, "[]"), ""
+			if strings.Contains(host, ":") && host == address {
+				return "", "", false
+			}
+		} else if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return "", "", false
+		}
+		hostNames, portNumbers = append(hostNames, host), append(portNumbers, port)
+	}
+	return strings.Join(hostNames, ","), strings.Join(portNumbers, ","), true
+}
+
+var (
+	keyword     = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
+	keywordPair = regexp.MustCompile(`^([A-Za-z_][\w.]*)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s'\\]|\\.)(?:[^\s\\]|\\.)*))\s*`)
+	escapedByte = regexp.MustCompile(`\\(.)`)
+)
+
+func parseKeywords(text string) (settings, error) {
+	s := settings{}
+	for {
+		pair := keywordPair.FindStringSubmatch(text)
+		if pair == nil {
+			return nil, errForm
+		}
+		s.set(pair[1], escapedByte.ReplaceAllString(pair[2]+pair[3], "$1"))
+		if text = text[len(pair[0]):]; text == "" {
+			return s, nil
+		}
+	}
+}
+
+func (s settings) set(key, value string) {
+	if key = strings.ToLower(key); key == "database" {
+		key = "dbname"
+	}
+	if value != "" {
+		s[key] = value
+	}
+}
+
+var keywordEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+
+// keywords writes the settings in the form that pgx reads, without the password.
+func (s settings) keywords() string {
+	var text strings.Builder
+	for key, value := range s {
+		if key != "password" {
+			text.WriteString(key + "='" + keywordEscaper.Replace(value) + "' ")
+		}
+	}
+	return text.String()
+}

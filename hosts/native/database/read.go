@@ -1,0 +1,139 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// drainTime is how long unwanted rows are passed over before the connection is given up instead.
+const drainTime = 25 * time.Millisecond
+
+// Read streams the rows of a read into sink. If the connection turns out dead, it tries once more.
+func (t *Tenant) Read(ctx context.Context, read sqltext.Read, params [][]byte, sink Sink) error {
+	err := t.readOnce(ctx, read, params, sink)
+	if errors.Is(err, ErrConnectionLost) {
+		err = t.readOnce(ctx, read, params, sink)
+	}
+	return err
+}
+
+func (t *Tenant) readOnce(ctx context.Context, read sqltext.Read, params [][]byte, sink Sink) error {
+	c, err := t.pool.acquire(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer t.pool.release(c)
+	if c.engine.Dialect != read.Dialect() {
+		return errEngineChanged
+	}
+	defer c.watch(ctx)()
+	r := reading{conn: c, pipeline: c.pg.StartPipeline(context.Background()), sink: sink}
+	err = r.run(read, params)
+	if r.giveUp != nil { // the sink has all that it wants, whatever became of the rest
+		if !r.giveUp.Stop() {
+			c.aborted.Store(true)
+		}
+		return nil
+	}
+	return c.failure(ctx, err)
+}
+
+// reading is one read on the wire. The extended protocol refuses a second statement, and the
+// read-only transaction stops what a view or a user's function may hide, except on time-series tables.
+type reading struct {
+	conn     *conn
+	pipeline *pgconn.Pipeline
+	sink     Sink
+	giveUp   *time.Timer // set once the sink is full
+}
+
+func (r *reading) run(read sqltext.Read, params [][]byte) error {
+	kwdb := r.conn.engine.Dialect == sqltext.KWDB
+	inTransaction := !kwdb || !read.Historical()
+	skipped := 0
+	if inTransaction {
+		r.pipeline.SendQueryParams("BEGIN READ ONLY", nil, nil, nil, nil)
+		skipped = 1
+	}
+	var err error
+	if kwdb {
+		err = r.sendDescribed(read.SQL(), params)
+		skipped = 0
+	} else {
+		r.pipeline.SendQueryParams(read.SQL(), params, nil, nil, nil)
+	}
+	r.pipeline.SendPipelineSync()
+	if inTransaction {
+		r.pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
+		r.pipeline.SendPipelineSync()
+	}
+	if err = cmp.Or(err, r.pipeline.Flush()); err == nil {
+		err = r.receive(skipped)
+	}
+	return cmp.Or(err, r.pipeline.Close())
+}
+
+// sendDescribed spends a round trip on the column types, which decide the formats that are exact.
+func (r *reading) sendDescribed(sql string, params [][]byte) error {
+	r.pipeline.SendPrepare("", sql, nil)
+	if err := r.pipeline.Sync(); err != nil {
+		return err
+	}
+	var formats []int16
+	for {
+		reply, err := r.pipeline.GetResults()
+		switch reply := reply.(type) {
+		case *pgconn.ResultReader:
+			_, err = reply.Close()
+		case *pgconn.StatementDescription:
+			if reply != nil {
+				formats = exactFormats(reply.Fields)
+			}
+		case *pgconn.PipelineSync:
+			r.pipeline.SendQueryPrepared("", params, nil, formats)
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// receive passes over the first results and gives the next one to the sink.
+func (r *reading) receive(skipped int) error {
+	for ; ; skipped-- {
+		reply, err := r.pipeline.GetResults()
+		if err != nil {
+			return err
+		}
+		rows, ok := reply.(*pgconn.ResultReader)
+		if !ok {
+			return errors.New("the database sent no result")
+		}
+		if skipped == 0 {
+			return r.stream(rows)
+		}
+		if _, err := rows.Close(); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *reading) stream(rows *pgconn.ResultReader) error {
+	r.sink.Begin(columnsOf(rows.FieldDescriptions()))
+	for rows.NextRow() {
+		if !r.sink.Add(rows.Values()) {
+			// A portal's row limit would be neater, but KWDB then drops rows or fails the ROLLBACK.
+			r.giveUp = time.AfterFunc(drainTime, r.conn.abort)
+			break
+		}
+	}
+	_, err := rows.Close()
+	return err
+}

@@ -1,0 +1,165 @@
+// Package database runs classified statements for many tenants, on lazy connections under one cap.
+package database
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// ErrNoTenant says that there is no default database and the caller named none. Clients match its text.
+var ErrNoTenant = errors.New("missing X-Database-URI header")
+
+const maxRememberedTenants = 1024
+
+// Options configure Tenants.
+type Options struct {
+	// DefaultURI is the operator's connection string, if there is one.
+	DefaultURI string
+	// MaxConnections is the cap for all tenants together.
+	MaxConnections int
+	// CertDir holds the certificates that a caller's connection string may name.
+	CertDir string
+}
+
+// Tenants is every database that callers have asked for.
+type Tenants struct {
+	pool     *pool
+	certDir  string
+	fallback *Tenant
+
+	mu    sync.Mutex
+	byURI map[string]*Tenant
+}
+
+// Tenant is one whole connection string, password included.
+type Tenant struct {
+	// ID identifies the connection string without showing it.
+	ID string
+
+	pool     *pool
+	settings settings
+	config   *pgconn.Config
+	engine   atomic.Pointer[Engine]
+
+	busy int // guarded by pool.mu
+}
+
+// Engine is what a tenant's database said of itself at the latest connection.
+type Engine struct {
+	Dialect sqltext.Dialect
+	// Version is kwdb_version or server_version.
+	Version string
+}
+
+// Open checks the default connection string. Nothing connects until it is needed.
+func Open(options Options) (*Tenants, error) {
+	ts := &Tenants{pool: &pool{limit: options.MaxConnections}, byURI: map[string]*Tenant{}}
+	var err error
+	if options.CertDir != "" {
+		if ts.certDir, err = filepath.Abs(options.CertDir); err != nil {
+			return nil, err
+		}
+	}
+	if options.DefaultURI != "" {
+		if ts.fallback, err = ts.newTenant("operator", options.DefaultURI, operatorConfig); err != nil {
+			return nil, err
+		}
+	}
+	return ts, nil
+}
+
+// Close ends every connection, and waits for statements that are being stopped.
+func (ts *Tenants) Close() { ts.pool.close() }
+
+// For is the tenant of a caller's X-Database-URI, or the default one if that is empty.
+func (ts *Tenants) For(uri string) (*Tenant, error) {
+	if uri = strings.TrimSpace(uri); uri == "" {
+		if ts.fallback == nil {
+			return nil, ErrNoTenant
+		}
+		return ts.fallback, nil
+	}
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if tenant, ok := ts.byURI[uri]; ok {
+		return tenant, nil
+	}
+	if len(uri) > 8<<10 {
+		return nil, errors.New("X-Database-URI is over 8 KiB")
+	}
+	tenant, err := ts.newTenant("caller", uri, func(s settings) (*pgconn.Config, error) { return headerConfig(s, ts.certDir) })
+	if err != nil {
+		return nil, fmt.Errorf("X-Database-URI: %w", err)
+	}
+	ts.forgetOneIfFull()
+	ts.byURI[uri] = tenant
+	return tenant, nil
+}
+
+// forgetOneIfFull drops any tenant that is not running a statement. Its idle connections age out.
+func (ts *Tenants) forgetOneIfFull() {
+	if len(ts.byURI) < maxRememberedTenants {
+		return
+	}
+	for uri, tenant := range ts.byURI {
+		if !ts.pool.inUse(tenant) {
+			delete(ts.byURI, uri)
+			return
+		}
+	}
+}
+
+// newTenant puts origin into the ID: the operator's string may lean on a password file, so a caller
+// who sends the same text is not the same tenant.
+func (ts *Tenants) newTenant(origin, uri string, configure func(settings) (*pgconn.Config, error)) (*Tenant, error) {
+	s, err := parseSettings(uri)
+	if err != nil {
+		return nil, err
+	}
+	config, err := configure(s)
+	if err != nil {
+		return nil, err
+	}
+	id := sha256.Sum256([]byte(origin + " " + uri))
+	return &Tenant{ID: hex.EncodeToString(id[:]), pool: ts.pool, settings: s, config: config}, nil
+}
+
+// Engine says which database the tenant is, connecting if it never has.
+func (t *Tenant) Engine(ctx context.Context) (Engine, error) {
+	if engine := t.engine.Load(); engine != nil {
+		return *engine, nil
+	}
+	c, err := t.pool.acquire(ctx, t)
+	if err != nil {
+		return Engine{}, err
+	}
+	t.pool.release(c)
+	return c.engine, nil
+}
+
+// Classify gives the verdict that holds for the tenant's engine. Text that is not of the wanted kind
+// on either engine is judged without connecting.
+func (t *Tenant) Classify(ctx context.Context, sql string, wanted sqltext.Kind) (sqltext.Verdict, error) {
+	if t.engine.Load() == nil {
+		verdict := sqltext.Classify(sql, sqltext.KWDB)
+		if verdict.Kind != wanted && sqltext.Classify(sql, sqltext.PostgreSQL).Kind != wanted {
+			return verdict, nil
+		}
+	}
+	engine, err := t.Engine(ctx)
+	if err != nil {
+		return sqltext.Verdict{}, err
+	}
+	return sqltext.Classify(sql, engine.Dialect), nil
+}

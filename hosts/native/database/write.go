@@ -1,0 +1,165 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Written is what a script did.
+type Written struct {
+	Statements []result.StatementResult
+	Notices    []string
+}
+
+// WriteError is a statement that was sent and did not succeed.
+type WriteError struct {
+	Cause error
+	// Failed is the statement's index. The first Committed statements took effect; those between
+	// were in a transaction.
+	Failed, Committed, Total int
+	Dialect                  sqltext.Dialect
+}
+
+func (e *WriteError) Error() string { return e.Cause.Error() }
+func (e *WriteError) Unwrap() error { return e.Cause }
+
+// Aftermath says which statements took effect. It is empty for a lone statement that the database refused.
+func (e *WriteError) Aftermath() string {
+	var lines []string
+	if e.Total > 1 {
+		lines = append(lines, fmt.Sprintf("The script stopped at statement %d of %d.", e.Failed+1, e.Total))
+		if e.Committed == 0 {
+			lines = append(lines, "No earlier statement was committed.")
+		} else {
+			lines = append(lines, numbered(0, e.Committed)+" took effect.")
+		}
+	}
+	_, answered := errors.AsType[*pgconn.PgError](e.Cause)
+	unknown := !answered || errors.Is(e.Cause, ErrConnectionLost)
+	if e.Committed < e.Failed {
+		fate := " was rolled back."
+		if unknown {
+			fate = " was rolled back, unless the last statement was its COMMIT."
+		}
+		lines = append(lines, "The transaction that began at statement "+fmt.Sprint(e.Committed+1)+fate)
+		if e.Dialect == sqltext.KWDB {
+			lines = append(lines, "Its time-series writes stayed: KWDB never rolls those back.")
+		}
+	}
+	if unknown {
+		lines = append(lines, "The statement was sent once and not answered: outcome unknown. Check with read-query before you repeat it.")
+	}
+	return strings.Join(lines, " ")
+}
+
+func numbered(from, to int) string {
+	if to-from == 1 {
+		return fmt.Sprintf("Statement %d", to)
+	}
+	return fmt.Sprintf("Statements %d to %d", from+1, to)
+}
+
+// Write runs a script in order, up to its first failure, and never sends a statement twice. The sink
+// gets each result that has columns.
+func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]byte, sink Sink) (Written, error) {
+	c, err := t.acquireLive(ctx)
+	if err != nil {
+		return Written{}, err
+	}
+	if len(script.Statements) == 1 && script.Statements[0].KeepsSession() {
+		defer t.pool.release(c)
+	} else {
+		defer t.pool.discard(c)
+	}
+	if c.engine.Dialect != script.Dialect {
+		return Written{}, errEngineChanged
+	}
+	defer c.watch(ctx)()
+	c.notices = nil
+	var written Written
+	committed := 0
+	for i := range script.Statements {
+		statement := &script.Statements[i]
+		tag, err := c.execute(statement, params, sink)
+		if err != nil {
+			return written, &WriteError{c.failure(ctx, err), i, committed, len(script.Statements), script.Dialect}
+		}
+		written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: affectedRows(statement, tag)})
+		if c.pg.TxStatus() == 'I' {
+			committed = i + 1
+		}
+	}
+	written.Notices = slices.Clone(c.notices)
+	return written, nil
+}
+
+// acquireLive finds a dead connection before the write is on it, while trying again is still safe.
+func (t *Tenant) acquireLive(ctx context.Context) (*conn, error) {
+	for attempt := 0; ; attempt++ {
+		c, err := t.pool.acquire(ctx, t)
+		if err != nil || c.idleSince.IsZero() {
+			return c, err
+		}
+		done := c.watch(ctx)
+		err = c.failure(ctx, c.pg.Ping(context.Background()))
+		done()
+		if err == nil {
+			return c, nil
+		}
+		t.pool.discard(c)
+		if attempt > 0 || ctx.Err() != nil {
+			return nil, fmt.Errorf("nothing was sent: %w", err)
+		}
+	}
+}
+
+// affectedRows ignores the number in tags such as "EXPORT 4", which counts the rows of a report.
+func affectedRows(statement *sqltext.Statement, tag pgconn.CommandTag) int64 {
+	switch statement.Verb {
+	case "insert", "upsert", "update", "delete", "merge", "copy", "create", "execute", "cancel":
+		return tag.RowsAffected()
+	}
+	return 0
+}
+
+func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
+	ctx := context.Background()
+	if c.engine.Dialect == sqltext.PostgreSQL {
+		return drain(c.pg.ExecParams(ctx, statement.Text, params, nil, nil, nil), sink)
+	}
+	if len(params) > 0 || statement.ReturnsRows() {
+		description, err := c.pg.Prepare(ctx, "", statement.Text, nil)
+		if err != nil {
+			return pgconn.CommandTag{}, err
+		}
+		return drain(c.pg.ExecPrepared(ctx, "", params, nil, exactFormats(description.Fields)), sink)
+	}
+	// KWDB runs EXPORT only over the simple protocol.
+	results := c.pg.Exec(ctx, statement.Text)
+	var tag pgconn.CommandTag
+	var err error
+	for err == nil && results.NextResult() {
+		tag, err = drain(results.ResultReader(), sink)
+	}
+	return tag, cmp.Or(err, results.Close())
+}
+
+// drain reads every row, wanted or not, so that the write completes.
+func drain(rows *pgconn.ResultReader, sink Sink) (pgconn.CommandTag, error) {
+	if fields := rows.FieldDescriptions(); len(fields) > 0 {
+		sink.Begin(columnsOf(fields))
+		for rows.NextRow() && sink.Add(rows.Values()) {
+			continue
+		}
+	}
+	return rows.Close()
+}

@@ -1,0 +1,71 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// maxFailurePart bounds each part of an error's text: a database quotes values and statements whole.
+const maxFailurePart = 1500
+
+// timeoutError is the cause of a context that ran out of time.
+type timeoutError struct {
+	limit time.Duration
+	flag  string
+}
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("timeout: stopped after %s (%s); narrow the time range or the WHERE", e.limit, e.flag)
+}
+
+// failureText renders err for the model: what went wrong, what took effect, and what to do next.
+func (s *Server) failureText(_ context.Context, c *call, err error) string {
+	if errors.Is(err, database.ErrNoTenant) {
+		return database.ErrNoTenant.Error()
+	}
+	lines := describe(err)
+	if failed, ok := errors.AsType[*database.WriteError](err); ok {
+		if aftermath := failed.Aftermath(); aftermath != "" {
+			lines = append(lines, aftermath)
+		}
+	}
+	return c.tool.failure + ": " + sqltext.MaskSecretsOf(c.sql, strings.Join(lines, "\n"))
+}
+
+func describe(err error) []string {
+	pgErr, ok := statementError(err)
+	if !ok {
+		if errors.Is(err, context.Canceled) {
+			return []string{"cancelled"}
+		}
+		return []string{result.Cut(err.Error(), maxFailurePart)}
+	}
+	lines := []string{result.Cut(pgErr.Message, maxFailurePart) + " (SQLSTATE " + pgErr.Code + ")"}
+	if pgErr.Code == "XX000" { // KWDB adds a stack trace, and a request to report it
+		return lines
+	}
+	if pgErr.Detail != "" && !strings.HasPrefix(pgErr.Detail, "source SQL:") { // the caller has the SQL
+		lines = append(lines, "Detail: "+result.Cut(pgErr.Detail, maxFailurePart))
+	}
+	if pgErr.Hint != "" && !strings.HasPrefix(pgErr.Hint, `try \h`) { // that is for KWDB's shell
+		lines = append(lines, "Hint: "+result.Cut(pgErr.Hint, maxFailurePart))
+	}
+	return lines
+}
+
+// statementError is the database's refusal of a statement, as opposed to a refused or lost connection.
+func statementError(err error) (*pgconn.PgError, bool) {
+	if _, connecting := errors.AsType[*database.ConnectError](err); connecting || errors.Is(err, database.ErrConnectionLost) {
+		return nil, false
+	}
+	return errors.AsType[*pgconn.PgError](err)
+}

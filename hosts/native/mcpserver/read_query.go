@@ -1,0 +1,97 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+var readQueryTool = tool{
+	name: "read-query",
+	description: "Run one read: SELECT, SHOW or EXPLAIN. Anything that could write is refused. " +
+		"A query with no LIMIT gets a small one; metadata.truncated says whether rows were left out.",
+	failure: "Query error",
+	action:  taking((*Server).readQuery),
+}
+
+type readArguments struct {
+	SQL    string     `arg:"sql,required" help:"One statement"`
+	Params parameters `arg:"params" help:"Values for $1, $2…"`
+	Format string     `arg:"format" enum:"objects,arrays,csv" help:"arrays and csv are the most compact"`
+}
+
+func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*mcp.CallToolResult, error) {
+	c.sql = args.SQL
+	tenant, read, err := s.checkedRead(ctx, args.SQL)
+	if err != nil {
+		return nil, err
+	}
+	limited := read.Limit(s.options.DefaultLimit)
+	query := result.Query{
+		Sent:        sqltext.MaskSecrets(limited.Shown),
+		Original:    sqltext.MaskSecrets(args.SQL),
+		AutoLimited: limited.Appended,
+		LimitUnsafe: limited.Unsafe,
+	}
+	if limited.Warning != "" {
+		query.Notices = []string{limited.Warning}
+	}
+	sink := s.newTableSink(result.Format(args.Format))
+	if limited.Rows > 0 && limited.Rows <= sink.budget.Rows {
+		sink.budget.Rows, query.DefaultLimit = limited.Rows, limited.Rows
+	}
+	if err := tenant.Read(ctx, limited.Read, args.Params, sink); err != nil {
+		return nil, err
+	}
+	return envelopeResult(sink.QueryResult(query)), nil
+}
+
+// checkedRead is the gate that every caller's SQL passes on its way to the read path.
+func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant, sqltext.Read, error) {
+	tenant, err := s.tenant(ctx)
+	if err != nil {
+		return nil, sqltext.Read{}, err
+	}
+	verdict, err := tenant.Classify(ctx, sql, sqltext.KindRead)
+	if err != nil {
+		return nil, sqltext.Read{}, err
+	}
+	read, ok := verdict.Read()
+	if ok {
+		return tenant, read, nil
+	}
+	advice := ""
+	if verdict.Kind == sqltext.KindWrite {
+		advice = " Use write-query."
+		if s.MCP.GetTool(writeQueryName) == nil {
+			advice = " It needs write-query, which this read-only server does not offer."
+		}
+	}
+	return nil, read, refusal(verdict.Reason + "." + advice)
+}
+
+func refusal(reason string) error { return errors.New("refused: " + reason) }
+
+// tableSink streams a result into JSON under the server's budget.
+type tableSink struct {
+	*result.Table
+	format result.Format
+	budget result.Budget
+}
+
+func (s *Server) newTableSink(format result.Format) *tableSink {
+	return &tableSink{
+		format: cmp.Or(format, s.options.RowFormat),
+		budget: result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes},
+	}
+}
+
+func (t *tableSink) Begin(columns []result.Column) {
+	t.Table = result.NewTable(columns, t.format, t.budget)
+}

@@ -1,0 +1,116 @@
+// Package mcpserver offers the tools, resources and prompts over MCP. A call flows one way: caller,
+// tool, the core's verdict, database, the core's shaping.
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// Name is the server's name in MCP and in client configurations.
+const Name = "kwdb-mcp-server"
+
+// Options configure a Server. Start from DefaultOptions.
+type Options struct {
+	Version  string
+	Database database.Options
+	Logger   *slog.Logger
+	// AdminURL is KWDB's admin API, if it is not on the database's host.
+	AdminURL string
+
+	ReadOnly bool
+	// Tools, unless it is empty, lists the only tools to offer.
+	Tools []string
+
+	DefaultLimit   int
+	MaxRows        int
+	MaxResultBytes int
+	RowFormat      result.Format
+	QueryTimeout   time.Duration
+	WriteTimeout   time.Duration
+}
+
+// DefaultOptions are the defaults of the command line.
+func DefaultOptions() Options {
+	return Options{
+		Version:        "dev",
+		Database:       database.Options{MaxConnections: 50},
+		Logger:         slog.New(slog.DiscardHandler),
+		DefaultLimit:   20,
+		MaxRows:        1000,
+		MaxResultBytes: 256 << 10,
+		RowFormat:      result.Objects,
+		QueryTimeout:   30 * time.Second,
+		WriteTimeout:   10 * time.Minute,
+	}
+}
+
+// Server is the product without a transport.
+type Server struct {
+	// MCP is what a transport serves.
+	MCP *server.MCPServer
+
+	options Options
+	tenants *database.Tenants
+}
+
+// New checks the options and builds a server. It connects to nothing.
+func New(options Options) (*Server, error) {
+	tools, err := offeredTools(options)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{options: options}
+	if s.tenants, err = database.Open(options.Database); err != nil {
+		return nil, err
+	}
+	s.MCP = server.NewMCPServer(Name, options.Version,
+		server.WithToolCapabilities(false),
+		server.WithRecovery(),
+	)
+	for _, t := range tools {
+		s.MCP.AddTool(t.definition(), s.handler(t))
+	}
+	return s, nil
+}
+
+// Close ends the database connections. Stop the transport first.
+func (s *Server) Close() { s.tenants.Close() }
+
+func allTools() []tool {
+	return []tool{readQueryTool, writeQueryTool}
+}
+
+func offeredTools(options Options) ([]tool, error) {
+	tools := allTools()
+	var names []string
+	for _, t := range tools {
+		names = append(names, t.name)
+	}
+	for _, name := range options.Tools {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("--tools: there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
+		}
+	}
+	return slices.DeleteFunc(tools, func(t tool) bool {
+		return t.writes && options.ReadOnly || len(options.Tools) > 0 && !slices.Contains(options.Tools, t.name)
+	}), nil
+}
+
+func (s *Server) tenant(ctx context.Context) (*database.Tenant, error) {
+	return s.tenants.For(caller.From(ctx).DatabaseURI)
+}
+
+func (s *Server) withQueryTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, s.options.QueryTimeout, timeoutError{s.options.QueryTimeout, "--query-timeout"})
+}

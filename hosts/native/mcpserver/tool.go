@@ -1,0 +1,98 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"reflect"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/core/result"
+)
+
+// tool is a tool as a value, from which its registration and its page in the manual are derived.
+type tool struct {
+	name, description string
+	// failure begins the text of the tool's errors.
+	failure string
+	// writes marks a tool that changes the database. It gets --write-timeout, and no misspelt argument.
+	writes bool
+	action
+}
+
+// action is a tool's code, with the arguments that it declares.
+type action struct {
+	arguments []argument
+	run       func(s *Server, ctx context.Context, c *call) (*mcp.CallToolResult, error)
+}
+
+// call is one use of a tool.
+type call struct {
+	request *mcp.CallToolRequest
+	tool    *tool
+	// sql is the caller's statement, for tools that take one.
+	sql string
+}
+
+// taking makes an action of a method whose arguments are the tagged fields of A.
+func taking[A any](run func(*Server, context.Context, *call, A) (*mcp.CallToolResult, error)) action {
+	arguments := argumentsOf(reflect.TypeFor[A]())
+	return action{arguments, func(s *Server, ctx context.Context, c *call) (*mcp.CallToolResult, error) {
+		var args A
+		if err := decodeArguments(c.request.Params.RawArguments, arguments, reflect.ValueOf(&args).Elem(), c.tool.writes); err != nil {
+			return nil, err
+		}
+		return run(s, ctx, c, args)
+	}}
+}
+
+func (t tool) definition() mcp.Tool {
+	return mcp.Tool{
+		Name:            t.name,
+		Description:     t.description,
+		RawInputSchema:  inputSchema(t.arguments),
+		RawOutputSchema: json.RawMessage(`{"type":"object"}`),
+		Annotations: mcp.ToolAnnotation{
+			ReadOnlyHint:    new(!t.writes),
+			DestructiveHint: new(t.writes),
+			IdempotentHint:  new(!t.writes),
+			OpenWorldHint:   new(false),
+		},
+	}
+}
+
+func (s *Server) handler(t tool) server.ToolHandlerFunc {
+	timeout := timeoutError{s.options.QueryTimeout, "--query-timeout"}
+	if t.writes {
+		timeout = timeoutError{s.options.WriteTimeout, "--write-timeout"}
+	}
+	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, timeout.limit, timeout)
+		defer cancel()
+		started := time.Now()
+		c := &call{request: &request, tool: &t}
+		answer, err := t.run(s, ctx, c)
+		if err != nil {
+			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))
+		}
+		s.options.Logger.LogAttrs(ctx, slog.LevelDebug, "tool call",
+			slog.String("tool", t.name), slog.Duration("duration", time.Since(started)), slog.Bool("failed", err != nil))
+		return answer, nil
+	}
+}
+
+// envelopeResult gives one envelope both as structured content and as text.
+func envelopeResult(envelope []byte) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(envelope))}, RawStructuredContent: envelope}
+}
+
+func dataResult[T any](kind string, data T) (*mcp.CallToolResult, error) {
+	envelope, err := result.Envelope(kind, data)
+	if err != nil {
+		return nil, err
+	}
+	return envelopeResult(envelope), nil
+}
