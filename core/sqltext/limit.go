@@ -32,8 +32,8 @@ func (r Read) Limit(rows int) Limited {
 	}
 	limited.Rows = rows
 	if !limited.Unsafe && !tail.innerOffset {
-		r.limit = rows
-		limited.Shown, limited.Appended = r.SQL(), true
+		limited.Read.limit = rows
+		limited.Shown, limited.Appended = limited.Read.SQL(), true
 		limited.Read.limit = rows + 1
 	}
 	return limited

@@ -136,6 +136,9 @@ func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink)
 	if c.engine.Dialect == sqltext.PostgreSQL {
 		return drain(c.pg.ExecParams(ctx, statement.Text, params, nil, nil, nil), sink)
 	}
+	if len(params) > 0 && statement.Verb == "insert" {
+		defer c.avoidDirectInsert()()
+	}
 	if len(params) > 0 || statement.ReturnsRows() {
 		description, err := c.pg.Prepare(ctx, "", statement.Text, nil)
 		if err != nil {
@@ -153,12 +156,25 @@ func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink)
 	return tag, cmp.Or(err, results.Close())
 }
 
+// avoidDirectInsert turns off KWDB's fast path until restore is called. Given a text parameter for a
+// TIMESTAMPTZ(9) column, that path stores a time in 1970 and reports success.
+func (c *conn) avoidDirectInsert() (restore func()) {
+	// A version without the setting has no such path, and a dead connection fails the insert too.
+	_ = c.pg.Exec(context.Background(), "SET tsinsert_direct = off").Close()
+	return func() {
+		if c.pg.Exec(context.Background(), "SET tsinsert_direct = DEFAULT").Close() != nil {
+			c.aborted.Store(true)
+		}
+	}
+}
+
 // drain reads every row, wanted or not, so that the write completes.
 func drain(rows *pgconn.ResultReader, sink Sink) (pgconn.CommandTag, error) {
+	more := rows.NextRow() // first, since KWDB describes a procedure's rows twice, and rightly only the second time
 	if fields := rows.FieldDescriptions(); len(fields) > 0 {
 		sink.Begin(columnsOf(fields))
-		for rows.NextRow() && sink.Add(rows.Values()) {
-			continue
+		for more && sink.Add(rows.Values()) {
+			more = rows.NextRow()
 		}
 	}
 	return rows.Close()

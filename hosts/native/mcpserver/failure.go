@@ -56,7 +56,8 @@ func describe(err error) []string {
 	if pgErr.Detail != "" && !strings.HasPrefix(pgErr.Detail, "source SQL:") { // the caller has the SQL
 		lines = append(lines, "Detail: "+result.Cut(pgErr.Detail, maxFailurePart))
 	}
-	if pgErr.Hint != "" && !strings.HasPrefix(pgErr.Hint, `try \h`) { // that is for KWDB's shell
+	// KWDB's stock hints are about its own shell and its website.
+	if pgErr.Hint != "" && !strings.HasPrefix(pgErr.Hint, `try \h`) && !strings.Contains(pgErr.Hint, "our website") {
 		lines = append(lines, "Hint: "+result.Cut(pgErr.Hint, maxFailurePart))
 	}
 	return lines

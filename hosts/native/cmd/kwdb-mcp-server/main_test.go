@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+// The tests run their own binary as the program.
+const asProgram = "KWDB_TEST_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+		return
+	}
+	mcptest.Main(m)
+}
+
+func program(t *testing.T, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
+	cmd.Env = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+func run(cmd *exec.Cmd, stdin string) (stdout, stderr string, err error) {
+	var out, errOut bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errOut
+	err = cmd.Run()
+	return out.String(), errOut.String(), err
+}
+
+const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},` +
+	`"clientInfo":{"name":"test","version":"1"}}}` + "\n"
+
+func readRequest(id int, sql string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"read-query","arguments":%s}}`+"\n", id, mcptest.SQL(sql))
+}
+
+func TestPipedRequestsAreAllAnswered(t *testing.T) {
+	input := initialize + readRequest(1, "SELECT pg_sleep(0.3), 'late'") + "not json\n" +
+		readRequest(2, "SELECT '"+strings.Repeat("x", 5<<20)+"'") + readRequest(3, "SELECT generate_series(1, 9)")
+	cmd := program(t, mcptest.Demo(t), "-log-level", "debug", "--row-format=arrays")
+	cmd.Env = append(cmd.Env, "KWDB_MCP_DEFAULT_LIMIT=2")
+	stdout, stderr, err := run(cmd, input)
+	mcptest.Must(t, err)
+	for line := range strings.Lines(stdout) {
+		if !json.Valid([]byte(line)) {
+			t.Errorf("not a message: %s", line)
+		}
+	}
+	mcptest.Equal(t, strings.Count(stdout, "\n"), 5)
+	mcptest.Contains(t, stdout, `"late"`, "-32700", "4 MiB", `"rows":[[1],[2]]`)
+	mcptest.Contains(t, stderr, `"tool":"read-query"`)
+}
+
+func TestMistakesAtStart(t *testing.T) {
+	for args, cause := range map[string]string{
+		"-t http --tls-cert c.pem":             "together",
+		"-t grpc":                              "stdio, http or sse",
+		"--max-rows 0":                         "at least 1",
+		"--query-timeout 30":                   "query-timeout",
+		"--no-such-flag":                       "--help",
+		"postgresql://u:hunter2#/@localhost/d": "percent-encode",
+		"--demo postgresql://localhost/d":      "its own database",
+	} {
+		stdout, stderr, err := run(program(t, strings.Fields(args)...), "")
+		if err == nil || stdout != "" {
+			t.Errorf("%s: %v, stdout %q", args, err, stdout)
+		}
+		mcptest.Contains(t, stderr, cause)
+		mcptest.Lacks(t, stderr, "hunter2")
+	}
+}
+
+func TestVersion(t *testing.T) {
+	for _, flag := range []string{"-v", "-version", "--version"} {
+		stdout, _, err := run(program(t, flag), "")
+		mcptest.Must(t, err)
+		mcptest.Contains(t, stdout, version)
+	}
+}
+
+func TestClassify(t *testing.T) {
+	stdout, _, err := run(program(t, "classify"), "\uFEFF"+mcptest.SQL("SELECT 1 < 2;")+"\r\n\nnonsense\n"+mcptest.SQL("SELECT nextval('s')"))
+	mcptest.Must(t, err)
+	lines := strings.Split(strings.TrimSpace(stdout), "\n")
+	mcptest.Equal(t, len(lines), 3)
+	mcptest.Contains(t, lines[0], `"kind":"read"`, `"query":"SELECT 1 < 2 LIMIT 20"`)
+	mcptest.Contains(t, lines[1], `"kind":"refused"`)
+	mcptest.Contains(t, lines[2], `"kind":"write"`)
+
+	stdout, _, err = run(program(t, "classify", "-- why\nBEGIN"), "")
+	mcptest.Must(t, err)
+	mcptest.Contains(t, stdout, `"kind":"refused"`, "BEGIN acts")
+}
+
+func TestDemoServesAndCleansUp(t *testing.T) {
+	cmd := program(t, "--demo", "-t", "http", "-p", "0")
+	stdout, err := cmd.StdoutPipe()
+	mcptest.Must(t, err)
+	mcptest.Must(t, cmd.Start())
+	out := bufio.NewReader(stdout)
+	_, err = out.ReadString('\n')
+	mcptest.Must(t, err)
+	var printed struct {
+		Servers struct{ KWDB struct{ URL string } } `json:"mcpServers"`
+	}
+	mcptest.Must(t, json.NewDecoder(out).Decode(&printed))
+	mcptest.Contains(t, printed.Servers.KWDB.URL, "http://127.0.0.1:")
+
+	c := mcptest.Connect(t, printed.Servers.KWDB.URL, mcptest.ClientOptions{})
+	mcptest.Equal(t, c.Rows("SELECT max(ts) > now() - interval '1 hour' FROM readings JOIN meters USING (meter_id)"), "[[true]]")
+	directory := strings.Trim(c.Rows("SHOW data_directory"), `[]"`)
+	_, err = os.Stat(directory)
+	mcptest.Must(t, err)
+
+	mcptest.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+	mcptest.Must(t, cmd.Wait())
+	if _, err := os.Stat(directory); !os.IsNotExist(err) {
+		t.Errorf("%s is still there: %v", directory, err)
+	}
+}

@@ -1,0 +1,41 @@
+//go:build kwdb
+
+package mcpserver_test
+
+import (
+	"context"
+	"crypto/rand"
+	"testing"
+	"time"
+
+	"kwdb-mcp-server/hosts/native/kwdbtest"
+	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+func TestKWDBLiveCancel(t *testing.T) {
+	uri := kwdbtest.LiveURL(t)
+	sleeping := func() bool {
+		return mcptest.Exec(t, uri, "SELECT count(*) FROM [SHOW CLUSTER QUERIES] WHERE query LIKE 'SELECT pg_sleep(601)%'") != "0"
+	}
+	c := mcptest.Start(t, uri, func(o *mcpserver.Options) { o.QueryTimeout = time.Hour })
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { _, _ = c.Try(ctx, "read-query", mcptest.SQL("SELECT pg_sleep(601)")) }()
+	mcptest.Eventually(t, "it runs", sleeping)
+	cancel()
+	mcptest.Eventually(t, "it has stopped", not(sleeping))
+	equal(t, c.Read("SELECT generate_series(1, 2000000000) LIMIT 2000000000").Table().Metadata.RowCount, 1000)
+
+	mcptest.Start(t, uri, func(o *mcpserver.Options) { o.QueryTimeout = time.Second }).Read("SELECT pg_sleep(601)").Fails("timeout")
+	mcptest.Eventually(t, "it has timed out", not(sleeping))
+}
+
+// An export's directory must be new, so this cannot be replayed.
+func TestKWDBLiveExport(t *testing.T) {
+	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_export", readingsTable, minuteReadings()))
+	place := `"nodelocal://1/mcp_export/` + rand.Text() + `"`
+	contains(t, c.Write("EXPORT INTO CSV "+place+" FROM DATABASE mcp_export_ts").OK().Text, "succeed")
+	c.Write("DROP DATABASE mcp_export_ts CASCADE").OK()
+	c.Write("IMPORT DATABASE CSV DATA (" + place + ")").OK()
+	equal(t, c.Rows("SELECT count(*) FROM readings"), "[[35]]")
+}

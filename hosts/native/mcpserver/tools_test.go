@@ -1,0 +1,55 @@
+package mcpserver_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+func toolNames(t *testing.T, c *mcptest.Client) string {
+	t.Helper()
+	list, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
+	must(t, err)
+	var names []string
+	for _, tool := range list.Tools {
+		names = append(names, tool.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestToolListIsSmallAndTrue(t *testing.T) {
+	list, err := mcptest.Start(t, "").ListTools(t.Context(), mcp.ListToolsRequest{})
+	must(t, err)
+	encoded, err := json.Marshal(list)
+	must(t, err)
+	if len(encoded) >= 10000 {
+		t.Errorf("tools/list takes %d bytes", len(encoded))
+	}
+	lacks(t, string(encoded), "anyOf", "$ref")
+	equal(t, strings.Count(string(encoded), `"type":"array"`), strings.Count(string(encoded), `"items"`))
+	for _, tool := range list.Tools {
+		equal(t, *tool.Annotations.DestructiveHint, tool.Name == "write-query")
+		equal(t, *tool.Annotations.ReadOnlyHint, tool.Name != "write-query")
+	}
+}
+
+func TestToolsCanBeWithheld(t *testing.T) {
+	readOnly := mcptest.Start(t, mcptest.Demo(t), func(o *mcpserver.Options) { o.ReadOnly = true })
+	lacks(t, toolNames(t, readOnly), "write-query")
+	readOnly.Read("DELETE FROM meters").Fails("read-only server")
+	if _, err := readOnly.Try(t.Context(), "write-query", mcptest.SQL("DELETE FROM absent")); err == nil {
+		t.Error("write-query was called")
+	}
+	equal(t, toolNames(t, mcptest.Start(t, "", func(o *mcpserver.Options) { o.Tools = []string{"read-query"} })), "read-query")
+
+	options := mcpserver.DefaultOptions()
+	options.Tools = []string{"read_query"}
+	if _, err := mcpserver.New(options); err == nil || !strings.Contains(err.Error(), "read-query") {
+		t.Errorf("a wrong tool name gave %v", err)
+	}
+}
