@@ -65,11 +65,8 @@ func TestKWDBLiveGuideExamples(t *testing.T) {
 			}
 			undo = append(undo, drop)
 		}
-		answer := c.Call(tool, mcptest.SQL(sql))
-		if answer.IsError {
+		if answer := c.Call(tool, mcptest.SQL(sql)); answer.IsError {
 			t.Errorf("%s\n%.600s", sql, answer.Text)
-		} else {
-			t.Logf("%.70q: %.500s", sql, answer.Table().Rows)
 		}
 	}
 	// The readings have been through a correction, a delete, a restore and a migration.

@@ -23,11 +23,6 @@ const (
 	keywordWeight = 3
 )
 
-type entry struct {
-	Section
-	score float64
-}
-
 type posting struct {
 	section int
 	score   float64
@@ -44,9 +39,9 @@ var guideIndex = sync.OnceValue(func() index { return newIndex(sources(files)) }
 func Search(query string, most int) []Section { return guideIndex().search(query, most) }
 
 func (x index) search(query string, most int) []Section {
-	ranked := make([]entry, len(x.sections))
-	for i, section := range x.sections {
-		ranked[i].Section = section
+	ranked := make([]posting, len(x.sections))
+	for i := range ranked {
+		ranked[i].section = i
 	}
 	wanted := terms(query)
 	slices.Sort(wanted)
@@ -55,13 +50,13 @@ func (x index) search(query string, most int) []Section {
 			ranked[p.section].score += p.score
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b entry) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(ranked, func(a, b posting) int { return cmp.Compare(b.score, a.score) })
 	found := []Section{}
 	for _, e := range ranked {
 		if e.score == 0 || len(found) >= most {
 			break
 		}
-		found = append(found, e.Section)
+		found = append(found, x.sections[e.section])
 	}
 	return found
 }
