@@ -1,6 +1,10 @@
 package sqltext
 
-import "strings"
+import (
+	"strings"
+
+	"kwdb-mcp-server/core/spelling"
+)
 
 // role is a statement's part in a script.
 type role uint8
@@ -110,7 +114,12 @@ func (n *inspection) command(at span) role {
 		"cancel", "pause", "resume", "vacuum", "analyze", "analyse", "cluster", "rebalance", "reindex",
 		"checkpoint", "notify", "load", "experimental":
 	default:
-		n.found(KindRefused, at.from, "syntax error: no statement begins with "+n.display(at.from))
+		reason := "syntax error: no statement begins with " + n.display(at.from)
+		common := []string{"SELECT", "SHOW", "EXPLAIN", "DESCRIBE", "WITH", "INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP"}
+		for _, near := range spelling.Nearest(verb, common, 1) {
+			reason += " (did you mean " + near + "?)"
+		}
+		n.found(KindRefused, at.from, reason)
 	}
 	n.found(KindWrite, at.from, n.display(at.from)+" is not a read")
 	return standsAlone

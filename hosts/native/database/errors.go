@@ -73,3 +73,17 @@ func (c *conn) failure(ctx context.Context, err error) error {
 	c.tenant.pool.dropIdleOf(c.tenant)
 	return fmt.Errorf("%w: %w", ErrConnectionLost, err)
 }
+
+// Refusal is the database's refusal of a statement, as opposed to a refused or lost connection.
+func Refusal(err error) (*pgconn.PgError, bool) {
+	if _, connecting := errors.AsType[*ConnectError](err); connecting || errors.Is(err, ErrConnectionLost) {
+		return nil, false
+	}
+	return errors.AsType[*pgconn.PgError](err)
+}
+
+// IsForbidden reports whether err is the database's refusal for lack of a privilege.
+func IsForbidden(err error) bool {
+	refusal, ok := Refusal(err)
+	return ok && refusal.Code == "42501"
+}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
@@ -28,11 +26,16 @@ func (e timeoutError) Error() string {
 }
 
 // failureText renders err for the model: what went wrong, what took effect, and what to do next.
-func (s *Server) failureText(_ context.Context, c *call, err error) string {
+func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 	if errors.Is(err, database.ErrNoTenant) {
 		return database.ErrNoTenant.Error()
 	}
 	lines := describe(err)
+	if refusal, ok := database.Refusal(err); ok {
+		if hint := s.hint(ctx, c.sql, refusal); hint != "" {
+			lines = append(lines, "Hint: "+result.Cut(hint, maxFailurePart))
+		}
+	}
 	if failed, ok := errors.AsType[*database.WriteError](err); ok {
 		if aftermath := failed.Aftermath(); aftermath != "" {
 			lines = append(lines, aftermath)
@@ -42,7 +45,7 @@ func (s *Server) failureText(_ context.Context, c *call, err error) string {
 }
 
 func describe(err error) []string {
-	pgErr, ok := statementError(err)
+	pgErr, ok := database.Refusal(err)
 	if !ok {
 		if errors.Is(err, context.Canceled) {
 			return []string{"cancelled"}
@@ -61,12 +64,4 @@ func describe(err error) []string {
 		lines = append(lines, "Hint: "+result.Cut(pgErr.Hint, maxFailurePart))
 	}
 	return lines
-}
-
-// statementError is the database's refusal of a statement, as opposed to a refused or lost connection.
-func statementError(err error) (*pgconn.PgError, bool) {
-	if _, connecting := errors.AsType[*database.ConnectError](err); connecting || errors.Is(err, database.ErrConnectionLost) {
-		return nil, false
-	}
-	return errors.AsType[*pgconn.PgError](err)
 }

@@ -5,6 +5,7 @@ package mcpserver_test
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"testing"
 	"time"
 
@@ -38,4 +39,17 @@ func TestKWDBLiveExport(t *testing.T) {
 	c.Write("DROP DATABASE mcp_export_ts CASCADE").OK()
 	c.Write("IMPORT DATABASE CSV DATA (" + place + ")").OK()
 	equal(t, c.Rows("SELECT count(*) FROM readings"), "[[35]]")
+}
+
+func TestKWDBLiveManyTables(t *testing.T) {
+	uri := kwdbtest.WithDatabase(mcptest.KWDB(t, "mcp_many"), "mcp_many_rel")
+	// Dropped tables stay in the catalog until they are collected.
+	statements := []string{"ALTER DATABASE mcp_many_rel CONFIGURE ZONE USING gc.ttlseconds = 1"}
+	for n := range 2000 {
+		statements = append(statements, fmt.Sprintf("CREATE TABLE many_%04d (reading INT)", n))
+	}
+	mcptest.Exec(t, uri, statements...)
+	c := mcptest.Start(t, uri)
+	checkManyTables(t, c, "mcp_many_rel")
+	describe(c, "many_1999").OK()
 }

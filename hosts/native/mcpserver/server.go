@@ -15,6 +15,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/prompts"
 )
 
 // Name is the server's name in MCP and in client configurations.
@@ -76,11 +77,21 @@ func New(options Options) (*Server, error) {
 	}
 	s.MCP = server.NewMCPServer(Name, options.Version,
 		server.WithToolCapabilities(false),
+		server.WithResourceCapabilities(false, false),
+		server.WithPromptCapabilities(false),
+		server.WithCompletions(),
+		server.WithPromptCompletionProvider(completer{s}),
+		server.WithResourceCompletionProvider(completer{s}),
+		server.WithInstructions(prompts.Instructions()),
+		server.WithHooks(&server.Hooks{}),
 		server.WithRecovery(),
+		server.WithResourceRecovery(),
 	)
 	for _, t := range tools {
 		s.MCP.AddTool(t.definition(), s.handler(t))
 	}
+	s.addResources()
+	s.addPrompts()
 	return s, nil
 }
 
@@ -88,7 +99,7 @@ func New(options Options) (*Server, error) {
 func (s *Server) Close() { s.tenants.Close() }
 
 func allTools() []tool {
-	return []tool{readQueryTool, writeQueryTool}
+	return []tool{readQueryTool, writeQueryTool, describeSchemaTool, searchGuidesTool}
 }
 
 func offeredTools(options Options) ([]tool, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/demo"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 )
@@ -101,4 +102,18 @@ func WithParameter(t testing.TB, uri, key, value string) string {
 	query.Set(key, value)
 	u.RawQuery = query.Encode()
 	return u.String()
+}
+
+// KWDBUser makes a user with one grant, such as "SELECT ON TABLE t", and returns uri as that user.
+// The user is dropped at the end.
+func KWDBUser(t testing.TB, uri, name, grant string) string {
+	t.Helper()
+	create := "CREATE USER IF NOT EXISTS " + name
+	if config, err := pgconn.ParseConfig(os.Getenv("KWDB_URL")); err == nil && os.Getenv("KWDB_URL") != "" && config.Password != "" {
+		// The proxy logs in with the node's own password, which must stay out of a recording.
+		Exec(t, kwdbtest.LiveURL(t), create+" PASSWORD "+sqltext.QuoteString(config.Password))
+	}
+	Exec(t, uri, create, "GRANT "+grant+" TO "+name)
+	t.Cleanup(func() { Exec(t, uri, "REVOKE "+grant+" FROM "+name, "DROP USER "+name) })
+	return kwdbtest.WithUser(uri, name)
 }

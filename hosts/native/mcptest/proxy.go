@@ -1,6 +1,7 @@
 package mcptest
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"sync"
@@ -14,6 +15,9 @@ type Proxy struct {
 	target   string
 	down     atomic.Bool
 	sockets  sync.Map // the open ones, on both sides
+
+	mu   sync.Mutex
+	sent []byte // all that clients have sent
 }
 
 // NewProxy forwards to target until the test ends.
@@ -61,11 +65,29 @@ func (p *Proxy) serve(client net.Conn) {
 	if err != nil {
 		return
 	}
-	go p.forward(server, client)
+	go p.forward(server, io.TeeReader(client, writerFunc(p.remember)))
 	p.forward(client, server)
 }
 
-func (p *Proxy) forward(to, from net.Conn) {
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(b []byte) (int, error) { return f(b) }
+
+func (p *Proxy) remember(b []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sent = append(p.sent, b...)
+	return len(b), nil
+}
+
+// Count is how often clients have sent the text.
+func (p *Proxy) Count(text string) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return bytes.Count(p.sent, []byte(text))
+}
+
+func (p *Proxy) forward(to net.Conn, from io.Reader) {
 	p.sockets.Store(to, nil)
 	defer p.sockets.Delete(to)
 	defer to.Close()

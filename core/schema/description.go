@@ -1,0 +1,50 @@
+package schema
+
+import "kwdb-mcp-server/core/result"
+
+// Description is a table as clients see it.
+type Description struct {
+	Name        string        `json:"table_name"`
+	SQLName     string        `json:"sql_name"`
+	Database    string        `json:"database"`
+	Schema      string        `json:"schema"`
+	Type        string        `json:"table_type"`
+	Comment     string        `json:"comment"`
+	Columns     []Column      `json:"columns"`
+	ColumnPage  *Page         `json:"column_page,omitempty"`
+	PrimaryKey  []string      `json:"primary_key"`
+	Indexes     []Index       `json:"indexes"`
+	Constraints []Constraint  `json:"constraints,omitempty"`
+	Partitions  *Partitioning `json:"partition_info"`
+	Tags        []string      `json:"tags,omitempty"`
+	Retention   string        `json:"retention,omitempty"`
+	Definition  string        `json:"definition,omitempty"`
+	Extent      *Extent       `json:"extent,omitempty"`
+	Reads       []string      `json:"read_example_queries"`
+	Writes      []string      `json:"write_example_queries"`
+	// Namesakes are the other tables that the name as given could mean.
+	Namesakes string `json:"other_tables_with_this_name,omitempty"`
+}
+
+// Describe gives the table with as many columns from offset on as fit columnBytes.
+func (t *Table) Describe(offset, columnBytes int) Description {
+	d := Description{
+		Name: t.Name, SQLName: t.SQLName(), Database: t.Database, Schema: t.Schema, Type: t.Type,
+		Comment:     result.Cut(t.Comment, 2000),
+		PrimaryKey:  append([]string{}, t.PrimaryKey...),
+		Indexes:     append([]Index{}, t.Indexes...),
+		Constraints: t.Constraints,
+		Partitions:  t.Partitions,
+		Tags:        t.tagNames(),
+		Retention:   t.Retention,
+		Definition:  result.Cut(t.Definition, 4000),
+		Extent:      t.Extent,
+		Reads:       t.ReadExamples(),
+		Writes:      t.WriteExamples(),
+	}
+	var page Page
+	if d.Columns, page = PageOf(t.Columns, offset, columnBytes, "columns"); len(d.Columns) < page.Total {
+		d.ColumnPage = &page
+	}
+	return d
+}

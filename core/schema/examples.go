@@ -1,0 +1,170 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// shownColumns keeps the examples of a wide table short.
+const shownColumns = 6
+
+// QuotedList writes names for SQL, separated by commas.
+func QuotedList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = sqltext.QuoteName(name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func firstFew[T any](list []T, most int) []T { return list[:min(len(list), most)] }
+
+// ReadExamples are queries that run as they stand, made from the table's own columns.
+func (t *Table) ReadExamples() []string {
+	if t.Type == TimeSeries {
+		return t.timeSeriesReads()
+	}
+	table, shown := t.SQLName(), QuotedList(firstFew(t.ColumnNames(), shownColumns))
+	examples := []string{
+		fmt.Sprintf("SELECT %s FROM %s LIMIT 10", shown, table),
+		"SELECT count(*) FROM " + table,
+	}
+	measure, hasMeasure := t.measure()
+	if time := t.TimeColumn(); time != "" && hasMeasure {
+		examples = append(examples, fmt.Sprintf(
+			"SELECT date_trunc('hour', %[1]s) AS hour, avg(%[2]s) FROM %[3]s WHERE %[1]s > now() - INTERVAL '1 day' GROUP BY 1 ORDER BY 1 LIMIT 25",
+			sqltext.QuoteName(time), measure, table))
+	} else if labels := t.columnsWhere(func(c Column) bool { return c.Family() == Text && !t.InKey(c) }); len(labels) > 0 {
+		examples = append(examples, fmt.Sprintf("SELECT %s, count(*) FROM %s GROUP BY 1 ORDER BY 2 DESC LIMIT 10", sqltext.QuoteName(labels[0].Name), table))
+	}
+	return examples
+}
+
+// measure is the quoted name of a column worth averaging.
+func (t *Table) measure() (string, bool) {
+	for _, family := range []Family{Fraction, Integer} {
+		if found := t.columnsWhere(func(c Column) bool { return c.Family() == family && !c.Tag && !t.InKey(c) }); len(found) > 0 {
+			return sqltext.QuoteName(found[0].Name), true
+		}
+	}
+	return "", false
+}
+
+func (t *Table) timeSeriesReads() []string {
+	table, time, tags := t.SQLName(), sqltext.QuoteName(t.TimeColumn()), QuotedList(t.PrimaryKey)
+	columns := names(t.columnsWhere(func(c Column) bool { return !c.Tag }))
+	since := "now() - 1d"
+	if t.Extent != nil && len(t.Extent.Last) > len("2006-01-02") {
+		day, _, _ := strings.Cut(t.Extent.Last, "T")
+		since = sqltext.QuoteString(day)
+	}
+	aggregate, latest := "count(*)", fmt.Sprintf("last_row(%s)", time)
+	if measure, ok := t.measure(); ok {
+		aggregate = "avg(" + measure + ")"
+		latest += fmt.Sprintf(" AS last_time, last_row(%s) AS last_value", measure)
+	}
+	bucket := fmt.Sprintf("time_bucket(%s, '1h')", time)
+	return []string{
+		fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s >= %s ORDER BY %[4]s DESC LIMIT 10",
+			QuotedList(firstFew(columns, shownColumns)), table, t.equalities(t.PrimaryKey, t.realTagValue), time, since),
+		fmt.Sprintf("SELECT %s AS bucket, %s, %s FROM %s WHERE %s >= %s GROUP BY %[1]s, %[2]s ORDER BY 1 LIMIT 100",
+			bucket, tags, aggregate, table, time, since),
+		fmt.Sprintf("SELECT %s, %s FROM %s GROUP BY %[1]s LIMIT 100", tags, latest, table),
+		"SHOW TAG VALUES FROM " + table,
+	}
+}
+
+func (t *Table) realTagValue(c Column) string {
+	if t.Extent == nil || len(t.Extent.TagValues[c.Name]) == 0 {
+		return c.madeUpValue()
+	}
+	value := t.Extent.TagValues[c.Name][0]
+	if c.Family() == Integer || c.Family() == Boolean {
+		return value
+	}
+	return sqltext.QuoteString(value)
+}
+
+func (t *Table) equalities(columns []string, value func(Column) string) string {
+	conditions := make([]string, len(columns))
+	for i, name := range columns {
+		c, _ := t.Column(name)
+		conditions[i] = sqltext.QuoteName(name) + " = " + value(c)
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// WriteExamples are writes that run as they stand. They aim at a made-up key, so that one pasted
+// unchanged spoils no real row. A view has none.
+func (t *Table) WriteExamples() []string {
+	if t.Type != TimeSeries && t.Type != BaseTable {
+		return []string{}
+	}
+	table, where := t.SQLName(), t.madeUpRow()
+	examples := []string{}
+	if insert := t.insertExample(where); insert != "" {
+		examples = append(examples, insert)
+	}
+	settable := t.columnsWhere(func(c Column) bool {
+		return c.Tag == (t.Type == TimeSeries) && !t.InKey(c) && c.Generation == "" && c.madeUpValue() != ""
+	})
+	if len(settable) > 0 && t.canBeUpdated() {
+		examples = append(examples, fmt.Sprintf("UPDATE %s SET %s WHERE %s", table, t.equalities([]string{settable[0].Name}, Column.madeUpValue), where))
+	}
+	if t.Type == TimeSeries {
+		where += fmt.Sprintf(" AND %[1]s >= '2000-01-01' AND %[1]s < '2000-01-02'", sqltext.QuoteName(t.TimeColumn()))
+	}
+	return append(examples, fmt.Sprintf("DELETE FROM %s WHERE %s", table, where))
+}
+
+// canBeUpdated allows for KWDB's tag UPDATE, which fails if the table or a tag has a name that needs quotes.
+func (t *Table) canBeUpdated() bool {
+	return t.Type != TimeSeries || !strings.Contains(t.Path()+QuotedList(t.tagNames()), `"`)
+}
+
+func (t *Table) madeUpRow() string {
+	key := names(t.columnsWhere(func(c Column) bool { return t.InKey(c) && c.isComparable() }))
+	if len(key) == 0 {
+		key = firstFew(names(t.columnsWhere(Column.isComparable)), shownColumns)
+	}
+	if len(key) == 0 {
+		return "false"
+	}
+	return t.equalities(key, Column.madeUpValue)
+}
+
+func (t *Table) insertExample(where string) string {
+	optional := 0
+	columns := t.columnsWhere(func(c Column) bool {
+		switch {
+		case t.Type == TimeSeries && c.Name == t.TimeColumn():
+			return true
+		case c.Default != nil || c.Generation != "":
+			return false
+		case !c.Nullable:
+			return true
+		}
+		optional++
+		return optional <= 3 && c.madeUpValue() != ""
+	})
+	if len(columns) == 0 {
+		return ""
+	}
+	values := make([]string, len(columns))
+	for i, c := range columns {
+		values[i] = c.madeUpValue()
+	}
+	list := QuotedList(names(columns))
+	insert := fmt.Sprintf("INSERT INTO %s (%s) ", t.SQLName(), list)
+	switch {
+	case t.Type == TimeSeries:
+		values[0] = "now()" // an older row could be past the table's retention
+		return insert + "VALUES (" + strings.Join(values, ", ") + ")"
+	case len(t.Constraints) > 0 || t.Partitions != nil || slices.Contains(values, ""): // made-up values could be refused
+		return insert + fmt.Sprintf("SELECT %s FROM %s WHERE %s", list, t.SQLName(), where)
+	}
+	return insert + "VALUES (" + strings.Join(values, ", ") + ") ON CONFLICT DO NOTHING"
+}

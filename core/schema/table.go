@@ -1,0 +1,165 @@
+// Package schema is the model of databases and tables: finding one by name, paging and searching
+// them, and example queries.
+package schema
+
+import (
+	"slices"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Table types, as KWDB names them.
+const (
+	BaseTable  = "BASE TABLE"
+	TimeSeries = "TIME SERIES TABLE"
+	View       = "VIEW"
+)
+
+// Database is one database of a cluster.
+type Database struct {
+	Name, Engine, Comment string
+	Encoding, Owner       string
+	Current               bool
+	// Reachable is false for PostgreSQL's other databases, which a connection cannot look into.
+	Reachable bool
+}
+
+// Entry is a table or view in a listing.
+type Entry struct {
+	Dialect                sqltext.Dialect
+	Database, Schema, Name string
+	Type, Comment          string
+	// Local says that the bare name finds it on this connection.
+	Local bool
+	// Forbidden says that the user has no privilege on it.
+	Forbidden bool
+}
+
+// Path is the name that finds the table from anywhere that can reach it.
+func (e Entry) Path() string {
+	if e.Dialect == sqltext.PostgreSQL {
+		return sqltext.QuotePath(e.Schema, e.Name)
+	}
+	return sqltext.QuotePath(e.Database, e.Schema, e.Name)
+}
+
+// SQLName is the shortest name that finds the table on this connection, quoted as SQL needs.
+func (e Entry) SQLName() string {
+	switch {
+	case e.Local:
+		return sqltext.QuoteName(e.Name)
+	case e.Dialect == sqltext.KWDB && e.Schema == "public":
+		return sqltext.QuotePath(e.Database, e.Name)
+	}
+	return e.Path()
+}
+
+// Table is everything known of one table.
+type Table struct {
+	Entry
+	Columns []Column
+	// PrimaryKey is a time-series table's primary tags.
+	PrimaryKey  []string
+	Indexes     []Index
+	Constraints []Constraint
+	Partitions  *Partitioning
+	Retention   string
+	// Definition is a view's query.
+	Definition string
+	// Extent is nil unless the data of a time-series table was looked at.
+	Extent *Extent
+}
+
+// Column is a column or a tag.
+type Column struct {
+	Name       string   `json:"column_name"`
+	Type       string   `json:"data_type"`
+	Nullable   bool     `json:"is_nullable"`
+	Default    *string  `json:"column_default"`
+	Generation string   `json:"generation_expression"`
+	Indices    []string `json:"indices"`
+	Hidden     bool     `json:"is_hidden"`
+	Tag        bool     `json:"is_tag"`
+	Comment    string   `json:"comment"`
+}
+
+// Index is an index and its key columns, in order.
+type Index struct {
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"`
+	Unique  bool     `json:"unique"`
+}
+
+// Constraint is a foreign key, a check or an exclusion.
+type Constraint struct {
+	Name       string `json:"name"`
+	Definition string `json:"definition"`
+}
+
+// Partitioning says how a table is divided, or what it is a part of.
+type Partitioning struct {
+	Key        string      `json:"key,omitempty"`
+	Interval   string      `json:"interval,omitempty"`
+	Of         string      `json:"partition_of,omitempty"`
+	Count      int         `json:"count,omitempty"`
+	Partitions []Partition `json:"partitions,omitempty"`
+}
+
+// Partition is one part of a table.
+type Partition struct {
+	Name   string `json:"name"`
+	Values string `json:"values"`
+}
+
+// Extent is what a time-series table holds. What could not be had quickly is left out, and Notice says so.
+type Extent struct {
+	First   string `json:"first_timestamp,omitempty"`
+	Last    string `json:"last_timestamp,omitempty"`
+	Devices *int64 `json:"device_count,omitempty"`
+	// TagValues has a few devices' values for each tag, in one order.
+	TagValues map[string][]string `json:"sample_tag_values,omitempty"`
+	Notice    string              `json:"notice,omitempty"`
+}
+
+// Column finds a column or tag by its exact name.
+func (t *Table) Column(name string) (Column, bool) {
+	i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+	if i < 0 {
+		return Column{}, false
+	}
+	return t.Columns[i], true
+}
+
+// ColumnNames lists the columns and tags that SELECT * gives.
+func (t *Table) ColumnNames() []string {
+	return names(t.columnsWhere(func(Column) bool { return true }))
+}
+
+func (t *Table) tagNames() []string {
+	return names(t.columnsWhere(func(c Column) bool { return c.Tag }))
+}
+
+// TimeColumn is a time-series table's first column, or another table's first timestamp, or "".
+func (t *Table) TimeColumn() string {
+	for _, c := range t.Columns {
+		if c.Family() == Timestamp {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+func (t *Table) columnsWhere(wanted func(Column) bool) []Column {
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.Hidden || !wanted(c) })
+}
+
+// InKey reports whether c is part of the primary key, or a primary tag.
+func (t *Table) InKey(c Column) bool { return slices.Contains(t.PrimaryKey, c.Name) }
+
+func names(columns []Column) []string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = c.Name
+	}
+	return list
+}

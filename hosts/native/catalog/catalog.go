@@ -1,0 +1,189 @@
+// Package catalog asks KWDB and PostgreSQL what they hold. Nothing is cached, so an answer is always
+// current and always the asking tenant's own; a listing takes one statement however many tables there are.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/spelling"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// engine is where the two databases differ. Each of the statements gives the same columns on both.
+type engine interface {
+	// databasesSQL: name, engine, comment, encoding, owner, is current, is reachable.
+	databasesSQL() string
+	// tablesSQL: database, schema, name, type, comment, is local, is forbidden. System tables or the rest.
+	tablesSQL(system bool) string
+	// columnSearchSQL, for a pattern $1: database, schema, table, column, comment.
+	columnSearchSQL() string
+	describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error
+}
+
+// Catalog is one tenant's catalog.
+type Catalog struct {
+	Tenant *database.Tenant
+	database.Engine
+	engine engine
+}
+
+// Open connects if the tenant's engine is not yet known.
+func Open(ctx context.Context, tenant *database.Tenant) (*Catalog, error) {
+	found, err := tenant.Engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if found.Dialect == sqltext.PostgreSQL {
+		return &Catalog{tenant, found, postgres{}}, nil
+	}
+	return &Catalog{tenant, found, kwdb{}}, nil
+}
+
+// NotFoundError says that nothing has a name, and what it may have meant.
+type NotFoundError string
+
+func (e NotFoundError) Error() string { return string(e) }
+
+// Databases lists the databases, the current one first.
+func (c *Catalog) Databases(ctx context.Context) ([]schema.Database, error) {
+	rows, err := c.Tenant.Query(ctx, c.engine.databasesSQL())
+	var databases []schema.Database
+	for _, r := range rows.Values {
+		databases = append(databases, schema.Database{
+			Name: r[0], Engine: r[1], Comment: r[2], Encoding: r[3], Owner: r[4], Current: r[5] == "true", Reachable: r[6] == "true",
+		})
+	}
+	return databases, err
+}
+
+// Database finds a database by its name as typed.
+func (c *Catalog) Database(ctx context.Context, name string) (schema.Database, error) {
+	databases, err := c.Databases(ctx)
+	if err != nil {
+		return schema.Database{}, err
+	}
+	if found, ok := schema.FindDatabase(databases, name); ok {
+		return found, nil
+	}
+	var names []string
+	for _, d := range databases {
+		names = append(names, d.Name)
+	}
+	near := spelling.Nearest(name, names, 3)
+	known := "did you mean " + strings.Join(near, ", ") + "?"
+	if len(near) == 0 {
+		known = "the databases are " + result.Cut(strings.Join(names, ", "), 600)
+	}
+	return schema.Database{}, NotFoundError(fmt.Sprintf("database %.200q does not exist; %s", name, known))
+}
+
+func (c *Catalog) entries(ctx context.Context, system bool) ([]schema.Entry, error) {
+	rows, err := c.Tenant.Query(ctx, c.engine.tablesSQL(system))
+	entries := make([]schema.Entry, len(rows.Values))
+	for i, r := range rows.Values {
+		entries[i] = schema.Entry{
+			Dialect: c.Dialect, Database: r[0], Schema: r[1], Name: r[2], Type: r[3], Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true",
+		}
+	}
+	slices.SortFunc(entries, func(a, b schema.Entry) int {
+		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
+	})
+	return entries, err
+}
+
+// Tables lists the tables and views that the user may use, in one database or, for "", in all.
+func (c *Catalog) Tables(ctx context.Context, databaseName string) ([]schema.Entry, error) {
+	entries, err := c.entries(ctx, databaseName == "system" && c.Dialect == sqltext.KWDB)
+	return slices.DeleteFunc(inDatabase(entries, databaseName), func(e schema.Entry) bool { return e.Forbidden }), err
+}
+
+func inDatabase(entries []schema.Entry, name string) []schema.Entry {
+	return slices.DeleteFunc(entries, func(e schema.Entry) bool { return name != "" && e.Database != name })
+}
+
+// SearchColumns finds the columns whose name or comment holds a term.
+func (c *Catalog) SearchColumns(ctx context.Context, terms schema.Terms) ([]schema.ColumnHit, error) {
+	rows, err := c.Tenant.Query(ctx, c.engine.columnSearchSQL(), terms.Pattern())
+	hits := make([]schema.ColumnHit, len(rows.Values))
+	for i, r := range rows.Values {
+		hits[i] = schema.ColumnHit{Database: r[0], Schema: r[1], Table: r[2], Name: r[3], Comment: r[4]}
+	}
+	return hits, err
+}
+
+// Describe reads a table's definition, and none of its data.
+func (c *Catalog) Describe(ctx context.Context, entry schema.Entry) (*schema.Table, error) {
+	table := &schema.Table{Entry: entry}
+	if err := c.engine.describe(ctx, c.Tenant, table); err != nil {
+		return nil, err
+	}
+	for i := range table.Columns {
+		column := &table.Columns[i]
+		column.Comment, column.Indices = result.Cut(column.Comment, 1000), []string{}
+		for _, index := range table.Indexes {
+			if slices.Contains(index.Columns, column.Name) {
+				column.Indices = append(column.Indices, index.Name)
+			}
+		}
+	}
+	if p := table.Partitions; p != nil {
+		p.Count, p.Partitions = len(p.Partitions), p.Partitions[:min(len(p.Partitions), maxListedPartitions)]
+	}
+	return table, nil
+}
+
+const maxListedPartitions = 30
+
+// columnsFrom reads rows of: name, type, is nullable, default, generation, is hidden, is tag, comment.
+func columnsFrom(rows database.Rows) []schema.Column {
+	columns := make([]schema.Column, len(rows.Values))
+	for i, r := range rows.Values {
+		columns[i] = schema.Column{Name: r[0], Type: r[1], Nullable: r[2] == "true", Generation: r[4], Hidden: r[5] == "true", Tag: r[6] == "true", Comment: r[7]}
+		if r[3] != "" {
+			columns[i].Default = &r[3]
+		}
+	}
+	return columns
+}
+
+// indexesFrom reads rows of: index, column, is unique; each index's columns together and in order.
+func indexesFrom(rows database.Rows) []schema.Index {
+	var indexes []schema.Index
+	for _, r := range rows.Values {
+		if len(indexes) == 0 || indexes[len(indexes)-1].Name != r[0] {
+			indexes = append(indexes, schema.Index{Name: r[0], Unique: r[2] == "true"})
+		}
+		last := &indexes[len(indexes)-1]
+		last.Columns = append(last.Columns, r[1])
+	}
+	return indexes
+}
+
+func constraintsFrom(rows database.Rows) []schema.Constraint {
+	var constraints []schema.Constraint
+	for _, r := range rows.Values {
+		constraints = append(constraints, schema.Constraint{Name: r[0], Definition: result.Cut(r[1], 500)})
+	}
+	return constraints
+}
+
+// batch runs the statements that describe one table, up to the first failure.
+type batch struct {
+	ctx    context.Context
+	tenant *database.Tenant
+	err    error
+}
+
+func (b *batch) query(sql string, params ...string) (rows database.Rows) {
+	if b.err == nil {
+		rows, b.err = b.tenant.Query(b.ctx, sql, params...)
+	}
+	return rows
+}

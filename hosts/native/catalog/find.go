@@ -1,0 +1,108 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// AmbiguousError says that several tables have a name, and lists them.
+type AmbiguousError string
+
+func (e AmbiguousError) Error() string { return string(e) }
+
+// Find finds a table by its name as typed, in one database or, for "", in any. Among namesakes it
+// takes the one that SQL would, and returns the others too.
+func (c *Catalog) Find(ctx context.Context, databaseName, name string) (found schema.Entry, namesakes []schema.Entry, err error) {
+	if len(name) > 1000 || strings.ContainsRune(name, 0) {
+		return found, nil, NotFoundError("no table has that name: it is over 1,000 bytes or holds a NUL character")
+	}
+	all, err := c.entries(ctx, false)
+	if err != nil {
+		return found, nil, err
+	}
+	matches := inDatabase(schema.Find(all, name), databaseName)
+	if len(matches) == 0 {
+		system, err := c.entries(ctx, true)
+		if err != nil {
+			return found, nil, err
+		}
+		matches = inDatabase(schema.Find(system, name), databaseName)
+	}
+	if len(matches) == 0 {
+		return found, nil, c.explainMissing(ctx, all, databaseName, name)
+	}
+	if allowed := slices.DeleteFunc(slices.Clone(matches), func(e schema.Entry) bool { return e.Forbidden }); len(allowed) > 0 {
+		matches = allowed
+	}
+	if databaseName != "" { // within a database, a bare name means public
+		if i := slices.IndexFunc(matches, func(e schema.Entry) bool { return e.Schema == "public" }); i >= 0 && !matches[0].Local {
+			matches[0], matches[i] = matches[i], matches[0]
+		}
+	}
+	first := matches[0]
+	preferred := len(matches) == 1 || first.Local && !matches[1].Local || databaseName != "" && first.Schema == "public" && matches[1].Schema != "public"
+	switch {
+	case !preferred:
+		return found, nil, AmbiguousError(fmt.Sprintf("%d tables match %q; name one of: %s", len(matches), name, schema.NameList(matches)))
+	case first.Forbidden:
+		return found, nil, forbidden(first.SQLName())
+	}
+	return first, matches[1:], nil
+}
+
+func forbidden(table string) error {
+	return fmt.Errorf("permission denied: table %s exists, but this user has no privilege on it; an administrator can GRANT SELECT", table)
+}
+
+func (c *Catalog) explainMissing(ctx context.Context, all []schema.Entry, databaseName, name string) error {
+	// KWDB lists only what the user has a privilege on, but tells a forbidden table from a missing one.
+	if parts := schema.SplitName(name); c.Dialect == sqltext.KWDB && len(parts) <= 3 {
+		if len(parts) < 3 {
+			parts = slices.Insert(parts, 0, databaseName)
+		}
+		path := sqltext.QuotePath(parts...)
+		if _, err := c.Tenant.Query(ctx, "SHOW COLUMNS FROM "+path); database.IsForbidden(err) {
+			return forbidden(path)
+		}
+	}
+	text := fmt.Sprintf("table %q does not exist", name)
+	if databaseName != "" {
+		text += " in database " + sqltext.QuoteName(databaseName)
+	} else if c.Dialect == sqltext.KWDB {
+		text += " among those that this user can see"
+	}
+	if similar := schema.Similar(slices.DeleteFunc(all, func(e schema.Entry) bool { return e.Forbidden }), name); len(similar) > 0 {
+		return NotFoundError(text + "; did you mean " + schema.NameList(similar) + "?")
+	}
+	return NotFoundError(text + "; describe-schema with no arguments lists the tables")
+}
+
+const maxReferencedTables = 8
+
+// Referenced describes the first few tables that a statement names.
+func (c *Catalog) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*schema.Table, error) {
+	entries, err := c.Tables(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	var tables []*schema.Table
+	names := tokens.TableNames()
+	for _, parts := range names[:min(len(names), 100)] {
+		entry, ok := schema.Resolve(entries, parts)
+		if !ok || len(tables) == maxReferencedTables || slices.ContainsFunc(tables, func(t *schema.Table) bool { return t.Entry == entry }) {
+			continue
+		}
+		table, err := c.Describe(ctx, entry)
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, table)
+	}
+	return tables, nil
+}

@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// kwdb reads the catalog named "", which spans every database and shows a user what they have a privilege on.
+type kwdb struct{}
+
+func (kwdb) databasesSQL() string {
+	return `SELECT database_name, engine_type, "comment", 'UTF8', '', database_name = current_database() AS is_current, true
+FROM [SHOW DATABASES WITH COMMENT] ORDER BY is_current DESC, database_name`
+}
+
+func (kwdb) tablesSQL(system bool) string {
+	const virtual = "('information_schema', 'pg_catalog', 'kwdb_internal')"
+	if system {
+		return `SELECT table_catalog, table_schema, table_name, table_type, '', false, false FROM "".information_schema.tables
+WHERE CASE WHEN table_schema IN ` + virtual + ` THEN table_catalog = current_database() ELSE table_catalog = 'system' END`
+	}
+	return `SELECT i.table_catalog, i.table_schema, i.table_name, i.table_type, c.comment,
+  i.table_catalog = current_database() AND i.table_schema = current_schema(), false
+FROM "".information_schema.tables i
+LEFT JOIN "".kwdb_internal.tables t
+  ON t.database_name = i.table_catalog AND t.schema_name = i.table_schema AND t.name = i.table_name AND t.state = 'PUBLIC'
+LEFT JOIN system.comments c ON c.type = 1 AND c.object_id = t.table_id
+WHERE i.table_catalog <> 'system' AND i.table_schema NOT IN ` + virtual
+}
+
+func (kwdb) columnSearchSQL() string {
+	return `SELECT t.database_name, t.schema_name, t.name, a.column_name, c.comment
+FROM "".kwdb_internal.table_columns a
+JOIN "".kwdb_internal.tables t ON t.table_id = a.descriptor_id AND t.state = 'PUBLIC'
+LEFT JOIN system.comments c ON c.type = 2 AND c.object_id = a.descriptor_id AND c.sub_id = a.column_id
+WHERE NOT a.hidden AND (a.column_name ~* $1::STRING OR c.comment ~* $1::STRING) ORDER BY a.descriptor_id, a.column_id`
+}
+
+func (k kwdb) describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error {
+	b, path := &batch{ctx: ctx, tenant: tenant}, table.Path()
+	table.Columns = columnsFrom(b.query(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
+  is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + path + ` WITH COMMENT]`))
+	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
+		if strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
+			table.Definition = b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]").Value()
+		}
+		return b.err
+	}
+	table.Indexes = indexesFrom(b.query(`SELECT index_name, column_name, NOT non_unique FROM [SHOW INDEXES FROM ` + path + `]
+WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name, seq_in_index`))
+	if table.Type == schema.TimeSeries {
+		k.describeTimeSeries(b, table)
+	} else {
+		k.describeRelational(b, table)
+	}
+	return b.err
+}
+
+func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
+	for _, r := range b.query(`SELECT "tag" FROM [SHOW TAGS FROM ` + table.Path() + `] WHERE is_primary`).Values {
+		table.PrimaryKey = append(table.PrimaryKey, r[0])
+	}
+	// KWDB lists the time column as a unique index, but it is unique only within a device.
+	for i := range table.Indexes {
+		table.Indexes[i].Unique = false
+	}
+	table.Retention = cmp.Or(b.query("SELECT retentions FROM [SHOW RETENTIONS ON TABLE "+table.Path()+"]").Value(), "0s")
+	if table.Retention == "0s" {
+		table.Retention = "none: rows are kept for ever"
+	}
+	table.Partitions = &schema.Partitioning{Key: table.TimeColumn()}
+	// This needs a privilege on the database, which a reader of the table may lack.
+	if rows, err := b.tenant.Query(b.ctx, "SHOW CREATE DATABASE "+sqltext.QuoteName(table.Database)); err == nil && len(rows.Values) > 0 {
+		_, rest, _ := strings.Cut(rows.Values[0][1], "partition interval ")
+		table.Partitions.Interval, _, _ = strings.Cut(rest, " ")
+	}
+}
+
+func (kwdb) describeRelational(b *batch, table *schema.Table) {
+	constraints := b.query("SELECT constraint_name, details, constraint_type FROM [SHOW CONSTRAINTS FROM " + table.Path() + "] ORDER BY 1")
+	constraints.Values = slices.DeleteFunc(constraints.Values, func(r []string) bool {
+		if i := slices.IndexFunc(table.Indexes, func(index schema.Index) bool { return index.Name == r[0] }); i >= 0 && r[2] == "PRIMARY KEY" {
+			table.PrimaryKey = table.Indexes[i].Columns
+		}
+		return r[2] == "PRIMARY KEY" || r[2] == "UNIQUE"
+	})
+	table.Constraints = constraintsFrom(constraints)
+	for _, r := range b.query("SELECT column_names, partition_name, partition_value FROM [SHOW PARTITIONS FROM TABLE " + table.Path() + "]").Values {
+		table.Partitions = cmp.Or(table.Partitions, &schema.Partitioning{Key: r[0]})
+		table.Partitions.Partitions = append(table.Partitions.Partitions, schema.Partition{Name: r[1], Values: r[2]})
+	}
+}

@@ -1,0 +1,101 @@
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/hosts/native/catalog"
+)
+
+var describeSchemaTool = tool{
+	name: "describe-schema",
+	description: "Start here. With no arguments: every database and its tables. With table: columns, tags, keys, " +
+		"time range, devices and example queries that run. With search: tables by name, column or comment.",
+	failure: "Schema error",
+	action:  taking((*Server).describeSchema),
+}
+
+type describeArguments struct {
+	Database string `arg:"database"`
+	Table    string `arg:"table" help:"Bare or qualified; found in any database"`
+	Search   string `arg:"search"`
+	Offset   int    `arg:"offset" help:"next_offset of the previous page"`
+}
+
+func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArguments) (*mcp.CallToolResult, error) {
+	cat, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scope, err := scopeOf(ctx, cat, args.Database)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(args.Table) != "" {
+		description, err := s.describeTable(ctx, cat, scope.Name, args.Table, args.Offset, s.pageBytes())
+		if err != nil {
+			return nil, err
+		}
+		return dataResult("table_schema", description)
+	}
+	entries, err := cat.Tables(ctx, scope.Name)
+	if err != nil {
+		return nil, err
+	}
+	if terms := schema.ParseTerms(args.Search); len(terms) > 0 {
+		hits, err := cat.SearchColumns(ctx, terms)
+		if err != nil {
+			return nil, err
+		}
+		return dataResult("schema_search", schema.Search(entries, hits, terms, args.Offset, s.pageBytes()))
+	}
+	databases := []schema.Database{scope}
+	if scope.Name == "" {
+		if databases, err = cat.Databases(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return dataResult("schema_overview", schema.NewOverview(databases, entries, args.Offset, s.pageBytes()))
+}
+
+func (s *Server) catalog(ctx context.Context) (*catalog.Catalog, error) {
+	tenant, err := s.tenant(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Open(ctx, tenant)
+}
+
+func (s *Server) pageBytes() int { return min(schema.PageBytes, s.options.MaxResultBytes*3/4) }
+
+// scopeOf finds the database that a caller named. The zero value, for no name, means all of them.
+func scopeOf(ctx context.Context, cat *catalog.Catalog, name string) (schema.Database, error) {
+	if strings.TrimSpace(name) == "" {
+		return schema.Database{}, nil
+	}
+	scope, err := cat.Database(ctx, name)
+	if err == nil && !scope.Reachable {
+		err = fmt.Errorf("on PostgreSQL a connection sees only its own database; connect to %q to look into it", scope.Name)
+	}
+	return scope, err
+}
+
+func (s *Server) describeTable(ctx context.Context, cat *catalog.Catalog, databaseName, name string, offset, columnBytes int) (schema.Description, error) {
+	entry, namesakes, err := cat.Find(ctx, databaseName, name)
+	if err != nil {
+		return schema.Description{}, err
+	}
+	table, err := cat.Describe(ctx, entry)
+	if err != nil {
+		return schema.Description{}, err
+	}
+	cat.Measure(ctx, table, min(2*time.Second, s.options.QueryTimeout/5))
+	description := table.Describe(offset, columnBytes)
+	description.Namesakes = schema.NameList(namesakes)
+	return description, nil
+}
