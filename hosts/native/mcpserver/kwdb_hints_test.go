@@ -1,0 +1,79 @@
+package mcpserver_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+const hintRows = `INSERT INTO r VALUES ('2026-01-15 00:00:00', 1.5, 1, 1, 'a'), ('2026-01-15 02:00:00', 2.5, 2, 1, 'a'),
+	('2026-01-15 00:00:00', 9, 3, 2, 'b')`
+
+func hintRelations(prefix string) []string {
+	return []string{
+		"CREATE TABLE " + prefix + "m (id INT8 PRIMARY KEY, name TEXT, t TIMESTAMPTZ, f FLOAT8)",
+		"CREATE TABLE " + prefix + "c (m INT8 NOT NULL REFERENCES " + prefix + "m (id))",
+		"INSERT INTO " + prefix + "m VALUES (1, 'a', '2026-01-01', 1), (2, 'b', '2026-01-02', 2)",
+		"INSERT INTO " + prefix + "c VALUES (1)",
+	}
+}
+
+func kwdbForHints(t *testing.T) string {
+	return mcptest.KWDB(t, "mcp_hints", append(hintRelations("mcp_hints_rel."),
+		"CREATE TABLE r (ts TIMESTAMPTZ NOT NULL, v FLOAT8, n INT4) TAGS (id INT8 NOT NULL, d VARCHAR(32)) PRIMARY TAGS (id)", hintRows)...)
+}
+
+func postgresForHints(t *testing.T) string {
+	return mcptest.Postgres(t, strings.Join(append(hintRelations(""),
+		"CREATE TABLE r (ts TIMESTAMPTZ NOT NULL, v FLOAT8, n INT4, id INT8 NOT NULL, d VARCHAR(32))", hintRows), ";"))
+}
+
+func TestKWDBHintsLeadToSQLThatRuns(t *testing.T) {
+	followHints(t, kwdbForHints(t), "kwdb", sqltext.KWDB)
+}
+
+func TestPostgresHintsLeadToSQLThatRuns(t *testing.T) {
+	followHints(t, postgresForHints(t), "postgres", sqltext.PostgreSQL)
+}
+
+// followHints makes each mistake, in order, and then does what its hint advises.
+func followHints(t *testing.T, uri, engine string, dialect sqltext.Dialect) {
+	c := mcptest.Start(t, uri)
+	run := func(sql string) mcptest.Answer {
+		if sqltext.Classify(sql, dialect).Kind == sqltext.KindWrite {
+			return c.Write(sql)
+		}
+		return c.Read(sql)
+	}
+	cases, err := os.ReadFile("../../../testdata/advice/hints.jsonl")
+	must(t, err)
+	for line := range strings.Lines(string(cases)) {
+		var mistake struct {
+			Dialect, SQL, Code, Hint string
+			Fixed                    []string
+			// Indirect marks an error that this SQL alone does not draw from the engine through the server.
+			Indirect bool
+		}
+		must(t, json.Unmarshal([]byte(line), &mistake))
+		if mistake.Dialect != engine {
+			continue
+		}
+		// With no hint of its own an error may get names from the catalog, which have their own tests.
+		if !mistake.Indirect && mistake.Hint != "" {
+			answer := run(mistake.SQL)
+			_, hint, _ := strings.Cut(answer.Text, "\nHint: ")
+			if !answer.IsError || !strings.Contains(answer.Text, mistake.Code) || !strings.Contains(hint, mistake.Hint) {
+				t.Errorf("%s\nwant %s and a hint with %q, got %s", mistake.SQL, mistake.Code, mistake.Hint, answer.Text)
+			}
+		}
+		for _, sql := range mistake.Fixed {
+			if answer := run(sql); answer.IsError {
+				t.Errorf("%s\n%s", sql, answer.Text)
+			}
+		}
+	}
+}
