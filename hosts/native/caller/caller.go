@@ -10,6 +10,9 @@ const (
 	AdminHeader    = "X-Admin-Base-URL"
 )
 
+// ServerHeader is the Server header of every HTTP answer, by which the server knows its own port.
+const ServerHeader = "kwdb-mcp-server"
+
 // Caller is the sender of one request. The zero value uses the default database.
 type Caller struct {
 	DatabaseURI string

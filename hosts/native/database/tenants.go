@@ -48,6 +48,7 @@ type Tenant struct {
 	ID string
 
 	pool     *pool
+	operator bool
 	settings settings
 	config   *pgconn.Config
 	engine   atomic.Pointer[Engine]
@@ -75,6 +76,7 @@ func Open(options Options) (*Tenants, error) {
 		if ts.fallback, err = ts.newTenant("operator", options.DefaultURI, operatorConfig); err != nil {
 			return nil, err
 		}
+		ts.fallback.operator = true
 	}
 	return ts, nil
 }

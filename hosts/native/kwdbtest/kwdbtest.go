@@ -59,6 +59,16 @@ func LiveURL(t testing.TB) string {
 	return live
 }
 
+// LiveAdminURL returns KWDB_ADMIN_URL, the admin API of the node at KWDB_URL.
+func LiveAdminURL(t testing.TB) string {
+	t.Helper()
+	live := os.Getenv("KWDB_ADMIN_URL")
+	if live == "" {
+		t.Fatal("this test needs a real node's admin API: run make test-kwdb KWDB_URL=… KWDB_ADMIN_URL=…")
+	}
+	return live
+}
+
 // WithDatabase returns the connection string with another database.
 func WithDatabase(connString, name string) string {
 	u := mustParse(connString)

@@ -29,6 +29,7 @@ type resource struct {
 func allResources() []resource {
 	return []resource{
 		{"kwdb://product_info", "", "product_info", "What KWDB is, and the version that is running", (*Server).productInfo},
+		{"kwdb://metrics", "", "metrics", "The metrics of query-metrics, with units and current values", (*Server).metricsCatalog},
 		{databasePrefix, "database_name", "db_info", "A database's engine, comment and tables", (*Server).databaseInfo},
 		{tablePrefix, "table_name", "table", "A table's columns, tags, keys, indexes and example queries", (*Server).tableInfo},
 	}

@@ -13,8 +13,10 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/admin"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/egress"
 	"kwdb-mcp-server/prompts"
 )
 
@@ -28,6 +30,9 @@ type Options struct {
 	Logger   *slog.Logger
 	// AdminURL is KWDB's admin API, if it is not on the database's host.
 	AdminURL string
+	// AllowHosts, unless it is empty, lists the only hosts that a caller's headers may name.
+	AllowHosts []string
+	Network    egress.Network
 
 	ReadOnly bool
 	// Tools, unless it is empty, lists the only tools to offer.
@@ -63,6 +68,7 @@ type Server struct {
 
 	options Options
 	tenants *database.Tenants
+	admins  *admin.Clients
 }
 
 // New checks the options and builds a server. It connects to nothing.
@@ -72,6 +78,13 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: options}
+	policy, err := egress.NewPolicy(options.AllowHosts, options.Network)
+	if err != nil {
+		return nil, err
+	}
+	if s.admins, err = admin.NewClients(options.AdminURL, policy); err != nil {
+		return nil, err
+	}
 	if s.tenants, err = database.Open(options.Database); err != nil {
 		return nil, err
 	}
@@ -99,7 +112,13 @@ func New(options Options) (*Server, error) {
 func (s *Server) Close() { s.tenants.Close() }
 
 func allTools() []tool {
-	return []tool{readQueryTool, writeQueryTool, describeSchemaTool, searchGuidesTool}
+	return []tool{
+		readQueryTool,
+		writeQueryTool,
+		queryMetricsTool,
+		describeSchemaTool,
+		searchGuidesTool,
+	}
 }
 
 func offeredTools(options Options) ([]tool, error) {

@@ -159,6 +159,7 @@ func newHandler(serving context.Context, s *server.MCPServer, o HTTPOptions, lim
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		out := &deadlineWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: limits.write}
 		defer out.arm() // for what net/http flushes after the handler
+		w.Header().Set("Server", caller.ServerHeader)
 		if guard.admit(out, r) {
 			mux.ServeHTTP(out, r)
 		}

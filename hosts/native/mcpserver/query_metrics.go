@@ -1,0 +1,98 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/admin"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+var errNeedsKWDB = errors.New("this needs KWDB, and the database is PostgreSQL")
+
+// engineTimeout bounds a look at the database by a tool that can do without it.
+const engineTimeout = 2 * time.Second
+
+var queryMetricsTool = tool{
+	name:        "query-metrics",
+	description: "History of KWDB's own metrics: CPU, memory, disk, QPS, latency, ranges. kwdb://metrics lists them.",
+	failure:     "Metrics query failed",
+	action:      taking((*Server).queryMetrics),
+}
+
+type metricsArguments struct {
+	Names    []string `arg:"metric_names,required" help:"Such as cr.node.sql.query.count"`
+	StartMS  int64    `arg:"start_ms" help:"Unix ms"`
+	EndMS    int64    `arg:"end_ms"`
+	SampleMS int64    `arg:"sample_ms"`
+	Last     string   `arg:"last" help:"In place of start_ms, such as 15m; default 1h"`
+	Rate     bool     `arg:"rate" help:"Counters as rates a second"`
+	PerNode  bool     `arg:"per_node"`
+	Detail   string   `arg:"detail" enum:"points,summary"`
+}
+
+func (s *Server) queryMetrics(ctx context.Context, _ *call, args metricsArguments) (*mcp.CallToolResult, error) {
+	plan, err := metrics.NewPlan(metrics.Ask{
+		Names:  args.Names,
+		Window: metrics.Window{StartMS: args.StartMS, EndMS: args.EndMS, SampleMS: args.SampleMS},
+		Last:   args.Last, Rate: args.Rate, SummaryOnly: args.Detail == "summary",
+		NowMS: time.Now().UnixMilli(), MaxBytes: s.options.MaxResultBytes, MaxPoints: s.options.MaxRows,
+	})
+	if err != nil {
+		return nil, err
+	}
+	client, err := s.admin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := client.Query(ctx, plan.Window, plan.Queries)
+	if err == nil && args.PerNode {
+		if plan, err = plan.PerSource(reply); err == nil {
+			reply, err = client.Query(ctx, plan.Window, plan.Queries)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return dataResult("metrics_inspection", plan.Report(reply))
+}
+
+// admin is the caller's admin API. It works while SQL is down, and with no database if a URL is named.
+func (s *Server) admin(ctx context.Context) (*admin.Client, error) {
+	header := caller.From(ctx).AdminURL
+	tenant, err := s.tenant(ctx)
+	if s.admins.Named(header) && (err == nil || errors.Is(err, database.ErrNoTenant)) {
+		return s.admins.For(tenant, header)
+	} else if err != nil {
+		return nil, err
+	}
+	// Whatever listens on port 8080 beside a PostgreSQL must not get its password.
+	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
+	defer cancel()
+	if engine, err := tenant.Engine(ctx); err == nil && engine.Dialect == sqltext.PostgreSQL {
+		return nil, errNeedsKWDB
+	}
+	return s.admins.For(tenant, header)
+}
+
+// metricsCatalog is useful without values, so it gives the reason for their absence and does not fail.
+func (s *Server) metricsCatalog(ctx context.Context, _ string) ([]byte, error) {
+	window, queries := metrics.CurrentQueries(time.Now().UnixMilli())
+	var reply []metrics.Series
+	client, err := s.admin(ctx)
+	if err == nil {
+		reply, err = client.Query(ctx, window, queries)
+	}
+	listing := metrics.NewListing(reply)
+	if err != nil {
+		listing.Notice = "No current values: " + describe(err)[0]
+	}
+	return result.Marshal(listing)
+}
