@@ -116,6 +116,7 @@ func allTools() []tool {
 		readQueryTool,
 		writeQueryTool,
 		queryMetricsTool,
+		querySlowSQLTool,
 		describeSchemaTool,
 		searchGuidesTool,
 	}
