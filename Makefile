@@ -35,9 +35,9 @@ clean: ## Remove what was built
 test: postgres ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 adds the race detector
 	go test $(if $(filter 1,$(RACE)),-race) ./...
 
-test-kwdb: ## Test on the real node at KWDB_URL and KWDB_ADMIN_URL; RECORD=1 renews the recordings
+test-kwdb: ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its port 8080); RECORD=1 renews the recordings
 	@test -n "$$RAW_KWDB_URL" || { echo "Name a node: make test-kwdb KWDB_URL='postgresql://root@localhost:26257/defaultdb'" >&2; exit 1; }
-	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -run KWDB ./...
+	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -timeout 30m -run KWDB ./...
 
 lint: ## Check formatting, then run go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }

@@ -5,6 +5,8 @@
 package kwdbtest
 
 import (
+	"cmp"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -59,14 +61,10 @@ func LiveURL(t testing.TB) string {
 	return live
 }
 
-// LiveAdminURL returns KWDB_ADMIN_URL, the admin API of the node at KWDB_URL.
+// LiveAdminURL returns the admin API of the node at KWDB_URL: KWDB_ADMIN_URL, or port 8080 of its host.
 func LiveAdminURL(t testing.TB) string {
 	t.Helper()
-	live := os.Getenv("KWDB_ADMIN_URL")
-	if live == "" {
-		t.Fatal("this test needs a real node's admin API: run make test-kwdb KWDB_URL=… KWDB_ADMIN_URL=…")
-	}
-	return live
+	return cmp.Or(os.Getenv("KWDB_ADMIN_URL"), "http://"+net.JoinHostPort(mustParse(LiveURL(t)).Hostname(), "8080"))
 }
 
 // WithDatabase returns the connection string with another database.

@@ -1,0 +1,122 @@
+package mcpserver_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/hosts/native/admintest"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+const oneMetric = `{"metric_names":["cr.node.sql.query.count"],"last":"5m"}`
+
+func adminAt(url string) mcptest.Option { return func(o *mcpserver.Options) { o.AdminURL = url } }
+
+// loginOnly is a connection string whose database is down: metrics need only its user and password.
+func loginOnly(t *testing.T, password string) string {
+	down := mcptest.NewProxy(t, "")
+	down.Down()
+	return "postgresql://" + admintest.User + ":" + password + "@" + down.Address() + "/defaultdb"
+}
+
+func serving(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestMetricsKeepTheVendorsShape(t *testing.T) {
+	node := admintest.Start(t, admintest.Options{Sources: []string{"1", "2"}})
+	c := mcptest.Start(t, "", adminAt(node.URL))
+	contains(t, c.Call("query-metrics", `{"metric_names":["cr.node.sys.rss"],"start_ms":"1767225600000","end_ms":1767225660000,"sample_ms":60000}`).OK().Text,
+		`"type":"metrics_inspection"`, `"code":0,"desc":""`, `"name":"cr.node.sys.rss"`, `"unit":"bytes"`,
+		`"datapoints":[{"timestampNanos":"1767225600000000000","value":2},{"timestampNanos":"1767225660000000000","value":2}]`)
+
+	answer := c.Call("query-metrics", `{"metric_names":"sql.query.count","rate":true,"per_node":true,"detail":"summary"}`)
+	results := mcptest.Data[metrics.Report](answer).Results
+	equal(t, len(results), 2)
+	equal(t, fmt.Sprint(results[1].Query.Sources, results[1].Unit, results[1].Summary.Max), "[2]per second1")
+	equal(t, node.LastRequest().Queries[0].Derivative, metrics.NonNegativeRate)
+	lacks(t, answer.Text, "datapoints")
+
+	read, err := c.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "kwdb://metrics"}})
+	must(t, err)
+	equal(t, strings.Count(read.Contents[0].(mcp.TextResourceContents).Text, `"value":2`), 32)
+}
+
+func TestMetricsLogInAgainWhenTheCookieIsStale(t *testing.T) {
+	node := admintest.Start(t, admintest.Options{Secure: true})
+	c := mcptest.Start(t, loginOnly(t, admintest.Password), adminAt(node.URL))
+	paths := func() string {
+		c.Call("query-metrics", oneMetric).OK()
+		return strings.Join(node.Paths(), " ")
+	}
+	equal(t, paths(), "/ts/query /login /ts/query")
+	equal(t, paths(), "/ts/query")
+	node.ExpireCookies()
+	equal(t, paths(), "/ts/query /login /ts/query")
+}
+
+func TestMetricsRememberTheCommercialRoute(t *testing.T) {
+	node := admintest.Start(t, admintest.Options{Commercial: true})
+	c := mcptest.Start(t, loginOnly(t, admintest.Password), adminAt(node.URL))
+	c.Call("query-metrics", oneMetric).OK()
+	c.Call("query-metrics", oneMetric).OK()
+	equal(t, strings.Join(node.Paths(), " "), "/ts/query /restapi/ts/query /restapi/ts/query")
+}
+
+func TestMetricsFollowOnlyARedirectToHTTPSOnTheSameHost(t *testing.T) {
+	node := admintest.Start(t, admintest.Options{Secure: true})
+	through := func(target string) mcptest.Answer {
+		front := serving(t, http.RedirectHandler(target+"/ts/query", http.StatusTemporaryRedirect).ServeHTTP)
+		return mcptest.Start(t, loginOnly(t, admintest.Password), adminAt(front)).Call("query-metrics", oneMetric)
+	}
+	through(strings.Replace(node.URL, "127.0.0.1", "localhost", 1)).Fails("same host")
+	through(strings.Replace(node.URL, "https", "http", 1)).Fails("same host")
+	equal(t, len(node.Paths()), 0)
+	through(node.URL).OK()
+}
+
+func TestMetricsErrorsNameTheCauseAndTheFix(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	answering := func(status int, body string) string {
+		return serving(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, status) })
+	}
+	for url, fragments := range map[string][]string{
+		closed.URL: {"cannot be reached", "--admin-base-url"},
+		strings.TrimSuffix(mcptest.Serve(t, ""), "/mcp"):            {"this MCP server's own port", "--port"},
+		admintest.Start(t, admintest.Options{Secure: true}).URL:     {"refused the password", "connection string"},
+		admintest.Start(t, admintest.Options{Commercial: true}).URL: {"refused the password"},
+		answering(200, "<html>"):                                    {"not KWDB's admin API"},
+		answering(200, `{"code":7,"desc":"disk is on fire"}`):       {"disk is on fire (code 7)"},
+		answering(403, ""):                         {"admin role"},
+		answering(200, strings.Repeat(" ", 9<<20)): {"over 8 MiB"},
+	} {
+		failed := mcptest.Start(t, loginOnly(t, "not-the-secret"), adminAt(url)).Call("query-metrics", oneMetric).Fails(fragments...)
+		lacks(t, failed.Text, "not-the-secret")
+	}
+	c := mcptest.Start(t, mcptest.Demo(t))
+	c.Call("query-metrics", oneMetric).Fails("needs KWDB")
+	c.Call("query-metrics", `{"metric_names":["cr.node.sys.rs"]}`).Fails("unknown metric: cr.node.sys.rs", "cr.node.sys.rss")
+	mcptest.Start(t, "").Call("query-metrics", oneMetric).Fails("missing X-Database-URI header")
+}
+
+func TestOperatorsPasswordStaysOffAHostThatAHeaderNames(t *testing.T) {
+	node := admintest.Start(t, admintest.Options{Secure: true})
+	headers := mcptest.ClientOptions{Headers: map[string]string{caller.AdminHeader: strings.Replace(node.URL, "127.0.0.1", "localhost", 1)}}
+	uri := loginOnly(t, admintest.Password)
+	mcptest.Connect(t, mcptest.Serve(t, uri), headers).Call("query-metrics", oneMetric).Fails("not sent to a host that a header names")
+	equal(t, strings.Join(node.Paths(), " "), "/ts/query")
+
+	listed := mcptest.Serve(t, uri, func(o *mcpserver.Options) { o.AllowHosts = []string{"localhost"} })
+	mcptest.Connect(t, listed, headers).Call("query-metrics", oneMetric).OK()
+}
