@@ -7,14 +7,20 @@ import (
 )
 
 type entry struct {
-	Type    string   `json:"type,omitempty"`
-	URL     string   `json:"url,omitempty"`
-	Command string   `json:"command,omitempty"`
-	Args    []string `json:"args,omitempty"`
+	Type    string            `json:"type,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
 }
 
 // ForURL configures a client for a running server; transport is "http" or "sse".
 func ForURL(transport, url string) string { return render(entry{Type: transport, URL: url}) }
+
+// ForCommand configures a client that starts the server itself, over stdio.
+func ForCommand(command string, args []string, env map[string]string) string {
+	return render(entry{Command: command, Args: args, Env: env})
+}
 
 func render(e entry) string {
 	var text strings.Builder

@@ -13,9 +13,8 @@ import (
 	"kwdb-mcp-server/hosts/native/admin"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/diagnostics"
 )
-
-var errNeedsKWDB = errors.New("this needs KWDB, and the database is PostgreSQL")
 
 // engineTimeout bounds a look at the database by a tool that can do without it.
 const engineTimeout = 2 * time.Second
@@ -77,7 +76,7 @@ func (s *Server) admin(ctx context.Context) (*admin.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
 	defer cancel()
 	if engine, err := tenant.Engine(ctx); err == nil && engine.Dialect == sqltext.PostgreSQL {
-		return nil, errNeedsKWDB
+		return nil, diagnostics.ErrNeedsKWDB
 	}
 	return s.admins.For(tenant, header)
 }

@@ -2,7 +2,7 @@ package mcpserver
 
 import (
 	"context"
-	"fmt"
+	"errors"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -10,6 +10,7 @@ import (
 	"kwdb-mcp-server/core/slowsql"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/diagnostics"
 )
 
 var querySlowSQLTool = tool{
@@ -38,12 +39,11 @@ func (s *Server) querySlowSQL(ctx context.Context, _ *call, args slowSQLArgument
 	if engine, err := tenant.Engine(ctx); err != nil {
 		return nil, err
 	} else if engine.Dialect == sqltext.PostgreSQL {
-		return nil, errNeedsKWDB
+		return nil, diagnostics.ErrNeedsKWDB
 	}
 	rows, err := tenant.Query(ctx, sql, params...)
 	if database.IsForbidden(err) {
-		return nil, fmt.Errorf("only the admin role may read statement statistics (SQLSTATE 42501). "+
-			"Connect as an administrator, or have one run: GRANT admin TO %s", sqltext.QuoteName(tenant.Login().User))
+		return nil, errors.New("only the admin role may read statement statistics (SQLSTATE 42501). " + diagnostics.GrantAdvice(tenant, sqltext.KWDB))
 	} else if err != nil {
 		return nil, err
 	}

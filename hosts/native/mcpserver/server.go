@@ -117,8 +117,10 @@ func allTools() []tool {
 		writeQueryTool,
 		queryMetricsTool,
 		querySlowSQLTool,
+		checkHealthTool,
 		describeSchemaTool,
 		searchGuidesTool,
+		explainQueryTool,
 	}
 }
 

@@ -37,7 +37,7 @@ func newCommand() *cli.Command {
 		Version:         version,
 		HideHelpCommand: true,
 		Flags:           c.flags(),
-		Commands:        []*cli.Command{classifyCommand(c)},
+		Commands:        []*cli.Command{classifyCommand(c), doctorCommand(c)},
 		// The default prints the help on stdout, where a client expects only messages.
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see --help", err)

@@ -1,0 +1,108 @@
+package advice
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"strconv"
+
+	"kwdb-mcp-server/core/result"
+)
+
+// RowDigest stands for a result of any size in constant memory. Values count as a caller sees them,
+// so column names and the width of an integer do not.
+type RowDigest struct {
+	columns []result.Column
+	types   []string
+	count   int64
+	// exact and rounded are sums of row hashes, which order does not change and a repeated row does.
+	exact, rounded hashSum
+	sequence       [sha256.Size]byte
+
+	exactRow, roundedRow []byte
+}
+
+type hashSum [sha256.Size / 8]uint64
+
+func (s *hashSum) add(hash [sha256.Size]byte) {
+	for i := range s {
+		s[i] += binary.LittleEndian.Uint64(hash[8*i:])
+	}
+}
+
+// roundedDigits is few enough to hide the order in which a sum of floats was taken.
+const roundedDigits = 9
+
+// Begin starts a result, in place of any earlier one.
+func (d *RowDigest) Begin(columns []result.Column) {
+	*d = RowDigest{columns: columns}
+	for _, c := range columns {
+		d.types = append(d.types, result.TypeName(c.OID))
+	}
+}
+
+// Add takes a row in wire format, and always wants more.
+func (d *RowDigest) Add(row [][]byte) bool {
+	exact, rounded := d.exactRow[:0], d.roundedRow[:0]
+	for i, wire := range row {
+		start := len(exact)
+		exact = result.AppendText(exact, d.columns[i], wire)
+		if d.types[i] == "numeric" && bytes.IndexByte(exact[start:], '.') >= 0 && bytes.IndexByte(exact[start:], 'E') < 0 {
+			exact = bytes.TrimSuffix(bytes.TrimRight(exact, "0"), []byte(".")) // 1.50 is 1.5
+		}
+		value, roundedStart := exact[start:], len(rounded)
+		if wire != nil && (d.types[i] == "float8" || d.types[i] == "float4") {
+			number, _ := strconv.ParseFloat(string(value), 64)
+			rounded = strconv.AppendFloat(rounded, number, 'g', roundedDigits, 64)
+		} else {
+			rounded = append(rounded, value...)
+		}
+		exact, rounded = endValue(exact, start, wire == nil), endValue(rounded, roundedStart, wire == nil)
+	}
+	hash := sha256.Sum256(exact)
+	d.exact.add(hash)
+	var chain [2 * sha256.Size]byte
+	copy(chain[copy(chain[:], d.sequence[:]):], hash[:])
+	d.sequence = sha256.Sum256(chain[:])
+	if !bytes.Equal(exact, rounded) {
+		hash = sha256.Sum256(rounded)
+	}
+	d.rounded.add(hash)
+	d.exactRow, d.roundedRow = exact, rounded
+	d.count++
+	return true
+}
+
+// endValue appends the value's length, which keeps it apart from its neighbours, and NULL from "".
+func endValue(row []byte, start int, null bool) []byte {
+	length := uint32(len(row) - start)
+	if null {
+		length = ^uint32(0)
+	}
+	return binary.LittleEndian.AppendUint32(row, length)
+}
+
+// Count is the number of rows so far.
+func (d *RowDigest) Count() int64 { return d.count }
+
+// RowMatch is how two results compare. SameRows does not depend on their order.
+type RowMatch struct {
+	SameRows, SameOrder bool
+	Notice              string
+}
+
+// Match compares two whole results.
+func (d *RowDigest) Match(other *RowDigest) RowMatch {
+	switch {
+	case len(d.columns) != len(other.columns):
+		return RowMatch{Notice: fmt.Sprintf("The results have %d and %d columns.", len(d.columns), len(other.columns))}
+	case d.count == 0 && other.count == 0:
+		return RowMatch{true, true, "Both results are empty, which proves little. Compare them where there is data."}
+	case d.exact == other.exact:
+		return RowMatch{SameRows: true, SameOrder: d.sequence == other.sequence}
+	case d.rounded == other.rounded:
+		return RowMatch{Notice: fmt.Sprintf("The rows agree once floats are rounded to %d digits, as when a sum is taken in another order.", roundedDigits)}
+	}
+	return RowMatch{Notice: "The rows differ. Besides a change of meaning, new writes, now() or a LIMIT without a unique order can cause that."}
+}

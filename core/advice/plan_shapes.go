@@ -1,0 +1,108 @@
+package advice
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+func (r *review) crossJoins() {
+	// A planner also drops the condition of a join whose key it knows to be a constant.
+	if !slices.ContainsFunc(r.selects, (*selectBlock).lacksJoinCondition) {
+		return
+	}
+	for _, s := range r.steps {
+		if len(s.children) < 2 {
+			continue
+		}
+		sides := s.children[len(s.children)-2:]
+		crosses := s.name == "cross-join" && s.get("type") == "cross" ||
+			s.name == "Nested Loop" && s.get("Join Filter") == "" && !sides[1].any(r.dependsOnOuterRow)
+		if !crosses || slices.ContainsFunc(sides, givesOneRow) {
+			continue
+		}
+		r.add(Finding{Rule: "cross-join",
+			Evidence: "Every row of " + r.tablesUnder(sides[0]) + " is paired with every row of " + r.tablesUnder(sides[1]) + ": " + s.String(),
+			Fix:      "Unless all pairs are wanted, add the condition that relates them, as JOIN … ON. That changes the rows, so it is not in a rewrite."})
+	}
+}
+
+func (b *selectBlock) lacksJoinCondition() bool {
+	from := b.clause("from")
+	links := 0
+	for i := from.from; i < from.to; i = b.t.Next(i) {
+		if word := b.t.Keyword(i); word == "using" || word == "natural" || word == "lateral" || word == "on" && b.t.Word(i+1) != "true" {
+			links++
+		}
+	}
+	for _, condition := range b.conditions {
+		if left, operator, right := condition.comparison(); operator == "=" && b.owner(left) != nil && b.owner(right) != nil {
+			links++
+		}
+	}
+	return links < len(b.sources)-1
+}
+
+// dependsOnOuterRow goes by PostgreSQL's habit of qualifying only the columns of other tables in a
+// scan's conditions. A function's arguments are not shown, so it may depend on anything.
+func (r *review) dependsOnOuterRow(s *step) bool {
+	return strings.HasPrefix(s.name, "Function Scan") || strings.Contains(s.name, "Scan") && slices.ContainsFunc(s.details, func(d detail) bool {
+		return slices.ContainsFunc(r.parse(d.value).names(), func(name phrase) bool { return len(name.path()) > 1 })
+	})
+}
+
+func givesOneRow(s *step) bool {
+	if spans := s.get("spans"); s.rows == 1 || s.get("count") == "1" || s.get("limit") == "1" ||
+		strings.HasSuffix(spans, "/#") && !strings.Contains(spans, " ") && isPoint(spans) ||
+		s.name == "group" && s.get("group by") == "" || s.name == "values" && strings.HasSuffix(s.get("size"), " 1 row") {
+		return true
+	}
+	return s.name == "render" && len(s.children) == 1 && givesOneRow(s.children[0])
+}
+
+// isPoint recognises KWDB's span for one key, such as /1-/1/#.
+func isPoint(span string) bool {
+	start, end, _ := strings.Cut(span, "-/")
+	return start+"/#" == "/"+end
+}
+
+func (r *review) tablesUnder(top *step) string {
+	var labels []string
+	for _, s := range r.scans {
+		if top.any(func(below *step) bool { return below == s.step }) {
+			labels = append(labels, s.label)
+		}
+	}
+	if len(labels) == 0 {
+		return top.name
+	}
+	return strings.Join(labels, " with ")
+}
+
+// deepOffset is the number of skipped rows from which paging by key pays.
+const deepOffset = 1000
+
+func (r *review) deepOffsets() {
+	for _, b := range r.selects {
+		offset := b.clause("offset")
+		if offset.len() == 0 || b.t.Kind(offset.from) != sqltext.Number {
+			continue
+		}
+		skipped := b.t.Text(offset.from, offset.from+1)
+		if n, _ := strconv.ParseFloat(skipped, 64); n < deepOffset {
+			continue
+		}
+		fix := "Order by a unique key, and ask for the rows after the last one seen in place of OFFSET."
+		if order := b.clause("order").after(1); order.len() > 0 {
+			fix = "In place of OFFSET, ask in WHERE for the rows after the last one seen in the order " + order.String() +
+				". That order must be unique, or rows that tie are lost."
+		}
+		if len(b.sources) == 1 && b.sources[0].table != nil && b.sources[0].table.TimeSeries {
+			fix += " A timestamp is unique only within one device."
+		}
+		r.add(Finding{Rule: "deep-offset", Fix: fix,
+			Evidence: "OFFSET " + skipped + " reads that many rows only to drop them, and each later page costs more."})
+	}
+}

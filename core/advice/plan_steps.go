@@ -1,0 +1,121 @@
+package advice
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// step is one node of a plan, on either engine.
+type step struct {
+	name     string
+	details  []detail
+	depth    int
+	indent   int
+	parent   *step
+	children []*step
+	// rows and cost are PostgreSQL's estimates.
+	rows, cost float64
+}
+
+type detail struct{ field, value string }
+
+func (s *step) get(field string) string {
+	for _, d := range s.details {
+		if d.field == field {
+			return d.value
+		}
+	}
+	return ""
+}
+
+// kwdbNoise is fields that say nothing about what a query costs.
+var kwdbNoise = []string{"addSynchronizer", "pruneFinalAgg", "parallel", "key columns"}
+
+func (s *step) String() string {
+	var parts []string
+	for _, d := range s.details {
+		switch {
+		case slices.Contains(kwdbNoise, d.field), s.name == "render" && d.field == d.value:
+		case d.value == "":
+			parts = append(parts, d.field)
+		default:
+			parts = append(parts, d.field+": "+d.value)
+		}
+	}
+	if len(parts) == 0 {
+		return s.name
+	}
+	return s.name + " (" + strings.Join(parts, "; ") + ")"
+}
+
+// any reports whether the step or one below it passes the test.
+func (s *step) any(test func(*step) bool) bool {
+	return test(s) || slices.ContainsFunc(s.children, func(child *step) bool { return child.any(test) })
+}
+
+// pipeline is the step and those above it that take rows from it alone.
+func (s *step) pipeline() []*step {
+	steps := []*step{s}
+	for above := s.parent; above != nil && len(above.children) == 1; above = above.parent {
+		steps = append(steps, above)
+	}
+	return steps
+}
+
+// appendStep hangs s under the last step that is indented less.
+func appendStep(steps []*step, s *step) []*step {
+	if len(steps) > 0 {
+		s.parent = steps[len(steps)-1]
+	}
+	for s.parent != nil && s.parent.indent >= s.indent {
+		s.parent = s.parent.parent
+	}
+	if s.parent != nil {
+		s.depth, s.parent.children = s.parent.depth+1, append(s.parent.children, s)
+	}
+	return append(steps, s)
+}
+
+func kwdbSteps(rows [][]string) (steps []*step) {
+	for _, row := range rows {
+		if len(row) < 3 {
+			continue
+		}
+		if name := strings.TrimLeft(row[0], " │├└─"); name != "" {
+			steps = appendStep(steps, &step{name: name, indent: utf8.RuneCountInString(strings.TrimSuffix(row[0], name))})
+		} else if len(steps) > 0 {
+			last := steps[len(steps)-1]
+			last.details = append(last.details, detail{strings.TrimSpace(row[1]), row[2]})
+		}
+	}
+	return steps
+}
+
+var postgresStep = regexp.MustCompile(`^( *(?:->  )?)(.+?)  \(cost=[\d.]+\.\.([\d.]+) rows=(\d+) width=\d+\)$`)
+
+func postgresSteps(rows [][]string) (steps []*step) {
+	for _, row := range rows {
+		line := strings.Join(row, " ")
+		if line == "JIT:" {
+			break
+		}
+		if m := postgresStep.FindStringSubmatch(line); m != nil {
+			s := &step{name: m[2], indent: len(m[1]), details: []detail{{"rows", m[4]}, {"cost", m[3]}}}
+			s.cost, _ = strconv.ParseFloat(m[3], 64)
+			s.rows, _ = strconv.ParseFloat(m[4], 64)
+			steps = appendStep(steps, s)
+			continue
+		}
+		text := strings.TrimLeft(line, " ")
+		if field, value, ok := strings.Cut(text, ": "); ok && len(steps) > 0 {
+			last := steps[len(steps)-1]
+			last.details = append(last.details, detail{field, value})
+		} else if text != "" { // a heading, such as "SubPlan 1"
+			steps = appendStep(steps, &step{name: text, indent: len(line) - len(text) + len("->  ")})
+		}
+	}
+	return steps
+}

@@ -1,0 +1,72 @@
+package advice
+
+import (
+	"cmp"
+	"slices"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// PlanTables keeps what ReviewPlan needs of the catalog's tables. Views are left out: no plan scans one.
+func PlanTables(described []*schema.Table) (tables []PlanTable) {
+	for _, d := range described {
+		if d.Type == schema.View {
+			continue
+		}
+		table := PlanTable{Database: d.Database, Schema: d.Schema, Name: d.Name, SQLName: d.SQLName(),
+			TimeSeries: d.Type == schema.TimeSeries, PrimaryKey: d.PrimaryKey, Indexes: d.Indexes}
+		for _, c := range d.Columns {
+			if !c.Hidden {
+				table.Columns = append(table.Columns, PlanColumn{c.Name, c.Type, c.Tag})
+			}
+		}
+		tables = append(tables, table)
+	}
+	return tables
+}
+
+// table finds the one table that a name can mean, or nil.
+func (r *review) table(path ...string) (found *PlanTable) {
+	for i := range r.tables {
+		t := &r.tables[i]
+		full := []string{t.Database, t.Schema, t.Name}
+		if len(path) == 0 || !slices.Equal(path, full[max(3-len(path), 0):]) && !slices.Equal(path, []string{t.Database, t.Name}) {
+			continue
+		}
+		if found != nil {
+			return nil
+		}
+		found = t
+	}
+	return found
+}
+
+func (t *PlanTable) sqlName() string {
+	return cmp.Or(t.SQLName, sqltext.QuotePath(t.Database, t.Schema, t.Name))
+}
+
+// column has no name if the table has no such column.
+func (t *PlanTable) column(name string) schema.Column {
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return schema.Column{Name: c.Name, Type: c.Type, Tag: c.Tag}
+		}
+	}
+	return schema.Column{}
+}
+
+// timeColumn is the timestamp by which rows can be found: the first of a time-series table, or an indexed one.
+func (t *PlanTable) timeColumn() string {
+	for _, c := range t.Columns {
+		indexed := slices.ContainsFunc(t.Indexes, func(i schema.Index) bool { return slices.Contains(i.Columns, c.Name) })
+		if (t.TimeSeries || indexed) && t.column(c.Name).Family() == schema.Timestamp {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+func (t *PlanTable) hasIndexLedBy(column string) bool {
+	return slices.ContainsFunc(t.Indexes, func(i schema.Index) bool { return len(i.Columns) > 0 && i.Columns[0] == column })
+}

@@ -1,0 +1,187 @@
+package metrics
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+)
+
+// Status is a verdict. A greater one is worse.
+type Status int
+
+// The verdicts.
+const (
+	OK Status = iota
+	Unknown
+	Warning
+	Critical
+)
+
+func (s Status) String() string { return [...]string{"ok", "unknown", "warning", "critical"}[s] }
+
+// MarshalText implements encoding.TextMarshaler.
+func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Health is the data of check-health. The worst checks come first.
+type Health struct {
+	Status  Status  `json:"status"`
+	Summary string  `json:"summary"`
+	Window  Window  `json:"window"`
+	Checks  []Check `json:"checks"`
+	Notice  string  `json:"notice,omitempty"`
+}
+
+// Check is the verdict of one rule. Its value is that of its worst reading.
+type Check struct {
+	Name      string `json:"name"`
+	Status    Status `json:"status"`
+	Value     string `json:"value,omitempty"`
+	Threshold string `json:"threshold"`
+	// Reason is why the check could not be made, or not in full.
+	Reason   string    `json:"reason,omitempty"`
+	NextStep string    `json:"next_step,omitempty"`
+	Per      string    `json:"per,omitempty"`
+	Readings []Reading `json:"readings,omitempty"`
+	// Omitted counts the readings left out, which are no worse than those shown.
+	Omitted int `json:"readings_omitted,omitempty"`
+}
+
+const (
+	maxReadings    = 10
+	maxReasonBytes = 600
+	// A longer reason is given once, however many checks it stops.
+	shortReasonBytes = 80
+
+	noMetrics = "KWDB has no recent metrics for this: a node is down or has just started, or timeseries.storage.enabled is off."
+)
+
+// Judge applies every rule to the evidence.
+func (p HealthPlan) Judge(e Evidence) Health {
+	checks := []Check{sqlCheck(e)}
+	for _, r := range healthRules() {
+		switch answer := e.Answers[r.name]; {
+		case r.metrics == nil:
+			checks = append(checks, r.check(r.rowReadings(answer.Rows), cmp.Or(e.SQLFailure, answer.Failure)))
+		case e.MetricsFailure != "":
+			checks = append(checks, r.check(nil, e.MetricsFailure))
+		case r.scope == restartCount:
+			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Day, p.Day), ""))
+		default:
+			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Window, p.Window), ""))
+		}
+	}
+	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(b.Status, a.Status) })
+	firstWith := map[string]string{}
+	for i, c := range checks {
+		if first, seen := firstWith[c.Reason]; seen && len(c.Reason) > shortReasonBytes {
+			checks[i].Reason = "The same as for " + first + "."
+		} else {
+			firstWith[c.Reason], checks[i].Reason = c.Name, result.Cut(c.Reason, maxReasonBytes)
+		}
+	}
+	return Health{Status: checks[0].Status, Summary: summary(checks), Window: p.Window, Checks: checks}
+}
+
+func sqlCheck(e Evidence) Check {
+	c := Check{Name: "sql", Threshold: "critical if the database does not answer", Reason: e.SQLFailure}
+	switch {
+	case e.Down:
+		c.Status, c.Value, c.NextStep = Critical, "no answer", "Check that the node is running and reachable, and read the end of its log."
+	case e.SQLFailure != "":
+		c.Status = Unknown
+	default:
+		c.Value = "answers"
+	}
+	return c
+}
+
+// check is never ok with a failure, which says that the readings are not all there are.
+func (r rule) check(readings []Reading, failure string) Check {
+	c := Check{Name: r.name, Threshold: r.thresholdText(), Reason: failure}
+	slices.SortStableFunc(readings, func(a, b Reading) int {
+		if r.low {
+			a.number, b.number = b.number, a.number
+		}
+		return cmp.Or(cmp.Compare(b.Status, a.Status), cmp.Compare(b.number, a.number))
+	})
+	if len(readings) > 0 {
+		c.Status, c.Value = readings[0].Status, readings[0].Value
+	}
+	switch incomplete := c.Status == Unknown || len(readings) == 0 && !r.events; {
+	case c.Status >= Warning:
+		c.NextStep = r.next
+	case failure != "":
+		c.Status, c.Value, readings = Unknown, "", nil
+	case incomplete && r.metrics != nil:
+		c.Status, c.Reason = Unknown, noMetrics
+	case incomplete:
+		c.Status, c.Reason = Unknown, "A node gave no value."
+	case len(readings) == 0:
+		c.Value = "none"
+	}
+	if r.events {
+		readings = slices.DeleteFunc(readings, func(reading Reading) bool { return reading.Status == OK })
+	}
+	if len(readings) > 1 || len(readings) == 1 && (readings[0].Status != OK || readings[0].Detail != "") {
+		c.Per, c.Readings = r.per, readings
+	}
+	return c
+}
+
+func (r rule) thresholdText() string {
+	side := " over "
+	if r.low {
+		side = " under "
+	}
+	var limits []string
+	if r.warning != nil {
+		limits = append(limits, "warning"+side+r.format(*r.warning))
+	}
+	if r.critical != nil {
+		limits = append(limits, "critical"+side+r.format(*r.critical))
+	}
+	text := strings.Join(limits, ", ")
+	if r.hold > 0 {
+		text += " for " + FormatSpan(r.hold)
+	}
+	return cmp.Or(r.threshold, text, "none: only reported")
+}
+
+func summary(checks []Check) string {
+	var counts [Critical + 1]int
+	for _, c := range checks {
+		counts[c.Status]++
+	}
+	var parts []string
+	for status, count := range slices.Backward(counts[:]) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, Status(status)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Envelope is the tool's result. To fit maxBytes it gives up readings, and then the best checks.
+func (h Health) Envelope(maxBytes int) ([]byte, error) {
+	checks := h.Checks
+	for readings, shown := maxReadings, len(checks); shown > 0; {
+		h.Checks = slices.Clone(checks[:shown])
+		for i, c := range h.Checks {
+			kept := min(len(c.Readings), readings)
+			h.Checks[i].Readings, h.Checks[i].Omitted = c.Readings[:kept], len(c.Readings)-kept
+		}
+		if envelope, err := result.Envelope("health_inspection", h); err != nil || len(envelope) <= maxBytes {
+			return envelope, err
+		}
+		if readings > 1 {
+			readings /= 2
+		} else {
+			shown--
+			h.Notice = fmt.Sprintf("The last %d checks do not fit in --max-result-bytes.", len(checks)-shown)
+		}
+	}
+	return nil, fmt.Errorf("no check fits in %d bytes; raise --max-result-bytes. The summary is: %s", maxBytes, h.Summary)
+}

@@ -1,0 +1,122 @@
+package metrics
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+const (
+	healthSpan        = 15 * time.Minute
+	longestHealthSpan = 90 * day
+	healthPoints      = 90
+	restartSample     = time.Minute
+)
+
+// HealthPlan says what check-health must read.
+type HealthPlan struct {
+	// Window is for every metric but the uptime, which is read over Day.
+	Window, Day Window
+	span        time.Duration
+}
+
+// NewHealthPlan takes the caller's length of time, which may be empty.
+func NewHealthPlan(last string, nowMS int64) (HealthPlan, error) {
+	span := healthSpan
+	if strings.TrimSpace(last) != "" {
+		var err error
+		if span, err = ParseSpan(last); err != nil {
+			return HealthPlan{}, fmt.Errorf("last: %w", err)
+		}
+	}
+	if span > longestHealthSpan {
+		return HealthPlan{}, errors.New("last: KWDB keeps metrics for 90d at most")
+	}
+	span = max(span, time.Minute) // a rate needs a few samples
+	return HealthPlan{Recent(nowMS, span, roundSample(span/healthPoints, span > fineRetention)), Recent(nowMS, day, restartSample), span}, nil
+}
+
+// SourceQueries asks which nodes and stores have data in the window.
+func (HealthPlan) SourceQueries() []Query {
+	return []Query{{Name: uptimeMetric, Downsampler: Avg, SourceAggregator: Sum}, {Name: capacityMetric, Downsampler: Avg, SourceAggregator: Sum}}
+}
+
+// Queries takes the reply to SourceQueries, and gives what to ask over Window and over Day.
+func (HealthPlan) Queries(sources []Series) (window, day []Query) {
+	for _, r := range healthRules() {
+		for _, id := range r.sources(sources) {
+			for _, name := range r.metrics {
+				q := Query{Name: name, Downsampler: cmp.Or(r.downsampler, Avg), SourceAggregator: Sum, Derivative: r.derivative}
+				if id != "" {
+					q.Sources = []string{id}
+				}
+				if r.scope == restartCount {
+					day = append(day, q)
+				} else {
+					window = append(window, q)
+				}
+			}
+		}
+	}
+	return window, day
+}
+
+func (r rule) sources(reply []Series) []string {
+	switch r.per {
+	case "node":
+		return reply[0].Query.Sources
+	case "store":
+		return reply[1].Query.Sources
+	}
+	return []string{""}
+}
+
+// Probe is the SQL of one check.
+type Probe struct {
+	Check, SQL string
+	Params     []string
+}
+
+// Probes lists the checks that need SQL. The SQL of one that the engine cannot answer is empty.
+func (p HealthPlan) Probes(dialect sqltext.Dialect) []Probe {
+	var probes []Probe
+	for _, r := range healthRules() {
+		if r.kwdbSQL == "" {
+			continue
+		}
+		probe := Probe{Check: r.name, SQL: r.kwdbSQL}
+		if dialect == sqltext.PostgreSQL {
+			probe.SQL = r.postgresSQL
+		}
+		if strings.Contains(probe.SQL, "$1") {
+			probe.Params = []string{strconv.Itoa(int(max(p.span, day).Seconds()))}
+		}
+		probes = append(probes, probe)
+	}
+	return probes
+}
+
+// Evidence is what was read for a HealthPlan, or why it could not be.
+type Evidence struct {
+	// Sources, Window and Day are the replies to the plan's queries, unless there is a MetricsFailure.
+	Sources, Window, Day []Series
+	MetricsFailure       string
+
+	// SQLFailure is why no SQL ran. Down says that the fault is the database's, not the caller's.
+	SQLFailure string
+	Down       bool
+	// Answers holds each Probe's outcome, by check.
+	Answers map[string]Answer
+}
+
+// Answer is the outcome of a Probe.
+type Answer struct {
+	Rows [][]string
+	// Failure is why the rows are missing or incomplete.
+	Failure string
+}

@@ -1,0 +1,152 @@
+package metrics
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+const (
+	maxDetailBytes = 300
+	// staleAfter, beyond two samples, allows for the node's delay in storing a reading.
+	staleAfter = time.Minute
+)
+
+// Reading is a check's value on one node or store, or one job or statement.
+type Reading struct {
+	ID     string `json:"id,omitempty"`
+	Status Status `json:"status"`
+	Value  string `json:"value,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	number float64
+}
+
+func (r rule) reading(id string, value float64) Reading {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return Reading{ID: id, Status: Unknown, Detail: "no usable value"}
+	}
+	return Reading{ID: id, Status: r.status(value), Value: r.format(value), number: value}
+}
+
+func (r rule) status(value float64) Status {
+	passed := func(limit *float64) bool { return limit != nil && r.worse(value, *limit) }
+	switch {
+	case passed(r.critical):
+		return Critical
+	case passed(r.warning):
+		return Warning
+	}
+	return OK
+}
+
+func (r rule) worse(a, b float64) bool { return r.low && a < b || !r.low && a > b }
+
+func (r rule) rowReadings(rows [][]string) []Reading {
+	var readings []Reading
+	for _, row := range rows {
+		value, err := strconv.ParseFloat(row[1], 64)
+		if err != nil {
+			value = math.NaN()
+		}
+		reading := r.reading(row[0], value)
+		reading.Detail = cmp.Or(result.Cut(sqltext.MaskSecrets(row[2]), maxDetailBytes), reading.Detail)
+		readings = append(readings, reading)
+	}
+	return readings
+}
+
+// seriesReadings takes the rule's series off the front of a reply, which is in the order of HealthPlan.Queries.
+func (r rule) seriesReadings(sources []Series, reply *[]Series, w Window) []Reading {
+	var readings []Reading
+	for _, id := range r.sources(sources) {
+		readings = append(readings, r.seriesReading(id, r.combined((*reply)[:len(r.metrics)]), w))
+		*reply = (*reply)[len(r.metrics):]
+	}
+	return readings
+}
+
+// combined has a point for each time at which all the series have one.
+func (r rule) combined(series []Series) []Point {
+	var points []Point
+	for _, first := range series[0].Points {
+		var values []float64
+		sum := 0.0
+		for _, s := range series {
+			if at, found := slices.BinarySearchFunc(s.Points, first.Nanos, func(p Point, nanos int64) int { return cmp.Compare(p.Nanos, nanos) }); found {
+				values, sum = append(values, s.Points[at].Value), sum+s.Points[at].Value
+			}
+		}
+		if len(values) < len(series) {
+			continue
+		}
+		if r.combine != nil {
+			sum = r.combine(values)
+		}
+		// A store that has just started reports a capacity of 0.
+		if !math.IsNaN(sum) && !math.IsInf(sum, 0) {
+			points = append(points, Point{first.Nanos, sum})
+		}
+	}
+	return points
+}
+
+func (r rule) seriesReading(id string, points []Point, w Window) Reading {
+	if len(points) == 0 {
+		return Reading{ID: id, Status: Unknown, Detail: "no data in the window"}
+	}
+	sample, latest := time.Duration(w.SampleMS)*time.Millisecond, points[len(points)-1]
+	var reading Reading
+	switch r.scope {
+	case latestSample:
+		reading = r.reading(id, latest.Value)
+	case meanSample:
+		summary := Summarize(points)
+		reading = r.reading(id, float64(summary.Mean))
+		reading.Detail = "mean; the peak was " + r.format(float64(summary.Max))
+	case restartCount:
+		reading = r.reading(id, restarts(points, sample))
+		reading.Detail = "up " + FormatSpan((time.Duration(latest.Value) * time.Second).Truncate(time.Minute))
+	case worstSample:
+		reading = r.worstReading(id, points, sample)
+	}
+	if age := time.Duration(w.EndMS*nanosPerMS - latest.Nanos); age > 2*sample+staleAfter && reading.Status == OK {
+		return Reading{ID: id, Status: Unknown, Detail: "no data since " + formatMS(latest.Nanos/nanosPerMS)}
+	}
+	return reading
+}
+
+// worstReading is the highest level that held for long enough, or through a series that is shorter.
+// A fault that has passed is at most a warning.
+func (r rule) worstReading(id string, points []Point, sample time.Duration) Reading {
+	run := min(max(int(roundUp(r.hold, sample)/sample), 1), len(points))
+	worst := Point{Value: math.Inf(-1)}
+	for i := range len(points) - run + 1 {
+		if level := slices.MinFunc(points[i:i+run], func(a, b Point) int { return cmp.Compare(a.Value, b.Value) }); level.Value >= worst.Value {
+			worst = Point{points[i].Nanos, level.Value}
+		}
+	}
+	reading, latest := r.reading(id, worst.Value), points[len(points)-1].Value
+	if reading.Status != OK {
+		reading.Status = max(min(reading.Status, r.status(latest)), Warning)
+		reading.Detail = "at " + formatMS(worst.Nanos/nanosPerMS) + "; the latest is " + r.format(latest)
+	}
+	return reading
+}
+
+// restarts counts the samples whose least uptime has not grown by the time that passed. Several
+// restarts in one sample count once.
+func restarts(points []Point, sample time.Duration) float64 {
+	count := 0.0
+	for i := 1; i < len(points); i++ {
+		gap := time.Duration(points[i].Nanos-points[i-1].Nanos) - sample
+		if points[i].Value <= points[i-1].Value+gap.Seconds() {
+			count++
+		}
+	}
+	return count
+}

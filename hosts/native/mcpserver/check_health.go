@@ -1,0 +1,60 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/diagnostics"
+)
+
+var checkHealthTool = tool{
+	name:        "check-health",
+	description: "Judge nodes, ranges, disk, CPU, latency, connections, failed jobs and long-running statements, with next steps.",
+	failure:     "Health check failed",
+	action:      taking((*Server).checkHealth),
+}
+
+type healthArguments struct {
+	Last string `arg:"last" help:"Such as 2h; default 15m"`
+}
+
+// checkHealth reports a database or an admin API that is down as a finding, not as its own failure.
+func (s *Server) checkHealth(ctx context.Context, _ *call, args healthArguments) (*mcp.CallToolResult, error) {
+	plan, err := metrics.NewHealthPlan(args.Last, time.Now().UnixMilli())
+	if err != nil {
+		return nil, err
+	}
+	tenant, err := s.tenant(ctx)
+	if adminOnly := errors.Is(err, database.ErrNoTenant) && s.admins.Named(caller.From(ctx).AdminURL); err != nil && !adminOnly {
+		return nil, err
+	}
+	var evidence metrics.Evidence
+	sqlDone := make(chan struct{})
+	go func() {
+		defer close(sqlDone)
+		if tenant == nil {
+			evidence.SQLFailure = database.ErrNoTenant.Error()
+		} else {
+			diagnostics.ReadSQL(ctx, tenant, plan, &evidence)
+		}
+	}()
+	client, err := s.admin(ctx)
+	if err == nil {
+		err = diagnostics.ReadMetrics(ctx, client, plan, &evidence)
+	}
+	if err != nil {
+		evidence.MetricsFailure = err.Error()
+	}
+	<-sqlDone
+	envelope, err := plan.Judge(evidence).Envelope(s.options.MaxResultBytes)
+	if err != nil {
+		return nil, err
+	}
+	return envelopeResult(envelope), nil
+}

@@ -1,0 +1,64 @@
+//go:build kwdb
+
+package mcpserver_test
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kwdb-mcp-server/core/slowsql"
+	"kwdb-mcp-server/hosts/native/kwdbtest"
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+// plantReadings fills table(ts, kw, unit) with a reading a minute for each unit, from 2026-01-01 on.
+func plantReadings(t *testing.T, uri, table string, units, minutes int) {
+	statements := []string{"CREATE TABLE " + table + " (ts TIMESTAMPTZ NOT NULL, kw FLOAT8) TAGS (unit INT NOT NULL) PRIMARY TAGS (unit)"}
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+	for unit := range units {
+		var rows []string
+		for minute := range minutes {
+			rows = append(rows, fmt.Sprintf("(%d,%d,%d)", start+int64(minute)*60000, minute%10, unit))
+		}
+		for part := range slices.Chunk(rows, 10000) {
+			statements = append(statements, "INSERT INTO "+table+" VALUES "+strings.Join(part, ","))
+		}
+	}
+	mcptest.Exec(t, uri, statements...)
+}
+
+func TestKWDBLiveSlowStatementIsFoundAndFixed(t *testing.T) {
+	uri := kwdbtest.WithDatabase(kwdbtest.LiveURL(t), "mcp_slow_ts")
+	mcptest.KWDB(t, "mcp_slow")
+	table := "slow_" + strings.ToLower(rand.Text()) // statistics outlive a table
+	plantReadings(t, uri, table, 4, 50000)
+	c := mcptest.Start(t, uri)
+	c.Read("SELECT DISTINCT ON (unit) unit, ts, kw FROM " + table + " ORDER BY unit, ts DESC LIMIT 9").OK()
+
+	statements := mcptest.Data[[]slowsql.Statement](c.Call("query-slow-sql", `{"limit":200,"min_latency_ms":20,"exclude_internal":true}`))
+	at := slices.IndexFunc(statements, func(s slowsql.Statement) bool { return strings.Contains(s.Query, "FROM "+table+" ORDER") })
+	if at < 0 {
+		t.Fatalf("not among %+v", statements)
+	}
+	c.Call("explain-query", mcptest.SQL(statements[at].Query)).Fails("real values")
+	slow := strings.Replace(statements[at].Query, "LIMIT _", "LIMIT 9", 1)
+	both := compare(c, slow, explain(c, slow).Rewrite).Comparison
+	if t.Logf("%+v", both); !both.SameRows || both.SQL.RowCount != 4 || both.Speedup <= 1 {
+		t.Error("the rewrite should be faster, with the same rows")
+	}
+}
+
+func TestKWDBLiveHealthMakesEveryCheck(t *testing.T) {
+	answer := mcptest.Start(t, kwdbtest.LiveURL(t), adminAt(kwdbtest.LiveAdminURL(t))).Call("check-health", `{}`)
+	for _, check := range healthChecks(answer) {
+		if check.Status == "unknown" {
+			t.Errorf("%+v", check)
+		}
+	}
+	t.Logf("%d bytes", len(answer.Text))
+	equal(t, len(answer.Text) < 6000, true)
+}

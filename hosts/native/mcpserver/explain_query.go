@@ -1,0 +1,146 @@
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/advice"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/catalog"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+var explainQueryTool = tool{
+	name: "explain-query",
+	description: "Why is this SELECT slow? Gives its plan, findings with fixes, and a rewrite where one keeps the rows. " +
+		"Runs nothing unless compare is given.",
+	failure: "Explain error",
+	action:  taking((*Server).explainQuery),
+}
+
+type explainArguments struct {
+	SQL     string     `arg:"sql,required"`
+	Compare string     `arg:"compare" help:"Another SELECT: both run in full, giving times and whether the rows match"`
+	Params  parameters `arg:"params" help:"Values for $1, $2…"`
+}
+
+type explanation struct {
+	advice.PlanReport
+	Comparison *comparison `json:"comparison,omitempty"`
+}
+
+// explanationFrame is the room that the envelope and a comparison need beside the report.
+const explanationFrame = 900
+
+func (s *Server) explainQuery(ctx context.Context, c *call, args explainArguments) (*mcp.CallToolResult, error) {
+	c.sql = args.SQL
+	cat, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query, err := queryToExplain(ctx, cat.Tenant, "sql", args.SQL)
+	if err != nil {
+		return nil, err
+	}
+	var other sqltext.Read
+	compares := strings.TrimSpace(args.Compare) != ""
+	if compares {
+		if other, err = queryToExplain(ctx, cat.Tenant, "compare", args.Compare); err != nil {
+			return nil, err
+		}
+	}
+	var answer explanation
+	if answer.PlanReport, err = s.reviewPlan(ctx, cat, query, args.Params); err != nil {
+		return nil, err
+	}
+	if compares {
+		if answer.Comparison, err = compareReads(ctx, c, cat.Tenant, query, other, args.Params); err != nil {
+			return nil, err
+		}
+	}
+	return dataResult("query_plan", answer)
+}
+
+// queryToExplain checks that an argument is a query, and drops an EXPLAIN that was pasted with it.
+func queryToExplain(ctx context.Context, tenant *database.Tenant, argument, sql string) (sqltext.Read, error) {
+	verdict, err := tenant.Classify(ctx, sql, sqltext.KindRead)
+	if err != nil {
+		return sqltext.Read{}, err
+	}
+	read, ok := verdict.Read()
+	if !ok {
+		reason := argument + ": " + verdict.Reason + "."
+		if verdict.Kind == sqltext.KindWrite {
+			reason += " Only reads are explained, because on KWDB even EXPLAIN can write. Try a SELECT with the same WHERE."
+		}
+		return read, refusal(reason)
+	}
+	t, from, to := read.Tokens()
+	if t.Word(from) == "explain" {
+		from++
+		for t.Word(from) == "analyze" || t.Word(from) == "analyse" || t.Word(from) == "verbose" ||
+			t.Symbol(from) == '(' && t.Symbol(from+1) != '(' && t.Find(from+1, from+2, "select", "with", "values", "table") > from+1 {
+			from = t.Next(from)
+		}
+		return queryToExplain(ctx, tenant, argument, t.Text(from, to))
+	}
+	if verb := read.Verb(); verb != "select" && verb != "values" && verb != "table" {
+		return read, refusal(argument + " must be a query, such as SELECT; " + strings.ToUpper(verb) + " goes to read-query.")
+	}
+	return read, nil
+}
+
+func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sqltext.Read, params parameters) (advice.PlanReport, error) {
+	explain, err := cat.Tenant.Checked(ctx, "EXPLAIN "+query.Text())
+	if err != nil {
+		return advice.PlanReport{}, err
+	}
+	tokens, _, _ := query.Tokens()
+	var plan planRows
+	if err := cat.Tenant.Read(ctx, explain, params, &plan); err != nil {
+		if _, refused := database.Refusal(err); refused && isFingerprint(tokens) {
+			err = refusal("the statement has _ in the place of its constants, as query-slow-sql shows it. Put real values back.")
+		}
+		return advice.PlanReport{}, err
+	}
+	if plan.full {
+		return advice.PlanReport{}, fmt.Errorf("the plan is too large to review, at over %d lines; explain a part of the query", len(plan.Values)-1)
+	}
+	tables, err := cat.Referenced(ctx, tokens)
+	if err != nil {
+		return advice.PlanReport{}, err
+	}
+	return advice.ReviewPlan(advice.PlanInput{Engine: cat.Dialect.String(), SQL: query.Text(), Plan: plan.Values,
+		Tables: advice.PlanTables(tables), MaxBytes: max(s.options.MaxResultBytes-explanationFrame, 1)})
+}
+
+func isFingerprint(t *sqltext.Tokens) bool {
+	for i := range t.Len() {
+		if t.Keyword(i) == "_" {
+			return true
+		}
+	}
+	return false
+}
+
+const maxPlanRows = 20000
+
+// planRows is the answer to an EXPLAIN, and whether some of it was left unread.
+type planRows struct {
+	database.Rows
+	full bool
+}
+
+func (p *planRows) Begin(columns []result.Column) {
+	p.full = false
+	p.Rows.Begin(columns)
+}
+
+func (p *planRows) Add(row [][]byte) bool {
+	p.full = !p.Rows.Add(row) || len(p.Values) > maxPlanRows
+	return !p.full
+}
