@@ -1,0 +1,87 @@
+// Package dispatch is the core behind one function, JSON in and JSON out. The WebAssembly guest exports it.
+package dispatch
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"kwdb-mcp-server/core/advice"
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
+)
+
+// Request holds exactly one operation.
+type Request struct {
+	Classify    *Classify         `json:"classify,omitempty"`
+	ShapeResult *ShapeResult      `json:"shape_result,omitempty"`
+	PlanMetrics *metrics.Ask      `json:"plan_metrics,omitempty"`
+	PlanHealth  *PlanHealth       `json:"plan_health,omitempty"`
+	JudgeHealth *JudgeHealth      `json:"judge_health,omitempty"`
+	ReviewPlan  *advice.PlanInput `json:"review_plan,omitempty"`
+	Hint        *Hint             `json:"hint,omitempty"`
+}
+
+// Response holds an operation's result, or why there is none.
+type Response[T any] struct {
+	Result T      `json:"result"`
+	Error  string `json:"error"`
+}
+
+const maxErrorBytes = 2000
+
+// Call answers a Request with a Response. The same bytes always give the same bytes.
+func Call(request []byte) []byte {
+	answer, err := run(request)
+	if err != nil {
+		return append(result.AppendString([]byte(`{"error":`), result.Cut(err.Error(), maxErrorBytes)), '}')
+	}
+	return bytes.Join([][]byte{[]byte(`{"result":`), answer, []byte(`}`)}, nil)
+}
+
+func run(request []byte) ([]byte, error) {
+	r, err := decode(request)
+	if err != nil {
+		return nil, fmt.Errorf("bad request: %w", err)
+	}
+	var operation func() ([]byte, error)
+	named := 0
+	offer := func(present bool, run func() ([]byte, error)) {
+		if present {
+			operation, named = run, named+1
+		}
+	}
+	offer(r.Classify != nil, r.Classify.run)
+	offer(r.ShapeResult != nil, r.ShapeResult.run)
+	offer(r.PlanMetrics != nil, func() ([]byte, error) { return planMetrics(*r.PlanMetrics) })
+	offer(r.PlanHealth != nil, r.PlanHealth.run)
+	offer(r.JudgeHealth != nil, r.JudgeHealth.run)
+	offer(r.ReviewPlan != nil, func() ([]byte, error) { return reviewPlan(*r.ReviewPlan) })
+	offer(r.Hint != nil, r.Hint.run)
+	if named != 1 {
+		return nil, errors.New("bad request: name exactly one of classify, shape_result, plan_metrics, plan_health, judge_health, review_plan and hint")
+	}
+	return operation()
+}
+
+func decode(request []byte) (r Request, err error) {
+	// The decoder would replace bad bytes, and the answer would be about another text.
+	if !utf8.Valid(request) {
+		return r, errors.New("it is not valid UTF-8")
+	}
+	request = bytes.TrimSpace(bytes.TrimPrefix(request, []byte("\uFEFF")))
+	if len(request) == 0 {
+		return r, errors.New("it is empty")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(request))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&r); err != nil {
+		return r, err
+	}
+	if decoder.InputOffset() != int64(len(request)) {
+		return r, errors.New("text follows the JSON object")
+	}
+	return r, nil
+}

@@ -1,0 +1,103 @@
+package dispatch
+
+import (
+	"errors"
+
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
+)
+
+// MetricsPlan is a plan, and the body to post to the admin API for it.
+type MetricsPlan struct {
+	metrics.Plan
+	Request metrics.Request `json:"request"`
+}
+
+func planMetrics(ask metrics.Ask) ([]byte, error) {
+	plan, err := metrics.NewPlan(ask)
+	if err != nil {
+		return nil, err
+	}
+	return result.Marshal(MetricsPlan{plan, metrics.NewRequest(plan.Window, plan.Queries)})
+}
+
+var errSources = errors.New("sources must hold the two series that answer plan_health's sources request")
+
+// PlanHealth asks what to read for JudgeHealth.
+type PlanHealth struct {
+	Engine  Engine           `json:"engine,omitempty"`
+	Last    string           `json:"last,omitempty"`
+	NowMS   int64            `json:"now_ms"`
+	Sources []metrics.Series `json:"sources,omitempty"`
+}
+
+// HealthPlan has Window and Day only once the sources are known.
+type HealthPlan struct {
+	Probes  []probe         `json:"probes"`
+	Sources metrics.Request `json:"sources"`
+	Window  metrics.Request `json:"window,omitzero"`
+	Day     metrics.Request `json:"day,omitzero"`
+}
+
+type probe struct {
+	Check  string   `json:"check"`
+	SQL    string   `json:"sql"`
+	Params []string `json:"params,omitempty"`
+}
+
+func (p *PlanHealth) run() ([]byte, error) {
+	dialect, err := p.Engine.dialect()
+	if err != nil {
+		return nil, err
+	}
+	plan, err := metrics.NewHealthPlan(p.Last, p.NowMS)
+	if err != nil {
+		return nil, err
+	}
+	answer := HealthPlan{Sources: metrics.NewRequest(plan.Window, plan.SourceQueries())}
+	for _, each := range plan.Probes(dialect) {
+		answer.Probes = append(answer.Probes, probe(each))
+	}
+	if len(p.Sources) > 0 {
+		if len(p.Sources) != len(plan.SourceQueries()) {
+			return nil, errSources
+		}
+		window, day := plan.Queries(p.Sources)
+		answer.Window, answer.Day = metrics.NewRequest(plan.Window, window), metrics.NewRequest(plan.Day, day)
+	}
+	return result.Marshal(answer)
+}
+
+// JudgeHealth asks for a metrics.Health.
+type JudgeHealth struct {
+	Last  string `json:"last,omitempty"`
+	NowMS int64  `json:"now_ms"`
+	Evidence
+}
+
+// Evidence is metrics.Evidence with names for JSON.
+type Evidence struct {
+	Sources        []metrics.Series          `json:"sources,omitempty"`
+	Window         []metrics.Series          `json:"window,omitempty"`
+	Day            []metrics.Series          `json:"day,omitempty"`
+	MetricsFailure string                    `json:"metrics_failure,omitempty"`
+	SQLFailure     string                    `json:"sql_failure,omitempty"`
+	Down           bool                      `json:"down,omitempty"`
+	Answers        map[string]metrics.Answer `json:"answers,omitempty"`
+}
+
+func (j *JudgeHealth) run() ([]byte, error) {
+	plan, err := metrics.NewHealthPlan(j.Last, j.NowMS)
+	if err != nil {
+		return nil, err
+	}
+	if j.MetricsFailure == "" {
+		if len(j.Sources) != len(plan.SourceQueries()) {
+			return nil, errSources
+		}
+		if window, day := plan.Queries(j.Sources); len(j.Window) != len(window) || len(j.Day) != len(day) {
+			return nil, errors.New("window and day must hold a series for each query of plan_health, in its order")
+		}
+	}
+	return result.Marshal(plan.Judge(metrics.Evidence(j.Evidence)))
+}

@@ -1,0 +1,62 @@
+package dispatch
+
+import (
+	"fmt"
+	"strings"
+
+	"kwdb-mcp-server/core/advice"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Engine is "KWDB" (the default) or "PostgreSQL", in any case.
+type Engine string
+
+func (e Engine) dialect() (sqltext.Dialect, error) {
+	switch strings.ToLower(string(e)) {
+	case "", "kwdb":
+		return sqltext.KWDB, nil
+	case "postgres", "postgresql":
+		return sqltext.PostgreSQL, nil
+	}
+	return 0, fmt.Errorf("the engine is KWDB or PostgreSQL, not %.40q", e)
+}
+
+// Classify asks for a sqltext.Report.
+type Classify struct {
+	Engine       Engine `json:"engine,omitempty"`
+	SQL          string `json:"sql"`
+	DefaultLimit int    `json:"default_limit,omitempty"`
+}
+
+func (c *Classify) run() ([]byte, error) {
+	dialect, err := c.Engine.dialect()
+	if err != nil {
+		return nil, err
+	}
+	return result.Marshal(sqltext.NewReport(c.SQL, dialect, c.DefaultLimit))
+}
+
+// Hint asks how to correct SQL that an engine rejected.
+type Hint struct {
+	Engine  Engine `json:"engine,omitempty"`
+	SQL     string `json:"sql"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (h *Hint) run() ([]byte, error) {
+	dialect, err := h.Engine.dialect()
+	if err != nil {
+		return nil, err
+	}
+	return result.Marshal(advice.Hint(advice.Failure{Code: h.Code, Message: h.Message, SQL: h.SQL, Dialect: dialect}))
+}
+
+func reviewPlan(in advice.PlanInput) ([]byte, error) {
+	report, err := advice.ReviewPlan(in)
+	if err != nil {
+		return nil, err
+	}
+	return result.Marshal(report)
+}
