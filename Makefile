@@ -4,6 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GOLANGCI_LINT ?= golangci-lint
 
 SERVER := bin/kwdb-mcp-server
+MODULE := hosts/wasm/module/core.wasm
 COMMANDS := $(patsubst %/,%,$(wildcard hosts/*/cmd/*/))
 
 # Connection strings reach recipes through the environment, unexpanded, so that neither make nor
@@ -17,10 +18,13 @@ SERVE = exec $(SERVER) $${RAW_CONNECTION_STRING:+"$$RAW_CONNECTION_STRING"}
 # On stdio, stdout belongs to the protocol.
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build deps install clean test test-kwdb lint run run-http run-sse demo postgres help
+.PHONY: build wasm test-e2e deps install clean test test-kwdb lint run run-http run-sse demo postgres help
 
-build: ## Build every binary into bin/
+build: wasm ## Build every binary into bin/
 	@go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/ $(addprefix ./,$(COMMANDS))
+
+wasm:
+	@GOOS=wasip1 GOARCH=wasm go build -trimpath -ldflags=-s -buildmode=c-shared -o $(MODULE) ./hosts/wasm/guest
 
 deps: ## Download the Go modules
 	go mod download
@@ -30,10 +34,13 @@ install: build ## Copy every binary into PREFIX/bin
 	install -m 755 $(addprefix bin/,$(notdir $(COMMANDS))) '$(DESTDIR)$(PREFIX)/bin'
 
 clean: ## Remove what was built
-	rm -rf bin dist
+	rm -rf bin dist $(MODULE)
 
 test: postgres ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 adds the race detector
 	go test $(if $(filter 1,$(RACE)),-race) ./...
+
+test-e2e: postgres ## Test the console in Chromium, and the server with outside clients (needs Node.js 22 or later)
+	go test -tags e2e -count=1 -p 1 -timeout 20m ./hosts/ws/e2e/...
 
 test-kwdb: ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its port 8080); RECORD=1 renews the recordings
 	@test -n "$$RAW_KWDB_URL" || { echo "Name a node: make test-kwdb KWDB_URL='postgresql://root@localhost:26257/defaultdb'" >&2; exit 1; }
@@ -42,9 +49,9 @@ test-kwdb: ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its po
 lint: ## Check formatting, then run go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
 	go vet ./...
-	go vet -tags kwdb ./...
-	$(GOLANGCI_LINT) run --allow-parallel-runners ./...
-	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags kwdb ./...
+	go vet -tags kwdb,e2e ./...
+	GOOS=wasip1 GOARCH=wasm go vet ./hosts/wasm/guest
+	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags kwdb,e2e ./...
 
 run: build ## Serve CONNECTION_STRING over stdio
 	@$(SERVE)
@@ -55,8 +62,8 @@ run-http: build ## Serve CONNECTION_STRING over HTTP on PORT
 run-sse: build ## Serve CONNECTION_STRING over SSE on PORT
 	@$(SERVE) -t sse --port $(PORT)
 
-demo: postgres build ## Serve smart-meter data from a throw-away PostgreSQL over HTTP on PORT
-	@exec $(SERVER) --demo -t http --port $(PORT)
+demo: postgres build ## Serve smart-meter data from a throw-away PostgreSQL over HTTP on PORT, with the console
+	@exec bin/kwdb-mcp-console --demo --port $(PORT)
 
 postgres:
 	@bash .ci/install-postgres

@@ -17,6 +17,8 @@ const ServerHeader = "kwdb-mcp-server"
 type Caller struct {
 	DatabaseURI string
 	AdminURL    string
+	// Name is who the transport knows the caller to be, if anyone.
+	Name string
 }
 
 type contextKey struct{}

@@ -46,6 +46,8 @@ type Tenants struct {
 type Tenant struct {
 	// ID identifies the connection string without showing it.
 	ID string
+	// Label is user@host:port/database, for people.
+	Label string
 
 	pool     *pool
 	operator bool
@@ -134,7 +136,8 @@ func (ts *Tenants) newTenant(origin, uri string, configure func(settings) (*pgco
 		return nil, err
 	}
 	id := sha256.Sum256([]byte(origin + " " + uri))
-	return &Tenant{ID: hex.EncodeToString(id[:]), pool: ts.pool, settings: s, config: config}, nil
+	label := fmt.Sprintf("%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)
+	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, settings: s, config: config}, nil
 }
 
 // Engine says which database the tenant is, connecting if it never has.

@@ -72,14 +72,9 @@ func inputSchema(arguments []argument) json.RawMessage {
 
 // decodeArguments takes arguments as models send them: numbers in strings, nulls, unknown keys. Where
 // strict, an unknown key that is near a real one is an error, as ignoring dryRun would run the write.
-func decodeArguments(raw json.RawMessage, arguments []argument, into reflect.Value, strict bool) error {
-	var given map[string]json.RawMessage
-	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
-		return errors.New("the arguments must be a JSON object")
-	}
+func decodeArguments(given map[string]json.RawMessage, arguments []argument, into reflect.Value, strict bool) error {
 	for _, a := range arguments {
 		value, ok := given[a.name]
-		delete(given, a.name)
 		if !ok || string(value) == "null" {
 			if a.required {
 				return fmt.Errorf("the argument %q is required", a.name)
@@ -94,13 +89,13 @@ func decodeArguments(raw json.RawMessage, arguments []argument, into reflect.Val
 	return nil
 }
 
-func refuseNearMisses(unknown map[string]json.RawMessage, arguments []argument) error {
+func refuseNearMisses(given map[string]json.RawMessage, arguments []argument) error {
 	var names []string
 	for _, a := range arguments {
 		names = append(names, a.name)
 	}
-	for key := range unknown {
-		if near := spelling.Nearest(key, names, 1); len(near) > 0 {
+	for key := range given {
+		if near := spelling.Nearest(key, names, 1); len(near) > 0 && !slices.Contains(names, key) {
 			return fmt.Errorf("there is no argument %q; did you mean %q? Nothing was run", key, near[0])
 		}
 	}

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -49,6 +48,7 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 	if err := tenant.Read(ctx, limited.Read, args.Params, sink); err != nil {
 		return nil, err
 	}
+	c.rows = int64(sink.RowCount())
 	return envelopeResult(sink.QueryResult(query)), nil
 }
 
@@ -76,7 +76,10 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 	return nil, read, refusal(verdict.Reason + "." + advice)
 }
 
-func refusal(reason string) error { return errors.New("refused: " + reason) }
+// refusal is the reason why the server sent nothing to the database.
+type refusal string
+
+func (r refusal) Error() string { return "refused: " + string(r) }
 
 // tableSink streams a result into JSON under the server's budget.
 type tableSink struct {

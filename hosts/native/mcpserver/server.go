@@ -17,6 +17,7 @@ import (
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/egress"
+	"kwdb-mcp-server/hosts/native/history"
 	"kwdb-mcp-server/prompts"
 )
 
@@ -33,6 +34,8 @@ type Options struct {
 	// AllowHosts, unless it is empty, lists the only hosts that a caller's headers may name.
 	AllowHosts []string
 	Network    egress.Network
+	// HistoryFile, unless it is empty, gets every call as a JSON line.
+	HistoryFile string
 
 	ReadOnly bool
 	// Tools, unless it is empty, lists the only tools to offer.
@@ -69,6 +72,8 @@ type Server struct {
 	options Options
 	tenants *database.Tenants
 	admins  *admin.Clients
+	history history.Log
+	audit   *history.File
 }
 
 // New checks the options and builds a server. It connects to nothing.
@@ -87,6 +92,11 @@ func New(options Options) (*Server, error) {
 	}
 	if s.tenants, err = database.Open(options.Database); err != nil {
 		return nil, err
+	}
+	if options.HistoryFile != "" {
+		if s.audit, err = history.OpenFile(options.HistoryFile); err != nil {
+			return nil, err
+		}
 	}
 	s.MCP = server.NewMCPServer(Name, options.Version,
 		server.WithToolCapabilities(false),
@@ -109,7 +119,12 @@ func New(options Options) (*Server, error) {
 }
 
 // Close ends the database connections. Stop the transport first.
-func (s *Server) Close() { s.tenants.Close() }
+func (s *Server) Close() {
+	s.tenants.Close()
+	if s.audit != nil {
+		_ = s.audit.Close()
+	}
+}
 
 func allTools() []tool {
 	return []tool{
@@ -121,6 +136,7 @@ func allTools() []tool {
 		describeSchemaTool,
 		searchGuidesTool,
 		explainQueryTool,
+		queryHistoryTool,
 	}
 }
 

@@ -3,7 +3,7 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
+	"errors"
 	"reflect"
 	"time"
 
@@ -34,7 +34,11 @@ type call struct {
 	request *mcp.CallToolRequest
 	tool    *tool
 	// sql is the caller's statement, for tools that take one.
-	sql string
+	sql     string
+	given   map[string]json.RawMessage
+	started time.Time
+	// rows is how many rows the call returned or changed.
+	rows int64
 }
 
 // taking makes an action of a method whose arguments are the tagged fields of A.
@@ -42,7 +46,10 @@ func taking[A any](run func(*Server, context.Context, *call, A) (*mcp.CallToolRe
 	arguments := argumentsOf(reflect.TypeFor[A]())
 	return action{arguments, func(s *Server, ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 		var args A
-		if err := decodeArguments(c.request.Params.RawArguments, arguments, reflect.ValueOf(&args).Elem(), c.tool.writes); err != nil {
+		if raw := c.request.Params.RawArguments; len(raw) > 0 && json.Unmarshal(raw, &c.given) != nil {
+			return nil, errors.New("the arguments must be a JSON object")
+		}
+		if err := decodeArguments(c.given, arguments, reflect.ValueOf(&args).Elem(), c.tool.writes); err != nil {
 			return nil, err
 		}
 		return run(s, ctx, c, args)
@@ -72,14 +79,12 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, timeout.limit, timeout)
 		defer cancel()
-		started := time.Now()
-		c := &call{request: &request, tool: &t}
+		c := &call{request: &request, tool: &t, started: time.Now()}
 		answer, err := t.run(s, ctx, c)
 		if err != nil {
 			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))
 		}
-		s.options.Logger.LogAttrs(ctx, slog.LevelDebug, "tool call",
-			slog.String("tool", t.name), slog.Duration("duration", time.Since(started)), slog.Bool("failed", err != nil))
+		s.record(ctx, c, answer, err)
 		return answer, nil
 	}
 }

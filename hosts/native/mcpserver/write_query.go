@@ -44,6 +44,7 @@ func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (
 	for _, statement := range written.Statements {
 		answer.AffectedRows += statement.AffectedRows
 	}
+	c.rows = answer.AffectedRows
 	if len(written.Statements) > 1 {
 		answer.Statements = written.Statements
 	}

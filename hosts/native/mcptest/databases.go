@@ -21,10 +21,8 @@ var (
 	databaseCount atomic.Int64
 
 	startShared = sync.OnceValue(func() (err error) {
-		if shared, err = demo.Start(context.Background()); err != nil {
-			return err
-		}
-		return shared.LoadMeters(context.Background())
+		shared, err = demo.StartWithMeters(context.Background())
+		return err
 	})
 )
 

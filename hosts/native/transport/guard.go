@@ -44,7 +44,7 @@ func (g guard) admit(w http.ResponseWriter, r *http.Request) bool {
 	if sent == "" {
 		return true
 	}
-	if origin, host := parseOrigin(sent); !isLoopback(host) && !g.origins[origin] && !g.origins["*"] {
+	if origin, host := parseOrigin(sent); !IsLoopback(host) && !g.origins[origin] && !g.origins["*"] {
 		http.Error(w, "forbidden: this Origin is not in --allow-origin", http.StatusForbidden)
 		return false
 	}
@@ -66,7 +66,7 @@ func (g guard) allowsHost(r *http.Request) bool {
 		return true
 	}
 	host := (&url.URL{Host: r.Host}).Hostname()
-	return isLoopback(host) || host == "0.0.0.0" || host == "::" || host != "" && strings.EqualFold(host, g.publicHost)
+	return IsLoopback(host) || host == "0.0.0.0" || host == "::" || host != "" && strings.EqualFold(host, g.publicHost)
 }
 
 // parseOrigin returns a URL's origin as a browser spells it, and its host name. Both are empty if it has none.
@@ -81,7 +81,8 @@ func parseOrigin(text string) (origin, host string) {
 	return u.Scheme + "://" + u.Host, u.Hostname()
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host name or address means this machine.
+func IsLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }

@@ -34,6 +34,8 @@ type HTTPOptions struct {
 	AllowOrigins    []string      // such as https://app.example.com, besides loopback; "*" is any
 	TLSCert, TLSKey string        // PEM files
 	Logger          *slog.Logger
+	// Others serves every other path, and must guard itself.
+	Others http.Handler
 }
 
 type httpLimits struct {
@@ -157,6 +159,12 @@ func newHandler(serving context.Context, s *server.MCPServer, o HTTPOptions, lim
 		route("", "/mcp", newStreamable(serving, s, o, limits, streams).serve)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if o.Others != nil {
+			if _, pattern := mux.Handler(r); pattern == "" {
+				o.Others.ServeHTTP(w, r)
+				return
+			}
+		}
 		out := &deadlineWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: limits.write}
 		defer out.arm() // for what net/http flushes after the handler
 		w.Header().Set("Server", caller.ServerHeader)

@@ -63,6 +63,7 @@ func (c *config) flags() []cli.Flag {
 		durationFlag("query-timeout", &s.QueryTimeout, "time allowed for a read"),
 		durationFlag("write-timeout", &s.WriteTimeout, "time allowed for a write"),
 		numberFlag("max-connections", &s.Database.MaxConnections, 1, "database connections for all tenants together"),
+		textFlag("history-file", &s.HistoryFile, "append every call to this file, as JSON lines"),
 		textFlag("log-level", &c.logLevel, "debug, info, warn or error"),
 	}
 }

@@ -22,14 +22,11 @@ func serve(ctx context.Context, c *config) (err error) {
 		defer listener.Close()
 	}
 	if c.demo {
-		postgres, startErr := demo.Start(ctx)
+		postgres, startErr := demo.StartWithMeters(ctx)
 		if startErr != nil {
 			return startErr
 		}
 		defer func() { err = errors.Join(err, postgres.Stop()) }()
-		if err := postgres.LoadMeters(ctx); err != nil {
-			return err
-		}
 		c.server.Database.DefaultURI = postgres.URL()
 	}
 	server, err := mcpserver.New(c.server)

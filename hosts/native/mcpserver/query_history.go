@@ -1,0 +1,96 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/history"
+)
+
+const queryHistoryName = "query-history"
+
+var queryHistoryTool = tool{
+	name:        queryHistoryName,
+	description: "Recent tool calls on this connection string, newest first.",
+	failure:     "History query failed",
+	action:      taking((*Server).queryHistory),
+}
+
+type historyArguments struct {
+	Limit      int    `arg:"limit" help:"Default 20"`
+	After      string `arg:"after" help:"A call's id or an RFC 3339 time"`
+	Search     string `arg:"search"`
+	FailedOnly bool   `arg:"failed_only"`
+}
+
+// HistoryPage is the data of query-history.
+type HistoryPage struct {
+	Calls     []history.Entry `json:"calls"`
+	Truncated bool            `json:"truncated"`
+	Notice    string          `json:"notice,omitempty"`
+}
+
+// historyFrame is the room that the envelope and a notice need.
+const historyFrame = 220
+
+func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArguments) (*mcp.CallToolResult, error) {
+	if args.Limit < 0 {
+		return nil, errors.New("limit must be 1 or more")
+	}
+	args.After = strings.TrimSpace(args.After)
+	after, err := parseAfter(args.After)
+	if err != nil {
+		return nil, err
+	}
+	tenant, err := s.tenant(ctx)
+	if err != nil {
+		return nil, err
+	}
+	calls := s.history.Find(tenant.ID, history.Filter{After: after, Search: args.Search, FailedOnly: args.FailedOnly})
+	// With after, a page is the calls next in line, so that a reader who follows along misses none.
+	page := HistoryPage{Calls: []history.Entry{}}
+	if args.After == "" {
+		slices.Reverse(calls)
+	}
+	room := s.options.MaxResultBytes - historyFrame
+	for _, entry := range calls[:min(len(calls), cmp.Or(args.Limit, 20), s.options.MaxRows)] {
+		encoded, _ := result.Marshal(entry)
+		if len(page.Calls) == 0 && len(encoded) >= room {
+			entry.Statement, entry.Error = result.Cut(entry.Statement, room/16), result.Cut(entry.Error, room/16)
+			entry.Arguments, entry.Cut = nil, true
+		} else if len(encoded) >= room {
+			break
+		}
+		room -= len(encoded) + 1
+		page.Calls = append(page.Calls, entry)
+	}
+	if page.Truncated = len(page.Calls) < len(calls); page.Truncated {
+		page.Notice = "Older calls were left out: raise limit, or search."
+	}
+	if args.After != "" {
+		slices.Reverse(page.Calls)
+		if page.Truncated {
+			page.Notice = "Newer calls exist: ask again with the first id as after."
+		}
+	}
+	return dataResult("query_history", page)
+}
+
+func parseAfter(text string) (int64, error) {
+	if id, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64); err == nil {
+		return id, nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return 0, errors.New("after must be a call's id, or a time such as 2026-05-01T08:00:00Z")
+	}
+	return at.UnixMicro(), nil
+}

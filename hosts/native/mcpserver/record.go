@@ -1,0 +1,99 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"regexp"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/history"
+)
+
+// record puts a finished call into the log, the history and the audit file.
+func (s *Server) record(ctx context.Context, c *call, answer *mcp.CallToolResult, err error) {
+	took := time.Since(c.started)
+	e := history.Entry{Time: c.started.UTC().Truncate(time.Millisecond), Caller: cmp.Or(caller.From(ctx).Name, "anonymous"), Tool: c.tool.name,
+		DurationMS: float64(took.Microseconds()) / 1000, Rows: c.rows, Outcome: outcomeOf(answer, err)}
+	s.options.Logger.LogAttrs(ctx, slog.LevelDebug, "tool call", slog.String("tool", e.Tool), slog.String("caller", e.Caller),
+		slog.Duration("duration", took), slog.String("outcome", string(e.Outcome)))
+	if e.Tool == queryHistoryName {
+		return
+	}
+	e.Client = clientName(ctx)
+	e.Statement, e.Arguments = c.maskedArguments()
+	if err != nil {
+		e.Error = mcp.GetTextFromContent(answer.Content[0])
+	}
+	database := ""
+	if tenant, err := s.tenant(ctx); err == nil {
+		e.ID, database = s.history.Add(tenant.ID, e), tenant.Label
+	} else {
+		e.ID = s.history.Add("", e) // which no caller can read
+	}
+	if s.audit != nil {
+		if err := s.audit.Append(database, e); err != nil {
+			s.options.Logger.Error("a call is missing from --history-file", "error", err)
+		}
+	}
+}
+
+func outcomeOf(answer *mcp.CallToolResult, err error) history.Outcome {
+	_, refused := errors.AsType[refusal](err)
+	switch {
+	case refused:
+		return history.Refused
+	case errors.Is(err, context.Canceled):
+		return history.Cancelled
+	case err != nil:
+		return history.Failed
+	case answer.NeedsInput():
+		return history.Asked
+	}
+	return history.OK
+}
+
+// clientName is what the client calls itself, which nothing checks.
+func clientName(ctx context.Context) string {
+	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
+		return info.ClientInfo.Name
+	}
+	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok {
+		return session.GetClientInfo().Name
+	}
+	return ""
+}
+
+var secretWord = regexp.MustCompile(`(?i)pass(?:word|phrase)|identified|secret`)
+
+// maskedArguments gives the arguments that the tool knows. A statement that speaks of a password may
+// take it as a parameter, so all of its parameters are masked.
+func (c *call) maskedArguments() (statement string, others map[string]json.RawMessage) {
+	_ = json.Unmarshal(c.given["sql"], &statement) // stays empty unless it is a string
+	for _, a := range c.tool.arguments {
+		value, ok := c.given[a.name]
+		if !ok || a.name == "sql" {
+			continue
+		}
+		text := string(value)
+		_ = json.Unmarshal(value, &text)
+		if masked := sqltext.MaskSecrets(text); a.name == "params" && (masked != text || secretWord.MatchString(statement)) {
+			value = json.RawMessage(`["***"]`)
+		} else if masked != text {
+			value = result.AppendString(nil, masked)
+		}
+		if others == nil {
+			others = map[string]json.RawMessage{}
+		}
+		others[a.name] = value
+	}
+	return sqltext.MaskSecrets(statement), others
+}

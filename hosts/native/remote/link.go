@@ -1,0 +1,209 @@
+// Package remote relays JSON-RPC to a server's Streamable HTTP endpoint, byte for byte. mcp-go's client
+// would round numbers, take every 404 for a lost session and give a person 30 seconds to answer.
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+// Envelope is the part of a message that a relay looks at.
+type Envelope struct {
+	ID     json.RawMessage `json:"id,omitempty"`
+	Method mcp.MCPMethod   `json:"method,omitempty"`
+	Params json.RawMessage `json:"params,omitempty"`
+}
+
+// Link is one client's way to a server. If the server forgets the client, as after a restart, it
+// repeats the handshake.
+type Link struct {
+	// Patience is how long a server that takes no connections is tried again.
+	Patience time.Duration
+
+	url    *url.URL
+	header http.Header
+	client *http.Client
+
+	mu        sync.Mutex
+	handshake []byte
+	session   session
+}
+
+type session struct{ id, revision string }
+
+// NewLink sends nothing yet. An address without a path means its /mcp; headers are "Name: value".
+func NewLink(address string, headers []string) (*Link, error) {
+	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("--remote must be a server's URL, such as https://mcp.example.com/mcp")
+	}
+	if u.Path == "" || u.Path == "/" {
+		u.Path = "/mcp"
+	}
+	header := http.Header{}
+	for _, line := range headers {
+		name, value, ok := strings.Cut(strings.TrimSpace(line), ":")
+		if name = strings.TrimSpace(name); !ok || name == "" || strings.ContainsAny(name, " =") || strings.ContainsAny(value, "\r\n") {
+			return nil, errors.New("--header must look like 'Name: value'")
+		}
+		header.Add(name, strings.TrimSpace(value))
+	}
+	return &Link{url: u, header: header, client: &http.Client{
+		Transport: http.DefaultTransport.(*http.Transport).Clone(),
+		// The headers hold credentials, which are for this address alone.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// Introduce sets the initialize request to send before the first message.
+func (l *Link) Introduce(initialize []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.handshake, l.session = initialize, session{}
+}
+
+// Send posts one message, and gives deliver all that comes back: notifications and requests, then the answer.
+func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) error {
+	var e Envelope
+	if err := json.Unmarshal(message, &e); err != nil {
+		return err
+	}
+	if e.Method == mcp.MethodInitialize {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.handshake = message
+		return l.initialize(ctx, deliver)
+	}
+	var lost session
+	for {
+		s, err := l.join(ctx, lost)
+		if err != nil {
+			return err
+		}
+		reply, err := l.post(ctx, s, e, message)
+		if err != nil {
+			return err
+		}
+		// Such a 404 comes before anything runs, so even a write may be sent again.
+		if reply.StatusCode != http.StatusNotFound || s.id == "" || lost.id != "" || isJSON(reply) {
+			defer reply.Body.Close()
+			return read(reply, deliver)
+		}
+		_ = reply.Body.Close()
+		lost = s
+	}
+}
+
+// join returns a session other than the lost one.
+func (l *Link) join(ctx context.Context, lost session) (session, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.handshake == nil || l.session != lost && l.session.revision != "" {
+		return l.session, nil
+	}
+	if err := l.initialize(ctx, func([]byte) {}); err != nil {
+		return session{}, err
+	}
+	reply, err := l.post(ctx, l.session, Envelope{}, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+	if err != nil {
+		return session{}, err
+	}
+	return l.session, reply.Body.Close()
+}
+
+func (l *Link) initialize(ctx context.Context, deliver func([]byte)) error {
+	l.session = session{}
+	reply, err := l.post(ctx, session{}, Envelope{}, l.handshake)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	return read(reply, func(message []byte) {
+		var answer struct {
+			Result struct{ ProtocolVersion string }
+		}
+		if json.Unmarshal(message, &answer) == nil && answer.Result.ProtocolVersion != "" {
+			l.session = session{reply.Header.Get(mcp.HeaderSessionID), answer.Result.ProtocolVersion}
+		}
+		deliver(message)
+	})
+}
+
+func (l *Link) headers(s session, e Envelope) http.Header {
+	var params struct {
+		Meta struct {
+			Revision    string `json:"io.modelcontextprotocol/protocolVersion"`
+			DatabaseURI string `json:"X-Database-URI"`
+			AdminURL    string `json:"X-Admin-Base-URL"`
+		} `json:"_meta"`
+	}
+	_ = json.Unmarshal(e.Params, &params) // the server reports params of the wrong shape
+	revision := cmp.Or(params.Meta.Revision, s.revision)
+	header := l.header.Clone()
+	for _, fields := range []map[string]string{mcp.StandardHeaders(revision, e.Method, e.Params), {
+		"Content-Type": "application/json", "Accept": "application/json, text/event-stream",
+		mcp.HeaderSessionID: s.id, mcp.HeaderProtocolVersion: revision,
+		caller.DatabaseHeader: params.Meta.DatabaseURI, caller.AdminHeader: params.Meta.AdminURL,
+	}} {
+		for name, value := range fields {
+			if value != "" {
+				header.Set(name, value)
+			}
+		}
+	}
+	return header
+}
+
+func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte) (*http.Response, error) {
+	for giveUp := time.Now().Add(l.Patience); ; time.Sleep(100 * time.Millisecond) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.url.String(), bytes.NewReader(message))
+		if err != nil {
+			return nil, err
+		}
+		request.Header = l.headers(s, e)
+		reply, err := l.client.Do(request)
+		if err == nil {
+			return reply, nil
+		}
+		if failed, ok := errors.AsType[*net.OpError](err); !ok || failed.Op != "dial" {
+			return nil, fmt.Errorf("no answer from the server, so the outcome is unknown: %w", errors.Unwrap(err))
+		} else if time.Now().After(giveUp) || ctx.Err() != nil {
+			return nil, fmt.Errorf("the server cannot be reached, and nothing was sent: %w", failed)
+		}
+	}
+}
+
+// Close ends the session, so that the server need not remember it.
+func (l *Link) Close() {
+	defer l.client.CloseIdleConnections()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if request, err := http.NewRequestWithContext(ctx, http.MethodDelete, l.url.String(), nil); err == nil && l.session.id != "" {
+		request.Header = l.headers(l.session, Envelope{})
+		if reply, err := l.client.Do(request); err == nil {
+			_ = reply.Body.Close()
+		}
+	}
+}
+
+// URL is the server's address, without a password.
+func (l *Link) URL() string { return l.url.Redacted() }
