@@ -1,0 +1,87 @@
+package ws
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/history"
+)
+
+const (
+	historyInterval = 500 * time.Millisecond
+	// A server that refuses, perhaps for its rate limit, is left alone for longer.
+	historyRetry = 3 * time.Second
+)
+
+// followHistory pushes the server's calls as they come, and says when they cannot be read.
+func (p *peer) followHistory(ctx context.Context) {
+	var after int64
+	for reported := "nothing yet"; ctx.Err() == nil; {
+		calls, more, err := p.server.callsAfter(ctx, after)
+		push, pause := reply{Event: "history", Calls: append([]history.Entry{}, calls...)}, historyInterval
+		if err != nil {
+			push.Error, pause = err.Error(), historyRetry
+		}
+		if len(calls) > 0 || push.Error != reported {
+			p.send(push)
+		}
+		if reported = push.Error; len(calls) > 0 {
+			after = calls[len(calls)-1].ID
+		}
+		if !more {
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// callsAfter gives calls oldest first, each with all the arguments that would repeat it.
+func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.Entry, more bool, err error) {
+	answer, err := u.relay(ctx, request{Method: string(mcp.MethodToolsCall),
+		Params: fmt.Appendf(nil, `{"name":"query-history","arguments":{"limit":200,"after":"%d"}}`, id)})
+	if err != nil {
+		return nil, false, err
+	}
+	var response struct {
+		Error  *struct{ Message string }
+		Result struct {
+			IsError           bool
+			Content           []struct{ Text string }
+			StructuredContent struct {
+				Data struct {
+					Calls     []history.Entry
+					Truncated bool
+				}
+			}
+		}
+	}
+	switch err := json.Unmarshal([]byte(answer.Response), &response); {
+	case err != nil:
+		return nil, false, err
+	case response.Error != nil:
+		return nil, false, errors.New(response.Error.Message)
+	case response.Result.IsError && len(response.Result.Content) > 0:
+		return nil, false, errors.New(response.Result.Content[0].Text)
+	}
+	data := response.Result.StructuredContent.Data
+	slices.Reverse(data.Calls)
+	for i := range data.Calls {
+		call := &data.Calls[i]
+		if call.Arguments == nil {
+			call.Arguments = map[string]json.RawMessage{}
+		}
+		if call.Statement != "" {
+			call.Arguments["sql"] = result.AppendString(nil, call.Statement)
+		}
+	}
+	return data.Calls, data.Truncated, nil
+}
