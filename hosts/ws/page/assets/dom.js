@@ -1,0 +1,47 @@
+export const $ = (selector) => document.querySelector(selector);
+
+const nodes = (children) =>
+  children.flat(Infinity).filter((child) => child != null && child !== false && child !== "");
+
+// h builds an element from "tag.class.class". Strings become text nodes, so nothing is ever parsed as HTML.
+export function h(spec, attributes = {}, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...nodes(children));
+  return element;
+}
+
+export const note = (level, text) => h(`p.note.${level}`, {}, text);
+
+export const badge = (word) => h("span.badge", { "data-state": word }, word);
+
+// say shows a message in an element that is hidden while there is none.
+export function say(element, text) {
+  element.textContent = text ?? "";
+  element.hidden = !text;
+}
+
+export function onSubmit(form, action) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
+}
+
+export const milliseconds = (ms) => `${Number(ms).toFixed(ms < 10 ? 1 : 0)} ms`;
+
+export const counted = (count, noun) => `${count} ${noun}${Number(count) === 1 ? "" : "s"}`;

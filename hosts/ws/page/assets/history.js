@@ -1,0 +1,85 @@
+// The server's calls as they end, newest first.
+import { $, badge, counted, h, milliseconds, onSubmit, say } from "./dom.js";
+import { loadQueryCall } from "./editor.js";
+import { stringify } from "./json.js";
+import { loadToolCall } from "./offers.js";
+import { on } from "./socket.js";
+
+const MAX_CALLS = 1000;
+const MAX_EXCERPT = 400;
+const OWN_CLIENT = "kwdb-mcp-console";
+const list = $("#calls");
+const filter = $("#history-filter");
+const shown = new Map();
+
+// The list is one stop for the Tab key, and the arrows move within it.
+function makeTabStop(button) {
+  list.querySelector("[tabindex='0']")?.setAttribute("tabindex", -1);
+  button?.setAttribute("tabindex", 0);
+}
+
+const visibleButtons = () => [...list.querySelectorAll("li:not([hidden]) > button")];
+
+function load(call, button) {
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  button.setAttribute("aria-current", "true");
+  makeTabStop(button);
+  if (call.tool === "read-query" || call.tool === "write-query") loadQueryCall(call);
+  else loadToolCall(call);
+}
+
+function callView(call) {
+  const subject = call.statement || stringify(call.arguments ?? {});
+  const facts = [call.client || call.caller, milliseconds(call.duration_ms), call.rows > 0 && counted(call.rows, "row")];
+  const button = h("button", { tabindex: -1, onclick: () => load(call, button) },
+    h("span.row", {},
+      badge(call.outcome), h("strong", {}, call.tool), String(call.arguments?.dry_run) === "true" && h("small", {}, "dry run"),
+      h("time.end", { datetime: call.time, title: call.time }, new Date(call.time).toLocaleTimeString("en-GB"))),
+    subject !== "{}" && h("code.excerpt", {}, subject.slice(0, MAX_EXCERPT)),
+    call.error && h("span.excerpt.reason", {}, call.error.slice(0, MAX_EXCERPT)),
+    h("small", {}, facts.filter(Boolean).join(" · ")));
+  return h("li", {}, button);
+}
+
+function applyFilter() {
+  const { search, failed, others } = filter.elements;
+  const words = search.value.trim().toLowerCase();
+  for (const { call, item, text } of shown.values()) {
+    item.hidden = !text.includes(words) ||
+      (failed.checked && ["ok", "asked"].includes(call.outcome)) ||
+      (others.checked && call.client === OWN_CLIENT);
+  }
+  const buttons = visibleButtons();
+  if (!list.contains(document.activeElement)) makeTabStop(buttons[0]);
+  $("#history-count").textContent = (buttons.length < shown.size ? `${buttons.length} of ` : "") + counted(shown.size, "call");
+  $("#history-empty").hidden = shown.size > 0;
+}
+
+on("history", ({ calls, error }) => {
+  say($("#history-error"), error && `The history cannot be read. ${error}`);
+  for (const call of calls ?? []) {
+    const key = `${call.id} ${call.time}`; // a server that restarts counts from 1 again
+    if (shown.has(key)) continue;
+    const text = [call.tool, call.statement, call.error, call.client, call.caller, call.outcome].join("\n").toLowerCase();
+    shown.set(key, { call, item: callView(call), text });
+    list.prepend(shown.get(key).item);
+  }
+  for (const [key, { item }] of shown) {
+    if (shown.size <= MAX_CALLS) break;
+    item.remove();
+    shown.delete(key);
+  }
+  applyFilter();
+});
+
+filter.addEventListener("input", applyFilter);
+onSubmit(filter, applyFilter);
+list.addEventListener("keydown", (event) => {
+  const buttons = visibleButtons();
+  const i = buttons.indexOf(event.target);
+  const next = buttons[{ ArrowUp: i - 1, ArrowDown: i + 1, Home: 0, End: buttons.length - 1 }[event.key]];
+  if (!next) return;
+  event.preventDefault();
+  makeTabStop(next);
+  next.focus();
+});

@@ -1,0 +1,70 @@
+// The classifier's verdict on the editor's text, kept current while it is typed.
+import { $, badge, fill, h, milliseconds } from "./dom.js";
+import { request } from "./socket.js";
+
+const statement = $("#statement");
+const dialect = $("#dialect");
+const MEANING = {
+  read: "read-query runs this.",
+  write: "read-query refuses this; write-query runs it.",
+  refused: "Neither tool runs this.",
+};
+const MAX_QUOTED = 80;
+let judging;
+
+// The verdict counts UTF-8 bytes, and JavaScript UTF-16 units.
+function splitAtBytes(text, start, end) {
+  const bytes = new TextEncoder().encode(text);
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  return [bytes.subarray(0, start), bytes.subarray(start, end), bytes.subarray(end)].map((part) => decoder.decode(part));
+}
+
+// The text lies, invisible, under the editor: it carries the mark and sets the height.
+const underlay = (...parts) => fill($("#marks"), parts, "\n");
+
+function verdictView(sql, { verdict: { kind, reason, query, start = 0, end = 0 }, ms }) {
+  const [before, token, after] = splitAtBytes(sql, Number(start), Number(end));
+  underlay(before, token && h("mark", { "data-state": kind }, token), after);
+  const quoted = token.length > MAX_QUOTED ? token.slice(0, MAX_QUOTED) + "…" : token;
+  return [
+    h("div.row", {}, badge(kind), h("span", {}, MEANING[kind]), h("small.end", { "aria-hidden": "true" }, milliseconds(ms))),
+    reason && h("p", {},
+      token && [h("mark", { "data-state": kind }, quoted), h("span.muted", {}, ` line ${before.split("\n").length}: `)], reason),
+    query !== sql && kind === "read" && h("p.rewritten", {}, h("span.muted", {}, "Runs as "), h("code", {}, query)),
+  ];
+}
+
+// One request is in flight at a time, so a fast typist builds no queue.
+async function judgeUntilCurrent() {
+  for (;;) {
+    const asked = { op: "classify", sql: statement.value, dialect: dialect.value };
+    const answer = await (asked.sql.trim() ? request(asked).catch((error) => ({ error })) : {});
+    if (asked.sql !== statement.value || asked.dialect !== dialect.value) continue;
+    const idle = answer.error?.message ?? "The verdict appears here as you type. Nothing is sent to the database.";
+    fill($("#verdict"), answer.verdict ? verdictView(asked.sql, answer) : h("p.muted", {}, idle));
+    const writes = answer.verdict?.kind === "write";
+    $("#run-read").classList.toggle("primary", !writes);
+    $("#run-write").classList.toggle("primary", writes);
+    judging = undefined;
+    return answer.verdict?.kind;
+  }
+}
+
+// judge resolves with the kind of the text as it is now.
+export function judge() {
+  underlay(statement.value);
+  return (judging ??= judgeUntilCurrent());
+}
+
+let dialectChosen = false;
+
+export function suggestDialect(name) {
+  if (!dialectChosen) dialect.value = name;
+  judge();
+}
+
+statement.addEventListener("input", judge);
+dialect.addEventListener("change", () => {
+  dialectChosen = true;
+  judge();
+});
