@@ -25,7 +25,6 @@ func BenchmarkClassify(b *testing.B) {
 		{"4MiB_query", filled(sqltext.MaxBytes, "", hourlyQuery+" UNION ALL ", hourlyQuery)},
 		{"4MiB_of_tokens", filled(sqltext.MaxBytes, "SELECT ", "1,", "1")},
 		{"4MiB_of_statements", filled(sqltext.MaxBytes, "", "a;", "")},
-		{"4MiB_of_escapes", filled(sqltext.MaxBytes, "SELECT '", "\x01", "'")},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			b.SetBytes(int64(len(c.sql)))

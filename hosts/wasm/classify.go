@@ -1,33 +1,30 @@
 package wasm
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"unicode/utf8"
 
-	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/wasm/dispatch"
 )
 
 // Classify is sqltext.NewReport, run in the module.
 func (r *Runner) Classify(ctx context.Context, sql string, dialect sqltext.Dialect, defaultLimit int) (sqltext.Report, error) {
-	// A request cannot carry these texts, and the core refuses them before it scans a token.
-	if len(sql) > sqltext.MaxBytes || !utf8.ValidString(sql) {
-		return sqltext.NewReport(sql, dialect, defaultLimit), nil
-	}
-	request, err := result.Marshal(dispatch.Request{Classify: &dispatch.Classify{Engine: dispatch.Engine(dialect.String()), SQL: sql, DefaultLimit: defaultLimit}})
+	header, err := json.Marshal(dispatch.Request{Classify: &dispatch.Classify{Engine: dispatch.Engine(dialect.String()), DefaultLimit: defaultLimit}})
 	if err != nil {
 		return sqltext.Report{}, err
 	}
-	encoded, err := r.Call(ctx, request)
+	encoded, err := r.Call(ctx, append(append(header, dispatch.RawText...), sql...))
 	if err != nil {
 		return sqltext.Report{}, err
 	}
+	encoded, query, _ := bytes.Cut(encoded, []byte(dispatch.RawText))
 	var response dispatch.Response[sqltext.Report]
 	if err = json.Unmarshal(encoded, &response); err == nil && response.Error != "" {
 		err = errors.New(response.Error)
 	}
+	response.Result.Query = string(query)
 	return response.Result, err
 }

@@ -1,10 +1,15 @@
 package wasm
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
+	"kwdb-mcp-server/hosts/wasm/dispatch"
 	"kwdb-mcp-server/hosts/wasm/wasmtest"
 )
 
@@ -23,4 +28,46 @@ func coreRunner(t testing.TB) *Runner {
 		t.Fatal(shared.err)
 	}
 	return shared.runner
+}
+
+// sameBytes sends a request to the module and to native code, and returns their common response.
+func sameBytes(t *testing.T, request []byte) []byte {
+	t.Helper()
+	got, err := coreRunner(t).Call(t.Context(), request)
+	if want := dispatch.Call(request); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("%.1000s\n  wasm: %.1000s, %v\nnative: %.1000s", request, got, err, want)
+	}
+	return got
+}
+
+// conform is sameBytes with types.
+func conform[T any](t *testing.T, request dispatch.Request) dispatch.Response[T] {
+	t.Helper()
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return decode[dispatch.Response[T]](t, sameBytes(t, encoded))
+}
+
+func decode[T any](t *testing.T, encoded []byte) (value T) {
+	t.Helper()
+	if err := json.Unmarshal(encoded, &value); err != nil {
+		t.Fatalf("%.1000s: %v", encoded, err)
+	}
+	return value
+}
+
+const testdata = "../../testdata"
+
+func readCases[T any](t *testing.T, name string) (cases []T) {
+	t.Helper()
+	file, err := os.ReadFile(filepath.Join(testdata, name))
+	if err != nil || len(file) == 0 {
+		t.Fatalf("no cases in %s: %v", name, err)
+	}
+	for line := range bytes.Lines(file) {
+		cases = append(cases, decode[T](t, line))
+	}
+	return cases
 }

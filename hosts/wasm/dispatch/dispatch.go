@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"kwdb-mcp-server/core/advice"
@@ -30,22 +31,42 @@ type Response[T any] struct {
 	Error  string `json:"error"`
 }
 
+// RawText may follow a classify request, and the SQL follows it unescaped. The report's query then comes
+// back in the same way. Under WebAssembly, JSON costs as much as the verdict does.
+const RawText = "\x00"
+
 const maxErrorBytes = 2000
 
 // Call answers a Request with a Response. The same bytes always give the same bytes.
 func Call(request []byte) []byte {
-	answer, err := run(request)
+	request, text, raw := bytes.Cut(request, []byte(RawText))
+	r, err := decode(request)
+	switch {
+	case err != nil:
+		return respond(nil, fmt.Errorf("bad request: %w", err))
+	case !raw:
+		return respond(r.run())
+	case r.Classify == nil || r.Classify.SQL != "" || r != Request{Classify: r.Classify}:
+		return respond(nil, errors.New("bad request: only classify without sql takes text after a NUL"))
+	}
+	r.Classify.SQL = string(text)
+	report, err := r.Classify.report()
+	if err != nil {
+		return respond(nil, err)
+	}
+	query := report.Query
+	report.Query = ""
+	return append(append(respond(result.Marshal(report)), RawText...), query...)
+}
+
+func respond(answer []byte, err error) []byte {
 	if err != nil {
 		return append(result.AppendString([]byte(`{"error":`), result.Cut(err.Error(), maxErrorBytes)), '}')
 	}
-	return bytes.Join([][]byte{[]byte(`{"result":`), answer, []byte(`}`)}, nil)
+	return slices.Concat([]byte(`{"result":`), answer, []byte(`}`))
 }
 
-func run(request []byte) ([]byte, error) {
-	r, err := decode(request)
-	if err != nil {
-		return nil, fmt.Errorf("bad request: %w", err)
-	}
+func (r Request) run() ([]byte, error) {
 	var operation func() ([]byte, error)
 	named := 0
 	offer := func(present bool, run func() ([]byte, error)) {

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"errors"
+	"slices"
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
@@ -97,6 +98,11 @@ func (j *JudgeHealth) run() ([]byte, error) {
 		}
 		if window, day := plan.Queries(j.Sources); len(j.Window) != len(window) || len(j.Day) != len(day) {
 			return nil, errors.New("window and day must hold a series for each query of plan_health, in its order")
+		}
+	}
+	for _, answer := range j.Answers {
+		if slices.ContainsFunc(answer.Rows, func(row []string) bool { return len(row) != 3 }) {
+			return nil, errors.New("each row of an answer is an id, a value and a detail")
 		}
 	}
 	return result.Marshal(plan.Judge(metrics.Evidence(j.Evidence)))

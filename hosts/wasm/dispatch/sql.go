@@ -25,16 +25,24 @@ func (e Engine) dialect() (sqltext.Dialect, error) {
 // Classify asks for a sqltext.Report.
 type Classify struct {
 	Engine       Engine `json:"engine,omitempty"`
-	SQL          string `json:"sql"`
+	SQL          string `json:"sql,omitempty"`
 	DefaultLimit int    `json:"default_limit,omitempty"`
 }
 
-func (c *Classify) run() ([]byte, error) {
+func (c *Classify) report() (sqltext.Report, error) {
 	dialect, err := c.Engine.dialect()
+	if err != nil {
+		return sqltext.Report{}, err
+	}
+	return sqltext.NewReport(c.SQL, dialect, c.DefaultLimit), nil
+}
+
+func (c *Classify) run() ([]byte, error) {
+	report, err := c.report()
 	if err != nil {
 		return nil, err
 	}
-	return result.Marshal(sqltext.NewReport(c.SQL, dialect, c.DefaultLimit))
+	return result.Marshal(report)
 }
 
 // Hint asks how to correct SQL that an engine rejected.
