@@ -49,7 +49,7 @@ export function loadStatement(args) {
 }
 
 export function loadQueryCall(call) {
-  loadStatement({ ...call.arguments, sql: call.arguments?.sql ?? call.statement });
+  loadStatement({ sql: call.statement, ...call.arguments });
   output.showRecorded(call);
 }
 

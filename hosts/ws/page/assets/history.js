@@ -58,7 +58,7 @@ function applyFilter() {
 on("history", ({ calls, error }) => {
   say($("#history-error"), error && `The history cannot be read. ${error}`);
   for (const call of calls ?? []) {
-    const key = `${call.id} ${call.time}`; // a server that restarts counts from 1 again
+    const key = String(call.id);
     if (shown.has(key)) continue;
     const text = [call.tool, call.statement, call.error, call.client, call.caller, call.outcome].join("\n").toLowerCase();
     shown.set(key, { call, item: callView(call), text });

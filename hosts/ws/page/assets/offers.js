@@ -1,6 +1,6 @@
 // The Tools, Resources and Prompts tabs.
 import { $ } from "./dom.js";
-import { ask, list, propertiesOf, tools } from "./mcp.js";
+import { ask, list, tools } from "./mcp.js";
 import { createPicker } from "./picker.js";
 import { showTab } from "./tabs.js";
 
@@ -29,7 +29,7 @@ export function offerTools() {
 
 export function loadToolCall(call) {
   showTab("tools");
-  toolPicker.load(call.tool, call.arguments ?? (propertiesOf(call.tool).sql ? { sql: call.statement } : {}));
+  toolPicker.load(call.tool, { sql: call.statement, ...call.arguments });
   toolPicker.output.showRecorded(call);
 }
 

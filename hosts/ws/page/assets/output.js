@@ -76,14 +76,13 @@ export function createOutput(panel, hint) {
 
     showRecorded(call) {
       if (running) return;
-      const { time, caller, client, rows, arguments: args } = call;
-      const facts = Object.entries({ time, caller, client, rows, arguments: args }).filter(([, value]) => value != null && value !== "");
+      const { time, caller, client, rows } = call;
+      const facts = Object.entries({ time, caller, client, rows, arguments: call.arguments }).filter(([, value]) => value != null && value !== "");
       show(
         [badge(call.outcome), h("code", {}, call.tool), h("span.muted", {}, `${milliseconds(call.duration_ms)} · from the history, not run again`)],
         [
           call.error && note("error", call.error),
-          call.cut && !args && note("warning", "The history holds only the start of this statement, and that is what was loaded."),
-          !call.cut && !args && note("warning", "The history does not hold this call's arguments; only its statement, if any, was loaded."),
+          call.cut && note("warning", "This call was too long for the history: its statement is cut short or its arguments are left out."),
           valueView(Object.fromEntries(facts)),
         ],
         rawView("History entry", stringify(call)));
