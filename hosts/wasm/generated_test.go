@@ -122,11 +122,11 @@ func TestGeneratedHints(t *testing.T) {
 func TestGeneratedPlanReviews(t *testing.T) {
 	readings := advice.PlanTable{Name: "r", TimeSeries: true, PrimaryKey: []string{"id"},
 		Columns: []advice.PlanColumn{{Name: "ts", Type: "TIMESTAMPTZ"}, {Name: "v", Type: "FLOAT8"}, {Name: "id", Type: "INT4", Tag: true}}}
-	generate(t, 60, []string{`"rule":`, `"findings":[]`}, func(d dice) dispatch.Request {
+	generate(t, 150, []string{`"rule":`, `"findings":[]`}, func(d dice) dispatch.Request {
 		in := advice.PlanInput{Tables: []advice.PlanTable{readings}, SQL: "SELECT " + pick(d, "*", "avg(v)", "DISTINCT ON (id) v") + " FROM r " +
 			pick(d, "", ", r b", "WHERE date(ts) = '2026-01-15'", "WHERE ts > '2026-01-15' AND id = 1", "WHERE v > 1") +
-			pick(d, "", " ORDER BY id, ts DESC", fmt.Sprint(" OFFSET ", d.IntN(1e6)))}
-		in.Plan = [][]string{{"ts scan", "", ""}, {"", "ts-table", "r"}, {"", "access mode", pick(d, "metaTable", "tagIndex", "tableTableMeta")}}
+			pick(d, "", "", " ORDER BY id, ts DESC", fmt.Sprint(" OFFSET ", d.IntN(1e6)))}
+		in.Plan = [][]string{{"ts scan", "", ""}, {"", "ts-table", "r"}, {"", "access mode", pick(d, "metaTable", "tagIndex", "onlyTag")}}
 		if d.IntN(2) == 0 {
 			in.Engine, in.Plan = "PostgreSQL", [][]string{{fmt.Sprintf("Seq Scan on r  (cost=0.00..%.2f rows=%d width=8)", d.Float64()*1e5, d.IntN(1e7))}}
 		}
