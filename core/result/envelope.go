@@ -64,7 +64,12 @@ func Envelope[T any](kind string, data T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(append(startEnvelope(kind, len(encoded)), encoded...), envelopeEnd...), nil
+	return WrapData(kind, encoded), nil
+}
+
+// WrapData is Envelope for data that is already JSON.
+func WrapData(kind string, data []byte) []byte {
+	return append(append(startEnvelope(kind, len(data)), data...), envelopeEnd...)
 }
 
 func startEnvelope(kind string, dataSize int) []byte {
@@ -75,7 +80,7 @@ func startEnvelope(kind string, dataSize int) []byte {
 // QueryResult returns the envelope of a read.
 func (t *Table) QueryResult(q Query) []byte {
 	out := append(startEnvelope("query_result", len(t.head)+len(t.body)), `{"result_type":"table",`...)
-	out = fmt.Appendf(t.appendTo(out), `,"metadata":{"affected_rows":0,"row_count":%d,`, t.rows)
+	out = fmt.Appendf(t.AppendMembers(out), `,"metadata":{"affected_rows":0,"row_count":%d,`, t.rows)
 	flags := fmt.Sprintf(`,"auto_limited":%t,"truncated":%t`, q.AutoLimited, t.truncated())
 
 	room := t.budget.Bytes - len(out) - len(`"query":,"original_query":`) - len(flags) - len(metadataEnd)
@@ -92,7 +97,7 @@ func WriteResult(w Write) []byte {
 	out = strconv.AppendInt(out, w.AffectedRows, 10)
 	budget, notices, counts := math.MaxInt32, w.Notices, ""
 	if t := w.Rows; t != nil {
-		out = t.appendTo(append(out, ','))
+		out = t.AppendMembers(append(out, ','))
 		budget = t.budget.Bytes
 		notices = append(t.notices("The write itself is complete: do not repeat it, use read-query to see the rest."), notices...)
 		counts = fmt.Sprintf(`,"row_count":%d,"truncated":%t`, t.rows, t.truncated())

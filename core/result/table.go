@@ -224,8 +224,8 @@ func (t *Table) truncated() bool {
 	return t.stopped != notStopped || t.cutText || t.omittedColumns > 0
 }
 
-// appendTo appends the columns and rows as members of an object.
-func (t *Table) appendTo(dst []byte) []byte {
+// AppendMembers appends the columns and rows as members of an object.
+func (t *Table) AppendMembers(dst []byte) []byte {
 	dst = append(dst, t.head...)
 	if t.format == CSV {
 		return append(append(append(dst, `,"csv":"`...), t.body...), '"')

@@ -15,6 +15,9 @@ func (t *Tokens) Path(i int) (parts []string, next int) {
 // TableNames lists the dotted names that stand where a table can, in subqueries too. Some may be CTEs.
 func (t *Tokens) TableNames() [][]string { return t.tableNames(0, t.Len(), nil) }
 
+// TableNamesIn is TableNames for the tokens [from, to).
+func (t *Tokens) TableNamesIn(from, to int) [][]string { return t.tableNames(from, to, nil) }
+
 func (t *Tokens) tableNames(from, to int, names [][]string) [][]string {
 	inFromList := false
 	for i := from; i < to; i = t.Next(i) {
@@ -23,7 +26,7 @@ func (t *Tokens) tableNames(from, to int, names [][]string) [][]string {
 		}
 		introduces, takesColumns := inFromList && t.Symbol(i) == ',', false
 		switch t.Keyword(i) {
-		case "from", "join":
+		case "from", "join", "using":
 			introduces, inFromList = true, true
 		case "into", "update", "table":
 			introduces, takesColumns = true, true

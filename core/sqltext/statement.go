@@ -28,6 +28,24 @@ type Statement struct {
 	inspection inspection
 }
 
+// Tokens gives the text's tokens, of which the statement is [from, to).
+func (s *Statement) Tokens() (t *Tokens, from, to int) { return s.inspection.Tokens, s.from, s.to }
+
+// Bare is the statement without comments, and with one space wherever there was any.
+func (s *Statement) Bare() string {
+	var bare strings.Builder
+	t, last := s.inspection.Tokens, 0
+	for i := s.from; i < s.to; i++ {
+		start, end := t.Span(i)
+		if i > s.from && start > last {
+			bare.WriteByte(' ')
+		}
+		bare.WriteString(t.sql[start:end])
+		last = end
+	}
+	return bare.String()
+}
+
 // ReturnsRows reports whether the statement is a query or has RETURNING.
 func (s *Statement) ReturnsRows() bool {
 	t := s.inspection.Tokens
@@ -44,7 +62,7 @@ func (s *Statement) KeepsSession() bool {
 }
 
 func (t *Tokens) statement(at span) Statement {
-	s := Statement{Text: t.Text(at.from, at.to), Verb: t.Word(t.mainVerb(at.from)), span: at}
+	s := Statement{Text: t.Text(at.from, at.to), Verb: t.Word(t.MainVerb(at.from)), span: at}
 	n := &s.inspection
 	n.Tokens = t
 	if t.beginsRead(at.from) {
@@ -60,8 +78,8 @@ func (t *Tokens) statement(at span) Statement {
 	return s
 }
 
-// mainVerb is the word that says what the statement at i does, past brackets and WITH lists.
-func (t *Tokens) mainVerb(i int) int {
+// MainVerb is the word that says what the statement at i does, past brackets and WITH lists.
+func (t *Tokens) MainVerb(i int) int {
 	for {
 		next := i
 		if t.Symbol(i) == '(' {

@@ -42,13 +42,13 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 		query.Notices = []string{limited.Warning}
 	}
 	sink := s.newTableSink(result.Format(args.Format))
-	if limited.Rows > 0 && limited.Rows <= sink.budget.Rows {
-		sink.budget.Rows, query.DefaultLimit = limited.Rows, limited.Rows
+	if limited.Rows > 0 && limited.Rows <= sink.Budget.Rows {
+		sink.Budget.Rows, query.DefaultLimit = limited.Rows, limited.Rows
 	}
 	if err := tenant.Read(ctx, limited.Read, args.Params, sink); err != nil {
 		return nil, err
 	}
-	c.rows = int64(sink.RowCount())
+	c.rows.Store(int64(sink.RowCount()))
 	return envelopeResult(sink.QueryResult(query)), nil
 }
 
@@ -81,20 +81,9 @@ type refusal string
 
 func (r refusal) Error() string { return "refused: " + string(r) }
 
-// tableSink streams a result into JSON under the server's budget.
-type tableSink struct {
-	*result.Table
-	format result.Format
-	budget result.Budget
-}
-
-func (s *Server) newTableSink(format result.Format) *tableSink {
-	return &tableSink{
-		format: cmp.Or(format, s.options.RowFormat),
-		budget: result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes},
+func (s *Server) newTableSink(format result.Format) *database.TableSink {
+	return &database.TableSink{
+		Format: cmp.Or(format, s.options.RowFormat),
+		Budget: result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes},
 	}
-}
-
-func (t *tableSink) Begin(columns []result.Column) {
-	t.Table = result.NewTable(columns, t.format, t.budget)
 }

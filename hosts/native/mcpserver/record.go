@@ -22,7 +22,7 @@ import (
 func (s *Server) record(ctx context.Context, c *call, answer *mcp.CallToolResult, err error) {
 	took := time.Since(c.started)
 	e := history.Entry{Time: c.started.UTC().Truncate(time.Millisecond), Caller: cmp.Or(caller.From(ctx).Name, "anonymous"), Tool: c.tool.name,
-		DurationMS: float64(took.Microseconds()) / 1000, Rows: c.rows, Outcome: outcomeOf(answer, err)}
+		DurationMS: float64(took.Microseconds()) / 1000, Rows: c.rows.Load(), Outcome: outcomeOf(answer, err)}
 	s.options.Logger.LogAttrs(ctx, slog.LevelDebug, "tool call", slog.String("tool", e.Tool), slog.String("caller", e.Caller),
 		slog.Duration("duration", took), slog.String("outcome", string(e.Outcome)))
 	if e.Tool == queryHistoryName {

@@ -15,6 +15,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/admin"
 	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/confirm"
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/egress"
 	"kwdb-mcp-server/hosts/native/history"
@@ -37,6 +38,10 @@ type Options struct {
 	// HistoryFile, unless it is empty, gets every call as a JSON line.
 	HistoryFile string
 
+	Confirm Confirm
+	// StateKey signs confirmations. If it is empty, only this server can check its own.
+	StateKey string
+
 	ReadOnly bool
 	// Tools, unless it is empty, lists the only tools to offer.
 	Tools []string
@@ -55,6 +60,7 @@ func DefaultOptions() Options {
 		Version:        "dev",
 		Database:       database.Options{MaxConnections: 50},
 		Logger:         slog.New(slog.DiscardHandler),
+		Confirm:        ConfirmAuto,
 		DefaultLimit:   20,
 		MaxRows:        1000,
 		MaxResultBytes: 256 << 10,
@@ -72,6 +78,7 @@ type Server struct {
 	options Options
 	tenants *database.Tenants
 	admins  *admin.Clients
+	signer  *confirm.Signer
 	history history.Log
 	audit   *history.File
 }
@@ -82,7 +89,7 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options}
+	s := &Server{options: options, signer: confirm.NewSigner(options.StateKey)}
 	policy, err := egress.NewPolicy(options.AllowHosts, options.Network)
 	if err != nil {
 		return nil, err
@@ -162,4 +169,8 @@ func (s *Server) tenant(ctx context.Context) (*database.Tenant, error) {
 
 func (s *Server) withQueryTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, s.options.QueryTimeout, timeoutError{s.options.QueryTimeout, "--query-timeout"})
+}
+
+func (s *Server) withWriteTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, s.options.WriteTimeout, timeoutError{s.options.WriteTimeout, "--write-timeout"})
 }

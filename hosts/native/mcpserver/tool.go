@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -18,8 +19,10 @@ type tool struct {
 	name, description string
 	// failure begins the text of the tool's errors.
 	failure string
-	// writes marks a tool that changes the database. It gets --write-timeout, and no misspelt argument.
+	// writes marks a tool that changes the database. It takes no misspelt argument.
 	writes bool
+	// timesItself marks a tool that --query-timeout does not bound as a whole.
+	timesItself bool
 	action
 }
 
@@ -37,8 +40,8 @@ type call struct {
 	sql     string
 	given   map[string]json.RawMessage
 	started time.Time
-	// rows is how many rows the call returned or changed.
-	rows int64
+	// rows is how many rows the call has returned or changed so far.
+	rows atomic.Int64
 }
 
 // taking makes an action of a method whose arguments are the tagged fields of A.
@@ -72,14 +75,14 @@ func (t tool) definition() mcp.Tool {
 }
 
 func (s *Server) handler(t tool) server.ToolHandlerFunc {
-	timeout := timeoutError{s.options.QueryTimeout, "--query-timeout"}
-	if t.writes {
-		timeout = timeoutError{s.options.WriteTimeout, "--write-timeout"}
-	}
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, timeout.limit, timeout)
-		defer cancel()
+		if !t.timesItself {
+			var cancel context.CancelFunc
+			ctx, cancel = s.withQueryTimeout(ctx)
+			defer cancel()
+		}
 		c := &call{request: &request, tool: &t, started: time.Now()}
+		defer s.reportProgress(ctx, c)()
 		answer, err := t.run(s, ctx, c)
 		if err != nil {
 			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))

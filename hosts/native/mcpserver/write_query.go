@@ -1,16 +1,20 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/dryrun"
 )
 
 const writeQueryName = "write-query"
@@ -19,32 +23,120 @@ var writeQueryTool = tool{
 	name: writeQueryName,
 	description: "Run DML, DDL, grants or administration: one statement, or a script that stops at its first failure. " +
 		"Time-series writes cannot be rolled back.",
-	failure: "Query error",
-	writes:  true,
-	action:  taking((*Server).writeQuery),
+	failure:     "Query error",
+	writes:      true,
+	timesItself: true,
+	action:      taking((*Server).writeQuery),
 }
 
 type writeArguments struct {
-	SQL    string     `arg:"sql,required" help:"A statement, or several separated by ;"`
-	Params parameters `arg:"params" help:"Values for $1, $2… of a single statement"`
+	SQL        string     `arg:"sql,required" help:"A statement, or several separated by ;"`
+	Params     parameters `arg:"params" help:"Values for $1, $2… of a single statement"`
+	DryRun     bool       `arg:"dry_run" help:"Only count and show what it would affect"`
+	ExpectRows *int64     `arg:"expect_rows" help:"Refuse unless dry_run's count is this"`
 }
 
+// pendingWrite is a script that has passed the classifier and has not been sent.
+type pendingWrite struct {
+	server *Server
+	call   *call
+	args   writeArguments
+	tenant *database.Tenant
+	script sqltext.Script
+	dry    *dryrun.Script
+	report *preview.Report
+	// asked says that this call waited for a person.
+	asked bool
+}
+
+// writeQuery sets its own timeouts, so that the time a person takes to answer is not the write's.
 func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (*mcp.CallToolResult, error) {
 	c.sql = args.SQL
-	tenant, script, err := s.checkedScript(ctx, args)
+	connecting, cancel := s.withWriteTimeout(ctx)
+	defer cancel()
+	tenant, script, err := s.checkedScript(connecting, args)
 	if err != nil {
 		return nil, err
 	}
-	sink := &returnedRows{tableSink: s.newTableSink(""), kwdb: script.Dialect == sqltext.KWDB}
-	written, err := tenant.Write(ctx, script, args.Params, sink)
+	w := &pendingWrite{server: s, call: c, args: args, tenant: tenant, script: script, dry: dryrun.New(tenant, script, args.Params)}
+	if args.DryRun {
+		return w.dryRun(ctx)
+	}
+	if err := w.meetsExpectation(ctx); err != nil {
+		return nil, err
+	}
+	if question, err := w.confirmed(ctx); question != nil || err != nil {
+		return question, err
+	}
+	if w.asked { // the data may have changed while the person thought
+		w.dry, w.report = dryrun.New(tenant, script, args.Params), nil
+		if err := w.meetsExpectation(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return w.run(ctx)
+}
+
+// maxSampleBytes bounds the rows that a preview shows.
+const maxSampleBytes = 8 << 10
+
+func (w *pendingWrite) preview(ctx context.Context) (*preview.Report, error) {
+	if w.report == nil {
+		ctx, cancel := w.server.withQueryTimeout(ctx)
+		defer cancel()
+		report, err := w.dry.Preview(ctx, min(w.server.options.MaxResultBytes/3, maxSampleBytes))
+		if err != nil {
+			return nil, err
+		}
+		w.report = &report
+	}
+	return w.report, nil
+}
+
+func (w *pendingWrite) dryRun(ctx context.Context) (*mcp.CallToolResult, error) {
+	report, err := w.preview(ctx)
 	if err != nil {
 		return nil, err
 	}
-	answer := result.Write{Query: sqltext.MaskSecrets(args.SQL), Rows: sink.Table, Notices: append(sink.notices(), written.Notices...)}
+	if mismatch := w.meetsExpectation(ctx); mismatch != nil {
+		report.Warn("The write would be %v", mismatch)
+	}
+	envelope, err := report.Envelope(sqltext.MaskSecrets(w.args.SQL), w.server.options.MaxResultBytes)
+	return envelopeResult(envelope), err
+}
+
+func (w *pendingWrite) meetsExpectation(ctx context.Context) error {
+	if w.args.ExpectRows == nil {
+		return nil
+	}
+	switch report, err := w.preview(ctx); {
+	case err != nil:
+		return err
+	case report.AffectedRows == nil:
+		return refusal("expect_rows cannot be checked, so nothing was run. " + strings.Join(report.Warnings, " "))
+	case *report.AffectedRows != *w.args.ExpectRows:
+		return refusal(fmt.Sprintf("expect_rows is %d, but the statement would affect %d %s. Nothing was run.",
+			*w.args.ExpectRows, *report.AffectedRows, cmp.Or(report.Counts, "rows")))
+	}
+	return nil
+}
+
+func (w *pendingWrite) run(ctx context.Context) (*mcp.CallToolResult, error) {
+	ctx, cancel := w.server.withWriteTimeout(ctx)
+	defer cancel()
+	sink := &returnedRows{TableSink: w.server.newTableSink(""), kwdb: w.script.Dialect == sqltext.KWDB}
+	written, err := w.tenant.Write(ctx, w.script, w.args.Params, sink)
+	if err != nil {
+		return nil, err
+	}
+	answer := result.Write{Query: sqltext.MaskSecrets(w.args.SQL), Rows: sink.Table, Notices: append(sink.notices(), written.Notices...)}
 	for _, statement := range written.Statements {
 		answer.AffectedRows += statement.AffectedRows
 	}
-	c.rows = answer.AffectedRows
+	w.call.rows.Store(answer.AffectedRows)
+	if expected := w.args.ExpectRows; expected != nil && *expected != answer.AffectedRows && w.report.WouldLose == nil {
+		answer.Notices = append(answer.Notices, fmt.Sprintf("The count was %d just before the write, which then found the data changed.", *expected))
+	}
 	if len(written.Statements) > 1 {
 		answer.Statements = written.Statements
 	}
@@ -74,7 +166,7 @@ func (s *Server) checkedScript(ctx context.Context, args writeArguments) (*datab
 
 // returnedRows keeps the last result of a write, and what the caller should know about it.
 type returnedRows struct {
-	*tableSink
+	*database.TableSink
 	kwdb         bool
 	replaced     int
 	roundedFloat bool
@@ -85,7 +177,7 @@ func (r *returnedRows) Begin(columns []result.Column) {
 		r.replaced++
 	}
 	r.roundedFloat = r.kwdb && slices.ContainsFunc(columns, func(c result.Column) bool { return result.NeedsBinary(c.OID) && !c.Binary })
-	r.tableSink.Begin(columns)
+	r.TableSink.Begin(columns)
 }
 
 func (r *returnedRows) notices() (notices []string) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"net"
+	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -92,4 +94,18 @@ func (p *Proxy) forward(to net.Conn, from io.Reader) {
 	defer p.sockets.Delete(to)
 	defer to.Close()
 	_, _ = io.Copy(to, from)
+}
+
+// Address is the host and port of a URL.
+func Address(t testing.TB, uri string) string {
+	t.Helper()
+	u, err := url.Parse(uri)
+	Must(t, err)
+	return u.Host
+}
+
+// Through returns the URL with the proxy in the place of its host.
+func Through(t testing.TB, uri string, p *Proxy) string {
+	t.Helper()
+	return strings.Replace(uri, Address(t, uri), p.Address(), 1)
 }

@@ -28,6 +28,7 @@ var (
 // message is as much of a JSON-RPC message as routing needs, all read in one pass.
 type message struct {
 	raw    []byte
+	tenant caller.Caller
 	ID     mcp.RequestId            `json:"id"`
 	Method mcp.MCPMethod            `json:"method"`
 	Result json.RawMessage          `json:"result"`
@@ -63,17 +64,16 @@ func parseMessage(raw []byte) (*message, *mcp.JSONRPCError) {
 	return m, nil
 }
 
-// tenant reads the keys of _meta that stand in for headers. A mistyped one must not select the default database.
-func (m *message) tenant() (caller.Caller, *mcp.JSONRPCError) {
-	var c caller.Caller
-	meta := m.Params.Meta
+// readTenant reads the keys of _meta that stand in for headers. A mistyped one must not select the default database.
+func (m *message) readTenant() *mcp.JSONRPCError {
+	c, meta := &m.tenant, m.Params.Meta
 	if meta.DatabaseURI != nil && json.Unmarshal(meta.DatabaseURI, &c.DatabaseURI) != nil {
-		return c, refuse(m.ID, mcp.INVALID_PARAMS, caller.DatabaseHeader+" in _meta must be a string")
+		return refuse(m.ID, mcp.INVALID_PARAMS, caller.DatabaseHeader+" in _meta must be a string")
 	}
 	if meta.AdminURL != nil && json.Unmarshal(meta.AdminURL, &c.AdminURL) != nil {
-		return c, refuse(m.ID, mcp.INVALID_PARAMS, caller.AdminHeader+" in _meta must be a string")
+		return refuse(m.ID, mcp.INVALID_PARAMS, caller.AdminHeader+" in _meta must be a string")
 	}
-	return c, nil
+	return nil
 }
 
 // checkUTF8 refuses bytes that encoding/json would silently turn into U+FFFD.

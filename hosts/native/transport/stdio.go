@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/caller"
@@ -22,7 +23,7 @@ func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.W
 	}
 	defer p.close()
 	go func() {
-		err := receiveLines(p, bufio.NewReaderSize(in, 64<<10))
+		err := receiveLines(p.ctx, bufio.NewReaderSize(in, 64<<10), func(m *message) { p.receive(caller.With(p.ctx, m.tenant), m) }, p.reject)
 		p.calls.drain(p.ctx)
 		p.fail(fmt.Errorf("read from the client: %w", err))
 	}()
@@ -33,39 +34,32 @@ func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.W
 	return nil
 }
 
-func receiveLines(p *peer, in *bufio.Reader) error {
-	for p.ctx.Err() == nil {
+// receiveLines hands on each line of in as a message, or as the reason why it is none.
+func receiveLines(ctx context.Context, in *bufio.Reader, receive func(*message), reject func(*mcp.JSONRPCError)) error {
+	for ctx.Err() == nil {
 		head, tail, err := readLine(in)
 		line := bytes.TrimSpace(bytes.TrimPrefix(head, byteOrderMark))
 		switch {
 		case tail != nil:
-			p.reject(tooLarge(line, tail))
+			reject(tooLarge(line, tail))
 		case len(line) > MaxMessageBytes:
-			p.reject(tooLarge(line, line))
+			reject(tooLarge(line, line))
 		case len(line) > 0:
-			receiveLine(p, line)
+			m, refusal := parseMessage(line)
+			if refusal == nil {
+				refusal = m.readTenant()
+			}
+			if refusal != nil {
+				reject(refusal)
+			} else {
+				receive(m)
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return p.ctx.Err()
-}
-
-func receiveLine(p *peer, line []byte) {
-	m, refusal := parseMessage(line)
-	var tenant caller.Caller
-	if refusal == nil {
-		tenant, refusal = m.tenant()
-	}
-	switch {
-	case refusal != nil:
-		p.reject(refusal)
-	case tenant == caller.Caller{}:
-		p.receive(p.ctx, m)
-	default:
-		p.receive(caller.With(p.ctx, tenant), m)
-	}
+	return ctx.Err()
 }
 
 // readLine returns a line in head. Of one far over the limit it keeps only the start, and the end in tail.

@@ -31,13 +31,15 @@ type config struct {
 	port                int
 	demo                bool
 	rowFormat, logLevel string
+	confirm, remote     string
+	headers             []string
 }
 
 func newConfig() *config {
 	return &config{
 		server:    mcpserver.DefaultOptions(),
 		http:      transport.HTTPOptions{Heartbeat: 25 * time.Second},
-		transport: "stdio", host: "0.0.0.0", port: 8080, rowFormat: "objects", logLevel: "info",
+		transport: "stdio", host: "0.0.0.0", port: 8080, rowFormat: "objects", logLevel: "info", confirm: "auto",
 	}
 }
 
@@ -55,6 +57,8 @@ func (c *config) flags() []cli.Flag {
 		textFlag("cert-dir", &s.Database.CertDir, "directory of the certificates that X-Database-URI may name"),
 		switchFlag("demo", &c.demo, "serve a throw-away PostgreSQL with smart-meter data, on loopback"),
 		switchFlag("read-only", &s.ReadOnly, "offer no write-query"),
+		textFlag("confirm", &c.confirm, "auto, required or off: whether a person confirms a dangerous write"),
+		textFlag("state-key", &s.StateKey, "key that signs confirmations, the same on every copy (default: random)"),
 		listFlag("tools", &s.Tools, "offer only these tools"),
 		numberFlag("default-limit", &s.DefaultLimit, 0, "rows for a query with no limit of its own; 0 adds no LIMIT"),
 		numberFlag("max-rows", &s.MaxRows, 1, "most rows in a result"),
@@ -64,6 +68,8 @@ func (c *config) flags() []cli.Flag {
 		durationFlag("write-timeout", &s.WriteTimeout, "time allowed for a write"),
 		numberFlag("max-connections", &s.Database.MaxConnections, 1, "database connections for all tenants together"),
 		textFlag("history-file", &s.HistoryFile, "append every call to this file, as JSON lines"),
+		textFlag("remote", &c.remote, "bridge stdio to the server at this URL"),
+		listFlag("header", &c.headers, "'Name: value' to send to --remote; may be repeated"),
 		textFlag("log-level", &c.logLevel, "debug, info, warn or error"),
 	}
 }
@@ -78,7 +84,16 @@ func (c *config) finish(cmd *cli.Command) error {
 	c.transport = strings.ToLower(strings.TrimSpace(c.transport))
 	c.http.SSE, c.http.BaseURL = c.transport == "sse", os.Getenv("BASE_URL")
 	c.server.Tools, c.http.AllowOrigins = trimmed(c.server.Tools), trimmed(c.http.AllowOrigins)
+	c.server.Confirm = mcpserver.Confirm(strings.ToLower(strings.TrimSpace(c.confirm)))
 	switch {
+	case !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.server.Confirm):
+		return errors.New("--confirm must be auto, required or off")
+	case c.remote != "" && (c.demo || cmd.NArg() > 0 || c.transport != "stdio"):
+		return errors.New("--remote only bridges stdio; name a database with --header 'X-Database-URI: …'")
+	case c.remote != "" && (c.server.ReadOnly || len(c.server.Tools) > 0 || cmd.IsSet("confirm")):
+		return errors.New("--read-only, --tools and --confirm have no effect on a bridge: set them on the remote server")
+	case c.remote == "" && len(c.headers) > 0:
+		return errors.New("--header needs --remote")
 	case !slices.Contains([]string{"stdio", "http", "sse"}, c.transport):
 		return fmt.Errorf("unknown transport %q: use stdio, http or sse", c.transport)
 	case (c.http.TLSCert == "") != (c.http.TLSKey == ""):
@@ -106,7 +121,9 @@ func (c *config) finish(cmd *cli.Command) error {
 	return nil
 }
 
-func trimmed(list []string) []string {
+// trimmed cuts at commas itself, because cli would cut a --header at them too.
+func trimmed(given []string) []string {
+	list := strings.Split(strings.Join(given, ","), ",")
 	for i, item := range list {
 		list[i] = strings.TrimSpace(item)
 	}

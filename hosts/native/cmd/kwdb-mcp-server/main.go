@@ -30,14 +30,15 @@ func main() {
 func newCommand() *cli.Command {
 	c := newConfig()
 	return &cli.Command{
-		Name:            mcpserver.Name,
-		Usage:           "explore, query, change and diagnose KWDB from any MCP client",
-		ArgsUsage:       "[CONNECTION_STRING]",
-		Description:     "The connection string may also be given as " + databaseVariable + ".",
-		Version:         version,
-		HideHelpCommand: true,
-		Flags:           c.flags(),
-		Commands:        []*cli.Command{classifyCommand(c), doctorCommand(c)},
+		Name:                      mcpserver.Name,
+		Usage:                     "explore, query, change and diagnose KWDB from any MCP client",
+		ArgsUsage:                 "[CONNECTION_STRING]",
+		Description:               "The connection string may also be given as " + databaseVariable + ".",
+		Version:                   version,
+		HideHelpCommand:           true,
+		DisableSliceFlagSeparator: true,
+		Flags:                     c.flags(),
+		Commands:                  []*cli.Command{classifyCommand(c), doctorCommand(c)},
 		// The default prints the help on stdout, where a client expects only messages.
 		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
 			return fmt.Errorf("%w; see --help", err)

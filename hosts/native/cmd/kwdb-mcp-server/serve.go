@@ -6,14 +6,27 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"time"
 
 	"kwdb-mcp-server/hosts/native/clientconfig"
 	"kwdb-mcp-server/hosts/native/demo"
 	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/native/remote"
 	"kwdb-mcp-server/hosts/native/transport"
 )
 
+// restartPatience is how long a bridged call waits for the remote server to come back.
+const restartPatience = 3 * time.Second
+
 func serve(ctx context.Context, c *config) (err error) {
+	if c.remote != "" {
+		link, err := remote.NewLink(c.remote, c.headers)
+		if err != nil {
+			return err
+		}
+		link.Patience = restartPatience
+		return transport.Bridge(ctx, link, os.Stdin, os.Stdout)
+	}
 	var listener net.Listener
 	if c.transport != "stdio" {
 		if listener, err = transport.Listen(c.host, c.port); err != nil {

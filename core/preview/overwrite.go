@@ -1,0 +1,73 @@
+package preview
+
+import (
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Overwrites is how to count the readings that a time-series INSERT of literal rows would replace.
+type Overwrites struct {
+	// Counts are SELECTs whose results add up to the stored readings that would be replaced.
+	Counts []string
+	// Repeats is how many of the INSERT's rows have the device and timestamp of an earlier one.
+	Repeats int
+}
+
+const timesPerCount = 1000
+
+// Overwrites reports false if the rows are not literal, or do not give their timestamp and device.
+func (c *Change) Overwrites(table *schema.Table, params [][]byte) (o Overwrites, ok bool) {
+	columns := c.columns
+	if columns == nil {
+		columns = table.ColumnNames()
+	}
+	timeColumn, _ := table.Column(table.TimeColumn())
+	var devices []string
+	times, seen := map[string][]string{}, map[[2]string]bool{}
+	for _, row := range c.literalRows() {
+		values := c.list(span{row.from + 1, row.to - 1})
+		value := func(column string) string {
+			at := slices.Index(columns, column)
+			if ok = ok && at >= 0 && at < len(values); !ok {
+				return ""
+			}
+			return c.inlined(values[at], params)
+		}
+		ok = true
+		var tags []string
+		for _, tag := range table.PrimaryKey {
+			tags = append(tags, sqltext.QuoteName(tag)+" = "+value(tag))
+		}
+		device, time := strings.Join(tags, " AND "), value(timeColumn.Name)
+		switch {
+		case !ok:
+			return o, false
+		case seen[[2]string{device, time}]:
+			o.Repeats++
+			continue
+		case times[device] == nil:
+			devices = append(devices, device)
+		}
+		seen[[2]string{device, time}], times[device] = true, append(times[device], time)
+	}
+	for _, device := range devices {
+		for part := range slices.Chunk(times[device], timesPerCount) {
+			o.Counts = append(o.Counts, "SELECT count(*) FROM "+table.Path()+" WHERE "+device+" AND "+
+				sqltext.QuoteName(timeColumn.Name)+" IN ("+strings.Join(part, ", ")+")")
+		}
+	}
+	return o, ok
+}
+
+// inlined writes a parameter as a quoted literal, so that rows of one device compare equal.
+func (c *Change) inlined(value span, params [][]byte) string {
+	if value.to == value.from+1 && c.t.Kind(value.from) == sqltext.Placeholder {
+		if _, bound, err := Bind("SELECT "+c.text(value), sqltext.KWDB, params); err == nil && bound[0] != nil {
+			return sqltext.QuoteString(string(bound[0]))
+		}
+	}
+	return c.text(value)
+}

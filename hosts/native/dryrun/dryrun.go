@@ -1,0 +1,250 @@
+// Package dryrun runs the SELECTs behind a preview. It has no way to send a write.
+package dryrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// maxQueries bounds the SELECTs for one preview.
+const maxQueries = 500
+
+var errTooManyQueries = fmt.Errorf("it would take over %d queries; preview it in parts", maxQueries)
+
+// Script is a write that is being looked at.
+type Script struct {
+	tenant *database.Tenant
+	script sqltext.Script
+	params [][]byte
+	tables *tables
+
+	queries int
+	// changed is the last parts of the names of tables that earlier statements change; unsettled says
+	// that one may have changed anything.
+	changed   map[string]bool
+	unsettled bool
+}
+
+// New reads nothing yet.
+func New(tenant *database.Tenant, script sqltext.Script, params [][]byte) *Script {
+	return &Script{tenant: tenant, script: script, params: params, tables: &tables{tenant: tenant}, changed: map[string]bool{}}
+}
+
+// Danger says why a person should confirm the script, or is "".
+func (s *Script) Danger(ctx context.Context) string {
+	renamed := false
+	for i := range s.script.Statements {
+		change := preview.Parse(&s.script.Statements[i])
+		if danger := change.Danger(func(path []string) bool {
+			if s.script.Dialect != sqltext.KWDB {
+				return false
+			}
+			entry, found, err := s.tables.resolve(ctx, path)
+			return renamed || err != nil || entry.Type == schema.TimeSeries || !found && i > 0
+		}); danger != "" {
+			return danger
+		}
+		renamed = renamed || change.RedirectsNames() || change.Verb == "alter"
+	}
+	return ""
+}
+
+// Preview counts against the data as it is now. The sample gets sampleBytes.
+func (s *Script) Preview(ctx context.Context, sampleBytes int) (preview.Report, error) {
+	var effects []preview.Effect
+	for i := range s.script.Statements {
+		statement := &s.script.Statements[i]
+		change := preview.Parse(statement)
+		if change.IsNeutral() && len(s.script.Statements) > 1 {
+			continue
+		}
+		e := preview.Effect{Statement: sqltext.MaskSecrets(statement.Text)}
+		if err := s.previewOne(ctx, change, &e, sampleBytes); err != nil {
+			if len(effects) == 0 && wouldFailToo(err) {
+				return preview.Report{}, err
+			}
+			e.CannotCount(sqltext.MaskSecretsOf(statement.Text, err.Error()))
+		}
+		for _, path := range change.Targets {
+			s.changed[path[len(path)-1]] = true
+		}
+		s.unsettled = s.unsettled || !change.IsRowChange() && change.Object != "table" || len(change.Nested()) > 0
+		effects = append(effects, e)
+	}
+	return preview.NewReport(effects), nil
+}
+
+// wouldFailToo picks the errors that are about the statement or the connection, not about the preview.
+func wouldFailToo(err error) bool {
+	if refused, ok := database.Refusal(err); ok {
+		return slices.Contains([]string{"42P01", "42703", "3D000"}, refused.Code)
+	}
+	_, unreachable := errors.AsType[*database.ConnectError](err)
+	return unreachable || errors.Is(err, context.Canceled)
+}
+
+func (s *Script) previewOne(ctx context.Context, change *preview.Change, e *preview.Effect, sampleBytes int) error {
+	if danger := change.Danger(func([]string) bool { return false }); danger != "" {
+		e.Warn("%s", danger)
+	}
+	readsChanged := len(s.changed) > 0 && slices.ContainsFunc(change.Reads(), func(path []string) bool { return s.changed[path[len(path)-1]] })
+	switch {
+	case readsChanged || s.unsettled && change.Reads() != nil:
+		return errors.New("an earlier statement of the script may change what a later one finds; preview them one a call")
+	case change.IsRowChange():
+		return s.previewRows(ctx, change, e, sampleBytes)
+	case change.Object != "":
+		return s.previewLosses(ctx, change, e)
+	}
+	return errors.New("no SELECT shows what this " + strings.ToUpper(change.Verb) + " does")
+}
+
+func (s *Script) previewRows(ctx context.Context, change *preview.Change, e *preview.Effect, sampleBytes int) error {
+	timeSeries, err := s.timeSeries(ctx, change)
+	if err != nil {
+		return err
+	}
+	plan := change.Plan(timeSeries)
+	for _, warning := range plan.Warnings {
+		e.Warn("%s", warning)
+	}
+	if plan.Obstacle != "" {
+		return errors.New(plan.Obstacle)
+	}
+	if e.AffectedRows = &plan.Known; plan.Count != "" {
+		if e.AffectedRows, err = s.count(ctx, plan.Count); err != nil {
+			return err
+		}
+	}
+	if plan.Devices {
+		e.Counts = "devices"
+	}
+	if timeSeries != nil && plan.Count == "" {
+		s.countOverwrites(ctx, change, timeSeries, e)
+	}
+	if plan.Sample != "" && len(s.script.Statements) == 1 {
+		e.Sample = s.sample(ctx, plan.Sample, sampleBytes)
+	}
+	return nil
+}
+
+// timeSeries is the change's table if that is a time-series table.
+func (s *Script) timeSeries(ctx context.Context, change *preview.Change) (*schema.Table, error) {
+	if change.Targets == nil {
+		return nil, nil
+	}
+	entry, found, err := s.tables.resolve(ctx, change.Targets[0])
+	switch {
+	case err != nil:
+		return nil, err
+	case !found && !s.unsettled: // the database's own error comes with a hint
+		if _, err := s.count(ctx, "SELECT count(*) FROM "+sqltext.QuotePath(change.Targets[0]...)+" WHERE false"); wouldFailToo(err) {
+			return nil, err
+		}
+	case entry.Type == schema.TimeSeries:
+		return s.tables.describe(ctx, entry)
+	}
+	return nil, nil
+}
+
+func (s *Script) countOverwrites(ctx context.Context, change *preview.Change, table *schema.Table, e *preview.Effect) {
+	const uncounted = "A row for an existing device and timestamp would overwrite that reading; how many do cannot be counted: %v."
+	overwrites, ok := change.Overwrites(table, s.params)
+	if !ok {
+		e.Warn(uncounted, "not every row gives its timestamp and primary tags")
+		return
+	}
+	total := int64(0)
+	for _, sql := range overwrites.Counts {
+		n, err := s.count(ctx, sql)
+		if err != nil {
+			e.Warn(uncounted, err)
+			return
+		}
+		total += *n
+	}
+	if e.OverwrittenRows = &total; total > 0 {
+		e.Warn("It would overwrite %d existing readings, which have the same device and timestamp.", total)
+	}
+	if overwrites.Repeats > 0 {
+		e.Warn("%d of its rows repeat the device and timestamp of another, and would overwrite it.", overwrites.Repeats)
+	}
+}
+
+// maxCountedTables bounds the scans for a DROP DATABASE.
+const maxCountedTables = 20
+
+func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *preview.Effect) error {
+	if change.Cascades() {
+		e.Warn("CASCADE also takes whatever depends on it, which is not listed.")
+	}
+	if change.Targets == nil {
+		return errors.New("DROP " + strings.ToUpper(change.Object) + " removes a definition, not rows of a table")
+	}
+	var total int64
+	var failure error
+	for _, path := range change.Targets {
+		entries, err := s.tables.within(ctx, change.Object, path)
+		if err != nil {
+			return err
+		}
+		if len(entries) == 0 {
+			failure = errors.New("this user sees no table at " + sqltext.QuotePath(path...))
+		}
+		for _, entry := range entries {
+			labels, counts := change.Losses(entry)
+			for i, sql := range counts {
+				loss := preview.Loss{Name: labels[i]}
+				if len(e.WouldLose) >= maxCountedTables {
+					failure = fmt.Errorf("only the first %d tables are counted", maxCountedTables)
+				} else if loss.Rows, err = s.count(ctx, sql); err != nil {
+					failure = err
+				} else {
+					total += *loss.Rows
+				}
+				e.WouldLose = append(e.WouldLose, loss)
+			}
+		}
+	}
+	e.AffectedRows = &total
+	return failure
+}
+
+func (s *Script) read(ctx context.Context, sql string, limit int, sink database.Sink) error {
+	if s.queries++; s.queries > maxQueries {
+		return errTooManyQueries
+	}
+	read, params, err := preview.Bind(sql, s.script.Dialect, s.params)
+	if err != nil {
+		return err
+	}
+	return s.tenant.Read(ctx, read.Limit(limit).Read, params, sink)
+}
+
+func (s *Script) count(ctx context.Context, sql string) (*int64, error) {
+	var rows database.Rows
+	if err := s.read(ctx, sql, 0, &rows); err != nil {
+		return nil, err
+	}
+	n, err := strconv.ParseInt(rows.Value(), 10, 64)
+	return &n, err
+}
+
+// sample is nil where the rows are no valid SELECT, as with DEFAULT among the values.
+func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.Table {
+	sink := &database.TableSink{Format: result.Objects, Budget: result.Budget{Rows: preview.SampleRows, Bytes: maxBytes}}
+	if s.read(ctx, sql, preview.SampleRows, sink) != nil {
+		return nil
+	}
+	return sink.Table
+}

@@ -1,0 +1,39 @@
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+const progressInterval = 500 * time.Millisecond
+
+// reportProgress tells a client that asked for it that the call is alive, until stop returns. The total
+// is never known, so progress is the seconds that have passed.
+func (s *Server) reportProgress(ctx context.Context, c *call) (stop func()) {
+	meta := c.request.Params.Meta
+	if meta == nil || meta.ProgressToken == nil {
+		return func() {}
+	}
+	stopping := make(chan struct{})
+	go func() {
+		for tick := time.Tick(progressInterval); ; {
+			select {
+			case <-tick:
+				seconds := time.Since(c.started).Round(time.Millisecond).Seconds()
+				message := fmt.Sprintf("running for %.0f s", seconds)
+				if rows := c.rows.Load(); rows > 0 {
+					message = fmt.Sprintf("%d rows read", rows)
+				}
+				// A client that misses one gets the next.
+				_ = s.MCP.SendNotificationToClient(ctx, string(mcp.MethodNotificationProgress),
+					map[string]any{"progressToken": meta.ProgressToken, "progress": seconds, "message": message})
+			case <-stopping:
+				return
+			}
+		}
+	}()
+	return func() { stopping <- struct{}{} }
+}
