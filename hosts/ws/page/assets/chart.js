@@ -3,22 +3,22 @@ import { h } from "./dom.js";
 import { asText } from "./json.js";
 
 const COLORS = ["#3b82f6", "#e8790c", "#16a571", "#d9467c", "#8b6cf0", "#0ea5c0", "#b59a00", "#e5484d", "#7c8aa0", "#6aa818", "#c257d6", "#a9744f"];
-const HEIGHT = 170;
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
 export const MAX_LINES = COLORS.length;
 
 const SCALES = {
-  bytes: [[2 ** 40, " TiB"], [2 ** 30, " GiB"], [2 ** 20, " MiB"], [2 ** 10, " KiB"], [1, " B"]],
+  bytes: [[1e12, " TB"], [1e9, " GB"], [1e6, " MB"], [1e3, " kB"], [1, " B"]],
   nanoseconds: [[1e9, " s"], [1e6, " ms"], [1e3, " µs"], [1, " ns"]],
 };
 
 function tickLabels(ticks, unit) {
   const largest = Math.max(...ticks.map(Math.abs));
   const [size, suffix] = SCALES[unit]?.find(([size]) => largest >= size) ?? [1, ""];
-  const maximumSignificantDigits = size === 1 ? 15 : 4;
-  return ticks.map((tick) => (tick / size).toLocaleString("en", { maximumSignificantDigits }) + suffix);
+  return ticks.map((tick) => (tick / size).toLocaleString("en", { maximumSignificantDigits: 15 }) + suffix);
 }
+
+const sizeOf = ({ clientWidth: width }) => ({ width, height: Math.round(Math.min(Math.max(width * 0.45, 170), 280)) });
 
 function draw(element, lines, unit) {
   const times = [...new Set(lines.flatMap(({ points }) => [...points.keys()]))].sort((a, b) => a - b);
@@ -26,10 +26,10 @@ function draw(element, lines, unit) {
   const axis = { stroke: color("--muted"), grid: { stroke: color("--line"), width: 1 }, ticks: { show: false }, font: "11px system-ui, sans-serif" };
   // To uPlot, undefined is a time that only other lines have, and null is a gap.
   const plotted = (value) => (value === undefined ? undefined : value !== null && Number.isFinite(Number(value)) ? Number(value) : null);
-  const legend = (points) => (_plot, _value, _series, i) => (i != null && points.has(times[i]) ? asText(points.get(times[i])) : "–");
+  // With the pointer elsewhere, the legend shows the latest time.
+  const legend = (format) => (_plot, _value, _series, i) => format(times.at(i ?? -1));
   return new uPlot({
-    width: element.clientWidth,
-    height: HEIGHT,
+    ...sizeOf(element),
     ms: 1,
     tzDate: (ms) => uPlot.tzDate(new Date(ms), "Etc/UTC"),
     axes: [
@@ -42,8 +42,13 @@ function draw(element, lines, unit) {
       { ...axis, values: (_plot, ticks) => tickLabels(ticks, unit), size: (_plot, labels) => 16 + 6.5 * Math.max(3, ...(labels ?? []).map((label) => label.length)) },
     ],
     series: [
-      { label: "UTC", value: (_plot, ms) => (ms == null ? "–" : new Date(ms).toISOString().replace(".000", "")) },
-      ...lines.map(({ label, points }, i) => ({ label, stroke: COLORS[i % MAX_LINES], width: 1.5, value: legend(points) })),
+      { label: "UTC", value: legend((ms) => new Date(ms).toISOString().replace(".000", "")) },
+      ...lines.map(({ label, points }, i) => ({
+        label,
+        stroke: COLORS[i % MAX_LINES],
+        width: 1.5,
+        value: legend((ms) => (points.has(ms) ? asText(points.get(ms)) : "–")),
+      })),
     ],
   }, [times, ...lines.map(({ points }) => times.map((time) => plotted(points.get(time))))], element);
 }
@@ -55,7 +60,7 @@ customElements.define("time-chart", class extends HTMLElement {
   #sizes = new ResizeObserver(() => requestAnimationFrame(() => {
     if (this.clientWidth === 0) return;
     this.#plot ??= draw(this, this.lines, this.unit);
-    this.#plot.setSize({ width: this.clientWidth, height: HEIGHT });
+    this.#plot.setSize(sizeOf(this));
   }));
 
   connectedCallback() {

@@ -9,9 +9,9 @@ const preview = $("#confirm-preview");
 const runButton = $("#confirm-yes");
 
 function previewView(data) {
-  const { affected_rows: count, warnings, columns, column_types, rows, result_type, metadata, dry_run, ...rest } = data;
+  const { affected_rows: count, counts, warnings, columns, column_types, rows, result_type, metadata, dry_run, ...rest } = data;
   return [
-    h("p", {}, h("strong", {}, count == null ? "The dry run has no count of rows." : `It would affect ${counted(count, "row")}.`)),
+    h("p", {}, h("strong", {}, count == null ? "The dry run has no count of rows." : `It would affect ${counted(count, counts === "devices" ? "device" : "row")}.`)),
     (warnings ?? []).map((warning) => note("warning", warning)),
     metadata?.notice && note("warning", metadata.notice),
     rows?.length > 0 && rowsView(data),

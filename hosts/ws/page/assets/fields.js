@@ -9,7 +9,7 @@ let lastListID = 0;
 function control(name, { type, enum: choices }) {
   if (type === "boolean") return h("input", { name, type: "checkbox" });
   if (choices) return h("select", { name }, new Option("default", ""), choices.map((choice) => new Option(choice)));
-  if (type === "array") return h("textarea", { name, rows: 1, spellcheck: "false", placeholder: "One a line, or a JSON array" });
+  if (type === "array") return h("textarea", { name, rows: 1, spellcheck: "false", placeholder: "One a line, or JSON" });
   if (HOLDS_SQL.includes(name)) return h("textarea", { name, rows: 3, spellcheck: "false" });
   return h("input", { name, type: "text", spellcheck: "false", autocomplete: "off" });
 }

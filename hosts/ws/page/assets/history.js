@@ -2,6 +2,7 @@
 import { $, badge, counted, h, milliseconds, onSubmit, say } from "./dom.js";
 import { loadQueryCall } from "./editor.js";
 import { stringify } from "./json.js";
+import { explained } from "./mcp.js";
 import { loadToolCall } from "./offers.js";
 import { on } from "./socket.js";
 
@@ -56,7 +57,7 @@ function applyFilter() {
 }
 
 on("history", ({ calls, error }) => {
-  say($("#history-error"), error && `The history cannot be read. ${error}`);
+  say($("#history-error"), error && `The history cannot be read. ${explained(error)}`);
   for (const call of calls ?? []) {
     const key = String(call.id);
     if (shown.has(key)) continue;

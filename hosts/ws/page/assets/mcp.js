@@ -2,6 +2,11 @@
 import { parse } from "./json.js";
 import { request } from "./socket.js";
 
+// The server's words for having no database are meant for MCP clients.
+export const explained = (message) => (message === "missing X-Database-URI header"
+  ? `The server has no database (${message}). Start the console with a connection string, or with --demo.`
+  : message);
+
 export async function ask(method, params = {}, signal) {
   const { response } = await request({ op: "rpc", method, params }, signal);
   const { result, error } = parse(response);

@@ -12,16 +12,20 @@ const chosen = new Set([
 const form = $("#metrics-form");
 const picker = $("#metric-picker");
 const output = createOutput($("#metrics"), "KWDB's own metrics, from its admin API.");
+let drawing = Promise.resolve();
 
+function params() {
+  if (chosen.size === 0) throw new Error("Tick at least one metric.");
+  const { last, rate, per_node } = form.elements;
+  return {
+    name: "query-metrics",
+    arguments: { metric_names: [...chosen], last: last.value, rate: rate.checked, per_node: per_node.checked },
+  };
+}
+
+// A change made while a drawing is under way is drawn after it.
 function draw() {
-  output.run("tools/call", () => {
-    if (chosen.size === 0) throw new Error("Tick at least one metric.");
-    const { last, rate, per_node } = form.elements;
-    return {
-      name: "query-metrics",
-      arguments: { metric_names: [...chosen], last: last.value, rate: rate.checked, per_node: per_node.checked },
-    };
-  });
+  drawing = drawing.then(() => output.run("tools/call", params));
 }
 
 const summarize = () => fill(picker.firstElementChild, `${counted(chosen.size, "metric")} chosen`);

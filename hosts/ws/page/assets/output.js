@@ -15,7 +15,7 @@ function rawView(title, text) {
 
 export function createOutput(panel, hint) {
   const status = h("div.row", { role: "status" });
-  const cancel = h("button.cancel", { hidden: true, onclick: () => running.abort() }, "Cancel");
+  const cancel = h("button.cancel", { hidden: true, onclick: () => running.abort() }, "Cancel ", h("kbd", {}, "Esc"));
   const view = h("div.view.stack", { tabindex: 0, role: "region", "aria-label": "Result" });
   const raw = h("div.raw", { tabindex: 0, role: "region", "aria-label": "Raw JSON" });
   panel.append(h("div.output", {}, h("div.row.bar", {}, status, cancel), h("div.panes", {}, view, raw)));
@@ -46,7 +46,7 @@ export function createOutput(panel, hint) {
       }
       show([badge("running"), name]);
       answer = await send(true);
-      document.dispatchEvent(new Event("wrote"));
+      document.dispatchEvent(new Event("wrote")); // the schema may have changed
     }
     const response = parse(answer.response);
     show(
@@ -61,14 +61,14 @@ export function createOutput(panel, hint) {
     async run(method, build) {
       if (running) return;
       setRunning(new AbortController());
-      let name;
+      let params, name;
       try {
-        const params = build();
+        params = build();
         name = h("code", {}, params.name ?? params.uri);
         await exchange(method, params, name);
       } catch (error) {
         if (error.message !== "cancelled") show([badge("error"), name], note("error", error.message));
-        else show([badge("cancelled"), name], h("p.muted", {}, "The call was cancelled. A write may have taken effect before that."));
+        else show([badge("cancelled"), name], params.name === "write-query" && note("warning", "The write may have taken effect before it was cancelled."));
       } finally {
         setRunning(undefined);
       }
@@ -77,7 +77,7 @@ export function createOutput(panel, hint) {
     showRecorded(call) {
       if (running) return;
       const { time, caller, client, rows } = call;
-      const facts = Object.entries({ time, caller, client, rows, arguments: call.arguments }).filter(([, value]) => value != null && value !== "");
+      const facts = Object.entries({ time, caller, client, rows }).filter(([, value]) => value != null && value !== "");
       show(
         [badge(call.outcome), h("code", {}, call.tool), h("span.muted", {}, `${milliseconds(call.duration_ms)} · from the history, not run again`)],
         [

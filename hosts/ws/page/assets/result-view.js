@@ -2,6 +2,7 @@
 import { chart } from "./chart.js";
 import { h, note } from "./dom.js";
 import { isObject, parse } from "./json.js";
+import { explained } from "./mcp.js";
 import { queryView } from "./query-view.js";
 import { valueView } from "./values.js";
 
@@ -40,7 +41,7 @@ function contentView(content) {
 
 export function resultView({ result, error }) {
   if (error) return note("error", `${error.message} (JSON-RPC error ${error.code})`);
-  if (result.isError) return result.content.map((content) => note("error", content.text));
+  if (result.isError) return result.content.map((content) => note("error", explained(content.text)));
   const contents = result.content ?? result.contents ?? result.messages?.map((message) => message.content);
   if (!contents) return valueView(result);
   return contents.toSorted((a, b) => (b.type === "image") - (a.type === "image")).map(contentView);

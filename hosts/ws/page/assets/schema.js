@@ -1,7 +1,7 @@
 // The schema browser, on describe-schema.
 import { $, counted, fill, h, note, onSubmit } from "./dom.js";
 import { loadStatement } from "./editor.js";
-import { callTool } from "./mcp.js";
+import { callTool, explained } from "./mcp.js";
 
 const tree = $("#tree");
 const search = $("#schema-search").elements.search;
@@ -20,7 +20,7 @@ async function paged(container, load, offset) {
     more.addEventListener("click", () => paged(container, load, next).then(() => more.remove()), { once: true });
     container.append(more);
   } catch (error) {
-    container.append(note("error", error.message));
+    container.append(note("error", explained(error.message)));
   }
 }
 

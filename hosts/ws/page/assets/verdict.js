@@ -26,12 +26,15 @@ function verdictView(sql, { verdict: { kind, reason, query, start = 0, end = 0 }
   const [before, token, after] = splitAtBytes(sql, Number(start), Number(end));
   underlay(before, token && h("mark", { "data-state": kind }, token), after);
   const quoted = token.length > MAX_QUOTED ? token.slice(0, MAX_QUOTED) + "…" : token;
-  return [
-    h("div.row", {}, badge(kind), h("span", {}, MEANING[kind]), h("small.end", { "aria-hidden": "true" }, milliseconds(ms))),
-    reason && h("p", {},
-      token && [h("mark", { "data-state": kind }, quoted), h("span.muted", {}, ` line ${before.split("\n").length}: `)], reason),
-    query !== sql && kind === "read" && h("p.rewritten", {}, h("span.muted", {}, "Runs as "), h("code", {}, query)),
-  ];
+  const heading = h("div.row", {}, badge(kind), h("span", {}, MEANING[kind]), h("small.end", { "aria-hidden": "true" }, milliseconds(ms)));
+  if (kind === "read") {
+    return [heading, query === sql
+      ? h("p.muted", {}, "No LIMIT is added.")
+      : h("p.rewritten", {}, h("span.muted", {}, "Runs as "), h("code", {}, query))];
+  }
+  const place = token && h("span.muted", {}, " · at ", h("mark", { "data-state": kind }, quoted),
+    sql.includes("\n") && ` on line ${before.split("\n").length}`);
+  return [heading, h("p", {}, reason, place)];
 }
 
 // One request is in flight at a time, so a fast typist builds no queue.
