@@ -166,21 +166,21 @@ func summary(checks []Check) string {
 
 // Envelope is the tool's result. To fit maxBytes it gives up readings, and then the best checks.
 func (h Health) Envelope(maxBytes int) ([]byte, error) {
-	checks := h.Checks
+	checks, fitted := h.Checks, h
 	for readings, shown := maxReadings, len(checks); shown > 0; {
-		h.Checks = slices.Clone(checks[:shown])
-		for i, c := range h.Checks {
+		fitted.Checks = slices.Clone(checks[:shown])
+		for i, c := range fitted.Checks {
 			kept := min(len(c.Readings), readings)
-			h.Checks[i].Readings, h.Checks[i].Omitted = c.Readings[:kept], len(c.Readings)-kept
+			fitted.Checks[i].Readings, fitted.Checks[i].Omitted = c.Readings[:kept], len(c.Readings)-kept
 		}
-		if envelope, err := result.Envelope("health_inspection", h); err != nil || len(envelope) <= maxBytes {
+		if envelope, err := result.Envelope("health_inspection", fitted); err != nil || len(envelope) <= maxBytes {
 			return envelope, err
 		}
 		if readings > 1 {
 			readings /= 2
 		} else {
 			shown--
-			h.Notice = fmt.Sprintf("The last %d checks do not fit in --max-result-bytes.", len(checks)-shown)
+			fitted.Notice = fmt.Sprintf("The last %d checks do not fit in --max-result-bytes.", len(checks)-shown)
 		}
 	}
 	return nil, fmt.Errorf("no check fits in %d bytes; raise --max-result-bytes. The summary is: %s", maxBytes, h.Summary)

@@ -2,7 +2,9 @@ package preview
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -41,17 +43,17 @@ func (c *Change) Overwrites(table *schema.Table, params [][]byte) (o Overwrites,
 		for _, tag := range table.PrimaryKey {
 			tags = append(tags, sqltext.QuoteName(tag)+" = "+value(tag))
 		}
-		device, time := strings.Join(tags, " AND "), value(timeColumn.Name)
+		device, at := strings.Join(tags, " AND "), timeLiteral(value(timeColumn.Name), timeColumn.Type)
 		switch {
 		case !ok:
 			return o, false
-		case seen[[2]string{device, time}]:
+		case seen[[2]string{device, at}]:
 			o.Repeats++
 			continue
 		case times[device] == nil:
 			devices = append(devices, device)
 		}
-		seen[[2]string{device, time}], times[device] = true, append(times[device], time)
+		seen[[2]string{device, at}], times[device] = true, append(times[device], at)
 	}
 	for _, device := range devices {
 		for part := range slices.Chunk(times[device], timesPerCount) {
@@ -60,6 +62,21 @@ func (c *Change) Overwrites(table *schema.Table, params [][]byte) (o Overwrites,
 		}
 	}
 	return o, ok
+}
+
+// timeLiteral spells out an integer, which INSERT reads in units of the column's precision and a WHERE refuses.
+func timeLiteral(value, columnType string) string {
+	n, err := strconv.ParseInt(strings.Trim(value, "'"), 10, 64)
+	if err != nil {
+		return value
+	}
+	at := time.UnixMilli(n)
+	if strings.HasSuffix(columnType, "(6)") {
+		at = time.UnixMicro(n)
+	} else if strings.HasSuffix(columnType, "(9)") {
+		at = time.Unix(0, n)
+	}
+	return sqltext.QuoteString(at.UTC().Format(time.RFC3339Nano))
 }
 
 // inlined writes a parameter as a quoted literal, so that rows of one device compare equal.

@@ -40,6 +40,10 @@ func (c *Change) Plan(timeSeries *schema.Table) Plan {
 	if timeSeries != nil && !slices.Contains(p.Warnings, timeSeriesDelete) {
 		p.Warnings = append(p.Warnings, "A time-series write is not reversible, even in a transaction.")
 	}
+	if timeSeries != nil && c.exceedsTimeSeriesFilter(timeSeries) {
+		p.Warnings = append(p.Warnings, "KWDB is likely to refuse it: on a time-series table, UPDATE needs = on every primary tag, "+
+			"and DELETE takes only that and comparisons of the timestamp.")
+	}
 	with := c.t.Text(c.from, c.verb) + " "
 	switch rows := c.literalRows(); {
 	case p.Obstacle != "":
@@ -67,6 +71,16 @@ func (c *Change) Plan(timeSeries *schema.Table) Plan {
 		}
 	}
 	return p
+}
+
+func (c *Change) exceedsTimeSeriesFilter(table *schema.Table) bool {
+	for i := c.where.from; i < c.where.to; i++ {
+		column, named := table.Column(c.t.Name(i))
+		if named && !table.InKey(column) && column.Name != table.TimeColumn() || slices.Contains([]string{"in", "between", "like"}, c.t.Keyword(i)) {
+			return true
+		}
+	}
+	return c.Verb == "update" && c.where.empty()
 }
 
 func (p *Plan) countRowsOf(with, query string) {

@@ -83,11 +83,12 @@ func NewReport(effects []Effect) Report {
 // shortened keeps the first n items of each list, and says how many others there were.
 func (r Report) shortened(n int) Report {
 	omitted := max(len(r.WouldLose)-n, 0) + max(len(r.Warnings)-n, 0) + max(len(r.Statements)-n, 0)
-	r.WouldLose, r.Statements = r.WouldLose[:min(n, len(r.WouldLose))], r.Statements[:min(n, len(r.Statements))]
-	if r.Warnings = slices.Clone(r.Warnings[:min(n, len(r.Warnings))]); omitted > 0 {
-		r.Warn("%d further tables, warnings or statements are not listed.", omitted)
+	short := r
+	short.WouldLose, short.Statements = r.WouldLose[:min(n, len(r.WouldLose))], r.Statements[:min(n, len(r.Statements))]
+	if short.Warnings = slices.Clone(r.Warnings[:min(n, len(r.Warnings))]); omitted > 0 {
+		short.Warn("%d further tables, warnings or statements are not listed.", omitted)
 	}
-	return r
+	return short
 }
 
 // Envelope is write-query's result for dry_run. The sample must take at most a third of maxBytes.
@@ -116,7 +117,7 @@ func (r Report) Envelope(query string, maxBytes int) ([]byte, error) {
 
 // Summary is the preview in words, for the person who is asked to confirm.
 func (r Report) Summary() string {
-	r = r.shortened(maxListed / 2)
+	short := r.shortened(maxListed / 2)
 	var lines []string
 	if r.AffectedRows != nil && len(r.WouldLose) == 0 {
 		unit := "Rows"
@@ -125,12 +126,12 @@ func (r Report) Summary() string {
 		}
 		lines = append(lines, fmt.Sprintf("%s affected: %d.", unit, *r.AffectedRows))
 	}
-	for _, loss := range r.WouldLose {
+	for _, loss := range short.WouldLose {
 		if loss.Rows == nil {
 			lines = append(lines, "Lost: "+loss.Name+" (not counted).")
 		} else {
 			lines = append(lines, fmt.Sprintf("Lost: %s, with %d rows.", loss.Name, *loss.Rows))
 		}
 	}
-	return strings.Join(append(lines, r.Warnings...), "\n")
+	return strings.Join(append(lines, short.Warnings...), "\n")
 }

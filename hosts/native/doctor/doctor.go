@@ -92,11 +92,11 @@ func (e *examination) connection(ctx context.Context) (verdict, text string) {
 		return failed, err.Error()
 	}
 	e.access = &access
-	engine := "KWDB"
+	engine := access.Version // KWDB's names the product
 	if access.Dialect == sqltext.PostgreSQL {
-		engine = "PostgreSQL"
+		engine = "PostgreSQL " + engine
 	}
-	return passed, fmt.Sprintf("%s %s, as %s", engine, access.Version, e.tenant.Login().User)
+	return passed, fmt.Sprintf("%s, as %s", engine, e.tenant.Login().User)
 }
 
 const (

@@ -42,7 +42,7 @@ func TestKWDBDoctor(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_doctor")
 	report, passed := examine(t, uri, node.URL)
 	mcptest.Equal(t, passed, true)
-	mcptest.Contains(t, report, "KWDB", "has the admin role", "gives metrics")
+	mcptest.Contains(t, report, "KaiwuDB", "has the admin role", "gives metrics")
 
 	node.Close()
 	report, passed = examine(t, kwdbtest.WithDatabase(uri, "mcp_absent"), node.URL)

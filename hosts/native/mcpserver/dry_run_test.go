@@ -133,6 +133,9 @@ func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 	equal(t, overwrites("INSERT INTO power (unit, site, kw, ts) VALUES ($1, $2, 1, $3)", `3,"c","2026-05-01T00:00:00Z"`, 1), "1 of 1")
 	equal(t, overwrites("INSERT INTO power VALUES ('2026-05-01 00:00:00.0004', 1, 'c', 3, 2), ('2026-05-01', 1, 'd', 4, 2)", "", 2), "1 of 1")
 
+	c.Write("CREATE TABLE fine (ts TIMESTAMPTZ(9) NOT NULL, kw FLOAT8) TAGS (unit INT NOT NULL) PRIMARY TAGS (unit); INSERT INTO fine VALUES (1777597200000000001, 1, 1)").OK()
+	equal(t, shown(dryRun(c, "INSERT INTO fine VALUES (1777597200000000001, 2, 1), (1777597200000000002, 2, 1)").OverwrittenRows), "1")
+
 	equal(t, checkPreview(t, c, power, "UPDATE power SET floor = 9 WHERE site = 'a' AND unit = 1", "", 1).Counts, "devices")
 	checkPreview(t, c, power, "UPDATE power SET floor = 9 WHERE site = 'z' AND unit = 1", "", 0)
 	deleted := checkPreview(t, c, power, "DELETE FROM power WHERE site = $1 AND unit = 1 AND ts < '2026-05-01 02:00:00'", `"a"`, 2)
@@ -142,6 +145,8 @@ func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 	checkPreview(t, c, power, "UPDATE power SET floor = 9 WHERE site = 'd' AND unit = 4", "", 1) // a device with no readings left
 	checkPreview(t, c, bills, "UPSERT INTO mcp_preview_rel.bills VALUES (3, 0), (4, 0)", "", 2)
 	checkPreview(t, c, bills, "DELETE FROM mcp_preview_rel.bills WHERE total < 2 ORDER BY id LIMIT 2", "", 2)
+	contains(t, c.Write("DELETE FROM power WHERE kw = 1", `"dry_run":true`).OK().Text, "likely to refuse")
+	c.Write("DELETE FROM power WHERE kw = 1").Fails("unsupported")
 	contains(t, c.Write("DROP DATABASE mcp_preview_ts CASCADE", `"dry_run":true`).OK().Text, `{"name":"power","rows":3}`)
 	contains(t, c.Write("TRUNCATE mcp_preview_rel.bills", `"dry_run":true`).OK().Text, `"affected_rows":2`)
 	contains(t, c.Write("EXPLAIN ANALYZE DELETE FROM power", `"dry_run":true`).OK().Text, `"affected_rows":null`)
