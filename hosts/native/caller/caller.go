@@ -19,6 +19,10 @@ type Caller struct {
 	AdminURL    string
 	// Name is who the transport knows the caller to be, if anyone.
 	Name string
+	// Address is the IP address that an HTTP request came from.
+	Address string
+	// ReadOnly says that the caller's token does not allow writes.
+	ReadOnly bool
 }
 
 type contextKey struct{}

@@ -9,13 +9,20 @@ import (
 type entry struct {
 	Type    string            `json:"type,omitempty"`
 	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
 	Command string            `json:"command,omitempty"`
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 }
 
-// ForURL configures a client for a running server; transport is "http" or "sse".
-func ForURL(transport, url string) string { return render(entry{Type: transport, URL: url}) }
+// ForURL configures a client for a running server; transport is "http" or "sse", and token may be empty.
+func ForURL(transport, url, token string) string {
+	e := entry{Type: transport, URL: url}
+	if token != "" {
+		e.Headers = map[string]string{"Authorization": "Bearer " + token}
+	}
+	return render(e)
+}
 
 // ForCommand configures a client that starts the server itself, over stdio.
 func ForCommand(command string, args []string, env map[string]string) string {

@@ -6,10 +6,13 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"kwdb-mcp-server/hosts/native/egress"
 )
 
 // MaxRowBytes is the largest row that is read. A row is buffered whole, so this bounds memory.
@@ -67,6 +70,17 @@ func headerConfig(s settings, certDir string) (*pgconn.Config, error) {
 		}
 	}
 	return tuned(config), nil
+}
+
+// confine holds every host of a caller's list to the policy, both as it is named and as it resolves.
+func confine(config *pgconn.Config, policy *egress.Policy) error {
+	for _, target := range append([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port}}, config.Fallbacks...) {
+		if err := policy.Admit(target.Host, strconv.Itoa(int(target.Port))); err != nil {
+			return err
+		}
+	}
+	config.LookupFunc, config.DialFunc = policy.Resolve, policy.Dial
+	return nil
 }
 
 func checkHeaderSettings(s settings) error {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"kwdb-mcp-server/hosts/native/egress"
 )
 
 var (
@@ -36,6 +38,8 @@ func (e *ConnectError) advice() string {
 	_, unknownAuthority := errors.AsType[x509.UnknownAuthorityError](e.cause)
 	_, refusedByDatabase := errors.AsType[*pgconn.PgError](e.cause)
 	switch {
+	case errors.Is(e.cause, egress.ErrRefused):
+		return "Ask the server's operator."
 	case says("password"): // KWDB reports a wrong one as XXUUU, so the code cannot tell
 		return "Check the user and password; special characters in a URL must be percent-encoded."
 	case says("too many clients") || says("connection slots"):

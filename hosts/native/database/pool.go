@@ -175,6 +175,12 @@ func (p *pool) dropExpired() {
 	}
 }
 
+func (p *pool) size() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.busy + len(p.idle)
+}
+
 func (p *pool) inUse(t *Tenant) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

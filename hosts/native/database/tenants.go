@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/egress"
 )
 
 // ErrNoTenant says that there is no default database and the caller named none. Clients match its text.
@@ -30,12 +31,15 @@ type Options struct {
 	MaxConnections int
 	// CertDir holds the certificates that a caller's connection string may name.
 	CertDir string
+	// Policy says where a caller's connection string may lead. For needs it.
+	Policy *egress.Policy
 }
 
 // Tenants is every database that callers have asked for.
 type Tenants struct {
 	pool     *pool
 	certDir  string
+	policy   *egress.Policy
 	fallback *Tenant
 
 	mu    sync.Mutex
@@ -67,7 +71,7 @@ type Engine struct {
 
 // Open checks the default connection string. Nothing connects until it is needed.
 func Open(options Options) (*Tenants, error) {
-	ts := &Tenants{pool: &pool{limit: options.MaxConnections}, byURI: map[string]*Tenant{}}
+	ts := &Tenants{pool: &pool{limit: options.MaxConnections}, policy: options.Policy, byURI: map[string]*Tenant{}}
 	var err error
 	if options.CertDir != "" {
 		if ts.certDir, err = filepath.Abs(options.CertDir); err != nil {
@@ -86,6 +90,9 @@ func Open(options Options) (*Tenants, error) {
 // Close ends every connection, and waits for statements that are being stopped.
 func (ts *Tenants) Close() { ts.pool.close() }
 
+// Connections is how many connections are open or opening.
+func (ts *Tenants) Connections() int { return ts.pool.size() }
+
 // For is the tenant of a caller's X-Database-URI, or the default one if that is empty.
 func (ts *Tenants) For(uri string) (*Tenant, error) {
 	if uri = strings.TrimSpace(uri); uri == "" {
@@ -102,7 +109,13 @@ func (ts *Tenants) For(uri string) (*Tenant, error) {
 	if len(uri) > 8<<10 {
 		return nil, errors.New("X-Database-URI is over 8 KiB")
 	}
-	tenant, err := ts.newTenant("caller", uri, func(s settings) (*pgconn.Config, error) { return headerConfig(s, ts.certDir) })
+	tenant, err := ts.newTenant("caller", uri, func(s settings) (*pgconn.Config, error) {
+		config, err := headerConfig(s, ts.certDir)
+		if err != nil {
+			return nil, err
+		}
+		return config, confine(config, ts.policy)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("X-Database-URI: %w", err)
 	}

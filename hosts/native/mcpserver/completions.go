@@ -23,9 +23,7 @@ func (c completer) CompleteResourceArgument(ctx context.Context, _ string, typed
 
 // complete offers nothing when the database cannot be asked: an error at each keystroke helps nobody.
 func (c completer) complete(ctx context.Context, typed mcp.CompleteArgument, databaseName string) *mcp.Completion {
-	ctx, cancel := c.withQueryTimeout(ctx)
-	defer cancel()
-	names, err := c.candidates(ctx, typed.Name, databaseName)
+	names, err := admittedRead(ctx, c.Server, func(ctx context.Context) ([]string, error) { return c.candidates(ctx, typed.Name, databaseName) })
 	if err != nil {
 		c.options.Logger.DebugContext(ctx, "no completions", "error", err)
 	}

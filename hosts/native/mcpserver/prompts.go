@@ -37,9 +37,7 @@ func (s *Server) promptHandler(guide prompts.Guide) server.PromptHandlerFunc {
 
 // liveSchema reports a failure in the prompt itself, since the guide is of use without a database.
 func (s *Server) liveSchema(ctx context.Context, subject describeArguments) string {
-	ctx, cancel := s.withQueryTimeout(ctx)
-	defer cancel()
-	answer, err := s.describeSchema(ctx, nil, subject)
+	answer, err := admittedRead(ctx, s, func(ctx context.Context) (*mcp.CallToolResult, error) { return s.describeSchema(ctx, nil, subject) })
 	if err != nil {
 		return "The schema could not be read: " + result.Cut(err.Error(), maxFailurePart)
 	}

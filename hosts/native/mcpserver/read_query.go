@@ -8,6 +8,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/database"
 )
 
@@ -71,6 +72,8 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 		advice = " Use write-query."
 		if s.MCP.GetTool(writeQueryName) == nil {
 			advice = " It needs write-query, which this read-only server does not offer."
+		} else if caller.From(ctx).ReadOnly {
+			advice = " It needs write-query, which this read-only token does not allow."
 		}
 	}
 	return nil, read, refusal(verdict.Reason + "." + advice)

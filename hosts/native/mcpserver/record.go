@@ -25,7 +25,9 @@ func (s *Server) record(ctx context.Context, c *call, answer *mcp.CallToolResult
 		DurationMS: float64(took.Microseconds()) / 1000, Rows: c.rows.Load(), Outcome: outcomeOf(answer, err)}
 	s.options.Logger.LogAttrs(ctx, slog.LevelDebug, "tool call", slog.String("tool", e.Tool), slog.String("caller", e.Caller),
 		slog.Duration("duration", took), slog.String("outcome", string(e.Outcome)))
-	if e.Tool == queryHistoryName {
+	s.Telemetry.Call(e.Tool, string(e.Outcome), took)
+	// A flood of calls that never began must not push the real ones out.
+	if e.Tool == queryHistoryName || !c.began {
 		return
 	}
 	e.Client = clientName(ctx)

@@ -20,9 +20,7 @@ const resourcesPerPage = 200
 // listResources replaces mcp-go's fixed list with the caller's databases and tables as they are now.
 // The cursor is the last URI given, so a table made between two pages shifts nothing.
 func (s *Server) listResources(ctx context.Context, _ any, request *mcp.ListResourcesRequest, list *mcp.ListResourcesResult) {
-	ctx, cancel := s.withQueryTimeout(ctx)
-	defer cancel()
-	all, err := s.liveResources(ctx)
+	all, err := admittedRead(ctx, s, s.liveResources)
 	if err != nil && !errors.Is(err, database.ErrNoTenant) {
 		// Clients list resources as they connect, and some give up on the server if that fails.
 		list.Meta = &mcp.Meta{AdditionalFields: map[string]any{"notice": "Databases and tables are left out: " + result.Cut(err.Error(), maxFailurePart)}}

@@ -72,8 +72,6 @@ const trailingSlash = "trailing slash"
 
 func (s *Server) resourceHandler(r resource) func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 	return func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-		ctx, cancel := s.withQueryTimeout(ctx)
-		defer cancel()
 		asSent, err := hex.DecodeString(strings.TrimPrefix(request.Params.URI, r.uri))
 		if err != nil {
 			return nil, err
@@ -85,7 +83,7 @@ func (s *Server) resourceHandler(r resource) func(context.Context, mcp.ReadResou
 		if decoded, err := url.PathUnescape(name); err == nil {
 			name = decoded
 		}
-		text, err := r.read(s, ctx, name)
+		text, err := admittedRead(ctx, s, func(ctx context.Context) ([]byte, error) { return r.read(s, ctx, name) })
 		if missing, ok := errors.AsType[catalog.NotFoundError](err); ok {
 			return nil, server.NewHandlerError(missingResource{missing, uri, server.IsModernRequest(ctx)})
 		} else if err != nil {

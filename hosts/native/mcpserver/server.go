@@ -4,6 +4,7 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -19,6 +20,8 @@ import (
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/egress"
 	"kwdb-mcp-server/hosts/native/history"
+	"kwdb-mcp-server/hosts/native/limits"
+	"kwdb-mcp-server/hosts/native/telemetry"
 	"kwdb-mcp-server/prompts"
 )
 
@@ -37,12 +40,18 @@ type Options struct {
 	Network    egress.Network
 	// HistoryFile, unless it is empty, gets every call as a JSON line.
 	HistoryFile string
+	// ExportDir, unless it is empty, turns export-query on.
+	ExportDir string
+	// ChartFont is a TrueType file for text that the built-in font lacks, such as Chinese.
+	ChartFont string
 
 	Confirm Confirm
 	// StateKey signs confirmations. If it is empty, only this server can check its own.
 	StateKey string
 
-	ReadOnly bool
+	// RateLimit is the calls a second for each caller; 0 is no limit.
+	RateLimit float64
+	ReadOnly  bool
 	// Tools, unless it is empty, lists the only tools to offer.
 	Tools []string
 
@@ -73,11 +82,14 @@ func DefaultOptions() Options {
 // Server is the product without a transport.
 type Server struct {
 	// MCP is what a transport serves.
-	MCP *server.MCPServer
+	MCP       *server.MCPServer
+	Telemetry *telemetry.Telemetry
 
 	options Options
 	tenants *database.Tenants
 	admins  *admin.Clients
+	outputs outputs
+	limits  *limits.Limits
 	signer  *confirm.Signer
 	history history.Log
 	audit   *history.File
@@ -89,7 +101,7 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, signer: confirm.NewSigner(options.StateKey)}
+	s := &Server{options: options, signer: confirm.NewSigner(options.StateKey), limits: limits.New(options.RateLimit)}
 	policy, err := egress.NewPolicy(options.AllowHosts, options.Network)
 	if err != nil {
 		return nil, err
@@ -97,7 +109,12 @@ func New(options Options) (*Server, error) {
 	if s.admins, err = admin.NewClients(options.AdminURL, policy); err != nil {
 		return nil, err
 	}
+	options.Database.Policy = policy
 	if s.tenants, err = database.Open(options.Database); err != nil {
+		return nil, err
+	}
+	s.Telemetry = telemetry.New(telemetry.Gauges{CallsInFlight: s.limits.InFlight, Connections: s.tenants.Connections})
+	if s.outputs, err = newOutputs(options); err != nil {
 		return nil, err
 	}
 	if options.HistoryFile != "" {
@@ -114,6 +131,7 @@ func New(options Options) (*Server, error) {
 		server.WithResourceCompletionProvider(completer{s}),
 		server.WithInstructions(prompts.Instructions()),
 		server.WithHooks(&server.Hooks{}),
+		server.WithToolFilter(toolsForCaller),
 		server.WithRecovery(),
 		server.WithResourceRecovery(),
 	)
@@ -143,6 +161,9 @@ func allTools() []tool {
 		describeSchemaTool,
 		searchGuidesTool,
 		explainQueryTool,
+		findGapsTool,
+		plotQueryTool,
+		exportQueryTool,
 		queryHistoryTool,
 	}
 }
@@ -158,8 +179,12 @@ func offeredTools(options Options) ([]tool, error) {
 			return nil, fmt.Errorf("--tools: there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
 		}
 	}
+	if options.ExportDir == "" && slices.Contains(options.Tools, exportQueryTool.name) {
+		return nil, errors.New("--tools: export-query needs --export-dir")
+	}
 	return slices.DeleteFunc(tools, func(t tool) bool {
-		return t.writes && options.ReadOnly || len(options.Tools) > 0 && !slices.Contains(options.Tools, t.name)
+		return t.writes && options.ReadOnly || t.createsFile && options.ExportDir == "" ||
+			len(options.Tools) > 0 && !slices.Contains(options.Tools, t.name)
 	}), nil
 }
 

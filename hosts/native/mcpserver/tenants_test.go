@@ -101,7 +101,7 @@ func TestDatabaseDownThenUp(t *testing.T) {
 }
 
 func TestManyTenantsShareOneCap(t *testing.T) {
-	const tenants, callers, connections = 300, 16, 8
+	const tenants, callers, connections = 300, 64, 8
 	uri := mcptest.Postgres(t, "")
 	server := mcptest.Serve(t, "", func(o *mcpserver.Options) { o.Database.MaxConnections = connections })
 	var wait sync.WaitGroup

@@ -21,6 +21,8 @@ type tool struct {
 	failure string
 	// writes marks a tool that changes the database. It takes no misspelt argument.
 	writes bool
+	// createsFile marks a tool that leaves a file under --export-dir.
+	createsFile bool
 	// timesItself marks a tool that --query-timeout does not bound as a whole.
 	timesItself bool
 	action
@@ -40,6 +42,8 @@ type call struct {
 	sql     string
 	given   map[string]json.RawMessage
 	started time.Time
+	// began is false for a call that was turned away for overload.
+	began bool
 	// rows is how many rows the call has returned or changed so far.
 	rows atomic.Int64
 }
@@ -66,9 +70,9 @@ func (t tool) definition() mcp.Tool {
 		RawInputSchema:  inputSchema(t.arguments),
 		RawOutputSchema: json.RawMessage(`{"type":"object"}`),
 		Annotations: mcp.ToolAnnotation{
-			ReadOnlyHint:    new(!t.writes),
+			ReadOnlyHint:    new(!t.writes && !t.createsFile),
 			DestructiveHint: new(t.writes),
-			IdempotentHint:  new(!t.writes),
+			IdempotentHint:  new(!t.writes && !t.createsFile),
 			OpenWorldHint:   new(false),
 		},
 	}
@@ -83,7 +87,10 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 		}
 		c := &call{request: &request, tool: &t, started: time.Now()}
 		defer s.reportProgress(ctx, c)()
-		answer, err := t.run(s, ctx, c)
+		answer, err := admitted(ctx, s, func(ctx context.Context) (*mcp.CallToolResult, error) {
+			c.began = true
+			return t.run(s, ctx, c)
+		})
 		if err != nil {
 			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))
 		}

@@ -16,6 +16,8 @@ type Proxy struct {
 	listener net.Listener
 	target   string
 	down     atomic.Bool
+	silent   atomic.Bool
+	cutAt    atomic.Pointer[string]
 	sockets  sync.Map // the open ones, on both sides
 
 	mu   sync.Mutex
@@ -56,7 +58,24 @@ func (p *Proxy) Down() {
 }
 
 // Up ends every fault.
-func (p *Proxy) Up() { p.down.Store(false) }
+func (p *Proxy) Up() {
+	p.down.Store(false)
+	p.silent.Store(false)
+}
+
+// BlackHole swallows whatever either side sends, until Up.
+func (p *Proxy) BlackHole() { p.silent.Store(true) }
+
+// CutAt cuts, once, the connection on which the server sends the text, before the text arrives.
+func (p *Proxy) CutAt(text string) { p.cutAt.Store(&text) }
+
+// Connections is how many connections are open.
+func (p *Proxy) Connections() (n int) {
+	for range p.sockets.Range {
+		n++
+	}
+	return (n + 1) / 2
+}
 
 func (p *Proxy) serve(client net.Conn) {
 	defer client.Close()
@@ -68,7 +87,14 @@ func (p *Proxy) serve(client net.Conn) {
 		return
 	}
 	go p.forward(server, io.TeeReader(client, writerFunc(p.remember)))
-	p.forward(client, server)
+	p.forward(client, io.TeeReader(server, writerFunc(p.watch)))
+}
+
+func (p *Proxy) watch(b []byte) (int, error) {
+	if text := p.cutAt.Load(); text != nil && bytes.Contains(b, []byte(*text)) && p.cutAt.CompareAndSwap(text, nil) {
+		return 0, net.ErrClosed
+	}
+	return len(b), nil
 }
 
 type writerFunc func([]byte) (int, error)
@@ -93,7 +119,12 @@ func (p *Proxy) forward(to net.Conn, from io.Reader) {
 	p.sockets.Store(to, nil)
 	defer p.sockets.Delete(to)
 	defer to.Close()
-	_, _ = io.Copy(to, from)
+	_, _ = io.Copy(writerFunc(func(b []byte) (int, error) {
+		if p.silent.Load() {
+			return len(b), nil
+		}
+		return to.Write(b)
+	}), from)
 }
 
 // Address is the host and port of a URL.

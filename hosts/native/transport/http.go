@@ -12,7 +12,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"syscall"
@@ -21,7 +20,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/access"
 )
 
 const kwdbAdminPort = 8080
@@ -34,17 +33,21 @@ type HTTPOptions struct {
 	AllowOrigins    []string      // such as https://app.example.com, besides loopback; "*" is any
 	TLSCert, TLSKey string        // PEM files
 	Logger          *slog.Logger
+	Access          access.Options
+	// Metrics serves /metrics, to anyone.
+	Metrics http.Handler
 	// Others serves every other path, and must guard itself.
 	Others http.Handler
 }
 
 type httpLimits struct {
 	sessions, streams                  int
+	postBytes                          int64
 	sessionIdle, read, write, shutdown time.Duration
 }
 
 var defaultLimits = httpLimits{
-	sessions: 4096, streams: 1024,
+	sessions: 4096, streams: 1024, postBytes: 192 << 20,
 	sessionIdle: 24 * time.Hour, read: time.Minute, write: 30 * time.Second, shutdown: 10 * time.Second,
 }
 
@@ -132,65 +135,6 @@ func loadTLS(certFile, keyFile string) (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12}, nil
 }
 
-// newHandler builds the routes and their guards. serving ends when shutdown begins.
-func newHandler(serving context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits) (http.Handler, error) {
-	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(o.BaseURL), "/"))
-	if err != nil || base.Host == "" && base.String() != "" && !strings.HasPrefix(base.Path, "/") {
-		return nil, errors.New("BASE_URL must look like https://mcp.example.com")
-	}
-	guard, err := newGuard(o.AllowOrigins, base.Hostname())
-	if err != nil {
-		return nil, err
-	}
-	streams := make(streamSlots, limits.streams)
-	mux := http.NewServeMux()
-	route := func(method, path string, handler http.HandlerFunc) {
-		mux.Handle(method+path, handler)
-		mux.Handle(method+path+"/{$}", handler)
-		if base.Path != "" { // a proxy may or may not strip its prefix
-			mux.Handle(method+base.EscapedPath()+path, handler)
-		}
-	}
-	if o.SSE {
-		sse := &sseServer{serving: serving, server: s, baseURL: base.String(), heartbeat: o.Heartbeat, streams: streams}
-		route("GET ", "/sse", sse.stream)
-		route("POST ", "/message", sse.message)
-	} else {
-		route("", "/mcp", newStreamable(serving, s, o, limits, streams).serve)
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if o.Others != nil {
-			if _, pattern := mux.Handler(r); pattern == "" {
-				o.Others.ServeHTTP(w, r)
-				return
-			}
-		}
-		out := &deadlineWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: limits.write}
-		defer out.arm() // for what net/http flushes after the handler
-		w.Header().Set("Server", caller.ServerHeader)
-		if guard.admit(out, r) {
-			mux.ServeHTTP(out, r)
-		}
-	}), nil
-}
-
-// streamSlots bounds the listening streams.
-type streamSlots chan struct{}
-
-// take answers 503 itself when no slot is free.
-func (s streamSlots) take(w http.ResponseWriter) bool {
-	select {
-	case s <- struct{}{}:
-		return true
-	default:
-		w.Header().Set("Retry-After", "5")
-		http.Error(w, "too many open streams: try again later", http.StatusServiceUnavailable)
-		return false
-	}
-}
-
-func (s streamSlots) release() { <-s }
-
 // deadlineWriter drops a client that stops reading. The deadline runs only during a write, so a quiet stream lives.
 type deadlineWriter struct {
 	http.ResponseWriter
@@ -215,10 +159,6 @@ func (w *deadlineWriter) FlushError() error {
 
 // Flush can drop the error, because a failed write also ends the request's context.
 func (w *deadlineWriter) Flush() { _ = w.FlushError() }
-
-func headerTenant(r *http.Request) caller.Caller {
-	return caller.Caller{DatabaseURI: r.Header.Get(caller.DatabaseHeader), AdminURL: r.Header.Get(caller.AdminHeader)}
-}
 
 // readBody returns a POST's message, or answers with the reason why it is refused.
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {

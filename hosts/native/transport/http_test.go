@@ -105,9 +105,9 @@ func TestIdleSessionExpires(t *testing.T) {
 
 func TestSessionInUseIsKept(t *testing.T) {
 	table := newSessionTable(t.Context(), 2, func(string) {})
-	busy := table.acquire(table.Generate())
-	table.Generate()
-	table.Generate()
+	busy := table.acquire(table.issue(""), "")
+	table.issue("")
+	table.issue("")
 	if idle := table.removeIdle(-1); len(idle) != 1 || busy.ctx.Err() != nil {
 		t.Fatalf("removed %q; the busy session: %v", idle, busy.ctx.Err())
 	}
@@ -151,6 +151,13 @@ func TestStreamsAreCappedAndOutliveTimeouts(t *testing.T) {
 			contains(t, await(t, events), beat)
 		})
 	}
+}
+
+func TestTooManyRequestsAtOnceAreRefused(t *testing.T) {
+	h := startHTTP(t, HTTPOptions{}, func(l *httpLimits) { l.postBytes = 3 * postOverhead })
+	h.post(503, "/mcp", strings.Repeat(" ", 2*postOverhead)+initialize)
+	h.post(200, "/mcp", strings.Repeat(" ", postOverhead)+initialize)
+	h.post(200, "/mcp", strings.Repeat(" ", postOverhead)+initialize)
 }
 
 func TestClientThatNeverReadsIsDropped(t *testing.T) {

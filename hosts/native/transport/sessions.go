@@ -9,12 +9,12 @@ import (
 )
 
 type sessionEntry struct {
-	id       string
-	ctx      context.Context // ends with the session, or at shutdown
-	end      context.CancelFunc
-	place    *list.Element
-	lastUsed time.Time
-	requests int
+	id, owner string
+	ctx       context.Context // ends with the session, or at shutdown
+	end       context.CancelFunc
+	place     *list.Element
+	lastUsed  time.Time
+	requests  int
 }
 
 // sessionTable is the Mcp-Session-Ids that this process has issued and still remembers.
@@ -32,9 +32,9 @@ func newSessionTable(serving context.Context, limit int, forget func(id string))
 	return &sessionTable{serving: serving, limit: limit, forget: forget, byID: map[string]*sessionEntry{}}
 }
 
-// Generate issues an id, evicting a session if the table is full.
-func (t *sessionTable) Generate() string {
-	s := &sessionEntry{id: rand.Text(), lastUsed: time.Now()}
+// issue makes an id, evicting a session if the table is full.
+func (t *sessionTable) issue(owner string) string {
+	s := &sessionEntry{id: rand.Text(), owner: owner, lastUsed: time.Now()}
 	s.ctx, s.end = context.WithCancel(t.serving)
 	var evicted *sessionEntry
 	t.mu.Lock()
@@ -66,15 +66,16 @@ func (t *sessionTable) Terminate(id string) (notAllowed bool, err error) {
 	return false, nil
 }
 
-// acquire marks a session as in use until release. It returns nil for an unknown id.
-func (t *sessionTable) acquire(id string) *sessionEntry {
+// acquire marks a session as in use until release. It returns nil for an id that is unknown or another's.
+func (t *sessionTable) acquire(id, owner string) *sessionEntry {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.byID[id]
-	if s != nil {
-		s.requests++
-		t.byUse.MoveToBack(s.place)
+	if s == nil || s.owner != owner {
+		return nil
 	}
+	s.requests++
+	t.byUse.MoveToBack(s.place)
 	return s
 }
 

@@ -40,7 +40,7 @@ func (s *sseServer) stream(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.streams.release()
-	p, err := newPeer(caller.With(r.Context(), headerTenant(r)), s.server, flushWriter{w}, framing{"event: message\ndata: ", "\n\n"})
+	p, err := newPeer(r.Context(), s.server, flushWriter{w}, framing{"event: message\ndata: ", "\n\n"})
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
@@ -68,7 +68,8 @@ func (s *sseServer) stream(w http.ResponseWriter, r *http.Request) {
 
 func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
 	found, ok := s.peers.Load(r.URL.Query().Get("sessionId"))
-	if !ok {
+	posted := caller.From(r.Context())
+	if !ok || caller.From(found.(*peer).ctx).Name != posted.Name {
 		http.Error(w, "unknown sessionId: open /sse again", http.StatusNotFound)
 		return
 	}
@@ -82,10 +83,8 @@ func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
 		writeRefusal(w, http.StatusBadRequest, refusal)
 		return
 	}
-	posted, opened := headerTenant(r), caller.From(p.ctx)
-	p.receive(caller.With(p.ctx, caller.Caller{
-		DatabaseURI: cmp.Or(posted.DatabaseURI, opened.DatabaseURI),
-		AdminURL:    cmp.Or(posted.AdminURL, opened.AdminURL),
-	}), m)
+	opened := caller.From(p.ctx)
+	posted.DatabaseURI, posted.AdminURL = cmp.Or(posted.DatabaseURI, opened.DatabaseURI), cmp.Or(posted.AdminURL, opened.AdminURL)
+	p.receive(caller.With(p.ctx, posted), m)
 	w.WriteHeader(http.StatusAccepted)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 
@@ -32,7 +33,7 @@ func newStreamable(serving context.Context, s *server.MCPServer, o HTTPOptions, 
 		server.WithHeartbeatInterval(o.Heartbeat),
 		server.WithMaxRequestBodyBytes(MaxMessageBytes),
 		server.WithDisableLocalhostProtection(true), // guard does this, for SSE too
-		server.WithStreamableHTTPLogger(o.Logger),
+		server.WithStreamableHTTPLogger(slog.New(warningsOnly{o.Logger.Handler()})),
 	)
 	go h.sessions.expire(limits.sessionIdle)
 	return h
@@ -40,9 +41,11 @@ func newStreamable(serving context.Context, s *server.MCPServer, o HTTPOptions, 
 
 func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 	listenUntil := h.serving
-	// Revision 2026-07-28 has no sessions, and has a server ignore the header.
-	if id := r.Header.Get(mcp.HeaderSessionID); id != "" && !mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) {
-		session := h.sessions.acquire(id)
+	if mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) {
+		r.Header.Del(mcp.HeaderSessionID) // the revision has no sessions, and has a server ignore the header
+	}
+	if id := r.Header.Get(mcp.HeaderSessionID); id != "" {
+		session := h.sessions.acquire(id, caller.From(r.Context()).Name)
 		if session == nil {
 			http.Error(w, "unknown "+mcp.HeaderSessionID+": initialize again", http.StatusNotFound)
 			return
@@ -81,7 +84,25 @@ func (h *streamable) ResolveSessionIdManager(r *http.Request) server.SessionIdMa
 	if r != nil && r.Method == http.MethodGet {
 		return &server.StatelessGeneratingSessionIdManager{}
 	}
-	return h.sessions
+	if r == nil {
+		return ownedSessions{h.sessions, ""}
+	}
+	return ownedSessions{h.sessions, caller.From(r.Context()).Name}
+}
+
+// ownedSessions issues ids that only their owner can use.
+type ownedSessions struct {
+	*sessionTable
+	owner string
+}
+
+func (s ownedSessions) Generate() string { return s.issue(s.owner) }
+
+// warningsOnly keeps out mcp-go's notes on routine events, which hold session ids.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
 }
 
 // forget frees what mcp-go holds for a session, for which its only way in is a DELETE.
@@ -96,11 +117,11 @@ func (discardWriter) Header() http.Header         { return http.Header{} }
 func (discardWriter) Write(b []byte) (int, error) { return len(b), nil }
 func (discardWriter) WriteHeader(int)             {}
 
-func (h *streamable) callContext(ctx context.Context, r *http.Request) context.Context {
+func (h *streamable) callContext(ctx context.Context, _ *http.Request) context.Context {
 	if session := server.ClientSessionFromContext(ctx).(httpSession); session.SessionID() == "" {
 		ctx = h.server.WithContext(ctx, loneSession{session, rand.Text()})
 	}
-	return caller.With(ctx, headerTenant(r))
+	return ctx
 }
 
 // httpSession leaves out elicitation: with no session id, a reply could not find its way back.

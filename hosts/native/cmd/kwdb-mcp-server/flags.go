@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/transport"
 )
@@ -32,6 +34,7 @@ type config struct {
 	demo                bool
 	rowFormat, logLevel string
 	confirm, remote     string
+	rateLimit           string
 	headers             []string
 }
 
@@ -39,7 +42,7 @@ func newConfig() *config {
 	return &config{
 		server:    mcpserver.DefaultOptions(),
 		http:      transport.HTTPOptions{Heartbeat: 25 * time.Second},
-		transport: "stdio", host: "0.0.0.0", port: 8080, rowFormat: "objects", logLevel: "info", confirm: "auto",
+		transport: "stdio", host: "0.0.0.0", port: 8080, rowFormat: "objects", logLevel: "info", confirm: "auto", rateLimit: "off",
 	}
 }
 
@@ -52,13 +55,19 @@ func (c *config) flags() []cli.Flag {
 		numberFlag("port,p", &c.port, 0, "port to listen on"),
 		textFlag("tls-cert", &c.http.TLSCert, "certificate file, to serve HTTPS"),
 		textFlag("tls-key", &c.http.TLSKey, "key file, to serve HTTPS"),
+		secretFlag("auth-token", &c.http.Access.AuthToken, "bearer token that may read and write"),
+		secretFlag("read-token", &c.http.Access.ReadToken, "bearer token that may only read"),
+		textFlag("oidc-issuer", &c.http.Access.Issuer, "accept this issuer's bearer tokens; writing needs the scope "+access.WriteScope),
+		textFlag("oidc-audience", &c.http.Access.Audience, "audience that those tokens must name"),
+		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
+		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name"),
 		listFlag("allow-origin", &c.http.AllowOrigins, "browser origins to accept besides loopback"),
 		textFlag("admin-base-url", &s.AdminURL, "KWDB's admin API, if not the database's host on port 8080"),
 		textFlag("cert-dir", &s.Database.CertDir, "directory of the certificates that X-Database-URI may name"),
 		switchFlag("demo", &c.demo, "serve a throw-away PostgreSQL with smart-meter data, on loopback"),
 		switchFlag("read-only", &s.ReadOnly, "offer no write-query"),
 		textFlag("confirm", &c.confirm, "auto, required or off: whether a person confirms a dangerous write"),
-		textFlag("state-key", &s.StateKey, "key that signs confirmations, the same on every copy (default: random)"),
+		secretFlag("state-key", &s.StateKey, "key that signs confirmations, the same on every copy (default: random)"),
 		listFlag("tools", &s.Tools, "offer only these tools"),
 		numberFlag("default-limit", &s.DefaultLimit, 0, "rows for a query with no limit of its own; 0 adds no LIMIT"),
 		numberFlag("max-rows", &s.MaxRows, 1, "most rows in a result"),
@@ -68,6 +77,8 @@ func (c *config) flags() []cli.Flag {
 		durationFlag("write-timeout", &s.WriteTimeout, "time allowed for a write"),
 		numberFlag("max-connections", &s.Database.MaxConnections, 1, "database connections for all tenants together"),
 		textFlag("history-file", &s.HistoryFile, "append every call to this file, as JSON lines"),
+		textFlag("export-dir", &s.ExportDir, "offer export-query, which writes its files here"),
+		textFlag("chart-font", &s.ChartFont, "TrueType font for chart labels, needed for Chinese"),
 		textFlag("remote", &c.remote, "bridge stdio to the server at this URL"),
 		listFlag("header", &c.headers, "'Name: value' to send to --remote; may be repeated"),
 		textFlag("log-level", &c.logLevel, "debug, info, warn or error"),
@@ -84,6 +95,7 @@ func (c *config) finish(cmd *cli.Command) error {
 	c.transport = strings.ToLower(strings.TrimSpace(c.transport))
 	c.http.SSE, c.http.BaseURL = c.transport == "sse", os.Getenv("BASE_URL")
 	c.server.Tools, c.http.AllowOrigins = trimmed(c.server.Tools), trimmed(c.http.AllowOrigins)
+	c.server.AllowHosts = trimmed(c.server.AllowHosts)
 	c.server.Confirm = mcpserver.Confirm(strings.ToLower(strings.TrimSpace(c.confirm)))
 	switch {
 	case !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.server.Confirm):
@@ -110,6 +122,11 @@ func (c *config) finish(cmd *cli.Command) error {
 	if text := strings.TrimSpace(os.Getenv(heartbeatVariable)); text != "" {
 		if c.http.Heartbeat, err = time.ParseDuration(text); err != nil || c.http.Heartbeat < 0 {
 			return fmt.Errorf("%s must be a duration such as 25s, or 0", heartbeatVariable)
+		}
+	}
+	if text := strings.ToLower(strings.TrimSpace(c.rateLimit)); text != "off" && text != "" {
+		if c.server.RateLimit, err = strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64); err != nil || !(c.server.RateLimit >= 0 && c.server.RateLimit <= 1e9) {
+			return errors.New("--rate-limit must be a number of calls a second, or off")
 		}
 	}
 	var level slog.Level

@@ -22,6 +22,16 @@ func textFlag(names string, target *string, usage string) cli.Flag {
 	return newFlag(&cli.StringFlag{}, names, target, usage)
 }
 
+// secretFlag refuses an empty value, which is how an unset shell variable would turn a guard off.
+func secretFlag(names string, target *string, usage string) cli.Flag {
+	return newFlag(&cli.StringFlag{Validator: func(value string) error {
+		if strings.TrimSpace(value) == "" {
+			return errors.New("it is empty")
+		}
+		return nil
+	}}, names, target, usage)
+}
+
 func listFlag(names string, target *[]string, usage string) cli.Flag {
 	return newFlag(&cli.StringSliceFlag{}, names, target, usage)
 }

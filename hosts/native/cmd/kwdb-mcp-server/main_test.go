@@ -64,10 +64,16 @@ func TestPipedRequestsAreAllAnswered(t *testing.T) {
 
 func TestMistakesAtStart(t *testing.T) {
 	for args, cause := range map[string]string{
-		"-t http --tls-cert c.pem":             "together",
-		"-t grpc":                              "stdio, http or sse",
-		"--max-rows 0":                         "at least 1",
-		"--query-timeout 30":                   "query-timeout",
+		"-t http --tls-cert c.pem": "together",
+		"-t grpc":                  "stdio, http or sse",
+		"--max-rows 0":             "at least 1",
+		"--query-timeout 30":       "query-timeout",
+		"--confirm maybe":          "auto, required or off",
+		"--rate-limit fast":        "calls a second",
+		"-t http --auth-token=":    "empty",
+		"-t http --host 127.0.0.1 -p 0 --oidc-issuer https://login.example": "--oidc-audience",
+		"--remote http://127.0.0.1:1 --read-only":                           "on the remote server",
+		"--remote http://127.0.0.1:1 --header hunter2":                      "Name: value",
 		"--no-such-flag":                       "--help",
 		"postgresql://u:hunter2#/@localhost/d": "percent-encode",
 		"--demo postgresql://localhost/d":      "its own database",
@@ -79,6 +85,28 @@ func TestMistakesAtStart(t *testing.T) {
 		mcptest.Contains(t, stderr, cause)
 		mcptest.Lacks(t, stderr, "hunter2")
 	}
+}
+
+func TestSIGTERMLetsARunningCallFinish(t *testing.T) {
+	uri := mcptest.Postgres(t, "")
+	cmd := program(t, "-t", "http", "--host", "127.0.0.1", "-p", "0", "--auth-token", "a,b", uri)
+	stderr, err := cmd.StderrPipe()
+	mcptest.Must(t, err)
+	mcptest.Must(t, cmd.Start())
+	var listening struct{ URL string }
+	mcptest.Must(t, json.NewDecoder(stderr).Decode(&listening))
+
+	var answers strings.Builder
+	bridge := program(t, "--remote", listening.URL, "--header", "Authorization: Bearer a,b")
+	bridge.Stdin, bridge.Stdout = strings.NewReader(initialize+readRequest(1, "SELECT pg_sleep(2), 'finished'")), &answers
+	mcptest.Must(t, bridge.Start())
+	mcptest.Eventually(t, "the call runs", func() bool {
+		return mcptest.Exec(t, uri, "SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'SELECT pg_sleep(2)%' OR query = 'ROLLBACK' AND datname = current_database()") != "0"
+	})
+	mcptest.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+	mcptest.Must(t, bridge.Wait())
+	mcptest.Must(t, cmd.Wait())
+	mcptest.Contains(t, answers.String(), `"?column?":"finished"`)
 }
 
 func TestVersion(t *testing.T) {

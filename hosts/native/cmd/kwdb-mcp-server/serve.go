@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/clientconfig"
 	"kwdb-mcp-server/hosts/native/demo"
 	"kwdb-mcp-server/hosts/native/mcpserver"
@@ -50,7 +51,9 @@ func serve(ctx context.Context, c *config) (err error) {
 	if listener == nil {
 		return transport.ServeStdio(ctx, server.MCP, os.Stdin, os.Stdout)
 	}
+	c.http.Metrics = server.Telemetry
 	announce(c, listener.Addr().(*net.TCPAddr))
+	defer context.AfterFunc(ctx, func() { c.server.Logger.Info("draining") })()
 	return transport.ServeHTTP(ctx, server.MCP, listener, c.http)
 }
 
@@ -64,10 +67,10 @@ func announce(c *config, address *net.TCPAddr) {
 	}
 	url := scheme + "://" + address.String() + path
 	c.server.Logger.Info("listening", "url", url, "version", version)
-	if !address.IP.IsLoopback() {
-		c.server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --host 127.0.0.1")
+	if !address.IP.IsLoopback() && c.http.Access == (access.Options{}) {
+		c.server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --auth-token, or --host 127.0.0.1")
 	}
 	if c.demo {
-		fmt.Printf("The demo is ready. Give your MCP client this configuration; Ctrl-C stops it.\n\n%s\n", clientconfig.ForURL(c.transport, url))
+		fmt.Printf("The demo is ready. Give your MCP client this configuration; Ctrl-C stops it.\n\n%s\n", clientconfig.ForURL(c.transport, url, ""))
 	}
 }

@@ -76,12 +76,17 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 	}
 	defer server.Close()
 	options.ServerURL = "http://" + listener.Addr().String() + "/mcp"
+	httpOptions := transport.HTTPOptions{Heartbeat: 25 * time.Second, Metrics: server.Telemetry}
+	if !c.demo { // real data gets the same guard at /mcp as on the page
+		httpOptions.Access.AuthToken, options.Headers = options.Token, []string{"Authorization: Bearer " + options.Token}
+	}
 	console, err := ws.New(options)
 	if err != nil {
 		return err
 	}
 	defer console.Close()
+	httpOptions.Others = console
 	announce(out, listener, options.Token)
-	fmt.Fprintf(out, "\nGive your MCP client this configuration; Ctrl-C stops the server.\n\n%s\n", clientconfig.ForURL("http", options.ServerURL))
-	return transport.ServeHTTP(ctx, server.MCP, listener, transport.HTTPOptions{Heartbeat: 25 * time.Second, Others: console})
+	fmt.Fprintf(out, "\nGive your MCP client this configuration; Ctrl-C stops the server.\n\n%s\n", clientconfig.ForURL("http", options.ServerURL, httpOptions.Access.AuthToken))
+	return transport.ServeHTTP(ctx, server.MCP, listener, httpOptions)
 }

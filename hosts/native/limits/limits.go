@@ -1,0 +1,98 @@
+// Package limits turns calls away when a caller is too fast or the server too busy. Nothing queues here.
+package limits
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// One tenant may hold a quarter of the calls, so a stalled database leaves room for the others.
+	maxCalls          = 512
+	maxCallsPerTenant = 128
+	maxCallers        = 10000
+)
+
+// Why a call is turned away.
+var (
+	ErrTooFast = errors.New("rate limit")
+	ErrBusy    = errors.New("the server is busy")
+)
+
+// Limits counts the calls of one server.
+type Limits struct {
+	perSecond float64
+
+	mu       sync.Mutex
+	calls    int
+	byTenant map[string]int
+	byCaller map[string]*rate.Limiter
+	swept    time.Time
+}
+
+// New allows each caller perSecond calls, and as many at once; 0 is no limit.
+func New(perSecond float64) *Limits {
+	return &Limits{perSecond: perSecond, byTenant: map[string]int{}, byCaller: map[string]*rate.Limiter{}}
+}
+
+// Enter admits a call, which must then Leave.
+func (l *Limits) Enter(caller, tenant string, now time.Time) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.byTenant[tenant] >= maxCallsPerTenant:
+		return fmt.Errorf("%w: %d calls are already running on this database; try again shortly", ErrBusy, maxCallsPerTenant)
+	case l.calls >= maxCalls:
+		return fmt.Errorf("%w: %d calls are already running; try again shortly", ErrBusy, maxCalls)
+	}
+	if l.perSecond > 0 {
+		if err := l.spend(caller, now); err != nil {
+			return err
+		}
+	}
+	l.calls++
+	l.byTenant[tenant]++
+	return nil
+}
+
+func (l *Limits) spend(caller string, now time.Time) error {
+	limiter := l.byCaller[caller]
+	if limiter == nil {
+		if now.Sub(l.swept) > time.Second { // a full bucket is the same as none
+			maps.DeleteFunc(l.byCaller, func(_ string, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(b.Burst()) })
+			l.swept = now
+		}
+		if len(l.byCaller) >= maxCallers {
+			return fmt.Errorf("%w: too many callers; try again shortly", ErrBusy)
+		}
+		limiter = rate.NewLimiter(rate.Limit(l.perSecond), int(math.Ceil(l.perSecond)))
+		l.byCaller[caller] = limiter
+	}
+	if !limiter.AllowN(now, 1) {
+		return fmt.Errorf("%w: too many calls, over %g a second (--rate-limit); try again in %.1f s", ErrTooFast, l.perSecond, max(1/l.perSecond, 0.1))
+	}
+	return nil
+}
+
+// Leave ends a call.
+func (l *Limits) Leave(tenant string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.calls--
+	if l.byTenant[tenant]--; l.byTenant[tenant] == 0 {
+		delete(l.byTenant, tenant)
+	}
+}
+
+// InFlight is the number of running calls.
+func (l *Limits) InFlight() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.calls
+}

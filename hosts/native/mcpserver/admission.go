@@ -1,0 +1,41 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+// admitted runs work, which may reach a database, if the caller's rate and the server's load allow it.
+func admitted[T any](ctx context.Context, s *Server, work func(context.Context) (T, error)) (none T, _ error) {
+	who, tenantID := caller.From(ctx), ""
+	if tenant, err := s.tenant(ctx); err == nil {
+		tenantID = tenant.ID
+	}
+	if err := s.limits.Enter(cmp.Or(who.Name, who.Address), tenantID, time.Now()); err != nil {
+		s.Telemetry.Overload()
+		return none, refusal(err.Error())
+	}
+	defer s.limits.Leave(tenantID)
+	return work(ctx)
+}
+
+// admittedRead is admitted, within --query-timeout.
+func admittedRead[T any](ctx context.Context, s *Server, work func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := s.withQueryTimeout(ctx)
+	defer cancel()
+	return admitted(ctx, s, work)
+}
+
+// toolsForCaller is asked both for a list and for a call.
+func toolsForCaller(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
+	if !caller.From(ctx).ReadOnly {
+		return tools
+	}
+	return slices.DeleteFunc(slices.Clone(tools), func(t mcp.Tool) bool { return t.Name == writeQueryName })
+}

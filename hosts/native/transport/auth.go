@@ -1,0 +1,77 @@
+package transport
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+
+	"kwdb-mcp-server/hosts/native/access"
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+const metadataPath = "/.well-known/oauth-protected-resource"
+
+// doorman finds out who sent a request.
+type doorman struct {
+	gate   *access.Gate // nil lets everyone in
+	base   *url.URL
+	path   string // of the MCP endpoint
+	logger *slog.Logger
+}
+
+// identify serves next with the caller in the request's context.
+func (d doorman) identify(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := caller.Caller{DatabaseURI: r.Header.Get(caller.DatabaseHeader), AdminURL: r.Header.Get(caller.AdminHeader)}
+		c.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
+		if d.gate != nil {
+			identity, err := d.gate.Identify(r.Context(), r.Header.Get("Authorization"))
+			if err != nil {
+				d.logger.Info("request not let in", "address", c.Address, "reason", err)
+				d.turnAway(w, r, err)
+				return
+			}
+			c.Name, c.ReadOnly = identity.Name, identity.ReadOnly
+		}
+		next(w, r.WithContext(caller.With(r.Context(), c)))
+	}
+}
+
+func (d doorman) turnAway(w http.ResponseWriter, r *http.Request, reason error) {
+	if errors.Is(reason, access.ErrIssuerDown) {
+		unavailable(w, access.ErrIssuerDown.Error())
+		return
+	}
+	challenge := `Bearer realm="` + caller.ServerHeader + `"`
+	if d.gate.Issuer() != "" {
+		challenge += `, resource_metadata="` + d.publicURL(r) + metadataPath + d.path + `"`
+	}
+	if errors.Is(reason, access.ErrInvalid) {
+		challenge += `, error="invalid_token"`
+	}
+	w.Header().Set("WWW-Authenticate", challenge)
+	http.Error(w, "unauthorized: "+reason.Error(), http.StatusUnauthorized)
+}
+
+func (d doorman) publicURL(r *http.Request) string {
+	scheme := "http"
+	if r.TLS != nil {
+		scheme = "https"
+	}
+	return (&url.URL{Scheme: cmp.Or(d.base.Scheme, scheme), Host: cmp.Or(d.base.Host, r.Host), Path: d.base.Path}).String()
+}
+
+// metadata tells a client where to get a token (RFC 9728).
+func (d doorman) metadata(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(struct {
+		Resource string   `json:"resource"`
+		Servers  []string `json:"authorization_servers"`
+		Scopes   []string `json:"scopes_supported"`
+		Methods  []string `json:"bearer_methods_supported"`
+	}{d.publicURL(r) + d.path, []string{d.gate.Issuer()}, []string{access.WriteScope}, []string{"header"}})
+}

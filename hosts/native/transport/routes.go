@@ -1,0 +1,119 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/hosts/native/access"
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+// newHandler builds the routes and their guards. serving ends when shutdown begins.
+func newHandler(serving context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits) (http.Handler, error) {
+	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(o.BaseURL), "/"))
+	if err != nil || base.Host == "" && base.String() != "" && !strings.HasPrefix(base.Path, "/") {
+		return nil, errors.New("BASE_URL must look like https://mcp.example.com")
+	}
+	guard, err := newGuard(o.AllowOrigins, base.Hostname())
+	if err != nil {
+		return nil, err
+	}
+	door := doorman{base: base, path: "/mcp", logger: o.Logger}
+	if door.gate, err = access.NewGate(o.Access); err != nil {
+		return nil, err
+	}
+	streams, posts := make(streamSlots, limits.streams), &postBudget{limit: limits.postBytes}
+	mux := http.NewServeMux()
+	route := func(method, path string, handler http.HandlerFunc) {
+		mux.Handle(method+path, handler)
+		mux.Handle(method+path+"/{$}", handler)
+		if base.Path != "" { // a proxy may or may not strip its prefix
+			mux.Handle(method+base.EscapedPath()+path, handler)
+		}
+	}
+	if o.SSE {
+		door.path = "/sse"
+		sse := &sseServer{serving: serving, server: s, baseURL: base.String(), heartbeat: o.Heartbeat, streams: streams}
+		route("GET ", "/sse", door.identify(sse.stream))
+		route("POST ", "/message", door.identify(posts.bound(sse.message)))
+	} else {
+		route("", "/mcp", door.identify(posts.bound(newStreamable(serving, s, o, limits, streams).serve)))
+	}
+	if door.gate != nil && door.gate.Issuer() != "" {
+		route("GET ", metadataPath, door.metadata)
+		route("GET ", metadataPath+door.path, door.metadata)
+	}
+	// It does not ask a database: there may be hundreds, and a restart of this process mends none.
+	route("GET ", "/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	if o.Metrics != nil {
+		route("GET ", "/metrics", o.Metrics.ServeHTTP)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if o.Others != nil {
+			if _, pattern := mux.Handler(r); pattern == "" {
+				o.Others.ServeHTTP(w, r)
+				return
+			}
+		}
+		out := &deadlineWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: limits.write}
+		defer out.arm() // for what net/http flushes after the handler
+		w.Header().Set("Server", caller.ServerHeader)
+		if guard.admit(out, r) {
+			mux.ServeHTTP(out, r)
+		}
+	}), nil
+}
+
+func unavailable(w http.ResponseWriter, reason string) {
+	w.Header().Set("Retry-After", "5")
+	http.Error(w, reason+": try again later", http.StatusServiceUnavailable)
+}
+
+// streamSlots bounds the listening streams.
+type streamSlots chan struct{}
+
+// take answers 503 itself when no slot is free.
+func (s streamSlots) take(w http.ResponseWriter) bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	default:
+		unavailable(w, "too many open streams")
+		return false
+	}
+}
+
+func (s streamSlots) release() { <-s }
+
+// postOverhead stands for what a request holds besides its body.
+const postOverhead = 64 << 10
+
+// postBudget bounds the POSTs in progress by their bytes, before any of them is read.
+type postBudget struct {
+	limit int64
+	used  atomic.Int64
+}
+
+func (b *postBudget) bound(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			weight := min(r.ContentLength, MaxMessageBytes) + postOverhead
+			if r.ContentLength < 0 {
+				weight = MaxMessageBytes / 4 // unknown, and seldom large
+			}
+			defer b.used.Add(-weight)
+			if b.used.Add(weight) > b.limit {
+				unavailable(w, "too many requests at once")
+				return
+			}
+		}
+		next(w, r)
+	}
+}
