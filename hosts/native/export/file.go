@@ -1,0 +1,114 @@
+package export
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"kwdb-mcp-server/core/result"
+)
+
+const flushBytes = 256 << 10
+
+var errTooLarge = fmt.Errorf("the file would be over the limit of %d GiB, so none was kept; "+
+	"export fewer columns, or one time range at a time", MaxBytes>>30)
+
+// Summary describes a finished file.
+type Summary struct {
+	Path     string   `json:"path"`
+	Format   Format   `json:"format"`
+	RowCount int64    `json:"row_count"`
+	Bytes    int64    `json:"size_bytes"`
+	Columns  []string `json:"columns"`
+	Notice   string   `json:"notice,omitempty"`
+}
+
+// File is a database.Sink that writes its rows as they arrive.
+type File struct {
+	partial *os.File
+	out     io.Writer
+	limit   int64
+	summary Summary
+	columns []result.Column
+	buffer  []byte
+	guarded bool
+	err     error
+}
+
+// Begin starts the file afresh.
+func (f *File) Begin(columns []result.Column) {
+	_, err := f.partial.Seek(0, io.SeekStart)
+	f.err = cmp.Or(err, f.partial.Truncate(0))
+	f.columns, f.buffer, f.guarded = columns, f.buffer[:0], false
+	f.summary.Columns, f.summary.RowCount, f.summary.Bytes = result.UniqueNames(columns), 0, 0
+	if f.summary.Format == CSV {
+		f.buffer, f.guarded = result.AppendCSVHeader(f.buffer, f.summary.Columns)
+	}
+}
+
+// Add takes a row, and asks for no more once the file has failed.
+func (f *File) Add(row [][]byte) bool {
+	if f.summary.Format == CSV {
+		var guarded bool
+		f.buffer, guarded = result.AppendCSVRow(f.buffer, f.columns, row)
+		f.guarded = f.guarded || guarded
+	} else {
+		f.buffer = append(result.AppendObject(f.buffer, f.summary.Columns, f.columns, row), '\n')
+	}
+	f.summary.RowCount++
+	if len(f.buffer) >= flushBytes {
+		f.flush()
+	}
+	return f.err == nil
+}
+
+func (f *File) flush() {
+	if f.summary.Bytes += int64(len(f.buffer)); f.summary.Bytes > f.limit {
+		f.err = errTooLarge
+	}
+	if f.err == nil {
+		_, f.err = f.out.Write(f.buffer)
+	}
+	f.buffer = f.buffer[:0]
+}
+
+// Finish moves the whole file into its tenant's directory.
+func (f *File) Finish() (Summary, error) {
+	f.flush()
+	err := cmp.Or(f.err, f.partial.Close())
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(f.summary.Path), 0o700)
+	}
+	if err == nil {
+		err = os.Rename(f.partial.Name(), f.summary.Path)
+	}
+	if err != nil {
+		return Summary{}, explain(err)
+	}
+	if f.guarded {
+		f.summary.Notice = "A leading ' was added to cells that a spreadsheet would run as formulas; " +
+			"it is not in the data. The format jsonl is exact."
+	}
+	return f.summary, nil
+}
+
+// Close removes the file unless it was finished.
+func (f *File) Close() {
+	_ = f.partial.Close()
+	_ = os.Remove(f.partial.Name())
+}
+
+func explain(err error) error {
+	switch {
+	case errors.Is(err, errTooLarge):
+		return err
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return errors.New("the disk of --export-dir is full, so no file was kept; " +
+			"delete old exports there, or export fewer rows or columns")
+	}
+	return fmt.Errorf("no file was kept; check that --export-dir exists and is writable: %w", err)
+}

@@ -1,0 +1,45 @@
+package mcpserver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/export"
+)
+
+// outputs is what turns rows into files and pictures.
+type outputs struct {
+	exports *export.Directory
+}
+
+func newOutputs(options Options) (o outputs, err error) {
+	if options.ExportDir != "" {
+		if o.exports, err = export.Open(options.ExportDir); err != nil {
+			return o, fmt.Errorf("--export-dir must be a directory that the server can write to: %w", err)
+		}
+	}
+	return o, nil
+}
+
+// countingSink keeps a call's row count current, for its progress and its history.
+type countingSink struct {
+	sink database.Sink
+	call *call
+}
+
+func (s countingSink) Begin(columns []result.Column) {
+	s.call.rows.Store(0)
+	s.sink.Begin(columns)
+}
+
+func (s countingSink) Add(row [][]byte) bool {
+	s.call.rows.Add(1)
+	return s.sink.Add(row)
+}
+
+func joinNotices(notices ...string) string {
+	return strings.Join(slices.DeleteFunc(notices, func(notice string) bool { return notice == "" }), " ")
+}

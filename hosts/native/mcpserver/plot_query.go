@@ -1,0 +1,3 @@
+package mcpserver
+
+var plotQueryTool = tool{name: "plot-query"}
