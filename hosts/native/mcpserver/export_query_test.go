@@ -20,6 +20,10 @@ func exportingTo(directory string) mcptest.Option {
 	return func(o *mcpserver.Options) { o.ExportDir = directory }
 }
 
+func drawingWith(font string) mcptest.Option {
+	return func(o *mcpserver.Options) { o.ChartFont = font }
+}
+
 func exported(t *testing.T, c *mcptest.Client, sql string, more ...string) (export.Summary, string) {
 	t.Helper()
 	summary := mcptest.Data[export.Summary](c.Call("export-query", mcptest.SQL(sql, more...)))
@@ -88,6 +92,8 @@ func TestOutputsAreCheckedAtStart(t *testing.T) {
 	must(t, os.WriteFile(notes, []byte("neither a directory nor a font"), 0o600))
 	for want, change := range map[string]mcptest.Option{
 		"--export-dir": exportingTo(notes),
+		".ttf, .otf":   drawingWith(notes),
+		"no such file": drawingWith(notes + ".ttf"),
 	} {
 		options := mcpserver.DefaultOptions()
 		change(&options)

@@ -1,16 +1,20 @@
 package mcpserver
 
 import (
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/chart"
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/export"
 )
 
-// outputs is what turns rows into files and pictures.
+// outputs is where results go besides the answer.
 type outputs struct {
 	exports *export.Directory
 }
@@ -21,7 +25,20 @@ func newOutputs(options Options) (o outputs, err error) {
 			return o, fmt.Errorf("--export-dir must be a directory that the server can write to: %w", err)
 		}
 	}
-	return o, nil
+	if options.ChartFont != "" {
+		err = chart.CheckFont(options.ChartFont)
+	}
+	return o, err
+}
+
+// pictureResult is dataResult, followed by the image.
+func pictureResult[T any](kind string, data T, picture chart.Picture) (*mcp.CallToolResult, error) {
+	answer, err := dataResult(kind, data)
+	if err != nil {
+		return nil, err
+	}
+	answer.Content = append(answer.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(picture.PNG), "image/png"))
+	return answer, nil
 }
 
 // countingSink keeps a call's row count current, for its progress and its history.

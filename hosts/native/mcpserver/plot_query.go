@@ -1,3 +1,60 @@
 package mcpserver
 
-var plotQueryTool = tool{name: "plot-query"}
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/plot"
+	"kwdb-mcp-server/hosts/native/chart"
+)
+
+var plotQueryTool = tool{
+	name: "plot-query",
+	description: "Draw a read of up to 1M rows as a PNG, with each series' min, max and mean. " +
+		`x is the time or first column; numeric columns are series. Alias for units: AS "Load (kW)".`,
+	failure: "Plot failed",
+	action:  taking((*Server).plotQuery),
+}
+
+type plotArguments struct {
+	SQL      string `arg:"sql,required"`
+	SeriesBy string `arg:"series_by" help:"Column that splits rows into series"`
+	Kind     string `arg:"kind" enum:"line,bar"`
+	Title    string `arg:"title"`
+}
+
+type plotResult struct {
+	plot.Summary
+	Keys []chart.Key `json:"keys,omitempty"`
+}
+
+func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*mcp.CallToolResult, error) {
+	c.sql = args.SQL
+	tenant, read, err := s.checkedRead(ctx, args.SQL)
+	if err != nil {
+		return nil, err
+	}
+	builder := plot.NewBuilder(plot.Request{SeriesBy: strings.TrimSpace(args.SeriesBy), Title: args.Title, Kind: plot.Kind(args.Kind)})
+	if err := tenant.Read(ctx, read, nil, countingSink{builder, c}); err != nil {
+		return nil, err
+	}
+	var zone *time.Location
+	if builder.Zoned() {
+		if zone, err = tenant.Zone(ctx); err != nil {
+			return nil, err
+		}
+	}
+	drawn, summary, err := builder.Finish(zone)
+	if err != nil {
+		return nil, err
+	}
+	picture, err := chart.Draw(drawn, s.options.ChartFont)
+	if err != nil {
+		return nil, err
+	}
+	summary.Notice = joinNotices(summary.Notice, picture.Notice(), read.Limit(0).Warning)
+	return pictureResult("plot_result", plotResult{summary, picture.Keys}, picture)
+}

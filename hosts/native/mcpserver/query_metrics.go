@@ -8,16 +8,20 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/admin"
 	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/chart"
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/diagnostics"
 )
 
 // engineTimeout bounds a look at the database by a tool that can do without it.
 const engineTimeout = 2 * time.Second
+
+const metricsResultType = "metrics_inspection"
 
 var queryMetricsTool = tool{
 	name:        "query-metrics",
@@ -35,6 +39,7 @@ type metricsArguments struct {
 	Rate     bool     `arg:"rate" help:"Counters as rates a second"`
 	PerNode  bool     `arg:"per_node"`
 	Detail   string   `arg:"detail" enum:"points,summary"`
+	Chart    bool     `arg:"chart" help:"Add a PNG"`
 }
 
 func (s *Server) queryMetrics(ctx context.Context, _ *call, args metricsArguments) (*mcp.CallToolResult, error) {
@@ -60,7 +65,31 @@ func (s *Server) queryMetrics(ctx context.Context, _ *call, args metricsArgument
 	if err != nil {
 		return nil, err
 	}
-	return dataResult("metrics_inspection", plan.Report(reply))
+	report := plan.Report(reply)
+	if !args.Chart {
+		return dataResult(metricsResultType, report)
+	}
+	drawn, err := plot.OfMetrics(report, reply, s.metricsZone(ctx))
+	if err != nil {
+		return nil, err
+	}
+	picture, err := chart.Draw(drawn, s.options.ChartFont)
+	if err != nil {
+		return nil, err
+	}
+	return pictureResult(metricsResultType, report, picture)
+}
+
+// metricsZone is the connection's zone, or UTC while there is no database to ask. The chart names it.
+func (s *Server) metricsZone(ctx context.Context) *time.Location {
+	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
+	defer cancel()
+	if tenant, err := s.tenant(ctx); err == nil {
+		if zone, err := tenant.Zone(ctx); err == nil {
+			return zone
+		}
+	}
+	return time.UTC
 }
 
 // admin is the caller's admin API. It works while SQL is down, and with no database if a URL is named.

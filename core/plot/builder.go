@@ -1,0 +1,188 @@
+package plot
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"kwdb-mcp-server/core/result"
+)
+
+var errTooManyRows = errors.New("the query gives over 1,000,000 rows, the most that a chart takes; " +
+	"narrow the time range, or aggregate with time_bucket() (date_trunc() on PostgreSQL) and GROUP BY")
+
+// Request is what the caller chose. All of it is optional.
+type Request struct {
+	SeriesBy, Title string
+	Kind            Kind
+}
+
+// Builder is a sink of rows that ends in a Chart.
+type Builder struct {
+	request Request
+	columns []result.Column
+	roles   roles
+	scale   Scale
+	kind    Kind
+
+	labels, groups dictionary
+	// traces has, for each group, a trace for each value column.
+	traces [][]trace
+	span   Range
+	// unplaced counts the rows that have no x.
+	rows, unplaced int
+	text           []byte
+	err            error
+}
+
+// NewBuilder starts a chart.
+func NewBuilder(request Request) *Builder { return &Builder{request: request} }
+
+// Begin starts a result, in place of any earlier one.
+func (b *Builder) Begin(columns []result.Column) {
+	*b = Builder{request: b.request, columns: columns, kind: b.request.Kind, span: emptyRange}
+	if b.roles, b.err = chooseRoles(columns, b.request.SeriesBy); b.roles.x != none {
+		b.scale = scaleOf(columns[b.roles.x])
+	}
+	if b.kind == "" {
+		if b.kind = Line; b.scale == Labels {
+			b.kind = Bar
+		}
+	}
+}
+
+// Add takes a row, and asks for no more once there can be no chart.
+func (b *Builder) Add(row [][]byte) bool {
+	if b.err == nil {
+		b.err = b.add(row)
+	}
+	return b.err == nil
+}
+
+func (b *Builder) add(row [][]byte) error {
+	if b.rows++; b.rows > MaxRows {
+		return errTooManyRows
+	}
+	x, xWire, err := b.place(row)
+	if err != nil {
+		return err
+	}
+	if !drawable(x) {
+		b.unplaced++
+		return nil
+	}
+	traces, err := b.tracesOf(row)
+	if err != nil {
+		return err
+	}
+	b.span = b.span.With(x)
+	for i, column := range b.roles.values {
+		traces[i].observe(Point{x, b.number(b.columns[column], row[column])}, xWire, row[column])
+	}
+	return nil
+}
+
+// place gives a row's x, or NaN.
+func (b *Builder) place(row [][]byte) (x float64, wire []byte, err error) {
+	if b.roles.x == none {
+		return float64(b.rows), nil, nil
+	}
+	column, wire := b.columns[b.roles.x], row[b.roles.x]
+	switch b.scale {
+	case Numbers:
+		return b.number(column, wire), wire, nil
+	case Times, Dates:
+		return b.seconds(column, wire), wire, nil
+	case Labels:
+	}
+	index, err := b.labels.index(column, wire)
+	if b.kind == Bar && index >= MaxBarLabels || index >= MaxLineLabels {
+		err = fmt.Errorf("too many labels: a text column such as %q may have %d values as bars, and %d with kind line; "+
+			"keep the largest with ORDER BY and LIMIT, or select a time column", column.Name, MaxBarLabels, MaxLineLabels)
+	}
+	return float64(index), wire, err
+}
+
+func (b *Builder) tracesOf(row [][]byte) (traces []trace, err error) {
+	index := 0
+	if group := b.roles.group; group != none {
+		if index, err = b.groups.index(b.columns[group], row[group]); err != nil {
+			return nil, err
+		}
+	}
+	if index == len(b.traces) {
+		if most := min(MaxSeries, MaxTotalSeries/len(b.roles.values)); index >= most {
+			return nil, fmt.Errorf("too many series: %q has over %d values; pick some with WHERE, "+
+				"aggregate over it, or choose a coarser series_by", b.roles.names[b.roles.group], most)
+		}
+		b.traces = append(b.traces, make([]trace, len(b.roles.values)))
+	}
+	return b.traces[index], nil
+}
+
+// number is NaN for NULL.
+func (b *Builder) number(column result.Column, wire []byte) float64 {
+	if column.Binary {
+		b.text = result.AppendText(b.text[:0], column, wire)
+		wire = b.text
+	}
+	if len(wire) > 0 {
+		if v, err := strconv.ParseFloat(string(wire), 64); err == nil {
+			return v
+		}
+	}
+	return math.NaN()
+}
+
+// seconds reads a time that has no zone as UTC. It is NaN for NULL, infinity and years outside 1 to 9999.
+func (b *Builder) seconds(column result.Column, wire []byte) float64 {
+	const date = len(time.DateOnly)
+	switch b.text = result.AppendText(b.text[:0], column, wire); {
+	case len(b.text) == date:
+		b.text = append(b.text, "T00:00:00Z"...)
+	case len(b.text) > date && !bytes.ContainsAny(b.text[date:], "Z+-"):
+		b.text = append(b.text, 'Z')
+	}
+	var t time.Time
+	if t.UnmarshalText(b.text) != nil {
+		return math.NaN()
+	}
+	return float64(t.Unix()) + float64(t.Nanosecond())/1e9
+}
+
+// dictionary numbers a column's values in order of appearance.
+type dictionary struct {
+	// indexes has a value under its wire form, and NULL under a byte that no text holds.
+	indexes map[string]int
+	names   []string
+}
+
+var nullKey = []byte{0xff}
+
+func (d *dictionary) index(column result.Column, wire []byte) (int, error) {
+	key := wire
+	if wire == nil {
+		key = nullKey
+	}
+	if index, ok := d.indexes[string(key)]; ok {
+		return index, nil
+	}
+	if len(wire) > maxLabelBytes {
+		return 0, fmt.Errorf("a value of %q is over %d bytes, too long for a label; shorten it with substring(), or leave the column out",
+			column.Name, maxLabelBytes)
+	}
+	name := string(result.AppendText(nil, column, wire))
+	if wire == nil {
+		name = "(null)"
+	} else if name == "" {
+		name = "(empty)"
+	}
+	if d.indexes == nil {
+		d.indexes = map[string]int{}
+	}
+	d.indexes[string(key)], d.names = len(d.names), append(d.names, name)
+	return len(d.names) - 1, nil
+}

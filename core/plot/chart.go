@@ -1,0 +1,110 @@
+// Package plot reduces rows, in any order and in bounded memory, to what a chart shows.
+package plot
+
+import (
+	"math"
+	"time"
+)
+
+// Limits of one chart.
+const (
+	MaxRows = 1_000_000
+	// MaxSeries is how many series can be told apart in one panel, and how many panels there may be.
+	MaxSeries = 12
+	// MaxTotalSeries is for all panels together.
+	MaxTotalSeries = 36
+	// MaxBarLabels and MaxLineLabels bound the values of a text x column.
+	MaxBarLabels  = 50
+	MaxLineLabels = 1000
+
+	maxLabelBytes = 500
+	// maxMagnitude keeps sums and spans finite.
+	maxMagnitude = 1e300
+)
+
+// Kind is how series are drawn.
+type Kind string
+
+// The kinds.
+const (
+	Line Kind = "line"
+	Bar  Kind = "bar"
+)
+
+// Scale says what an x is.
+type Scale uint8
+
+// The scales.
+const (
+	Numbers Scale = iota
+	// Times are Unix seconds.
+	Times
+	// Dates are the Unix seconds of midnights in UTC.
+	Dates
+	// Labels are indexes of Axis.Labels.
+	Labels
+)
+
+// Chart is what to draw: panels that share an x axis.
+type Chart struct {
+	Title  string
+	Kind   Kind
+	X      Axis
+	Panels []Panel
+}
+
+// Axis is the x axis.
+type Axis struct {
+	Name  string
+	Scale Scale
+	// Zone is nil for dates, and for times that have none.
+	Zone   *time.Location
+	Labels []string
+	Range  Range
+}
+
+// Panel is series that share a y axis.
+type Panel struct {
+	// Name says what is measured, unless the series' own names do.
+	Name   string
+	Series []Series
+}
+
+// Series is one line, or one colour of bars.
+type Series struct {
+	Name string
+	// Runs are the stretches between gaps, in order of x.
+	Runs [][]Point
+}
+
+// Point is a value that a row had.
+type Point struct{ X, Y float64 }
+
+// Range is a closed interval.
+type Range struct{ Low, High float64 }
+
+var emptyRange = Range{math.Inf(1), math.Inf(-1)}
+
+// With is the range, widened to hold v.
+func (r Range) With(v float64) Range { return Range{min(r.Low, v), max(r.High, v)} }
+
+// Share is how far along the range v is, from 0 to 1.
+func (r Range) Share(v float64) float64 { return (v - r.Low) / (r.High - r.Low) }
+
+// Values is the range of the panel's y, or 0 to 1 if it has no points.
+func (p Panel) Values() Range {
+	values := emptyRange
+	for _, series := range p.Series {
+		for _, run := range series.Runs {
+			for _, point := range run {
+				values = values.With(point.Y)
+			}
+		}
+	}
+	if values == emptyRange {
+		return Range{0, 1}
+	}
+	return values
+}
+
+func drawable(v float64) bool { return math.Abs(v) <= maxMagnitude }

@@ -1,0 +1,111 @@
+package plot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+)
+
+const none = -1
+
+// roles says what each column is for, by its index.
+type roles struct {
+	names []string
+	// x is none if rows are drawn by their number.
+	x, group int
+	values   []int
+	unused   []string
+}
+
+func scaleOf(c result.Column) Scale {
+	switch result.TypeName(c.OID) {
+	case "int1", "int2", "int4", "int8", "float4", "float8", "numeric":
+		return Numbers
+	case "timestamp", "timestamptz":
+		return Times
+	case "date":
+		return Dates
+	}
+	return Labels
+}
+
+// chooseRoles takes the first time column for x, or else the first column that leaves a number to draw.
+// Without seriesBy, a lone text column that is left over names the series.
+func chooseRoles(columns []result.Column, seriesBy string) (roles, error) {
+	r := roles{names: result.UniqueNames(columns), x: none, group: none}
+	if seriesBy != "" {
+		if r.group = findName(r.names, seriesBy); r.group == none {
+			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, 100), listColumns(columns))
+		}
+	}
+	free := func(scales ...Scale) (found []int) {
+		for i, c := range columns {
+			if i != r.x && i != r.group && slices.Contains(scales, scaleOf(c)) {
+				found = append(found, i)
+			}
+		}
+		return found
+	}
+	times, numbers, texts := free(Times, Dates), free(Numbers), free(Labels)
+	switch {
+	case len(numbers) == 0:
+		return r, fmt.Errorf("there is no numeric column to draw among %s; select one, count with count(*) and GROUP BY, "+
+			"or cast with ::FLOAT8", listColumns(columns))
+	case len(times) > 0:
+		r.x = times[0]
+	case len(numbers) > 1 && (len(texts) == 0 || numbers[0] < texts[0]):
+		r.x = numbers[0]
+	case len(texts) > 0:
+		r.x = texts[0]
+	case r.group != none: // the groups are all that there is to compare
+		r.x, r.group = r.group, none
+	}
+	if texts = free(Labels); r.group == none && len(texts) == 1 && result.TypeName(columns[texts[0]].OID) != "bool" {
+		r.group = texts[0]
+	}
+	if r.values = free(Numbers); len(r.values) > MaxSeries {
+		return r, fmt.Errorf("too many series: the query has %d numeric columns to draw; select at most %d", len(r.values), MaxSeries)
+	}
+	for _, i := range free(Times, Dates, Labels) {
+		r.unused = append(r.unused, r.names[i])
+	}
+	return r, nil
+}
+
+// findName also takes a name as it was typed in the SQL: quoted, qualified or in another case.
+func findName(names []string, typed string) int {
+	if at := slices.Index(names, typed); at != none {
+		return at
+	}
+	bare := strings.Trim(typed[strings.LastIndexByte(typed, '.')+1:], "\"'` ")
+	return slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, bare) })
+}
+
+func listColumns(columns []result.Column) string {
+	var list []string
+	for _, c := range columns {
+		list = append(list, c.Name+" ("+result.TypeName(c.OID)+")")
+	}
+	return result.Cut(strings.Join(list, ", "), 600)
+}
+
+// unitSuffixes are the endings of a column's name that can only be units.
+var unitSuffixes = map[string]string{
+	"kw": "kW", "kwh": "kWh", "mwh": "MWh", "wh": "Wh", "kv": "kV", "kva": "kVA", "kvar": "kvar", "volts": "V", "amps": "A",
+	"watts": "W", "hz": "Hz", "rpm": "rpm", "kpa": "kPa", "celsius": "°C", "kg": "kg", "km": "km", "ms": "ms",
+	"seconds": "s", "bytes": "bytes", "pct": "%", "percent": "%",
+}
+
+// caption writes power_kw as "power (kW)". An alias such as "Load (kW)" stays as it is.
+func caption(name string) (text, unit string) {
+	if open := strings.LastIndex(name, "("); open > 0 && strings.HasSuffix(name, ")") {
+		return name, name[open+1 : len(name)-1]
+	}
+	words := strings.Split(name, "_")
+	if unit = unitSuffixes[strings.ToLower(words[len(words)-1])]; unit != "" && len(words) > 1 {
+		words[len(words)-1] = "(" + unit + ")"
+	}
+	return strings.Join(words, " "), unit
+}

@@ -1,0 +1,162 @@
+package plot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/result"
+)
+
+const (
+	// Columns share a panel while the smaller still reaches this part of its height.
+	leastShare    = 0.1
+	maxTitleBytes = 300
+)
+
+// Zoned reports whether x is a time with a zone, for which Finish needs the connection's.
+func (b *Builder) Zoned() bool {
+	return b.err == nil && b.roles.x != none && result.TypeName(b.columns[b.roles.x].OID) == "timestamptz"
+}
+
+// Finish gives the chart of the rows so far. zone is nil unless the builder is Zoned.
+func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
+	if err := b.check(); err != nil {
+		return Chart{}, Summary{}, err
+	}
+	summary := Summary{Kind: b.kind, X: b.xName(), RowCount: b.rows, Notice: strings.Join(b.notices(), " ")}
+	chart := Chart{Kind: b.kind, X: Axis{Scale: b.scale, Zone: zone, Labels: b.labels.names, Range: b.span}}
+	chart.X.Name, _ = caption(summary.X)
+	if zone != nil {
+		summary.TimeZone = zone.String()
+	}
+	for _, members := range b.panels() {
+		var panel Panel
+		for _, value := range members {
+			column := b.roles.values[value]
+			text, _ := caption(b.roles.names[column])
+			for group := range b.traces {
+				name, legend := b.roles.names[column], text
+				if b.roles.group != none {
+					name = b.groups.names[group]
+					panel.Name, legend, summary.SeriesBy = text, name, b.roles.names[b.roles.group]
+				}
+				t := &b.traces[group][value]
+				panel.Series = append(panel.Series, Series{legend, t.runs(b.scale == Times || b.scale == Dates)})
+				summary.Series = append(summary.Series, b.summarize(t, name, column))
+			}
+		}
+		chart.Panels = append(chart.Panels, panel)
+	}
+	chart.Title = result.Cut(cmp.Or(strings.TrimSpace(b.request.Title), b.title()), maxTitleBytes)
+	summary.Title = chart.Title
+	return chart, summary, nil
+}
+
+func (b *Builder) xName() string {
+	if b.roles.x == none {
+		return "row"
+	}
+	return b.roles.names[b.roles.x]
+}
+
+func (b *Builder) anyTrace(test func(trace) bool) bool {
+	return slices.ContainsFunc(slices.Concat(b.traces...), test)
+}
+
+func (b *Builder) repeats() bool { return b.anyTrace(func(t trace) bool { return t.repeats }) }
+
+func (b *Builder) check() error {
+	switch {
+	case b.err != nil:
+		return b.err
+	case b.rows == 0:
+		return errors.New("the query gave no rows, so there is nothing to draw; check its WHERE and time range")
+	case b.rows == b.unplaced:
+		return fmt.Errorf("there is nothing to draw: %q, the x axis, is NULL or out of range in every row; leave it out", b.xName())
+	case !b.anyTrace(func(t trace) bool { return t.count > 0 }):
+		return errors.New("there is nothing to draw: every value is NULL, NaN or infinite; check the columns and the WHERE")
+	case b.kind == Bar && b.repeats():
+		return fmt.Errorf("a bar shows one value, but several rows have the same %q; aggregate with GROUP BY, "+
+			"or name the column that tells them apart in series_by", b.xName())
+	}
+	return nil
+}
+
+func (b *Builder) notices() (notices []string) {
+	if b.repeats() {
+		notices = append(notices, fmt.Sprintf("Several rows of a series have the same %q, so its line jumps between them: "+
+			"name the column that tells them apart in series_by, or aggregate.", b.xName()))
+	}
+	if b.unplaced > 0 {
+		notices = append(notices, fmt.Sprintf("Rows left out because %q is NULL or out of range: %d.", b.xName(), b.unplaced))
+	}
+	if b.anyTrace(func(t trace) bool { return t.missing > 0 }) {
+		notices = append(notices, "NULL, NaN and infinite values are counted as missing, and are not drawn.")
+	}
+	if len(b.roles.unused) > 0 {
+		notices = append(notices, "Columns not drawn: "+result.Cut(strings.Join(b.roles.unused, ", "), 300)+".")
+	}
+	return notices
+}
+
+// panels lists the value columns of each panel. With groups, each column has its own; without, columns
+// of one unit and a like size share one, so that a large one flattens no other.
+func (b *Builder) panels() (panels [][]int) {
+	unit := func(value int) string {
+		_, unit := caption(b.roles.names[b.roles.values[value]])
+		return unit
+	}
+	for value := range b.roles.values {
+		unlike := func(other int) bool {
+			one, two := b.traces[0][value].magnitude(), b.traces[0][other].magnitude()
+			return b.roles.group != none || unit(value) != unit(other) || min(one, two) > 0 && min(one, two) < leastShare*max(one, two)
+		}
+		if at := slices.IndexFunc(panels, func(members []int) bool { return !slices.ContainsFunc(members, unlike) }); at != none {
+			panels[at] = append(panels[at], value)
+		} else {
+			panels = append(panels, []int{value})
+		}
+	}
+	return panels
+}
+
+func (b *Builder) title() string {
+	var subjects, by []string
+	for _, column := range b.roles.values {
+		text, _ := caption(b.roles.names[column])
+		subjects = append(subjects, text)
+	}
+	title := inWords(subjects)
+	if b.scale == Times || b.scale == Dates {
+		title += " over time"
+	} else {
+		text, _ := caption(b.xName())
+		by = append(by, text)
+	}
+	if b.roles.group != none {
+		text, _ := caption(b.roles.names[b.roles.group])
+		by = append(by, text)
+	}
+	if len(by) > 0 {
+		title += " by " + inWords(by)
+	}
+	if title[0] >= 'a' && title[0] <= 'z' && title[1] >= 'a' { // but not kW or pH
+		return strings.ToUpper(title[:1]) + title[1:]
+	}
+	return title
+}
+
+// inWords lists up to three names, and counts the rest.
+func inWords(names []string) string {
+	if len(names) > 3 {
+		names = []string{names[0], names[1], fmt.Sprintf("%d more", len(names)-2)}
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return names[0]
+}

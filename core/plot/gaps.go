@@ -1,0 +1,56 @@
+package plot
+
+import "slices"
+
+const (
+	// A step is a gap if it is this many times the usual one. Events that come at random need more room.
+	steadyGap, irregularGap = 1.5, 10
+	// neighbours is how many steps on each side say what is usual, since a device's interval may change.
+	neighbours = 5
+)
+
+// gapsBefore says for each bucket whether rows are missing between it and the one before. A gap
+// narrower than a bucket cannot be seen.
+func gapsBefore(buckets []bucket, width float64) []bool {
+	var steps []float64
+	for i := 1; i < len(buckets); i++ {
+		steps = append(steps, buckets[i].first.X-buckets[i-1].last.X)
+	}
+	factor := steadyGap
+	if !steady(steps) {
+		factor = irregularGap
+	}
+	gaps := make([]bool, len(buckets))
+	for i, step := range steps {
+		before, after := steps[max(i-neighbours, 0):i], steps[i+1:min(i+1+neighbours, len(steps))]
+		usual := max(median(before), median(after))
+		if len(before) < 3 || len(after) < 3 { // one step is no guide: it may be a gap itself
+			usual = median(slices.Concat(before, after))
+		}
+		if usual == 0 {
+			usual = max(buckets[i].innerStep(), buckets[i+1].innerStep())
+		}
+		gaps[i+1] = usual > 0 && step > factor*usual && step > width
+	}
+	return gaps
+}
+
+// steady reports whether many steps are within a fifth of the one before.
+func steady(steps []float64) bool {
+	alike := 0
+	for i := 1; i < len(steps); i++ {
+		if max(steps[i], steps[i-1]) <= 1.2*min(steps[i], steps[i-1]) {
+			alike++
+		}
+	}
+	return 3*alike >= len(steps)-1
+}
+
+func median(steps []float64) float64 {
+	if len(steps) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(steps))[(len(steps)-1)/2]
+}
+
+func (b bucket) innerStep() float64 { return (b.last.X - b.first.X) / float64(max(b.values-1, 1)) }

@@ -1,0 +1,90 @@
+package plot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/metrics"
+)
+
+// OfMetrics draws a reply over its whole window, with a panel for each unit.
+func OfMetrics(report metrics.Report, reply []metrics.Series, zone *time.Location) (Chart, error) {
+	window := Range{float64(report.Window.StartMS) / 1000, float64(report.Window.EndMS) / 1000}
+	chart := Chart{Kind: Line, X: Axis{Name: "time", Scale: Times, Zone: zone, Range: window}}
+	var names []string
+	for i, series := range reply {
+		name := strings.TrimPrefix(strings.TrimPrefix(series.Query.Name, "cr.node."), "cr.store.")
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		sameMetric := func(other metrics.Series) bool { return other.Query.Name == series.Query.Name }
+		if slices.ContainsFunc(reply[:i], sameMetric) || slices.ContainsFunc(reply[i+1:], sameMetric) {
+			name += ", " + strings.Split(series.Query.Name, ".")[1] + " " + strings.Join(series.Query.Sources, " ")
+		}
+		unit := report.Results[i].Unit
+		at := slices.IndexFunc(chart.Panels, func(p Panel) bool { return p.Name == unit })
+		if at == none {
+			at, chart.Panels = len(chart.Panels), append(chart.Panels, Panel{Name: unit})
+		}
+		panel := &chart.Panels[at]
+		if panel.Series = append(panel.Series, Series{name, metricRuns(series.Points, report.Window.SampleMS)}); len(panel.Series) > MaxSeries {
+			return Chart{}, fmt.Errorf("too many series: a chart takes %d of one unit (%s); ask for fewer metrics, or leave out per_node", MaxSeries, unit)
+		}
+		for _, run := range panel.Series[len(panel.Series)-1].Runs {
+			chart.X.Range = chart.X.Range.With(run[0].X).With(run[len(run)-1].X)
+		}
+	}
+	for i := range chart.Panels {
+		chart.Panels[i].useReadableUnit()
+	}
+	chart.Title = "KWDB: " + inWords(names)
+	return chart, nil
+}
+
+// metricRuns breaks a line wherever a sample is missing. The plan has bounded the points.
+func metricRuns(points []metrics.Point, sampleMS int64) (runs [][]Point) {
+	next := int64(0)
+	for _, p := range points {
+		if !drawable(p.Value) {
+			continue
+		}
+		ms := p.Nanos / 1e6
+		if runs == nil || ms > next {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1], next = append(runs[len(runs)-1], Point{float64(ms) / 1000, p.Value}), ms+sampleMS*3/2
+	}
+	return runs
+}
+
+type multiple struct {
+	name string
+	size float64
+}
+
+// multiples are in rising order.
+var multiples = map[string][]multiple{
+	"bytes":       {{"bytes", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"TiB", 1 << 40}},
+	"nanoseconds": {{"microseconds", 1e3}, {"milliseconds", 1e6}, {"seconds", 1e9}},
+	"seconds":     {{"seconds", 1}, {"minutes", 60}, {"hours", 3600}, {"days", 86400}},
+	"fraction":    {{"percent", 0.01}},
+}
+
+func (p *Panel) useReadableUnit() {
+	chosen, values := multiple{p.Name, 1}, p.Values()
+	for i, m := range multiples[p.Name] {
+		if i == 0 || m.size <= max(values.High, -values.Low) {
+			chosen = m
+		}
+	}
+	p.Name = chosen.name
+	for _, series := range p.Series {
+		for _, run := range series.Runs {
+			for i := range run {
+				run[i].Y /= chosen.size
+			}
+		}
+	}
+}

@@ -1,0 +1,165 @@
+// Package chart draws a plot.Chart as a PNG.
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"image/color"
+	"image/png"
+
+	"golang.org/x/image/font/sfnt"
+
+	"kwdb-mcp-server/core/plot"
+)
+
+// Sizes, in pixels.
+const (
+	width        = 1200
+	margin       = 36
+	edge         = 6
+	legendRow    = 24
+	legendRoom   = 340
+	swatch       = 12
+	noteHeight   = 26
+	titleHeight  = 64
+	periodHeight = 22
+)
+
+var (
+	paper, ink, faintInk = rgb(0xffffff), rgb(0x1f2933), rgb(0x5f6b7a)
+	gridLine, axisLine   = rgb(0xe6e9ed), rgb(0x9aa5b1)
+
+	palette = [plot.MaxSeries]color.RGBA{rgb(0x1f6fc5), rgb(0xf28522), rgb(0x2a9d55), rgb(0xd6353b), rgb(0x8a5cc9), rgb(0x17b3c4),
+		rgb(0x8c564b), rgb(0xe86fb5), rgb(0xb5b01c), rgb(0x1b2f5b), rgb(0x8b949e), rgb(0x8fc1f2)}
+)
+
+func rgb(hex uint32) color.RGBA {
+	return color.RGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xff}
+}
+
+// Picture is a drawn chart.
+type Picture struct {
+	PNG  []byte
+	Keys []Key
+}
+
+// Notice explains the keys, if there are any.
+func (p Picture) Notice() string {
+	if len(p.Keys) == 0 {
+		return ""
+	}
+	return "The chart's font lacks some characters, so the picture shows the numbers in keys in their place: pass these on with it. " +
+		"To draw the text itself, start the server with --chart-font and a font that has it."
+}
+
+// drawing is one chart on its way to pixels.
+type drawing struct {
+	*canvas
+	chart                        plot.Chart
+	title, heading, label, small *pen
+	keys                         []Key
+}
+
+// Draw takes characters that the built-in font lacks from the font at fontPath, unless that is empty.
+func Draw(chart plot.Chart, fontPath string) (Picture, error) {
+	var extra *sfnt.Font
+	if fontPath != "" {
+		font, file, err := openFont(fontPath)
+		if err != nil {
+			return Picture{}, err
+		}
+		defer file.Close()
+		extra = font
+	}
+	d := &drawing{chart: chart}
+	d.title, d.heading = newPen(24, ink, &d.keys, headingFont(), extra), newPen(15, ink, &d.keys, headingFont(), extra)
+	d.label, d.small = newPen(15, ink, &d.keys, regularFont(), extra), newPen(14, faintInk, &d.keys, regularFont(), extra)
+
+	title, top := d.title.fit(chart.Title, width-2*margin), float64(titleHeight)
+	period := d.small.fit(chart.X.Period(), width-2*margin)
+	if period.width > 0 {
+		top += periodHeight
+	}
+	if chart.Kind == plot.Bar && chart.X.Scale == plot.Labels {
+		d.drawLabelledBars(top)
+	} else {
+		d.drawPanels(top)
+	}
+	d.write(title, margin, 36, fromLeft)
+	d.write(period, margin, titleHeight, fromLeft)
+	if len(d.keys) > 0 {
+		note := fmt.Sprintf("Numbers in brackets, such as %s, stand for names in the text that comes with this chart.", d.keys[0].Key)
+		d.write(d.small.fit(note, width), margin, float64(d.image.Rect.Dy())-noteHeight/2-4, fromLeft)
+	}
+	var encoded bytes.Buffer
+	err := png.Encode(&encoded, d.image)
+	return Picture{encoded.Bytes(), d.keys}, err
+}
+
+// legend is a panel's name and its series' colours, wrapped to a width.
+type legend struct {
+	name    line
+	entries []legendEntry
+	height  float64
+}
+
+type legendEntry struct {
+	line
+	at     spot
+	colour color.RGBA
+}
+
+// newLegend goes on through the palette from one panel to the next, unless the panels repeat one set of series.
+func (d *drawing) newLegend(index int, room float64) legend {
+	panel, first := d.chart.Panels[index], 0
+	for _, before := range d.chart.Panels[:index] {
+		if before.Series[0].Name != panel.Series[0].Name {
+			first += len(before.Series)
+		}
+	}
+	l := legend{name: d.heading.fit(panel.Name, min(room, legendRoom))}
+	at := spot{0, legendRow / 2}
+	if l.name.width > 0 {
+		at.x = l.name.width + 2*swatch
+	}
+	for i, series := range panel.Series {
+		name := series.Name
+		if len(series.Runs) == 0 {
+			name += " (no data)"
+		}
+		text := d.label.fit(name, min(room-2*swatch, legendRoom))
+		if at.x > 0 && at.x+1.5*swatch+text.width > room {
+			at = spot{0, at.y + legendRow}
+		}
+		l.entries = append(l.entries, legendEntry{text, at, palette[(first+i)%len(palette)]})
+		at.x += text.width + 3.25*swatch
+	}
+	l.height = at.y + legendRow
+	return l
+}
+
+func (d *drawing) drawLegend(l legend, left, top float64) {
+	d.write(l.name, left, top+legendRow/2, fromLeft)
+	for _, entry := range l.entries {
+		x, y := left+entry.at.x, top+entry.at.y
+		d.fill(box{x, y - swatch/2, x + swatch, y + swatch/2}, entry.colour)
+		d.write(entry.line, x+1.5*swatch, y, fromLeft)
+	}
+}
+
+// valueAxis starts at zero for bars, whose lengths must compare, and for lines that come near it.
+func valueAxis(panel plot.Panel, kind plot.Kind, count int) ([]plot.Tick, plot.Range) {
+	values := panel.Values()
+	if kind == plot.Bar || values.Low > 0 && values.Low < values.High/3 {
+		values = values.With(0)
+	}
+	ticks := plot.NumberTicks(values, count)
+	return ticks, plot.Range{Low: ticks[0].At, High: ticks[len(ticks)-1].At}
+}
+
+func gridColour(tick plot.Tick) color.RGBA {
+	if tick.At == 0 {
+		return axisLine
+	}
+	return gridLine
+}

@@ -1,0 +1,147 @@
+package chart
+
+import (
+	"math"
+	"slices"
+
+	"kwdb-mcp-server/core/plot"
+)
+
+const (
+	panelSpacing = 22
+	xAxisHeight  = 46
+	// A series of up to this many points shows each one.
+	maxDotted = 40
+)
+
+// drawPanels stacks the panels over one x axis.
+func (d *drawing) drawPanels(top float64) {
+	panels := d.chart.Panels
+	height := max(math.Round(500/math.Pow(float64(len(panels)), 0.7)), 110)
+	var legends []legend
+	var areas []box
+	left := 0.0
+	for i, panel := range panels {
+		ticks, _ := valueAxis(panel, d.chart.Kind, tickCount(height))
+		for _, tick := range ticks {
+			left = max(left, margin+d.small.fit(tick.Label, width).width+10)
+		}
+		legends = append(legends, d.newLegend(i, width-2*margin))
+		top += legends[i].height
+		areas = append(areas, box{top: top, right: width - margin, bottom: top + height})
+		top += height + panelSpacing
+	}
+	d.canvas = newCanvas(top - panelSpacing + xAxisHeight + noteHeight + 4)
+
+	step := d.smallestStep()
+	shown := d.chart.X.Range
+	if d.chart.Kind == plot.Bar || shown.Low == shown.High {
+		shown = plot.Range{Low: shown.Low - 0.6*step, High: shown.High + 0.6*step}
+	}
+	xTicks := d.chart.X.Ticks(shown, 12)
+	for i, panel := range panels {
+		areas[i].left = math.Round(left)
+		area := areas[i]
+		d.drawLegend(legends[i], margin, area.top-legends[i].height)
+		for _, tick := range xTicks {
+			x := area.x(shown.Share(tick.At))
+			d.fill(box{x, area.top, x, area.bottom + 5}, gridLine)
+		}
+		ticks, values := valueAxis(panel, d.chart.Kind, tickCount(height))
+		for _, tick := range ticks {
+			y := area.y(values.Share(tick.At))
+			d.fill(box{area.left, y, area.right, y}, gridColour(tick))
+			d.write(d.small.fit(tick.Label, width), area.left-10, y, fromRight)
+		}
+		frame := frame{area, shown, values}
+		if d.chart.Kind == plot.Bar {
+			d.drawColumns(frame, panel, legends[i], step)
+		} else {
+			d.drawLines(frame, panel, legends[i])
+		}
+	}
+	d.drawXAxis(areas[len(areas)-1], shown, xTicks)
+}
+
+func tickCount(height float64) int { return max(int(height/60), 3) }
+
+// frame places points in a panel.
+type frame struct {
+	area box
+	x, y plot.Range
+}
+
+func (f frame) place(p plot.Point) spot {
+	return spot{f.area.x(f.x.Share(p.X)), f.area.y(f.y.Share(p.Y))}
+}
+
+// smallestStep is the least distance between two x, or a usual one if there is only one x.
+func (d *drawing) smallestStep() float64 {
+	xs := []float64{d.chart.X.Range.Low, d.chart.X.Range.High}
+	for _, panel := range d.chart.Panels {
+		for _, series := range panel.Series {
+			for _, point := range slices.Concat(series.Runs...) {
+				xs = append(xs, point.X)
+			}
+		}
+	}
+	slices.Sort(xs)
+	if xs = slices.Compact(xs); len(xs) == 1 {
+		usual := map[plot.Scale]float64{plot.Times: 3600, plot.Dates: 86400, plot.Numbers: math.Abs(xs[0]) / 10}
+		return max(usual[d.chart.X.Scale], 1)
+	}
+	step := math.Inf(1)
+	for i := 1; i < len(xs); i++ {
+		step = min(step, xs[i]-xs[i-1])
+	}
+	return step
+}
+
+func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
+	for i, series := range panel.Series {
+		runs, count := make([][]spot, len(series.Runs)), 0
+		for r, run := range series.Runs {
+			for _, point := range run {
+				runs[r] = append(runs[r], f.place(point))
+			}
+			count += len(run)
+		}
+		thickness := 2.0
+		if count > width/2 {
+			thickness = 1.4
+		}
+		d.stroke(f.area, runs, thickness, count <= maxDotted, l.entries[i].colour)
+	}
+}
+
+// drawColumns draws upright bars, side by side for the series of one x.
+func (d *drawing) drawColumns(f frame, panel plot.Panel, l legend, step float64) {
+	each := 0.8 * min(step/(f.x.High-f.x.Low), 0.2) * (f.area.right - f.area.left) / float64(len(panel.Series))
+	for i, series := range panel.Series {
+		for _, point := range slices.Concat(series.Runs...) {
+			end, base := f.place(point), f.place(plot.Point{X: point.X})
+			left := end.x + (float64(i)-float64(len(panel.Series))/2)*each
+			d.fill(box{left, end.y, left + each, base.y}, l.entries[i].colour)
+		}
+	}
+}
+
+func (d *drawing) drawXAxis(area box, shown plot.Range, ticks []plot.Tick) {
+	room := float64(legendRoom)
+	if d.chart.X.Scale == plot.Labels && len(ticks) > 1 {
+		room = area.x(shown.Share(ticks[1].At)) - area.x(shown.Share(ticks[0].At)) - 8
+	}
+	free := math.Inf(-1)
+	for _, tick := range ticks {
+		x, label := area.x(shown.Share(tick.At)), d.small.fit(tick.Label, room)
+		if x-label.width/2 < free { // long numbers are written at every other mark
+			continue
+		}
+		free = x + label.width/2 + 6
+		d.write(label, x, area.bottom+18, centred)
+		d.write(d.small.fit(tick.Detail, room), x, area.bottom+37, centred)
+	}
+	if d.chart.X.Period() == "" {
+		d.write(d.label.fit(d.chart.X.Name, width/2), area.x(0.5), area.bottom+41, centred)
+	}
+}
