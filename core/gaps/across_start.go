@@ -1,0 +1,46 @@
+package gaps
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+)
+
+// mostDevices bounds the memory that gapsAcrossStart takes.
+const mostDevices = 200_000
+
+// gapsAcrossStart pairs each device's last reading before the window with its first one inside.
+// The pairing is not a join or a UNION because KWDB, given two time-series aggregates in one
+// statement, silently drops the time bounds of one.
+func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
+	if deviceCount > mostDevices {
+		return nil, fmt.Errorf("%d devices match, and one call checks at most %d; give where to take a part of them", deviceCount, mostDevices)
+	}
+	rows := Rows{devices: s.devices}
+	if err := read(s.perDevice("max(%[1]s)", s.upTo(s.from)), &rows); err != nil {
+		return nil, err
+	}
+	lastBefore := make(map[string]string, len(rows.rows))
+	for _, r := range rows.rows {
+		lastBefore[string(r.device)] = r.values[0]
+	}
+	if err := read(s.perDevice("min(%[1]s)", s.inside()), &rows); err != nil {
+		return nil, err
+	}
+	gaps := []Gap{}
+	for _, r := range rows.rows {
+		before := lastBefore[string(r.device)]
+		if before == "" || r.values[0] == "" { // it started late, or never came back
+			continue
+		}
+		start, end, err := parseEnds([]string{before, r.values[0]})
+		if err != nil {
+			return nil, err
+		}
+		if end.Sub(start.Time) > s.tolerance() {
+			gaps = append(gaps, s.gap(r.device, start, end))
+		}
+	}
+	slices.SortFunc(gaps, func(a, b Gap) int { return bytes.Compare(a.Device, b.Device) })
+	return gaps, nil
+}

@@ -1,0 +1,94 @@
+package gaps
+
+import (
+	"encoding/json"
+	"strings"
+
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
+)
+
+// ResultType is the type of a report's envelope.
+const ResultType = "gap_report"
+
+// Report is what a scan found. The counts are whole even where the lists are cut.
+type Report struct {
+	Table         string    `json:"table"`
+	TimeColumn    string    `json:"time_column"`
+	DeviceColumns []string  `json:"device_columns"`
+	Interval      string    `json:"interval"`
+	Tolerance     string    `json:"gap_over"`
+	Since         string    `json:"since"`
+	Until         string    `json:"until"`
+	Zone          string    `json:"time_zone"`
+	DeviceCount   int       `json:"device_count"`
+	StoppedCount  int       `json:"stopped_count"`
+	GapCount      int       `json:"gap_count"`
+	Stopped       []Stopped `json:"stopped"`
+	Gaps          []Gap     `json:"gaps"`
+	Truncated     bool      `json:"truncated"`
+	Notice        string    `json:"notice,omitempty"`
+}
+
+// Stopped is a device that is overdue at the window's end.
+type Stopped struct {
+	Device      json.RawMessage `json:"device"`
+	LastReading string          `json:"last_reading"`
+	SilentFor   string          `json:"silent_for"`
+	Seconds     float64         `json:"seconds"`
+	Missed      int64           `json:"missed_readings"`
+}
+
+// Gap is a silence between two readings, which are its start and its end.
+type Gap struct {
+	Device   json.RawMessage `json:"device"`
+	Start    string          `json:"start"`
+	End      string          `json:"end"`
+	Duration string          `json:"duration"`
+	Seconds  float64         `json:"seconds"`
+	Missed   int64           `json:"missed_readings"`
+}
+
+func (r *Report) note(sentence string) { r.Notice = strings.TrimSpace(r.Notice + " " + sentence) }
+
+// explain adds what a reader could otherwise get wrong.
+func (s scan) explain(r *Report) {
+	if s.since == (moment{}) {
+		r.note("The window is the default, " + metrics.FormatSpan(defaultSpan(s.interval)) + "; give since to change it.")
+	}
+	if len(s.devices) == 0 {
+		r.note("All rows count as one device.")
+	}
+	endsNow := s.until == moment{} || s.until.sql == nowSQL
+	switch {
+	case r.DeviceCount == 0:
+		r.note("Nothing was checked: no reading matches up to the window's end. Look at where and until.")
+	case r.StoppedCount > 0 && !endsNow:
+		r.note("Stopped means silent at until; a device may have reported since.")
+	case r.StoppedCount == r.DeviceCount:
+		r.note("Every device has stopped. If the data is historical, set until to its end.")
+	}
+}
+
+// fit cuts the lists to the budget. They take turns, so that neither crowds the other out.
+func (r *Report) fit(budget result.Budget) error {
+	stopped, gaps := len(r.Stopped), len(r.Gaps)
+	for {
+		r.Stopped, r.Gaps = r.Stopped[:stopped], r.Gaps[:gaps]
+		if !r.Truncated && (stopped < r.StoppedCount || gaps < r.GapCount) {
+			r.Truncated = true
+			r.note("Only the worst are listed; narrow since, until or where for the rest, and check that interval is right.")
+		}
+		if budget.Rows == 0 || stopped+gaps <= budget.Rows {
+			envelope, err := result.Envelope(ResultType, r)
+			if err != nil || budget.Bytes == 0 || len(envelope) <= budget.Bytes || stopped+gaps == 0 {
+				return err
+			}
+		}
+		if stopped > gaps {
+			stopped--
+		} else {
+			gaps--
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/gaps"
+	"kwdb-mcp-server/core/result"
+)
+
+var findGapsTool = tool{
+	name:        "find-gaps",
+	description: "Find devices that stopped reporting, and gaps of over 1.5 intervals, worst first.",
+	failure:     "Gap search error",
+	action:      taking((*Server).findGaps),
+}
+
+type gapArguments struct {
+	Table         string   `arg:"table,required"`
+	Interval      string   `arg:"interval,required" help:"Time between readings: 15m"`
+	Since         string   `arg:"since" help:"A time, or a span: 7d"`
+	Until         string   `arg:"until"`
+	Where         string   `arg:"where" help:"SQL condition"`
+	TimeColumn    string   `arg:"time_column" help:"If relational"`
+	DeviceColumns []string `arg:"device_columns" help:"If relational"`
+}
+
+func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp.CallToolResult, error) {
+	cat, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entry, _, err := cat.Find(ctx, "", args.Table)
+	if err != nil {
+		return nil, err
+	}
+	table, err := cat.Describe(ctx, entry)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := gaps.NewPlan(table, gaps.Request{Interval: args.Interval, Since: args.Since, Until: args.Until,
+		Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns})
+	if err != nil {
+		return nil, err
+	}
+	report, err := plan.Find(func(sql string, rows *gaps.Rows) error {
+		c.sql = sql // for the hint, should the caller's condition be wrong
+		read, err := cat.Tenant.Checked(ctx, sql)
+		if err != nil {
+			return err
+		}
+		return cat.Tenant.Read(ctx, read, nil, rows)
+	}, result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes})
+	if err != nil {
+		return nil, err
+	}
+	c.sql = ""
+	c.rows.Store(int64(len(report.Stopped) + len(report.Gaps)))
+	return dataResult(gaps.ResultType, report)
+}
