@@ -1,9 +1,12 @@
 PREFIX ?= /usr/local
 PORT ?= 8080
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+FUZZTIME ?= 3m
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 GOLANGCI_LINT ?= golangci-lint
 
 SERVER := bin/kwdb-mcp-server
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -X main.version=$(VERSION)'
 MODULE := hosts/wasm/module/core.wasm
 COMMANDS := $(patsubst %/,%,$(wildcard hosts/*/cmd/*/))
 
@@ -18,10 +21,10 @@ SERVE = exec $(SERVER) $${RAW_CONNECTION_STRING:+"$$RAW_CONNECTION_STRING"}
 # On stdio, stdout belongs to the protocol.
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build wasm test-e2e deps install clean test test-kwdb lint run run-http run-sse demo postgres help
+.PHONY: fuzz bench docs dist build wasm test-e2e deps install clean test test-kwdb lint run run-http run-sse demo postgres help
 
 build: wasm ## Build every binary into bin/
-	@go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/ $(addprefix ./,$(COMMANDS))
+	@$(BUILD) -o bin/ $(addprefix ./,$(COMMANDS))
 
 wasm:
 	@GOOS=wasip1 GOARCH=wasm go build -trimpath -ldflags=-s -buildmode=c-shared -o $(MODULE) ./hosts/wasm/guest
@@ -33,6 +36,17 @@ install: build ## Copy every binary into PREFIX/bin
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 $(addprefix bin/,$(notdir $(COMMANDS))) '$(DESTDIR)$(PREFIX)/bin'
 
+dist: wasm ## Pack static binaries for PLATFORMS into dist/, with checksums
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=kwdb-mcp-server_$(VERSION)_$${os}_$$arch; echo $$name; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ $(addprefix ./,$(COMMANDS)); \
+		cp -R LICENSE README.md README.zh.md docs dist/$$name; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 kwdb-mcp-server_* > SHA256SUMS
+
 clean: ## Remove what was built
 	rm -rf bin dist $(MODULE)
 
@@ -40,11 +54,23 @@ test: postgres ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 ad
 	go test $(if $(filter 1,$(RACE)),-race) ./...
 
 test-e2e: postgres ## Test the console in Chromium, and the server with outside clients (needs Node.js 22 or later)
-	go test -tags e2e -count=1 -p 1 -timeout 20m ./hosts/ws/e2e/...
+	cd hosts/native/e2e && npm ci --ignore-scripts
+	go test -tags e2e -count=1 -p 1 -timeout 20m ./hosts/ws/e2e/... ./hosts/native/e2e/...
 
 test-kwdb: ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its port 8080); RECORD=1 renews the recordings
 	@test -n "$$RAW_KWDB_URL" || { echo "Name a node: make test-kwdb KWDB_URL='postgresql://root@localhost:26257/defaultdb'" >&2; exit 1; }
 	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -timeout 30m -run KWDB ./...
+
+fuzz: ## Run each fuzzer for FUZZTIME
+	@set -e; for package in $$(go list ./core/...); do for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+		echo $$fuzzer; go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) $$package; done; done
+
+bench: postgres build ## Time the server beside a bare handler, and PEERS="--peer 'name=command {url}'"
+	@go build -o bin/ ./hosts/native/bench ./hosts/native/bench/floor
+	@bin/bench $(PEERS)
+
+docs: ## Write docs/tools.md and docs/configuration.md's flag table from the definitions
+	UPDATE_DOCS=1 go test -count=1 -run Manual ./hosts/native/mcpserver ./hosts/native/cmd/...
 
 lint: ## Check formatting, then run go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
@@ -69,4 +95,4 @@ postgres:
 	@bash .ci/install-postgres
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

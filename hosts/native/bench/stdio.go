@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+type size struct{ rows, calls int }
+
+// measured holds a process's times for each size, and the bytes of text at the last.
+type measured struct {
+	times     [][]time.Duration
+	textBytes int
+}
+
+// interleave lets a drift in the machine's speed fall on all alike. The first round only warms up.
+func interleave(processes []*process, sizes []size, rounds int) ([]measured, error) {
+	all := make([]measured, len(processes))
+	for round := range rounds + 1 {
+		for s, size := range sizes {
+			for turn := range processes {
+				at := (turn + round) % len(processes)
+				times, textBytes, err := processes[at].timeCalls(size.rows, size.calls)
+				if err != nil {
+					return nil, err
+				}
+				if m := &all[at]; round == 0 {
+					m.times, m.textBytes = append(m.times, nil), textBytes
+				} else {
+					m.times[s] = append(m.times[s], times...)
+				}
+			}
+		}
+	}
+	return all, nil
+}
+
+const starts = 5
+
+// compare prints a row for each contender, with ratios to the first.
+func compare(ctx context.Context, contenders []contender, databaseURL string, rounds int) error {
+	processes, startups := make([]*process, len(contenders)), make([][]time.Duration, len(contenders))
+	for attempt := range starts {
+		for i, c := range contenders {
+			p, err := c.start(ctx, databaseURL)
+			if err != nil {
+				return err
+			}
+			if processes[i], startups[i] = p, append(startups[i], p.startup); attempt < starts-1 {
+				p.stop()
+			} else {
+				defer p.stop()
+			}
+		}
+	}
+	all, err := interleave(processes, []size{{1, 200}, {20, 200}, {1000, 20}}, rounds)
+	if err != nil {
+		return err
+	}
+	fmt.Println("| Median ms (ratio to the floor) | 1 row | 20 rows | 1,000 rows | Start, ms | Peak MiB | Text of 1,000 rows, bytes |\n|---|---|---|---|---|---|---|")
+	for i, p := range processes {
+		fmt.Printf("| %s |", p.name)
+		for s, times := range all[i].times {
+			fmt.Printf(" %.3f (%.2f) |", medianMS(times), medianMS(times)/medianMS(all[0].times[s]))
+		}
+		fmt.Printf(" %.0f | %.0f | %d |\n", medianMS(startups[i]), peakMiB(strconv.Itoa(p.cmd.Process.Pid)), all[i].textBytes)
+	}
+	return nil
+}
+
+func scale(ctx context.Context, server, databaseURL string, rounds int) error {
+	p, err := contender{"kwdb-mcp-server", server + " --max-rows 10000 --max-result-bytes 4000000 {url}"}.start(ctx, databaseURL)
+	if err != nil {
+		return err
+	}
+	defer p.stop()
+	all, err := interleave([]*process{p}, []size{{1000, 20}, {10000, 4}}, rounds)
+	if err != nil {
+		return err
+	}
+	small, large := medianMS(all[0].times[0]), medianMS(all[0].times[1])
+	fmt.Printf("\n1,000 rows take %.2f ms and 10,000 take %.2f ms: %.1f times as long.\n", small, large, large/small)
+	return nil
+}
