@@ -38,13 +38,12 @@ func (d *downsampler) add(p Point) {
 		d.widen()
 	}
 	b := d.at(p.X)
-	switch {
-	case math.IsNaN(p.Y):
+	if math.IsNaN(p.Y) {
 		b.merge(&bucket{first: p, used: true})
-	default:
-		d.repeats = d.repeats || b.values > 0 && (p.X == b.first.X || p.X == b.last.X)
-		b.merge(&bucket{p, p, p, p, true, 1})
+		return
 	}
+	d.repeats = d.repeats || b.values > 0 && (p.X == b.first.X || p.X == b.last.X)
+	b.merge(&bucket{p, p, p, p, true, 1})
 }
 
 func (d *downsampler) key(x float64) float64 { return math.Floor(x / d.width) }

@@ -30,6 +30,7 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 	summary := Summary{Kind: b.kind, X: b.xName(), RowCount: b.rows, Notice: strings.Join(b.notices(), " ")}
 	chart := Chart{Kind: b.kind, X: Axis{Scale: b.scale, Zone: zone, Labels: b.labels.names, Range: b.span}}
 	chart.X.Name, _ = caption(summary.X)
+	chart.X.Name = capitalized(chart.X.Name)
 	if zone != nil {
 		summary.TimeZone = zone.String()
 	}
@@ -38,11 +39,15 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 		for _, value := range members {
 			column := b.roles.values[value]
 			text, _ := caption(b.roles.names[column])
+			text = capitalized(text)
 			for group := range b.traces {
 				name, legend := b.roles.names[column], text
 				if b.roles.group != none {
 					name = b.groups.names[group]
 					panel.Name, legend, summary.SeriesBy = text, name, b.roles.names[b.roles.group]
+					if scaleOf(b.columns[b.roles.group]) == Numbers { // a bare 7 says nothing
+						legend = summary.SeriesBy + " " + name
+					}
 				}
 				t := &b.traces[group][value]
 				panel.Series = append(panel.Series, Series{legend, t.runs(b.scale == Times || b.scale == Dates)})
@@ -132,7 +137,9 @@ func (b *Builder) title() string {
 	}
 	title := inWords(subjects)
 	if b.scale == Times || b.scale == Dates {
-		title += " over time"
+		if title += " over time"; b.roles.group != none {
+			title += ","
+		}
 	} else {
 		text, _ := caption(b.xName())
 		by = append(by, text)
@@ -144,10 +151,15 @@ func (b *Builder) title() string {
 	if len(by) > 0 {
 		title += " by " + inWords(by)
 	}
-	if title[0] >= 'a' && title[0] <= 'z' && title[1] >= 'a' { // but not kW or pH
-		return strings.ToUpper(title[:1]) + title[1:]
+	return capitalized(title)
+}
+
+// capitalized leaves alone what may be a symbol, such as kW, pH or x.
+func capitalized(text string) string {
+	if len(text) > 2 && strings.Trim(text[:3], "abcdefghijklmnopqrstuvwxyz") == "" {
+		return strings.ToUpper(text[:1]) + text[1:]
 	}
-	return title
+	return text
 }
 
 // inWords lists up to three names, and counts the rest.

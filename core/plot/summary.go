@@ -73,19 +73,27 @@ func (t *trace) observe(p Point, xWire, yWire []byte) {
 
 func (t *trace) magnitude() float64 { return max(math.Abs(t.low.Y), math.Abs(t.high.Y)) }
 
+// exact cuts only a decimal of hundreds of digits, and marks the cut.
+func exact(column result.Column, wire []byte) json.RawMessage {
+	if text := result.AppendText(nil, column, wire); len(text) > maxLabelBytes {
+		return result.AppendString(nil, result.Cut(string(text), maxLabelBytes))
+	}
+	return result.AppendValue(nil, column, wire)
+}
+
 func (b *Builder) summarize(t *trace, name string, column int) SeriesSummary {
 	s := SeriesSummary{Name: name, Column: b.roles.names[column], Count: t.count, Missing: t.missing}
 	if t.count == 0 {
 		return s
 	}
 	encode := func(e extreme) (y, x json.RawMessage) {
-		switch y = result.AppendValue(nil, b.columns[column], e.yWire); {
+		switch y = exact(b.columns[column], e.yWire); {
 		case b.roles.x == none:
 			return y, strconv.AppendInt(nil, int64(e.X), 10)
 		case b.scale == Labels:
 			return y, result.AppendString(nil, b.labels.names[int(e.X)])
 		}
-		return y, result.AppendValue(nil, b.columns[b.roles.x], e.xWire)
+		return y, exact(b.columns[b.roles.x], e.xWire)
 	}
 	s.Min, s.MinAt = encode(t.low)
 	s.Max, s.MaxAt = encode(t.high)

@@ -40,7 +40,7 @@ func NumberTicks(r Range, count int) []Tick {
 	return ticks
 }
 
-// FormatNumber rounds to a number of decimals, and groups the thousands of five digits or more.
+// FormatNumber rounds to a number of decimals, and groups the thousands.
 func FormatNumber(v float64, decimals int) string {
 	if v == 0 {
 		return "0"
@@ -51,7 +51,7 @@ func FormatNumber(v float64, decimals int) string {
 	}
 	text := strconv.FormatFloat(v, 'f', max(decimals, 0), 64)
 	whole, _, _ := strings.Cut(text, ".")
-	for at := len(whole) - 3; math.Abs(v) >= 1e4 && at > strings.Count(whole, "-"); at -= 3 {
+	for at := len(whole) - 3; at > strings.Count(whole, "-"); at -= 3 {
 		text = text[:at] + "," + text[at:]
 	}
 	return text
@@ -84,6 +84,9 @@ func (a Axis) Ticks(shown Range, count int) (ticks []Tick) {
 	case Numbers:
 		for _, tick := range NumberTicks(shown, count) {
 			if tick.At >= shown.Low && tick.At <= shown.High {
+				if max(shown.High, -shown.Low) < 1e4 { // they may be years
+					tick.Label = strings.ReplaceAll(tick.Label, ",", "")
+				}
 				ticks = append(ticks, tick)
 			}
 		}

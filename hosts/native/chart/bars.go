@@ -73,7 +73,11 @@ func (d *drawing) drawBars(area box, panel plot.Panel, l legend, thickness float
 		area.left += widestFigure
 	}
 	area.right -= widestFigure
-	ticks, values := valueAxis(panel, plot.Bar, max(int((area.right-area.left)/110), 2))
+	ticks, values := valueAxis(panel, plot.Bar, max(int((area.right-area.left)/80), 3))
+	if reach := panel.Values().With(0); reach.High-reach.Low > (values.High-values.Low)/10 {
+		values = reach
+		ticks = slices.DeleteFunc(ticks, func(tick plot.Tick) bool { return reach.With(tick.At) != reach })
+	}
 	free := math.Inf(-1)
 	for _, tick := range ticks {
 		x, label := area.x(values.Share(tick.At)), d.small.fit(tick.Label, width)

@@ -10,7 +10,8 @@ import (
 const (
 	panelSpacing = 22
 	xAxisHeight  = 46
-	// A series of up to this many points shows each one.
+	maxXTicks    = 12
+	// Series of up to this many points show each one.
 	maxDotted = 40
 )
 
@@ -38,7 +39,7 @@ func (d *drawing) drawPanels(top float64) {
 	if d.chart.Kind == plot.Bar || shown.Low == shown.High {
 		shown = plot.Range{Low: shown.Low - 0.6*step, High: shown.High + 0.6*step}
 	}
-	xTicks := d.chart.X.Ticks(shown, 12)
+	xTicks := d.chart.X.Ticks(shown, int(min(math.Ceil((shown.High-shown.Low)/step), maxXTicks))) // no finer than the data
 	for i, panel := range panels {
 		areas[i].left = math.Round(left)
 		area := areas[i]
@@ -63,7 +64,7 @@ func (d *drawing) drawPanels(top float64) {
 	d.drawXAxis(areas[len(areas)-1], shown, xTicks)
 }
 
-func tickCount(height float64) int { return max(int(height/60), 3) }
+func tickCount(height float64) int { return max(int(height/45), 3) }
 
 // frame places points in a panel.
 type frame struct {
@@ -98,19 +99,21 @@ func (d *drawing) smallestStep() float64 {
 }
 
 func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
+	most, thickness := 0, 2.0
+	for _, series := range panel.Series {
+		most = max(most, len(slices.Concat(series.Runs...)))
+	}
+	if most > width/2 {
+		thickness = 1.5
+	}
 	for i, series := range panel.Series {
-		runs, count := make([][]spot, len(series.Runs)), 0
+		runs := make([][]spot, len(series.Runs))
 		for r, run := range series.Runs {
 			for _, point := range run {
 				runs[r] = append(runs[r], f.place(point))
 			}
-			count += len(run)
 		}
-		thickness := 2.0
-		if count > width/2 {
-			thickness = 1.4
-		}
-		d.stroke(f.area, runs, thickness, count <= maxDotted, l.entries[i].colour)
+		d.stroke(f.area, runs, thickness, most <= maxDotted, l.entries[i].colour)
 	}
 }
 

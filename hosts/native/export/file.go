@@ -19,12 +19,11 @@ var errTooLarge = fmt.Errorf("the file would be over the limit of %d GiB, so non
 
 // Summary describes a finished file.
 type Summary struct {
-	Path     string   `json:"path"`
-	Format   Format   `json:"format"`
-	RowCount int64    `json:"row_count"`
-	Bytes    int64    `json:"size_bytes"`
-	Columns  []string `json:"columns"`
-	Notice   string   `json:"notice,omitempty"`
+	Path     string `json:"path"`
+	Format   Format `json:"format"`
+	RowCount int64  `json:"row_count"`
+	Bytes    int64  `json:"size_bytes"`
+	Notice   string `json:"notice,omitempty"`
 }
 
 // File is a database.Sink that writes its rows as they arrive.
@@ -34,6 +33,7 @@ type File struct {
 	limit   int64
 	summary Summary
 	columns []result.Column
+	names   []string
 	buffer  []byte
 	guarded bool
 	err     error
@@ -44,9 +44,9 @@ func (f *File) Begin(columns []result.Column) {
 	_, err := f.partial.Seek(0, io.SeekStart)
 	f.err = cmp.Or(err, f.partial.Truncate(0))
 	f.columns, f.buffer, f.guarded = columns, f.buffer[:0], false
-	f.summary.Columns, f.summary.RowCount, f.summary.Bytes = result.UniqueNames(columns), 0, 0
+	f.names, f.summary.RowCount, f.summary.Bytes = result.UniqueNames(columns), 0, 0
 	if f.summary.Format == CSV {
-		f.buffer, f.guarded = result.AppendCSVHeader(f.buffer, f.summary.Columns)
+		f.buffer, f.guarded = result.AppendCSVHeader(f.buffer, f.names)
 	}
 }
 
@@ -57,7 +57,7 @@ func (f *File) Add(row [][]byte) bool {
 		f.buffer, guarded = result.AppendCSVRow(f.buffer, f.columns, row)
 		f.guarded = f.guarded || guarded
 	} else {
-		f.buffer = append(result.AppendObject(f.buffer, f.summary.Columns, f.columns, row), '\n')
+		f.buffer = append(result.AppendObject(f.buffer, f.names, f.columns, row), '\n')
 	}
 	f.summary.RowCount++
 	if len(f.buffer) >= flushBytes {
