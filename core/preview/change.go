@@ -69,6 +69,9 @@ func (c *Change) skip(i int, words ...string) int {
 
 // tableAt notes the table named at i, and returns the index after its name.
 func (c *Change) tableAt(i int) int {
+	if _, next := c.t.Path(i + 2); c.t.Word(i) == "only" && c.t.Symbol(i+1) == '(' && c.t.Symbol(next) == ')' {
+		return c.tableAt(i+2) + 1
+	}
 	if c.t.Word(i) == "only" && c.t.IsName(i+1) {
 		i++
 	}
@@ -87,7 +90,7 @@ func (c *Change) parseFiltered(at int, joinWord string) {
 	tail := t.Find(named, end, "order", "limit")
 	where := t.Find(named, tail, "where")
 	join := t.Find(named, where, joinWord)
-	for join < where && t.Word(join-1) == "distinct" { // IS DISTINCT FROM
+	for join < where && t.Keyword(join-1) == "distinct" { // IS DISTINCT FROM
 		join = t.Find(join+1, where, joinWord)
 	}
 	c.target, c.joined = span{at, t.Find(named, join, "set")}, span{join + 1, where}

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,7 +34,7 @@ func (c *Change) IsRowChange() bool {
 
 // Plan derives the SELECTs. timeSeries is the target if it is a time-series table, and otherwise nil.
 func (c *Change) Plan(timeSeries *schema.Table) Plan {
-	p := Plan{Obstacle: c.obstacle}
+	p := Plan{Obstacle: cmp.Or(c.obstacle, c.miscount())}
 	if danger := c.Danger(func([]string) bool { return timeSeries != nil }); danger != "" {
 		p.Warnings = append(p.Warnings, danger)
 	}
@@ -64,11 +65,6 @@ func (c *Change) Plan(timeSeries *schema.Table) Plan {
 		p.countRowsOf(with, "SELECT *"+c.matching()+" "+c.text(c.tail))
 	default:
 		p.Count, p.Sample = with+"SELECT count(*)"+c.matching(), with+"SELECT *"+c.matching()
-	}
-	for i := c.where.from; i < c.where.to; i++ {
-		if c.t.Word(i) == "random" && c.t.Symbol(i+1) == '(' {
-			p.Obstacle, p.Count, p.Sample = "random() picks other rows each time", "", ""
-		}
 	}
 	return p
 }
