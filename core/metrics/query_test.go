@@ -3,9 +3,11 @@ package metrics_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"kwdb-mcp-server/core/metrics"
 )
@@ -76,17 +78,33 @@ func FuzzParseReply(f *testing.F) {
 	for _, e := range recorded(f) {
 		f.Add([]byte(e.Body))
 	}
+	f.Add([]byte(`{"results":[{"query":{"name":"cr.node.sql.query.count","sources":["10","2"]},"datapoints":[
+		{"timestampNanos":"1798220100000000000","value":1e308},{"timestampNanos":1798220110000000000,"value":"NaN"},{}]}]}`))
 	plan, err := metrics.NewPlan(metrics.Ask{Names: []string{"sql.query.count"}, NowMS: 1798220389000, MaxBytes: 1 << 18, MaxPoints: 1000})
 	if err != nil {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		reply, err := metrics.ParseReply(body, plan.Queries)
-		if err != nil {
+		if _, refused := errors.AsType[*metrics.Refusal](err); refused || errors.Is(err, metrics.ErrNotAReply) {
+			if text := err.Error(); len(text) > 600 || !utf8.ValidString(text) {
+				t.Fatalf("the error is %q", text)
+			}
 			return
 		}
-		if _, err := json.Marshal(plan.Report(reply)); err != nil || len(reply) != 1 {
-			t.Errorf("%d series, %v", len(reply), err)
+		if err != nil || !json.Valid(body) || len(reply) != 1 || reply[0].Query.Name != plan.Queries[0].Name {
+			t.Fatalf("got %+v, %v", reply, err)
+		}
+		if _, err := json.Marshal(plan.Report(reply)); err != nil {
+			t.Fatal(err)
+		}
+		// Written out again, behind a series that nobody asked for, the reply reads the same.
+		query, _ := json.Marshal(reply[0].Query)
+		points, _ := json.Marshal(reply[0].Points)
+		again, err := metrics.ParseReply(fmt.Appendf(nil,
+			`{"results":[{"query":{"name":"other"},"datapoints":[{"value":1}]},{"query":%s,"datapoints":%s}]}`, query, points), plan.Queries)
+		if err != nil || fmt.Sprint(again) != fmt.Sprint(reply) {
+			t.Fatalf("%v came back as %v, %v", reply, again, err)
 		}
 	})
 }

@@ -22,7 +22,7 @@ type valueCase struct {
 	wire   []byte
 }
 
-func loadValueCases(t *testing.T) []valueCase {
+func loadValueCases(t testing.TB) []valueCase {
 	t.Helper()
 	data, err := os.ReadFile("../../testdata/result/values.jsonl")
 	if err != nil {
