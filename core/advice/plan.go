@@ -69,7 +69,7 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 	r.findSelects(r.sql)
 	r.findScans()
 	// The rules that rewrite come first: they explain a scan that the later ones would only report.
-	for _, rule := range []func(){r.timeFunctions, r.latestByDistinct, r.crossJoins, r.timeBounds, r.primaryTags,
+	for _, rule := range []func(){r.lostBounds, r.timeFunctions, r.latestByDistinct, r.crossJoins, r.timeBounds, r.primaryTags,
 		r.tagIndexes, r.columnIndexes, r.deepOffsets} {
 		rule()
 	}

@@ -28,7 +28,7 @@ func (r *review) timeBounds() {
 		if s.table != nil {
 			column = sqltext.QuoteName(s.table.timeColumn())
 		}
-		if !r.readsAllTime(s) || r.found("time-function", s.label) || r.found("distinct-on-latest", s.label) {
+		if !r.readsAllTime(s) || r.found("lost-time-bound", s.label) || r.found("time-function", s.label) || r.found("distinct-on-latest", s.label) {
 			continue
 		}
 		r.add(Finding{Rule: "no-time-bound", Table: s.label,

@@ -1,4 +1,4 @@
--- Three weeks of made-up smart-meter readings that end at the last quarter of an hour.
+-- Three weeks of made-up smart-meter readings that end at this minute.
 
 CREATE TABLE customers (
     customer_id int PRIMARY KEY,
@@ -80,7 +80,7 @@ WITH spikes (meter_id, newest, oldest) AS (
     SELECT ago, ts, extract(epoch FROM ts)::bigint % 86400 / 3600.0::float8 AS hour_of_day,
            extract(isodow FROM ts AT TIME ZONE 'UTC') > 5 AS weekend
     FROM generate_series(0, 21 * 96 - 1) AS ago,
-         to_timestamp((floor(extract(epoch FROM now()) / 900) - ago) * 900) AS ts
+         to_timestamp(floor(extract(epoch FROM now()) / 60) * 60 - ago * 900) AS ts
 ), loads AS (
     SELECT ago, ts, meter_id, rated_kw, installed_on,
            rated_kw * (0.94 + 0.12 * random()) * CASE

@@ -35,7 +35,7 @@ func TestFindGapsInTheDemo(t *testing.T) {
 	}
 	equal(t, strings.Join(found, ", "), `{"meter_id":"M010"} 96, {"meter_id":"M003"} 24, {"meter_id":"M007"} 8`)
 	equal(t, r.DeviceCount, 12)
-	// The other meters fall overdue too once the demo is 7.5 minutes old, but by far less.
+	// The other meters fall overdue too once the demo is 22 minutes old, but by far less.
 	for i, s := range r.Stopped {
 		equal(t, s.Missed >= 200, i == 0)
 	}

@@ -22,6 +22,21 @@ func minuteReadings() string {
 	return "INSERT INTO readings VALUES " + strings.Join(rows, ", ")
 }
 
+func TestKWDBWarnsOfAnAggregateThatLosesItsTimeBound(t *testing.T) {
+	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_bound", readingsTable, minuteReadings()))
+	const early, late = "SELECT count(*) FROM readings WHERE ts < '2026-01-15 00:10:00'", "SELECT count(*) FROM readings WHERE ts >= '2026-01-15 00:10:00'"
+	wrong := c.Read(early+" UNION ALL "+late, `"format":"arrays"`).Table()
+	equal(t, string(wrong.Rows), "[[35],[25]]")
+	contains(t, wrong.Metadata.Notice, "MAY BE WRONG")
+	equal(t, explain(c, early+" UNION ALL "+late).Findings[0].Rule, "lost-time-bound")
+	for _, sql := range []string{"SELECT (" + early + "), (" + late + ")",
+		"SELECT count(CASE WHEN ts < '2026-01-15 00:10:00' THEN 1 END), count(CASE WHEN ts >= '2026-01-15 00:10:00' THEN 1 END) FROM readings"} {
+		right := c.Read(sql, `"format":"arrays"`).Table()
+		equal(t, string(right.Rows)+right.Metadata.Notice, "[[10,25]]")
+		lacks(t, c.Call("explain-query", mcptest.SQL(sql)).OK().Text, "lost-time-bound")
+	}
+}
+
 func TestKWDBTimeSeriesQueries(t *testing.T) {
 	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_queries"))
 	c.Write(readingsTable).OK()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/caller"
@@ -42,6 +43,7 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 	if limited.Warning != "" {
 		query.Notices = []string{limited.Warning}
 	}
+	query.Notices = append(query.Notices, engineFaults(ctx, tenant, read, args.Params)...)
 	sink := s.newTableSink(result.Format(args.Format))
 	if limited.Rows > 0 && limited.Rows <= sink.Budget.Rows {
 		sink.Budget.Rows, query.DefaultLimit = limited.Rows, limited.Rows
@@ -67,16 +69,30 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 	if ok {
 		return tenant, read, nil
 	}
-	advice := ""
+	next := ""
 	if verdict.Kind == sqltext.KindWrite {
-		advice = " Use write-query."
+		next = " Use write-query."
 		if s.MCP.GetTool(writeQueryName) == nil {
-			advice = " It needs write-query, which this read-only server does not offer."
+			next = " It needs write-query, which this read-only server does not offer."
 		} else if caller.From(ctx).ReadOnly {
-			advice = " It needs write-query, which this read-only token does not allow."
+			next = " It needs write-query, which this read-only token does not allow."
 		}
 	}
-	return nil, read, refusal(verdict.Reason + "." + advice)
+	return nil, read, refusal(verdict.Reason + "." + next)
+}
+
+// engineFaults warns of a read that KWDB is known to get wrong. One that cannot be explained is left
+// to fail by itself.
+func engineFaults(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) []string {
+	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !advice.NamesATableTwice(tokens) {
+		return nil
+	}
+	var plan database.Rows
+	explain, err := tenant.Checked(ctx, "EXPLAIN "+read.Text())
+	if err == nil && tenant.Read(ctx, explain, params, &plan) == nil && advice.LosesTimeBound(plan.Values) {
+		return []string{advice.LostBoundNotice}
+	}
+	return nil
 }
 
 // refusal is the reason why the server sent nothing to the database.
