@@ -58,7 +58,7 @@ func fontWithChinese(t *testing.T, collection bool) string {
 		0, 0, 0x4e, 0x2d, 0, 0, 0x4e, 0x2d, 0, 0, byte(glyph >> 8), byte(glyph)}
 	copy(font[binary.BigEndian.Uint32(entry[8:]):], cmap)
 	if collection {
-		header := []byte("ttcf\x00\x01\x00\x00\x00\x00\x00\x01\x00\x00\x00\x10")
+		header := []byte("ttcf\x00\x01\x00\x00\x00\x00\x00\x01\x00\x00\x00\x11\x00") // a byte of padding leaves every table unaligned
 		for i := range tables {
 			offset := font[12+16*i+8:]
 			binary.BigEndian.PutUint32(offset, binary.BigEndian.Uint32(offset)+uint32(len(header)))

@@ -38,9 +38,9 @@ func openFont(path string) (*sfnt.Font, *os.File, error) {
 		return nil, nil, fmt.Errorf("--chart-font: %w", err)
 	}
 	var first *sfnt.Font
-	collection, err := sfnt.ParseCollectionReaderAt(file)
+	aligned, err := alignFirstFont(file)
 	if err == nil {
-		first, err = collection.Font(0)
+		first, err = sfnt.ParseReaderAt(aligned)
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("--chart-font must be a .ttf, .otf, .ttc or .otc file, and %s is not one that can be read: %w",
