@@ -96,6 +96,10 @@ func (b *Builder) notices() (notices []string) {
 		notices = append(notices, fmt.Sprintf("Several rows of a series have the same %q, so its line jumps between them: "+
 			"name the column that tells them apart in series_by, or aggregate.", b.xName()))
 	}
+	if b.anyTrace(func(t trace) bool { return t.count > bucketCount }) {
+		notices = append(notices, "Rows outnumber pixels, so the picture shows the lowest and highest value at each place, "+
+			"and one series can cover another; aggregate by time for a thin line.")
+	}
 	if b.unplaced > 0 {
 		notices = append(notices, fmt.Sprintf("Rows left out because %q is NULL or out of range: %d.", b.xName(), b.unplaced))
 	}

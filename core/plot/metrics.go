@@ -39,7 +39,10 @@ func OfMetrics(report metrics.Report, reply []metrics.Series, zone *time.Locatio
 	for i := range chart.Panels {
 		chart.Panels[i].useReadableUnit()
 	}
-	chart.Title = "KWDB: " + inWords(names)
+	if chart.Title = "KWDB: " + inWords(names); len(names) == 1 && report.Results[0].Query.Derivative == 0 {
+		metric, _ := metrics.Find(names[0]) // the plan took it from the catalog
+		chart.Title = "KWDB: " + metric.Description
+	}
 	return chart, nil
 }
 

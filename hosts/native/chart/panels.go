@@ -112,9 +112,26 @@ func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
 			for _, point := range run {
 				runs[r] = append(runs[r], f.place(point))
 			}
+			runs[r] = thinned(runs[r])
 		}
 		d.stroke(f.area, runs, thickness, most <= maxDotted, l.entries[i].colour)
 	}
+}
+
+// thinned keeps, of each column of pixels, the spots at which the line enters, turns furthest and leaves.
+func thinned(run []spot) (kept []spot) {
+	for start, end := 0, 0; start < len(run); start = end {
+		top, bottom := start, start
+		for ; end < len(run) && int(run[end].x) == int(run[start].x); end++ {
+			if run[end].y < run[top].y {
+				top = end
+			} else if run[end].y > run[bottom].y {
+				bottom = end
+			}
+		}
+		kept = append(kept, run[start], run[min(top, bottom)], run[max(top, bottom)], run[end-1])
+	}
+	return slices.Compact(kept)
 }
 
 // drawColumns draws upright bars, side by side for the series of one x.

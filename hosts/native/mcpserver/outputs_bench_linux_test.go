@@ -16,32 +16,36 @@ import (
 )
 
 const millionReadings = `CREATE TABLE readings AS
-	SELECT to_timestamp(1767225600 + n / 4 * 10) AS ts, 'M00' || n % 4 AS meter_id,
-		round((40 + 20 * sin(n / 9000.0) + 10 * random())::numeric, 2)::float8 AS power_kw
+	SELECT to_timestamp(1767225600 + n / 4 * 10) AS ts, 'M00' || n % 4 AS meter_id, 'F' || n % 12 AS feeder,
+		round((40 + 20 * sin(n / 9000.0) + 10 * random())::numeric, 2)::float8 AS power_kw,
+		(220 + 20 * random())::int AS voltage, (100 * random())::int AS amps
 	FROM generate_series(0, 999999) n`
 
 // BenchmarkMillionRows runs psql and the real binary by turns, so that a busy machine slows both. x-psql is
 // the median of the rounds' ratios (target: at most 2), and peak-MiB the server's memory (target: under 100).
 func BenchmarkMillionRows(b *testing.B) {
-	const sql = "SELECT ts, meter_id, power_kw FROM readings"
+	const usual = "SELECT ts, meter_id, power_kw FROM readings"
+	// As many series as a chart takes, all of them noise.
+	const worst = "SELECT ts, feeder, power_kw, voltage, amps FROM readings"
 	uri := mcptest.Postgres(b, millionReadings)
 	mcptest.Exec(b, uri, "VACUUM ANALYZE readings")
 	binary := filepath.Join(b.TempDir(), "server")
 	mustRun(b, "go", "build", "-o", binary, "kwdb-mcp-server/hosts/native/cmd/kwdb-mcp-server")
 
-	for _, use := range []struct{ name, tool, arguments string }{
-		{"plot", "plot-query", mcptest.SQL(sql)},
-		{"csv", "export-query", mcptest.SQL(sql)},
-		{"jsonl", "export-query", mcptest.SQL(sql, `"format":"jsonl"`)},
+	for _, use := range []struct{ name, tool, sql, format string }{
+		{"plot", "plot-query", usual, ""},
+		{"plot-36-series", "plot-query", worst, ""},
+		{"csv", "export-query", usual, "csv"},
+		{"jsonl", "export-query", usual, "jsonl"},
 	} {
 		b.Run(use.name, func(b *testing.B) {
 			c, pid := startProcess(b, binary, uri, "--export-dir", b.TempDir())
 			var ratios, baselines, calls []float64
 			for b.Loop() {
 				started := time.Now()
-				mustRun(b, "psql", "--no-psqlrc", "--no-align", "--output", os.DevNull, "--command", sql, uri)
+				mustRun(b, "psql", "--no-psqlrc", "--no-align", "--output", os.DevNull, "--command", use.sql, uri)
 				between := time.Now()
-				contains(b, c.Call(use.tool, use.arguments).OK().Text, `"row_count":1000000`)
+				contains(b, c.Call(use.tool, mcptest.SQL(use.sql, `"format":"`+use.format+`"`)).OK().Text, `"row_count":1000000`)
 				baseline, call := between.Sub(started).Seconds(), time.Since(between).Seconds()
 				ratios, baselines, calls = append(ratios, call/baseline), append(baselines, baseline), append(calls, call)
 			}
