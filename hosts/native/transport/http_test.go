@@ -120,6 +120,8 @@ func TestOnlyItsOwnerCancelsACall(t *testing.T) {
 	session := h.newSession()
 	owned := h.startWait(t.Context(), callTool(1, "wait"), session...)
 	h.post(202, "/mcp", cancelCall(1))
+	h.post(202, "/mcp", cancelCall(1), modernHeaders("notifications/cancelled", "")...)
+	h.post(400, "/mcp", callTool(1, "wait", modernMeta), modernHeaders("notifications/cancelled", "wait")...)
 	h.post(202, "/mcp", cancelCall(1), session...)
 	contains(t, await(t, owned), "cancelled")
 	close(h.release)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -41,7 +42,8 @@ func newStreamable(serving context.Context, s *server.MCPServer, o HTTPOptions, 
 
 func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 	listenUntil := h.serving
-	if mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) {
+	modern := mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
+	if modern {
 		r.Header.Del(mcp.HeaderSessionID) // the revision has no sessions, and has a server ignore the header
 	}
 	if id := r.Header.Get(mcp.HeaderSessionID); id != "" {
@@ -57,6 +59,12 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodPost {
 		var ok bool
 		if body, ok = readBody(w, r); !ok {
+			return
+		}
+		if modern && isNotification(r.Header.Get(mcp.HeaderMethod), body) {
+			// With no session it has nothing to act on: closing a request is what cancels it. mcp-go would
+			// refuse one without _meta, at which the official Go SDK closes its whole connection.
+			w.WriteHeader(http.StatusAccepted)
 			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -77,6 +85,15 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 		const text = "the server shut down during this call: its outcome is unknown"
 		writeRefusal(w, http.StatusServiceUnavailable, refuse(findID(body, body), mcp.INTERNAL_ERROR, text))
 	}
+}
+
+// isNotification parses the body only if the header announces one.
+func isNotification(announced string, body []byte) bool {
+	if !strings.HasPrefix(announced, "notifications/") {
+		return false
+	}
+	m, refusal := parseMessage(body)
+	return refusal == nil && m.ID.IsNil() && string(m.Method) == announced
 }
 
 // ResolveSessionIdManager keeps out of the table the id that mcp-go invents, and never tells, for a GET without one.
