@@ -53,7 +53,7 @@ clean: ## Remove what was built
 test: postgres ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 adds the race detector
 	go test $(if $(filter 1,$(RACE)),-race) ./...
 
-test-e2e: postgres ## Test the console in Chromium, and the server with outside clients (needs Node.js 22 or later)
+test-e2e: postgres ## Test the console in Chromium, and the server with outside clients (needs Node.js 22.19 or later)
 	cd hosts/native/e2e && npm ci --ignore-scripts
 	go test -tags e2e -count=1 -p 1 -timeout 20m ./hosts/ws/e2e/... ./hosts/native/e2e/...
 

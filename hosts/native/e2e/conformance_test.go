@@ -36,9 +36,6 @@ var scenarios = []struct {
 	{oldRevision, "completion-complete", 2},
 }
 
-// toleratedWarning is about a SHOULD: for a URI that matches no template, mcp-go leaves data.uri out of the error.
-const toleratedWarning = "sep-2164-data-uri"
-
 // The suite speaks only Streamable HTTP, and sends no token.
 func TestConformance(t *testing.T) {
 	url := listen(t, overHTTP, mcptest.Postgres(t, meters))
@@ -55,7 +52,7 @@ func TestConformance(t *testing.T) {
 				switch {
 				case c.Status == "SUCCESS":
 					passed++
-				case c.Status == "INFO", c.Status == "WARNING" && c.ID == toleratedWarning:
+				case c.Status == "INFO":
 				default:
 					t.Errorf("%s: %s: %s %s", c.Status, c.ID, c.ErrorMessage, c.Details)
 				}

@@ -21,9 +21,9 @@ var describeSchemaTool = tool{
 }
 
 type describeArguments struct {
-	Database string `arg:"database"`
+	Database string `arg:"database" help:"Only this one"`
 	Table    string `arg:"table" help:"Bare or qualified; found in any database"`
-	Search   string `arg:"search"`
+	Search   string `arg:"search" help:"Words to find"`
 	Offset   int    `arg:"offset" help:"next_offset of the previous page"`
 }
 

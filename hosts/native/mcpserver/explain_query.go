@@ -23,7 +23,7 @@ var explainQueryTool = tool{
 }
 
 type explainArguments struct {
-	SQL     string     `arg:"sql,required"`
+	SQL     string     `arg:"sql,required" help:"One SELECT"`
 	Compare string     `arg:"compare" help:"Another SELECT: both run in full, giving times and whether the rows match"`
 	Params  parameters `arg:"params" help:"Values for $1, $2…"`
 }

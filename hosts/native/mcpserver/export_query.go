@@ -18,8 +18,8 @@ var exportQueryTool = tool{
 }
 
 type exportArguments struct {
-	SQL    string `arg:"sql,required"`
-	Format string `arg:"format" enum:"csv,jsonl"`
+	SQL    string `arg:"sql,required" help:"One read"`
+	Format string `arg:"format" enum:"csv,jsonl" help:"Default csv"`
 }
 
 func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments) (*mcp.CallToolResult, error) {
@@ -40,6 +40,6 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 	if err != nil {
 		return nil, err
 	}
-	summary.Notice = joinNotices(summary.Notice, read.Limit(0).Warning)
+	summary.Notice = joinNotices(summary.Notice, engineFault(ctx, tenant, read, nil), read.Limit(0).Warning)
 	return dataResult("export_result", summary)
 }

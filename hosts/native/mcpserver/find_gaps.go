@@ -17,10 +17,10 @@ var findGapsTool = tool{
 }
 
 type gapArguments struct {
-	Table         string   `arg:"table,required"`
+	Table         string   `arg:"table,required" help:"Bare or qualified"`
 	Interval      string   `arg:"interval,required" help:"Time between readings: 15m"`
 	Since         string   `arg:"since" help:"A time, or a span: 7d"`
-	Until         string   `arg:"until"`
+	Until         string   `arg:"until" help:"Default now"`
 	Where         string   `arg:"where" help:"SQL condition"`
 	TimeColumn    string   `arg:"time_column" help:"If relational"`
 	DeviceColumns []string `arg:"device_columns" help:"If relational"`

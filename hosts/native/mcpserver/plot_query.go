@@ -20,10 +20,10 @@ var plotQueryTool = tool{
 }
 
 type plotArguments struct {
-	SQL      string `arg:"sql,required"`
+	SQL      string `arg:"sql,required" help:"One read"`
 	SeriesBy string `arg:"series_by" help:"Column that splits rows into series"`
-	Kind     string `arg:"kind" enum:"line,bar"`
-	Title    string `arg:"title"`
+	Kind     string `arg:"kind" enum:"line,bar" help:"By default, from x"`
+	Title    string `arg:"title" help:"Shown above the chart"`
 }
 
 type plotResult struct {
@@ -55,6 +55,6 @@ func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*m
 	if err != nil {
 		return nil, err
 	}
-	summary.Notice = joinNotices(summary.Notice, picture.Notice(), read.Limit(0).Warning)
+	summary.Notice = joinNotices(summary.Notice, picture.Notice(), engineFault(ctx, tenant, read, nil), read.Limit(0).Warning)
 	return pictureResult("plot_result", plotResult{summary, picture.Keys}, picture)
 }

@@ -27,8 +27,8 @@ var queryHistoryTool = tool{
 type historyArguments struct {
 	Limit      int    `arg:"limit" help:"Default 20"`
 	After      string `arg:"after" help:"A call's id or an RFC 3339 time"`
-	Search     string `arg:"search"`
-	FailedOnly bool   `arg:"failed_only"`
+	Search     string `arg:"search" help:"Text in the statement, tool, caller or error"`
+	FailedOnly bool   `arg:"failed_only" help:"Refused, failed or cancelled"`
 }
 
 // HistoryPage is the data of query-history.

@@ -22,8 +22,8 @@ var querySlowSQLTool = tool{
 
 type slowSQLArguments struct {
 	Limit           int     `arg:"limit" help:"Default 10"`
-	MinLatencyMS    float64 `arg:"min_latency_ms"`
-	SortBy          string  `arg:"sort_by" enum:"service_lat,run_lat,plan_lat,count,total_time"`
+	MinLatencyMS    float64 `arg:"min_latency_ms" help:"Least mean service latency"`
+	SortBy          string  `arg:"sort_by" enum:"service_lat,run_lat,plan_lat,count,total_time" help:"Descending; default service_lat"`
 	ExcludeInternal bool    `arg:"exclude_internal" help:"Leave out KWDB's own"`
 }
 

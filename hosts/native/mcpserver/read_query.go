@@ -39,11 +39,8 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 		Original:    sqltext.MaskSecrets(args.SQL),
 		AutoLimited: limited.Appended,
 		LimitUnsafe: limited.Unsafe,
+		Notices:     []string{engineFault(ctx, tenant, read, args.Params), limited.Warning},
 	}
-	if limited.Warning != "" {
-		query.Notices = []string{limited.Warning}
-	}
-	query.Notices = append(query.Notices, engineFaults(ctx, tenant, read, args.Params)...)
 	sink := s.newTableSink(result.Format(args.Format))
 	if limited.Rows > 0 && limited.Rows <= sink.Budget.Rows {
 		sink.Budget.Rows, query.DefaultLimit = limited.Rows, limited.Rows
@@ -81,18 +78,18 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 	return nil, read, refusal(verdict.Reason + "." + next)
 }
 
-// engineFaults warns of a read that KWDB is known to get wrong. One that cannot be explained is left
+// engineFault warns of a read that KWDB is known to get wrong. One that cannot be explained is left
 // to fail by itself.
-func engineFaults(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) []string {
+func engineFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
 	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !advice.NamesATableTwice(tokens) {
-		return nil
+		return ""
 	}
 	var plan database.Rows
 	explain, err := tenant.Checked(ctx, "EXPLAIN "+read.Text())
 	if err == nil && tenant.Read(ctx, explain, params, &plan) == nil && advice.LosesTimeBound(plan.Values) {
-		return []string{advice.LostBoundNotice}
+		return advice.LostBoundNotice
 	}
-	return nil
+	return ""
 }
 
 // refusal is the reason why the server sent nothing to the database.

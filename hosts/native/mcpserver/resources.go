@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"net/url"
 	"strings"
@@ -14,6 +13,7 @@ import (
 )
 
 const (
+	productURI     = "kwdb://product_info"
 	databasePrefix = "kwdb://db_info/"
 	tablePrefix    = "kwdb://table/"
 	jsonType       = "application/json"
@@ -28,7 +28,7 @@ type resource struct {
 
 func allResources() []resource {
 	return []resource{
-		{"kwdb://product_info", "", "product_info", "What KWDB is, and the version that is running", (*Server).productInfo},
+		{productURI, "", "product_info", "What KWDB is, and the version that is running", (*Server).productInfo},
 		{"kwdb://metrics", "", "metrics", "The metrics of query-metrics, with units and current values", (*Server).metricsCatalog},
 		{databasePrefix, "database_name", "db_info", "A database's engine, comment and tables", (*Server).databaseInfo},
 		{tablePrefix, "table_name", "table", "A table's columns, tags, keys, indexes and example queries", (*Server).tableInfo},
@@ -42,55 +42,46 @@ func (r resource) listed() mcp.Resource {
 func (s *Server) addResources() {
 	for _, r := range allResources() {
 		if r.variable == "" {
-			s.MCP.AddResource(r.listed(), s.resourceHandler(r))
+			s.MCP.AddResource(r.listed(), s.readResource)
 			continue
 		}
 		template := mcp.NewResourceTemplate(r.uri+"{"+r.variable+"}", r.name,
 			mcp.WithTemplateDescription(r.description), mcp.WithTemplateMIMEType(jsonType))
-		s.MCP.AddResourceTemplate(template, s.resourceHandler(r))
+		s.MCP.AddResourceTemplate(template, s.readResource)
 	}
-	s.MCP.GetHooks().AddBeforeReadResource(disguiseName)
+	s.MCP.GetHooks().AddBeforeReadResource(reroute)
 	s.MCP.GetHooks().AddAfterListResources(s.listResources)
 }
 
-// disguiseName lets any name through mcp-go's template matching, which refuses raw Chinese, $, : and a
-// trailing slash, and splits at commas. The handler undoes it.
-func disguiseName(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
-	uri := &request.Params.URI
-	for _, r := range allResources() {
-		name, ok := strings.CutPrefix(*uri, r.uri)
-		switch {
-		case ok && r.variable != "":
-			*uri = r.uri + hex.EncodeToString([]byte(name))
-		case ok && name == "/":
-			*uri, request.Params.Arguments = r.uri, map[string]any{trailingSlash: true}
-		}
-	}
+// reroute takes every read past mcp-go's template matching, which refuses raw Chinese, $, : and a
+// trailing slash, splits at commas, and does not say which URI it missed.
+func reroute(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
+	request.Params.URI, request.Params.Arguments = productURI, map[string]any{"uri": request.Params.URI}
 }
 
-const trailingSlash = "trailing slash"
-
-func (s *Server) resourceHandler(r resource) func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-	return func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-		asSent, err := hex.DecodeString(strings.TrimPrefix(request.Params.URI, r.uri))
-		if err != nil {
-			return nil, err
-		}
-		uri, name := r.uri+string(asSent), strings.TrimSuffix(string(asSent), "/")
-		if request.Params.Arguments[trailingSlash] != nil {
-			uri += "/"
+func (s *Server) resourceText(ctx context.Context, uri string) ([]byte, error) {
+	for _, r := range allResources() {
+		name, ok := strings.CutPrefix(uri, r.uri)
+		if name = strings.TrimSuffix(name, "/"); !ok || name != "" && r.variable == "" {
+			continue
 		}
 		if decoded, err := url.PathUnescape(name); err == nil {
 			name = decoded
 		}
-		text, err := admittedRead(ctx, s, func(ctx context.Context) ([]byte, error) { return r.read(s, ctx, name) })
-		if missing, ok := errors.AsType[catalog.NotFoundError](err); ok {
-			return nil, server.NewHandlerError(missingResource{missing, uri, server.IsModernRequest(ctx)})
-		} else if err != nil {
-			return nil, errors.New(strings.Join(describe(err), "\n"))
-		}
-		return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: jsonType, Text: string(text)}}, nil
+		return r.read(s, ctx, name)
 	}
+	return nil, catalog.NotFoundError("there is no such resource; resources/list and resources/templates/list give the URIs")
+}
+
+func (s *Server) readResource(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+	uri, _ := request.Params.Arguments["uri"].(string)
+	text, err := admittedRead(ctx, s, func(ctx context.Context) ([]byte, error) { return s.resourceText(ctx, uri) })
+	if missing, ok := errors.AsType[catalog.NotFoundError](err); ok {
+		return nil, server.NewHandlerError(missingResource{missing, uri, server.IsModernRequest(ctx)})
+	} else if err != nil {
+		return nil, errors.New(strings.Join(describe(err), "\n"))
+	}
+	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: jsonType, Text: string(text)}}, nil
 }
 
 // missingResource has the code that the client's revision gives to a resource that does not exist.
