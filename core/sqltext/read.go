@@ -34,7 +34,7 @@ func (r Read) Dialect() Dialect { return r.tokens.dialect }
 func (r Read) SQL() string {
 	start, _ := pastedBounds(r.input)
 	_, end := r.tokens.Span(r.statement.to - 1)
-	sql := strings.TrimSpace(r.input[start:end])
+	sql := strings.TrimLeft(r.input[start:end], " \t\r\n\f\v")
 	if r.limit == 0 {
 		return sql
 	}
