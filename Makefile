@@ -63,7 +63,7 @@ test-kwdb: ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its po
 
 fuzz: ## Run each fuzzer for FUZZTIME
 	@set -e; for package in $$(go list ./core/...); do for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
-		echo $$fuzzer; go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) $$package; done; done
+		echo $$fuzzer; go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $$package; done; done
 
 bench: postgres build ## Time the server beside a bare handler, and PEERS="--peer 'name=command {url}'"
 	@go build -o bin/ ./hosts/native/bench ./hosts/native/bench/floor

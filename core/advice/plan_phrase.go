@@ -52,7 +52,10 @@ func (p phrase) list() []phrase { return p.split(func(i int) bool { return p.t.S
 
 // conjuncts is the conditions that must all hold.
 func (p phrase) conjuncts() (all []phrase) {
-	if p = p.bare(); p.has("or", "case", "select") {
+	if bare := p.bare(); bare != p {
+		return bare.conjuncts()
+	}
+	if p.has("or", "case", "select") {
 		return []phrase{p}
 	}
 	inBetween := false
@@ -73,8 +76,8 @@ func (p phrase) conjuncts() (all []phrase) {
 
 // path is the parts of the name that the phrase is, or nil if it is anything more.
 func (p phrase) path() []string {
-	p = p.bare()
-	if parts, next := p.t.Path(p.from); next == p.to {
+	bare := p.bare()
+	if parts, next := p.t.Path(bare.from); next == bare.to {
 		return parts
 	}
 	return nil

@@ -49,10 +49,10 @@ func TestConformance(t *testing.T) {
 			}
 			passed := 0
 			for _, c := range readChecks(t, results) {
-				switch {
-				case c.Status == "SUCCESS":
+				switch c.Status {
+				case "SUCCESS":
 					passed++
-				case c.Status == "INFO":
+				case "INFO":
 				default:
 					t.Errorf("%s: %s: %s %s", c.Status, c.ID, c.ErrorMessage, c.Details)
 				}
