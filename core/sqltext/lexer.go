@@ -99,7 +99,15 @@ func (l *lexer) emit(kind TokenKind, end int) {
 
 func isDigit(c byte) bool     { return c-'0' < 10 }
 func isWordStart(c byte) bool { return (c|0x20)-'a' < 26 || c == '_' || c >= utf8.RuneSelf }
-func isWordPart(c byte) bool  { return isWordStart(c) || isDigit(c) || c == '$' }
+func isWordPart(c byte) bool  { return wordParts[c] }
+
+// wordParts is a table because most bytes of SQL are looked up in it.
+var wordParts = func() (parts [256]bool) {
+	for c := range parts {
+		parts[c] = isWordStart(byte(c)) || isDigit(byte(c)) || c == '$'
+	}
+	return parts
+}()
 
 func (l *lexer) isSpace(c byte) bool {
 	return c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f' || c == '\v' && l.dialect == PostgreSQL
@@ -164,9 +172,9 @@ func (l *lexer) symbol(c byte) {
 }
 
 func (l *lexer) word() {
-	end, bits := l.pos, byte(0)
-	for ; end < len(l.sql) && isWordPart(l.sql[end]); end++ {
-		bits |= l.sql[end]
+	sql, end, bits := l.sql, l.pos, byte(0)
+	for ; end < len(sql) && isWordPart(sql[end]); end++ {
+		bits |= sql[end]
 	}
 	wide := bits >= utf8.RuneSelf
 	if wide {

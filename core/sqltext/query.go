@@ -97,7 +97,9 @@ func (n *inspection) group(from, to int, inSubquery bool) {
 		switch n.Kind(i) {
 		case Word:
 			n.keyword(i, from)
-			n.call(i, inSubquery)
+			if n.Symbol(i+1) == '(' || n.Symbol(i-1) == '.' { // no other word can be a call
+				n.call(i, inSubquery)
+			}
 		case QuotedName:
 			n.call(i, inSubquery)
 		case Symbol:
