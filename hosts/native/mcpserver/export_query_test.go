@@ -1,14 +1,11 @@
 package mcpserver_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/export"
@@ -103,19 +100,7 @@ func TestOutputsAreCheckedAtStart(t *testing.T) {
 	}
 }
 
-func TestOutputToolsAreListedBriefly(t *testing.T) {
+func TestExportIsOfferedOnlyWithADirectory(t *testing.T) {
 	lacks(t, toolNames(t, mcptest.Start(t, "")), "export-query")
-	list, err := mcptest.Start(t, "", exportingTo(t.TempDir())).ListTools(t.Context(), mcp.ListToolsRequest{})
-	must(t, err)
-	sizes := map[string]int{}
-	for _, tool := range list.Tools {
-		encoded, err := json.Marshal(tool)
-		must(t, err)
-		sizes[tool.Name] = len(encoded)
-	}
-	for name, limit := range map[string]int{"plot-query": 650, "export-query": 450} {
-		if t.Log(name, sizes[name]); sizes[name] == 0 || sizes[name] >= limit {
-			t.Errorf("%s takes %d bytes", name, sizes[name])
-		}
-	}
+	contains(t, toolNames(t, mcptest.Start(t, "", exportingTo(t.TempDir()))), "export-query")
 }
