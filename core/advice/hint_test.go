@@ -1,12 +1,11 @@
 package advice
 
 import (
-	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/testdata"
 )
 
 type hintCase struct {
@@ -15,15 +14,7 @@ type hintCase struct {
 }
 
 func hintCases(t testing.TB) (cases []hintCase) {
-	lines, err := os.ReadFile("../../testdata/advice/hints.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(lines)) {
-		var c struct{ Dialect, SQL, Code, Message, Hint string }
-		if err := json.Unmarshal([]byte(line), &c); err != nil {
-			t.Fatal(err)
-		}
+	for _, c := range testdata.Cases[struct{ Dialect, SQL, Code, Message, Hint string }](t, "advice/hints.jsonl") {
 		f := Failure{Code: c.Code, Message: c.Message, SQL: c.SQL}
 		if c.Dialect == "postgres" {
 			f.Dialect = sqltext.PostgreSQL

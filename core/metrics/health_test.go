@@ -8,6 +8,7 @@ import (
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/metrics/metricstest"
+	"kwdb-mcp-server/testdata"
 )
 
 func judge(t *testing.T, c metricstest.HealthCase, nodes ...string) metrics.Health {
@@ -20,7 +21,7 @@ func judge(t *testing.T, c metricstest.HealthCase, nodes ...string) metrics.Heal
 
 func TestEveryHealthRuleFiresAndHoldsBack(t *testing.T) {
 	passes, fires := map[string]bool{"sql": true}, map[string]bool{"sql": true}
-	eachLine(t, "metrics/health.jsonl", func(c metricstest.HealthCase) {
+	for _, c := range testdata.Cases[metricstest.HealthCase](t, "metrics/health.jsonl") {
 		checks := judge(t, c, "1").Checks
 		got := checks[slices.IndexFunc(checks, func(check metrics.Check) bool { return check.Name == c.Check })]
 		if got.Status.String() != c.Status || c.Value != "" && got.Value != c.Value ||
@@ -29,7 +30,7 @@ func TestEveryHealthRuleFiresAndHoldsBack(t *testing.T) {
 		}
 		passes[c.Check] = passes[c.Check] || c.Status == "ok"
 		fires[c.Check] = fires[c.Check] || c.Status != "ok"
-	})
+	}
 	for _, check := range judge(t, metricstest.HealthCase{}, "1").Checks {
 		if !passes[check.Name] || !fires[check.Name] {
 			t.Errorf("%s needs a case that is ok and one that is not", check.Name)

@@ -1,31 +1,15 @@
 package metrics_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/testdata"
 )
-
-func eachLine[T any](t testing.TB, path string, check func(T)) {
-	t.Helper()
-	file, err := os.ReadFile("../../testdata/" + path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range bytes.Lines(file) {
-		var c T
-		if err := json.Unmarshal(line, &c); err != nil {
-			t.Fatal(err)
-		}
-		check(c)
-	}
-}
 
 type planCase struct {
 	Name, Notice, Error string
@@ -35,20 +19,20 @@ type planCase struct {
 }
 
 func TestPlans(t *testing.T) {
-	eachLine(t, "metrics/plans.jsonl", func(c planCase) {
+	for _, c := range testdata.Cases[planCase](t, "metrics/plans.jsonl") {
 		plan, err := metrics.NewPlan(c.Ask)
 		if c.Error != "" {
 			if err == nil || !strings.Contains(err.Error(), c.Error) {
 				t.Errorf("%s: got %v, want %q", c.Name, err, c.Error)
 			}
-			return
+			continue
 		}
 		notice := strings.Join(plan.Notices, " ")
 		if w := plan.Window; err != nil || w.EndMS-w.StartMS != c.SpanMS || w.SampleMS != c.SampleMS || len(plan.Queries) != 1 ||
 			!strings.Contains(notice, c.Notice) || c.Notice == "" && notice != "" {
 			t.Errorf("%s: got %+v, %v", c.Name, plan, err)
 		}
-	})
+	}
 }
 
 func TestReportFitsItsBudget(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/testdata"
 )
 
 // exchange is one request to a real node's admin API, and its answer.
@@ -27,7 +28,9 @@ func (e exchange) queries() (queries []metrics.Query) {
 
 func recorded(t testing.TB) map[string]exchange {
 	byCase := map[string]exchange{}
-	eachLine(t, "admin/recorded.jsonl", func(e exchange) { byCase[e.Case] = e })
+	for _, e := range testdata.Cases[exchange](t, "admin/recorded.jsonl") {
+		byCase[e.Case] = e
+	}
 	return byCase
 }
 

@@ -1,13 +1,13 @@
 package result
 
 import (
-	"bytes"
 	"encoding/hex"
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"kwdb-mcp-server/testdata"
 )
 
 // valueCase is a line of values.jsonl. Want is the exact JSON text; with neither Wire nor Hex the value is NULL.
@@ -24,27 +24,18 @@ type valueCase struct {
 
 func loadValueCases(t testing.TB) []valueCase {
 	t.Helper()
-	data, err := os.ReadFile("../../testdata/result/values.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var cases []valueCase
-	for line := range bytes.Lines(data) {
-		var c valueCase
-		err := json.Unmarshal(line, &c)
+	cases := testdata.Cases[valueCase](t, "result/values.jsonl")
+	for i := range cases {
+		c := &cases[i]
+		c.column = Column{OID: c.OID, Binary: c.Binary}
 		if c.Wire != nil {
 			c.wire = []byte(*c.Wire)
 		} else if c.Hex != nil {
-			c.wire, err = hex.DecodeString(*c.Hex)
+			var err error
+			if c.wire, err = hex.DecodeString(*c.Hex); err != nil {
+				t.Fatal(err)
+			}
 		}
-		if err != nil {
-			t.Fatalf("%s: %v", line, err)
-		}
-		c.column = Column{OID: c.OID, Binary: c.Binary}
-		cases = append(cases, c)
-	}
-	if len(cases) == 0 {
-		t.Fatal("no value cases")
 	}
 	return cases
 }

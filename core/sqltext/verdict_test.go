@@ -1,14 +1,12 @@
 package sqltext_test
 
 import (
-	"bytes"
-	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/testdata"
 )
 
 var dialects = []sqltext.Dialect{sqltext.KWDB, sqltext.PostgreSQL}
@@ -17,20 +15,7 @@ var dialects = []sqltext.Dialect{sqltext.KWDB, sqltext.PostgreSQL}
 type verdictCase struct{ SQL, Dialect, Kind, Query, Reason string }
 
 func verdictCases(t testing.TB) []verdictCase {
-	t.Helper()
-	file, err := os.ReadFile("../../testdata/sqltext/verdicts.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var cases []verdictCase
-	for line := range bytes.Lines(file) {
-		var c verdictCase
-		if err := json.Unmarshal(line, &c); err != nil {
-			t.Fatal(err)
-		}
-		cases = append(cases, c)
-	}
-	return cases
+	return testdata.Cases[verdictCase](t, "sqltext/verdicts.jsonl")
 }
 
 func TestVerdicts(t *testing.T) {

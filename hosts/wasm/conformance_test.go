@@ -15,6 +15,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/wasm/dispatch"
+	"kwdb-mcp-server/testdata"
 )
 
 // Each check also holds the common answer to what the case expects, so two equal errors do not pass.
@@ -29,7 +30,7 @@ var caseFiles = map[string]func(*testing.T, string){
 
 func eachCase[T any](check func(*testing.T, T)) func(*testing.T, string) {
 	return func(t *testing.T, name string) {
-		for _, c := range readCases[T](t, name) {
+		for _, c := range testdata.Cases[T](t, name) {
 			check(t, c)
 		}
 	}
@@ -37,7 +38,7 @@ func eachCase[T any](check func(*testing.T, T)) func(*testing.T, string) {
 
 // TestCoreCases takes every file in each folder of testdata that is named after a core package.
 func TestCoreCases(t *testing.T) {
-	names, err := fs.Glob(os.DirFS(testdata), "*/*")
+	names, err := fs.Glob(os.DirFS("../../testdata"), "*/*")
 	names = slices.DeleteFunc(names, func(name string) bool {
 		folder, _, _ := strings.Cut(name, "/")
 		_, err := os.Stat("../../core/" + folder)

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
@@ -56,18 +54,4 @@ func decode[T any](t *testing.T, encoded []byte) (value T) {
 		t.Fatalf("%.1000s: %v", encoded, err)
 	}
 	return value
-}
-
-const testdata = "../../testdata"
-
-func readCases[T any](t *testing.T, name string) (cases []T) {
-	t.Helper()
-	file, err := os.ReadFile(filepath.Join(testdata, name))
-	if err != nil || len(file) == 0 {
-		t.Fatalf("no cases in %s: %v", name, err)
-	}
-	for line := range bytes.Lines(file) {
-		cases = append(cases, decode[T](t, line))
-	}
-	return cases
 }

@@ -18,6 +18,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/wasm/dispatch"
+	"kwdb-mcp-server/testdata"
 )
 
 type dice struct{ *rand.Rand }
@@ -47,7 +48,7 @@ func generate(t *testing.T, count int, wanted []string, next func(dice) dispatch
 }
 
 func TestGeneratedSQL(t *testing.T) {
-	cases := readCases[verdictCase](t, "sqltext/verdicts.jsonl")
+	cases := testdata.Cases[verdictCase](t, "sqltext/verdicts.jsonl")
 	generate(t, 300, []string{`"kind":"read"`, `"kind":"write"`, `"kind":"refused"`}, func(d dice) dispatch.Request {
 		return dispatch.Request{Classify: &dispatch.Classify{Engine: pick[dispatch.Engine](d, "KWDB", "PostgreSQL"),
 			SQL: d.splice(pick(d, cases...).SQL, pick(d, cases...).SQL), DefaultLimit: pick(d, 0, 1, 20, 1<<40)}}
@@ -55,7 +56,7 @@ func TestGeneratedSQL(t *testing.T) {
 }
 
 func TestGeneratedResults(t *testing.T) {
-	cases := readCases[valueCase](t, "result/values.jsonl")
+	cases := testdata.Cases[valueCase](t, "result/values.jsonl")
 	generate(t, 60, []string{`"csv":`, `"rows":[[`, `"rows":[{`, `"truncated":true`, `"truncated":false`}, func(d dice) dispatch.Request {
 		sample := pick(d, cases...)
 		shape := dispatch.ShapeResult{Format: pick(d, result.Objects, result.Arrays, result.CSV), MaxRows: d.IntN(8), MaxBytes: pick(d, 0, 2000),
@@ -111,7 +112,7 @@ func TestGeneratedHealth(t *testing.T) {
 }
 
 func TestGeneratedHints(t *testing.T) {
-	cases := readCases[hintCase](t, "advice/hints.jsonl")
+	cases := testdata.Cases[hintCase](t, "advice/hints.jsonl")
 	generate(t, 45, nil, func(d dice) dispatch.Request {
 		c := pick(d, cases...)
 		c.SQL = d.splice(c.SQL, c.SQL)
@@ -136,7 +137,7 @@ func TestGeneratedPlanReviews(t *testing.T) {
 
 // TestClassifyFromManyCallers covers raw text, with bytes that JSON cannot carry.
 func TestClassifyFromManyCallers(t *testing.T) {
-	cases := readCases[verdictCase](t, "sqltext/verdicts.jsonl")
+	cases := testdata.Cases[verdictCase](t, "sqltext/verdicts.jsonl")
 	runner := coreRunner(t)
 	var callers sync.WaitGroup
 	for seed := range uint64(8) {

@@ -1,13 +1,12 @@
 package mcpserver_test
 
 import (
-	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/testdata"
 )
 
 const hintRows = `INSERT INTO r VALUES ('2026-01-15 00:00:00', 1.5, 1, 1, 'a'), ('2026-01-15 02:00:00', 2.5, 2, 1, 'a'),
@@ -49,16 +48,13 @@ func followHints(t *testing.T, uri, engine string, dialect sqltext.Dialect) {
 		}
 		return c.Read(sql)
 	}
-	cases, err := os.ReadFile("../../../testdata/advice/hints.jsonl")
-	must(t, err)
-	for line := range strings.Lines(string(cases)) {
-		var mistake struct {
-			Dialect, SQL, Code, Hint string
-			Fixed                    []string
-			// Indirect marks an error that this SQL alone does not draw from the engine through the server.
-			Indirect bool
-		}
-		must(t, json.Unmarshal([]byte(line), &mistake))
+	type hintCase struct {
+		Dialect, SQL, Code, Hint string
+		Fixed                    []string
+		// Indirect marks an error that this SQL alone does not draw from the engine through the server.
+		Indirect bool
+	}
+	for _, mistake := range testdata.Cases[hintCase](t, "advice/hints.jsonl") {
 		if mistake.Dialect != engine {
 			continue
 		}
