@@ -16,7 +16,7 @@ type Failure struct {
 // Hint says how to correct the statement, or is "" when there is nothing to add to the error.
 // Unknown columns and tables mostly get "": their nearest names are in the catalog.
 func Hint(f Failure) string {
-	m := mistake{Failure: f, message: strings.ToLower(f.Message), tokens: hintTokens(f.SQL, f.Dialect)}
+	m := mistake{Failure: f, message: strings.ToLower(f.Message), tokens: tokensOrNone(f.SQL, f.Dialect)}
 	engineRules := kwdbHints
 	if f.Dialect == sqltext.PostgreSQL {
 		engineRules = postgresHints
@@ -62,8 +62,8 @@ type mistake struct {
 	tokens  *sqltext.Tokens
 }
 
-// hintTokens has no tokens for text that does not scan, which leaves the rules about the message.
-func hintTokens(sql string, dialect sqltext.Dialect) *sqltext.Tokens {
+// tokensOrNone has no tokens for text that does not scan, so that no rule about the SQL matches it.
+func tokensOrNone(sql string, dialect sqltext.Dialect) *sqltext.Tokens {
 	tokens, problem := sqltext.Tokenize(sql, dialect)
 	if problem != nil {
 		tokens, _ = sqltext.Tokenize("", dialect)

@@ -1,12 +1,8 @@
 package advice
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -23,44 +19,17 @@ type PlanInput struct {
 	MaxBytes int `json:"max_bytes,omitempty"`
 }
 
-// PlanReport is a plan, a step a line, and what is wrong with it.
-type PlanReport struct {
-	Plan     []string  `json:"plan"`
-	Findings []Finding `json:"findings"`
-	// Rewrite is the query with every fix that keeps its rows.
-	Rewrite   string `json:"rewrite,omitempty"`
-	Truncated bool   `json:"truncated"`
-	Notice    string `json:"notice,omitempty"`
-}
-
-// Finding is one reason why a query may be slow.
-type Finding struct {
-	Rule     string `json:"rule"`
-	Table    string `json:"table,omitempty"`
-	Evidence string `json:"evidence"`
-	Fix      string `json:"fix"`
-	// Statement is DDL for the caller to weigh and run.
-	Statement string `json:"statement,omitempty"`
-}
-
-const (
-	minReportBytes = 1000
-	maxReportBytes = 16000
-	maxLineBytes   = 400
-	maxFindings    = 20
-)
-
 // ReviewPlan condenses a plan and finds what would make its query faster.
 func ReviewPlan(in PlanInput) (PlanReport, error) {
-	r := review{tables: in.Tables}
-	switch strings.ToLower(in.Engine) {
-	case "", "kwdb":
-		r.steps = kwdbSteps(in.Plan)
-	case "postgres", "postgresql":
-		r.dialect, r.steps = sqltext.PostgreSQL, postgresSteps(in.Plan)
-	default:
-		return PlanReport{}, fmt.Errorf("the engine is KWDB or PostgreSQL, not %.40q", in.Engine)
+	dialect, err := sqltext.ParseDialect(in.Engine)
+	if err != nil {
+		return PlanReport{}, err
 	}
+	readSteps := kwdbSteps
+	if dialect == sqltext.PostgreSQL {
+		readSteps = postgresSteps
+	}
+	r := review{dialect: dialect, tables: in.Tables, steps: readSteps(in.Plan)}
 	tokens, problem := sqltext.Tokenize(in.SQL, r.dialect)
 	if problem != nil {
 		return PlanReport{}, problem
@@ -105,102 +74,4 @@ func (r *review) add(f Finding) {
 
 func (r *review) found(rule, table string) bool {
 	return slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Rule == rule && f.Table == table })
-}
-
-func (r *review) rewritten(sql string) string {
-	if len(r.edits) == 0 {
-		return ""
-	}
-	slices.SortStableFunc(r.edits, func(a, b edit) int { return a.old.from - b.old.from })
-	var text strings.Builder
-	at, _ := r.sql.bytes()
-	for _, e := range r.edits {
-		start, end := e.old.bytes()
-		text.WriteString(sql[at:start] + e.text)
-		at = end
-	}
-	_, end := r.sql.bytes()
-	return text.String() + sql[at:end]
-}
-
-// report spends the budget on findings, then on the rewrite, then on the plan, which keeps a quarter.
-func (r *review) report(in PlanInput) PlanReport {
-	const frameBytes = 250 // the keys and the notice
-	room := maxReportBytes
-	if in.MaxBytes > 0 {
-		room = min(max(in.MaxBytes, minReportBytes), room)
-	}
-	room -= frameBytes
-	reserved := room / 4
-	take := func(keep int, texts ...string) bool {
-		size := 0
-		for _, text := range texts {
-			size += len(result.AppendString(nil, text)) + 1
-		}
-		if size > room-keep {
-			return false
-		}
-		room -= size
-		return true
-	}
-	hasSecret := sqltext.MaskSecrets(in.SQL) != in.SQL
-	show := func(text string, limit int) string {
-		if hasSecret {
-			text = sqltext.MaskSecretsOf(in.SQL, text)
-		}
-		return result.Cut(text, limit)
-	}
-
-	report := PlanReport{Plan: []string{}, Findings: []Finding{}}
-	var left []string
-	for i, f := range r.findings {
-		f.Evidence, f.Fix = show(f.Evidence, maxLineBytes), show(f.Fix, 2*maxLineBytes)
-		if i == maxFindings || !take(reserved, f.Rule, f.Table, f.Evidence, f.Fix, f.Statement, "{rule,table,evidence,fix,statement: the keys}") {
-			left = append(left, "further findings")
-			break
-		}
-		report.Findings = append(report.Findings, f)
-	}
-	if rewrite := r.rewritten(in.SQL); !hasSecret && take(reserved, rewrite) {
-		report.Rewrite = rewrite
-	} else if rewrite != "" {
-		left = append(left, "the rewrite")
-	}
-	for i, s := range r.steps {
-		whole := strings.Repeat("  ", min(s.depth, 20)) + s.String()
-		line := show(whole, maxLineBytes)
-		if !take(0, line) {
-			left = append(left, fmt.Sprintf("the last %d steps of the plan", len(r.steps)-i))
-			break
-		}
-		report.Plan, report.Truncated = append(report.Plan, line), report.Truncated || len(whole) > maxLineBytes
-	}
-	if report.Truncated {
-		left = append(left, "the ends of long lines")
-	}
-	if len(left) > 0 {
-		report.Truncated, report.Notice = true, "Left out: "+strings.Join(left, ", ")+". EXPLAIN in read-query gives the raw plan."
-	}
-	return report
-}
-
-// PlanTable is what the rules need to know of a table.
-type PlanTable struct {
-	Database string `json:"database,omitempty"`
-	Schema   string `json:"schema,omitempty"`
-	Name     string `json:"name"`
-	// SQLName is the name to write in a statement. By default it is the whole path.
-	SQLName    string       `json:"sql_name,omitempty"`
-	TimeSeries bool         `json:"time_series,omitempty"`
-	Columns    []PlanColumn `json:"columns"`
-	// PrimaryKey is a time-series table's primary tags.
-	PrimaryKey []string       `json:"primary_key,omitempty"`
-	Indexes    []schema.Index `json:"indexes,omitempty"`
-}
-
-// PlanColumn is a column or a tag.
-type PlanColumn struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
-	Tag  bool   `json:"tag,omitempty"`
 }

@@ -8,6 +8,27 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
+// PlanTable is what the rules need to know of a table.
+type PlanTable struct {
+	Database string `json:"database,omitempty"`
+	Schema   string `json:"schema,omitempty"`
+	Name     string `json:"name"`
+	// SQLName is the name to write in a statement. By default it is the whole path.
+	SQLName    string       `json:"sql_name,omitempty"`
+	TimeSeries bool         `json:"time_series,omitempty"`
+	Columns    []PlanColumn `json:"columns"`
+	// PrimaryKey is a time-series table's primary tags.
+	PrimaryKey []string       `json:"primary_key,omitempty"`
+	Indexes    []schema.Index `json:"indexes,omitempty"`
+}
+
+// PlanColumn is a column or a tag.
+type PlanColumn struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	Tag  bool   `json:"tag,omitempty"`
+}
+
 // PlanTables keeps what ReviewPlan needs of the catalog's tables. Views are left out: no plan scans one.
 func PlanTables(described []*schema.Table) (tables []PlanTable) {
 	for _, d := range described {

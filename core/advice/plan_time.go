@@ -3,7 +3,6 @@ package advice
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -120,81 +119,4 @@ func (r *review) timeFunction(b *selectBlock, condition, wrapped phrase, operato
 			Evidence: "The time column is inside an expression, so the scan has no range of time and tests every row: " + condition.String()})
 		return
 	}
-}
-
-// period is what an expression rounds a timestamp down to. An hour is not one: where clocks go back,
-// a literal without a zone names two of them.
-type period struct {
-	years, months, days int
-	numbered            bool // the expression gives the year's number, not its first moment
-}
-
-var periods = map[string]period{"day": {days: 1}, "month": {months: 1}, "year": {years: 1}}
-
-// periodOf is zero unless the expression does nothing but round the column.
-func periodOf(expression, column phrase) period {
-	isColumn := func(p phrase) bool { return p.bare() == column }
-	if value, typeName := expression.uncast(); typeName == "date" && isColumn(value) {
-		return periods["day"]
-	}
-	name, inside := expression.call()
-	t, arguments := inside.t, inside.list()
-	switch {
-	case name == "date" && isColumn(inside),
-		name == "cast" && t.Words(inside.to-2, "as", "date") && isColumn(inside.part(inside.from, inside.to-2)):
-		return periods["day"]
-	case name == "date_trunc" && len(arguments) == 2 && isColumn(arguments[1]):
-		unit, _ := arguments[0].text()
-		return periods[strings.ToLower(unit)]
-	case name == "extract" && t.Words(inside.from, "year", "from") && isColumn(inside.after(2)):
-		return period{years: 1, numbered: true}
-	}
-	return period{}
-}
-
-// bounds gives the literals for the start of the period that value names and of the next, or "".
-func (p period) bounds(value phrase) (start, end string) {
-	if inner, typeName := value.uncast(); typeName == "date" {
-		value = inner
-	} else if value.t.Word(value.from) == "date" {
-		value = value.after(1)
-	}
-	text, ok := value.text()
-	if p.numbered {
-		text, ok = value.String()+"-01-01", true
-	}
-	day, err := time.Parse(time.DateOnly, strings.TrimSuffix(text, " 00:00:00"))
-	// KWDB's time-series timestamps end in 2970, and those in nanoseconds in 2262.
-	if !ok || err != nil || day.Year() < 1971 || day.Year() > 2260 || p.days == 0 && day.Day() != 1 || p.years > 0 && day.YearDay() != 1 {
-		return "", ""
-	}
-	return sqltext.QuoteString(day.Format(time.DateOnly)), sqltext.QuoteString(day.AddDate(p.years, p.months, p.days).Format(time.DateOnly))
-}
-
-// timeRange says of the bare column what the comparison says of its period, or is "".
-func timeRange(column phrase, p period, operator string, value phrase) string {
-	first, last := value, value
-	if operator == "between" {
-		and := value.t.Find(value.from, value.to, "and")
-		first, last = value.part(value.from, and), value.part(and+1, value.to)
-	}
-	start, _ := p.bounds(first)
-	_, end := p.bounds(last)
-	if p == (period{}) || start == "" || end == "" {
-		return ""
-	}
-	from, before := column.String()+" >= ", column.String()+" < "
-	switch operator {
-	case "=", "between":
-		return from + start + " AND " + before + end
-	case ">=":
-		return from + start
-	case ">":
-		return from + end
-	case "<":
-		return before + start
-	case "<=":
-		return before + end
-	}
-	return ""
 }

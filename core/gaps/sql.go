@@ -2,6 +2,7 @@ package gaps
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,7 +54,7 @@ func (s scan) aliases() []string {
 }
 
 func list(first []string, more ...string) string {
-	return strings.Join(append(first[:len(first):len(first)], more...), ", ")
+	return strings.Join(slices.Concat(first, more), ", ")
 }
 
 func (s scan) timeSQL() string {

@@ -8,31 +8,6 @@ import (
 // PostgreSQL allows 6 dimensions and KWDB one.
 const maxDimensions = 16
 
-// ParseArray returns the elements of a flat array in text format, with "" for NULL. It returns nil for anything else.
-func ParseArray(wire string) []string {
-	rest, ok := bytes.CutPrefix(skipBounds([]byte(wire)), []byte("{"))
-	if !ok {
-		return nil
-	}
-	elements := []string{}
-	if string(rest) == "}" {
-		return elements
-	}
-	for {
-		var element []byte
-		if element, rest, ok = cutElement(rest, ','); !ok {
-			return nil
-		}
-		elements = append(elements, string(element))
-		if string(rest) == "}" {
-			return elements
-		}
-		if rest, ok = bytes.CutPrefix(rest, []byte(",")); !ok {
-			return nil
-		}
-	}
-}
-
 // skipBounds drops the "[2:3]=" that precedes an array whose subscripts do not start at 1.
 func skipBounds(wire []byte) []byte {
 	if len(wire) > 0 && wire[0] == '[' {

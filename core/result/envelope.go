@@ -172,7 +172,7 @@ func (t *Table) notices(advice string) []string {
 		notices = append(notices, "Text that ends in "+cutMark+" was too long; read it in parts with substring() or unnest().")
 	}
 	if t.guarded {
-		notices = append(notices, "A leading ' was added to cells that a spreadsheet would run as formulas; it is not in the data.")
+		notices = append(notices, FormulaNotice)
 	}
 	return notices
 }

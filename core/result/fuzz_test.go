@@ -52,16 +52,11 @@ func FuzzArrayText(f *testing.F) {
 		if kept, ok := decodeValue[string](t, textArray, text); ok && kept != asValidUTF8(text) {
 			t.Fatalf("what is no array became %q", kept)
 		}
-		if flat := ParseArray(text); flat != nil {
-			if got, _ := decodeValue[[]string](t, textArray, text); !sameElements(got, flat) {
-				t.Fatalf("AppendValue reads %q and ParseArray %q", got, flat)
-			}
-		}
 
 		elements := strings.Split(text, "|")
 		wire := printArray(elements)
-		if got := ParseArray(wire); !slices.Equal(got, elements) {
-			t.Fatalf("ParseArray(%q) = %q", wire, got)
+		if got, _ := decodeValue[[]string](t, textArray, wire); !sameElements(got, elements) {
+			t.Fatalf("%q came back as %q", wire, got)
 		}
 		rows, _ := decodeValue[[][]string](t, textArray, "[0:1][1:2]={"+wire+","+wire+"}")
 		if len(rows) != 2 || !sameElements(rows[0], elements) || !sameElements(rows[1], elements) {

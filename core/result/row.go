@@ -58,6 +58,9 @@ func AppendObject(dst []byte, names []string, cols []Column, row [][]byte) []byt
 	return append(dst, '}')
 }
 
+// FormulaNotice goes with CSV in which a cell was guarded.
+const FormulaNotice = "A leading ' was added to cells that a spreadsheet would run as formulas; it is not in the data."
+
 // AppendCSVHeader appends a line of column names, guarded like the text in AppendCSVRow.
 func AppendCSVHeader(dst []byte, names []string) (out []byte, guarded bool) {
 	row := make([][]byte, len(names))

@@ -84,21 +84,6 @@ func TestCut(t *testing.T) {
 	}
 }
 
-func TestParseArray(t *testing.T) {
-	for wire, want := range map[string][]string{
-		`{a,"b, \"c\"","",NULL}`: {"a", `b, "c"`, "", ""},
-		`[0:1]={1,2}`:            {"1", "2"},
-		`{}`:                     {},
-		`{{a}}`:                  nil,
-		`{a`:                     nil,
-		``:                       nil,
-	} {
-		if got := ParseArray(wire); !slices.Equal(got, want) {
-			t.Errorf("ParseArray(%s) = %q, want %q", wire, got, want)
-		}
-	}
-}
-
 func TestUniqueNames(t *testing.T) {
 	got := UniqueNames(textColumns("id", "id", "id_2", "id", "id_2"))
 	if want := []string{"id", "id_3", "id_2", "id_4", "id_2_2"}; !slices.Equal(got, want) {

@@ -11,15 +11,6 @@ import (
 // shownColumns keeps the examples of a wide table short.
 const shownColumns = 6
 
-// QuotedList writes names for SQL, separated by commas.
-func QuotedList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = sqltext.QuoteName(name)
-	}
-	return strings.Join(quoted, ", ")
-}
-
 func firstFew[T any](list []T, most int) []T { return list[:min(len(list), most)] }
 
 // ReadExamples are queries that run as they stand, made from the table's own columns.

@@ -119,3 +119,12 @@ func FindDatabase(databases []Database, typed string) (Database, bool) {
 	}
 	return Database{}, false
 }
+
+// QuotedList writes names for SQL, separated by commas.
+func QuotedList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = sqltext.QuoteName(name)
+	}
+	return strings.Join(quoted, ", ")
+}

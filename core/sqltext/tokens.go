@@ -6,26 +6,10 @@
 package sqltext
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
-
-// Dialect is the engine that will run the text. The two disagree on where strings and comments end,
-// so a verdict holds for one of them only.
-type Dialect uint8
-
-// The dialects.
-const (
-	KWDB Dialect = iota
-	PostgreSQL
-)
-
-func (d Dialect) String() string {
-	if d == PostgreSQL {
-		return "PostgreSQL"
-	}
-	return "KWDB"
-}
 
 // TokenKind is the lexical class of a token.
 type TokenKind uint8
@@ -158,11 +142,8 @@ func (t *Tokens) Next(i int) int {
 // Find is the first of the keywords in [from, to) outside brackets, or to.
 func (t *Tokens) Find(from, to int, keywords ...string) int {
 	for i := from; i < to; i = t.Next(i) {
-		word := t.Keyword(i)
-		for _, keyword := range keywords {
-			if word == keyword {
-				return i
-			}
+		if slices.Contains(keywords, t.Keyword(i)) {
+			return i
 		}
 	}
 	return to

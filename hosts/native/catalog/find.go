@@ -11,11 +11,6 @@ import (
 	"kwdb-mcp-server/hosts/native/database"
 )
 
-// AmbiguousError says that several tables have a name, and lists them.
-type AmbiguousError string
-
-func (e AmbiguousError) Error() string { return string(e) }
-
 // Find finds a table by its name as typed, in one database or, for "", in any. Among namesakes it
 // takes the one that SQL would, and returns the others too.
 func (c *Catalog) Find(ctx context.Context, databaseName, name string) (found schema.Entry, namesakes []schema.Entry, err error) {
@@ -49,7 +44,7 @@ func (c *Catalog) Find(ctx context.Context, databaseName, name string) (found sc
 	preferred := len(matches) == 1 || first.Local && !matches[1].Local || databaseName != "" && first.Schema == "public" && matches[1].Schema != "public"
 	switch {
 	case !preferred:
-		return found, nil, AmbiguousError(fmt.Sprintf("%d tables match %q; name one of: %s", len(matches), name, schema.NameList(matches)))
+		return found, nil, fmt.Errorf("%d tables match %q; name one of: %s", len(matches), name, schema.NameList(matches))
 	case first.Forbidden:
 		return found, nil, forbidden(first.SQLName())
 	}

@@ -90,8 +90,7 @@ func (f *File) Finish() (Summary, error) {
 		return Summary{}, explain(err)
 	}
 	if f.guarded {
-		f.summary.Notice = "A leading ' was added to cells that a spreadsheet would run as formulas; " +
-			"it is not in the data. The format jsonl is exact."
+		f.summary.Notice = result.FormulaNotice + " The format jsonl is exact."
 	}
 	return f.summary, nil
 }

@@ -1,9 +1,6 @@
 package dispatch
 
 import (
-	"fmt"
-	"strings"
-
 	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
@@ -12,15 +9,7 @@ import (
 // Engine is "KWDB" (the default) or "PostgreSQL", in any case.
 type Engine string
 
-func (e Engine) dialect() (sqltext.Dialect, error) {
-	switch strings.ToLower(string(e)) {
-	case "", "kwdb":
-		return sqltext.KWDB, nil
-	case "postgres", "postgresql":
-		return sqltext.PostgreSQL, nil
-	}
-	return 0, fmt.Errorf("the engine is KWDB or PostgreSQL, not %.40q", e)
-}
+func (e Engine) dialect() (sqltext.Dialect, error) { return sqltext.ParseDialect(string(e)) }
 
 // Classify asks for a sqltext.Report.
 type Classify struct {

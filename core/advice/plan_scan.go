@@ -1,0 +1,66 @@
+package advice
+
+import (
+	"slices"
+	"strings"
+)
+
+// scan is a step that reads a table.
+type scan struct {
+	*step
+	// label names the table to the caller, even where table is nil.
+	label      string
+	table      *PlanTable
+	timeSeries bool
+	// filters are checked on what was read; they do not narrow the reading.
+	filters []phrase
+}
+
+func (r *review) findScans() {
+	for _, s := range r.steps {
+		name := r.scannedName(s)
+		if name == "" {
+			continue
+		}
+		found := scan{step: s, label: name, table: r.table(name), timeSeries: s.name == "ts scan"}
+		if found.table != nil {
+			found.label = found.table.sqlName()
+		}
+		for _, above := range s.pipeline() {
+			if above != s && !slices.Contains([]string{"filter", "synchronizer", "render"}, above.name) {
+				break
+			}
+			for _, d := range above.details {
+				if d.field == "Filter" || d.field == "filter" || strings.HasPrefix(d.field, "tag filter") {
+					found.filters = append(found.filters, r.parse(d.value).conjuncts()...)
+				}
+			}
+		}
+		r.scans = append(r.scans, found)
+	}
+}
+
+func (r *review) scannedName(s *step) string {
+	switch s.name {
+	case "ts scan":
+		return s.get("ts-table")
+	case "scan", "revscan":
+		name, _, _ := strings.Cut(s.get("table"), "@")
+		return name
+	}
+	kind, target, _ := strings.Cut(s.name, " on ")
+	if p := r.parse(target); strings.Contains(kind, "Seq Scan") || strings.Contains(kind, "Heap Scan") || strings.Contains(kind, " using ") {
+		return p.t.Name(0)
+	}
+	return ""
+}
+
+func (r *review) parse(text string) phrase {
+	tokens := tokensOrNone(text, r.dialect)
+	return phrase{tokens, 0, tokens.Len()}
+}
+
+// readsAll reports a relational scan that no key narrows.
+func (s scan) readsAll() bool {
+	return s.get("spans") == "FULL SCAN" || strings.Contains(s.name, "Seq Scan")
+}

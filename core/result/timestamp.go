@@ -1,0 +1,52 @@
+package result
+
+import "bytes"
+
+// appendTimestamp rewrites the text rather than parsing it, so nanoseconds and far years survive.
+// An era and the seconds of a historical offset are kept, in a form that SQL reads back.
+func appendTimestamp(dst, wire []byte) ([]byte, bool) {
+	const afterYear = "-00-00 00:00:00"
+	year := countDigits(wire)
+	if year < 4 || !hasShape(wire[year:], afterYear) {
+		return dst, false
+	}
+	end := year + len(afterYear)
+	if hasShape(wire[end:], ".0") {
+		end += 1 + countDigits(wire[end+1:])
+	}
+	zone, bc := bytes.CutSuffix(wire[end:], []byte(" BC"))
+	out := append(append(dst, '"'), wire[:end]...)
+	out[len(dst)+1+year+len("-00-00")] = 'T'
+	if len(zone) > 0 {
+		const longest = "00:00:00"
+		offset := zone[1:]
+		if zone[0] != '+' && zone[0] != '-' || len(offset) > len(longest) || len(offset)%3 != 2 || !hasShape(offset, longest[:len(offset)]) {
+			return dst, false
+		}
+		switch {
+		case string(offset) == longest[:len(offset)]:
+			out = append(out, 'Z')
+		case len(offset) == 2:
+			out = append(append(out, zone...), ":00"...)
+		default:
+			out = append(out, zone...)
+		}
+	}
+	if bc {
+		out = append(out, " BC"...)
+	}
+	return append(out, '"'), true
+}
+
+// hasShape reports whether s starts like shape, in which 0 stands for any digit.
+func hasShape(s []byte, shape string) bool {
+	if len(s) < len(shape) {
+		return false
+	}
+	for i := range len(shape) {
+		if s[i] != shape[i] && (shape[i] != '0' || s[i]-'0' > 9) {
+			return false
+		}
+	}
+	return true
+}
