@@ -40,18 +40,6 @@ func (r Rows) Value() string {
 	return r.Values[0][0]
 }
 
-// TableSink streams a result into JSON under a budget.
-type TableSink struct {
-	*result.Table
-	Format result.Format
-	Budget result.Budget
-}
-
-// Begin implements Sink.
-func (t *TableSink) Begin(columns []result.Column) {
-	t.Table = result.NewTable(columns, t.Format, t.Budget)
-}
-
 // Checked classifies SQL that the server wrote itself, which must be a read like any other.
 func (t *Tenant) Checked(ctx context.Context, sql string) (sqltext.Read, error) {
 	engine, err := t.Engine(ctx)

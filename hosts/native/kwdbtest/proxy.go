@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"kwdb-mcp-server/core/result"
 )
 
 const (
@@ -69,7 +71,7 @@ func (p *proxy) save(path string) error {
 	if err := errors.Join(p.err, err); err != nil {
 		return err
 	}
-	if quoted, _ := jsonLine(p.config.Password); p.config.Password != "" && bytes.Contains(content, quoted[1:len(quoted)-2]) {
+	if quoted, _ := result.Marshal(p.config.Password); p.config.Password != "" && bytes.Contains(content, quoted[1:len(quoted)-1]) {
 		return errors.New("KWDB_URL's password appears in the SQL or the results")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"reflect"
 	"slices"
+
+	"kwdb-mcp-server/core/result"
 )
 
 type login struct {
@@ -67,18 +69,18 @@ func groupByKey(exchanges []*exchange) map[string][]*exchange {
 }
 
 func encodeRecording(h header, exchanges []*exchange) ([]byte, error) {
-	content, err := jsonLine(h)
+	content, err := result.Marshal(h)
 	if err != nil {
 		return nil, err
 	}
 	for _, e := range withoutFinalRepeats(exchanges) {
-		line, err := jsonLine(e)
+		line, err := result.Marshal(e)
 		if err != nil {
 			return nil, err
 		}
-		content = append(content, line...)
+		content = append(append(content, '\n'), line...)
 	}
-	return content, nil
+	return append(content, '\n'), nil
 }
 
 func readRecording(path string) (h header, exchanges []*exchange, err error) {
@@ -94,13 +96,4 @@ func readRecording(path string) (h header, exchanges []*exchange, err error) {
 		exchanges = append(exchanges, e)
 	}
 	return h, exchanges, err
-}
-
-// jsonLine leaves <, > and & as they are, since SQL is full of them.
-func jsonLine(value any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return line.Bytes(), err
 }

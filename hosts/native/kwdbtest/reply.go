@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"kwdb-mcp-server/core/result"
 )
 
 // reply is a message from the node as a recording holds it. One field is set.
@@ -164,7 +166,7 @@ func (c cell) MarshalJSON() ([]byte, error) {
 	case !utf8.Valid(c) || bytes.ContainsFunc(c, unreadable):
 		return json.Marshal(binaryCell{hex.EncodeToString(c)})
 	}
-	return jsonLine(string(c))
+	return result.Marshal(string(c))
 }
 
 func (c *cell) UnmarshalJSON(data []byte) (err error) {

@@ -135,6 +135,7 @@ func TestWhatIsCalledAReadChangesNothing(t *testing.T) {
 			SELECT oid, xmin FROM pg_class WHERE oid >= 16384 ORDER BY oid; SELECT obj_description('t'::regclass::oid, 'pg_class');
 			SELECT count(*) FROM pg_largeobject_metadata; SELECT count(*) FROM pg_prepared_statements; SELECT pg_listening_channels();
 			SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'; SHOW application_name; SHOW work_mem`,
+		// A temporary table made hides an ordinary one, so it is dropped twice.
 		restore: `RESET ALL; DEALLOCATE ALL; UNLISTEN *; SELECT pg_advisory_unlock_all(), setval('s', 1);
 			DROP TABLE IF EXISTS made; DROP TABLE IF EXISTS made; ALTER TABLE t DROP IF EXISTS b; COMMENT ON TABLE t IS NULL;
 			DELETE FROM t; INSERT INTO t VALUES (1, 1), (2, 2), (3, 3)`,

@@ -46,11 +46,7 @@ func Bridge(ctx context.Context, link *remote.Link, in io.Reader, out io.Writer)
 		b.calls.Wait()
 		b.fail(fmt.Errorf("read from the client: %w", err))
 	}()
-	<-b.ctx.Done()
-	if err := context.Cause(b.ctx); ctx.Err() == nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
+	return awaitStop(ctx, b.ctx)
 }
 
 func (b *bridge) receive(m *message) {

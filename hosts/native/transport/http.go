@@ -1,14 +1,11 @@
 package transport
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,7 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/access"
@@ -133,54 +129,4 @@ func loadTLS(certFile, keyFile string) (*tls.Config, error) {
 		return nil, fmt.Errorf("load --tls-cert and --tls-key: %w", err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12}, nil
-}
-
-// deadlineWriter drops a client that stops reading. The deadline runs only during a write, so a quiet stream lives.
-type deadlineWriter struct {
-	http.ResponseWriter
-	control *http.ResponseController
-	timeout time.Duration
-}
-
-func (w *deadlineWriter) arm()    { _ = w.control.SetWriteDeadline(time.Now().Add(w.timeout)) }
-func (w *deadlineWriter) disarm() { _ = w.control.SetWriteDeadline(time.Time{}) }
-
-func (w *deadlineWriter) Write(b []byte) (int, error) {
-	w.arm()
-	defer w.disarm()
-	return w.ResponseWriter.Write(b)
-}
-
-func (w *deadlineWriter) FlushError() error {
-	w.arm()
-	defer w.disarm()
-	return w.control.Flush()
-}
-
-// Flush can drop the error, because a failed write also ends the request's context.
-func (w *deadlineWriter) Flush() { _ = w.FlushError() }
-
-// readBody returns a POST's message, or answers with the reason why it is refused.
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, MaxMessageBytes+1))
-	status, refusal := http.StatusBadRequest, (*mcp.JSONRPCError)(nil)
-	switch {
-	case err != nil:
-		refusal = refuse(findID(body, nil), mcp.PARSE_ERROR, "cannot read the message: "+err.Error())
-	case len(body) > MaxMessageBytes:
-		status, refusal = http.StatusRequestEntityTooLarge, tooLarge(body, nil)
-	default:
-		body = bytes.TrimPrefix(body, byteOrderMark)
-		refusal = checkUTF8(body)
-	}
-	if refusal != nil {
-		writeRefusal(w, status, refusal)
-	}
-	return body, refusal == nil
-}
-
-func writeRefusal(w http.ResponseWriter, status int, refusal *mcp.JSONRPCError) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(refusal)
 }

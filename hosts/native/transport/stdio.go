@@ -27,8 +27,13 @@ func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.W
 		p.calls.drain(p.ctx)
 		p.fail(fmt.Errorf("read from the client: %w", err))
 	}()
-	<-p.ctx.Done()
-	if err := context.Cause(p.ctx); ctx.Err() == nil && !errors.Is(err, io.EOF) {
+	return awaitStop(ctx, p.ctx)
+}
+
+// awaitStop waits for a client's session to end. The end of its input, or of ctx, is no error.
+func awaitStop(ctx, session context.Context) error {
+	<-session.Done()
+	if err := context.Cause(session); ctx.Err() == nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
