@@ -3,10 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
-
-	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/hosts/native/caller"
 )
@@ -30,12 +27,4 @@ func admittedRead[T any](ctx context.Context, s *Server, work func(context.Conte
 	ctx, cancel := s.withQueryTimeout(ctx)
 	defer cancel()
 	return admitted(ctx, s, work)
-}
-
-// toolsForCaller is asked both for a list and for a call.
-func toolsForCaller(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
-	if !caller.From(ctx).ReadOnly {
-		return tools
-	}
-	return slices.DeleteFunc(slices.Clone(tools), func(t mcp.Tool) bool { return t.Name == writeQueryName })
 }

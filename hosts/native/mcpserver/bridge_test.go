@@ -49,9 +49,7 @@ func TestBridgePassesEverything(t *testing.T) {
 			uri, person := mcptest.Postgres(t, threeMeters), &mcptest.Person{}
 			c := bridged(t, mcptest.Serve(t, ""), mcptest.ClientOptions{Revision: revision, Elicit: person}, caller.DatabaseHeader+":  "+uri)
 			equal(t, c.Rows("SELECT $1::numeric, '电'", `"params":[12345678901234567890.5]`), `[["12345678901234567890.5","电"]]`)
-			resource, err := c.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "kwdb://table/meters"}})
-			must(t, err)
-			contains(t, resource.Contents[0].(mcp.TextResourceContents).Text, "column_name")
+			contains(t, readResource(t, c, "kwdb://table/meters"), "column_name")
 			prompt, err := c.GetPrompt(t.Context(), mcp.GetPromptRequest{Params: mcp.GetPromptParams{Name: "installation"}})
 			must(t, err)
 			equal(t, len(prompt.Messages) > 0, true)

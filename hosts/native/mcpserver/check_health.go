@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -35,15 +36,14 @@ func (s *Server) checkHealth(ctx context.Context, _ *call, args healthArguments)
 		return nil, err
 	}
 	var evidence metrics.Evidence
-	sqlDone := make(chan struct{})
-	go func() {
-		defer close(sqlDone)
+	var readingSQL sync.WaitGroup
+	readingSQL.Go(func() {
 		if tenant == nil {
 			evidence.SQLFailure = database.ErrNoTenant.Error()
 		} else {
 			diagnostics.ReadSQL(ctx, tenant, plan, &evidence)
 		}
-	}()
+	})
 	client, err := s.admin(ctx)
 	if err == nil {
 		err = diagnostics.ReadMetrics(ctx, client, plan, &evidence)
@@ -51,7 +51,7 @@ func (s *Server) checkHealth(ctx context.Context, _ *call, args healthArguments)
 	if err != nil {
 		evidence.MetricsFailure = err.Error()
 	}
-	<-sqlDone
+	readingSQL.Wait()
 	envelope, err := plan.Judge(evidence).Envelope(s.options.MaxResultBytes)
 	if err != nil {
 		return nil, err

@@ -63,14 +63,6 @@ func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArgum
 	return dataResult("schema_overview", schema.NewOverview(databases, entries, args.Offset, s.pageBytes()))
 }
 
-func (s *Server) catalog(ctx context.Context) (*catalog.Catalog, error) {
-	tenant, err := s.tenant(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return catalog.Open(ctx, tenant)
-}
-
 func (s *Server) pageBytes() int { return min(schema.PageBytes, s.options.MaxResultBytes*3/4) }
 
 // scopeOf finds the database that a caller named. The zero value, for no name, means all of them.

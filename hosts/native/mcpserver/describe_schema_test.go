@@ -162,12 +162,9 @@ func checkManyTables(t *testing.T, c *mcptest.Client, database string) {
 func TestManyTables(t *testing.T) {
 	uri := mcptest.Postgres(t, `DO $$BEGIN FOR n IN 0..1999 LOOP
 		EXECUTE format('CREATE TABLE many_%s (reading INT)', to_char(n, 'fm0000')); END LOOP; END$$`)
-	address := parseURL(t, uri)
-	database := address.Path[1:]
-	proxy := mcptest.NewProxy(t, address.Host)
-	address.Host = proxy.Address()
-	c := mcptest.Start(t, address.String())
-	checkManyTables(t, c, database)
+	proxy := mcptest.NewProxy(t, mcptest.Address(t, uri))
+	c := mcptest.Start(t, mcptest.Through(t, uri, proxy))
+	checkManyTables(t, c, parseURL(t, uri).Path[1:])
 
 	before := proxy.Count("BEGIN READ ONLY")
 	c.Call("describe-schema", `{}`).OK()

@@ -28,7 +28,7 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.outputs.exports.Create(tenant.ID, cmp.Or(export.Format(args.Format), export.CSV))
+	file, err := s.exports.Create(tenant.ID, cmp.Or(export.Format(args.Format), export.CSV))
 	if err != nil {
 		return nil, err
 	}

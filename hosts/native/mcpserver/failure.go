@@ -65,3 +65,8 @@ func describe(err error) []string {
 	}
 	return lines
 }
+
+// refusal is the reason why the server sent nothing to the database.
+type refusal string
+
+func (r refusal) Error() string { return "refused: " + string(r) }

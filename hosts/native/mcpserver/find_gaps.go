@@ -6,7 +6,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/gaps"
-	"kwdb-mcp-server/core/result"
 )
 
 var findGapsTool = tool{
@@ -51,7 +50,7 @@ func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp
 			return err
 		}
 		return cat.Tenant.Read(ctx, read, nil, rows)
-	}, result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes})
+	}, s.budget())
 	if err != nil {
 		return nil, err
 	}

@@ -16,21 +16,13 @@ import (
 
 // everythingSeen is what a client learns of the schema through each kind of request.
 func everythingSeen(t *testing.T, c *mcptest.Client) []string {
-	list, err := c.ListResources(t.Context(), mcp.ListResourcesRequest{})
-	must(t, err)
-	var uris []string
-	for _, resource := range list.Resources {
-		uris = append(uris, resource.URI)
-	}
 	prompt, err := c.GetPrompt(t.Context(), mcp.GetPromptRequest{Params: mcp.GetPromptParams{Name: "syntax_guide", Arguments: map[string]string{"table": "common"}}})
-	must(t, err)
-	read, err := c.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "kwdb://table/common"}})
 	must(t, err)
 	completed, err := c.Complete(t.Context(), mcp.CompleteRequest{Params: mcp.CompleteParams{
 		Ref: mcp.PromptReference{Type: "ref/prompt", Name: "syntax_guide"}, Argument: mcp.CompleteArgument{Name: "table"}}})
 	must(t, err)
-	return []string{c.Call("describe-schema", `{}`).OK().Text, strings.Join(uris, " "), mcp.GetTextFromContent(prompt.Messages[0].Content),
-		read.Contents[0].(mcp.TextResourceContents).Text, strings.Join(completed.Completion.Values, " ")}
+	return []string{c.Call("describe-schema", `{}`).OK().Text, strings.Join(listResources(t, c, ""), " "), mcp.GetTextFromContent(prompt.Messages[0].Content),
+		readResource(t, c, "kwdb://table/common"), strings.Join(completed.Completion.Values, " ")}
 }
 
 func TestEveryKindOfRequestSeesOnlyItsTenant(t *testing.T) {

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/database"
 )
 
 const progressInterval = 500 * time.Millisecond
@@ -36,4 +39,20 @@ func (s *Server) reportProgress(ctx context.Context, c *call) (stop func()) {
 		}
 	}()
 	return func() { stopping <- struct{}{} }
+}
+
+// countingSink keeps a call's row count current, for its progress and its history.
+type countingSink struct {
+	sink database.Sink
+	call *call
+}
+
+func (s countingSink) Begin(columns []result.Column) {
+	s.call.rows.Store(0)
+	s.sink.Begin(columns)
+}
+
+func (s countingSink) Add(row [][]byte) bool {
+	s.call.rows.Add(1)
+	return s.sink.Add(row)
 }

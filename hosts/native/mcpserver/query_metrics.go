@@ -2,24 +2,14 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/plot"
-	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/admin"
-	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/chart"
-	"kwdb-mcp-server/hosts/native/database"
-	"kwdb-mcp-server/hosts/native/diagnostics"
 )
-
-// engineTimeout bounds a look at the database by a tool that can do without it.
-const engineTimeout = 2 * time.Second
 
 const metricsResultType = "metrics_inspection"
 
@@ -90,37 +80,4 @@ func (s *Server) metricsZone(ctx context.Context) *time.Location {
 		}
 	}
 	return time.UTC
-}
-
-// admin is the caller's admin API. It works while SQL is down, and with no database if a URL is named.
-func (s *Server) admin(ctx context.Context) (*admin.Client, error) {
-	header := caller.From(ctx).AdminURL
-	tenant, err := s.tenant(ctx)
-	if s.admins.Named(header) && (err == nil || errors.Is(err, database.ErrNoTenant)) {
-		return s.admins.For(tenant, header)
-	} else if err != nil {
-		return nil, err
-	}
-	// Whatever listens on port 8080 beside a PostgreSQL must not get its password.
-	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
-	defer cancel()
-	if engine, err := tenant.Engine(ctx); err == nil && engine.Dialect == sqltext.PostgreSQL {
-		return nil, diagnostics.ErrNeedsKWDB
-	}
-	return s.admins.For(tenant, header)
-}
-
-// metricsCatalog is useful without values, so it gives the reason for their absence and does not fail.
-func (s *Server) metricsCatalog(ctx context.Context, _ string) ([]byte, error) {
-	window, queries := metrics.CurrentQueries(time.Now().UnixMilli())
-	var reply []metrics.Series
-	client, err := s.admin(ctx)
-	if err == nil {
-		reply, err = client.Query(ctx, window, queries)
-	}
-	listing := metrics.NewListing(reply)
-	if err != nil {
-		listing.Notice = "No current values: " + describe(err)[0]
-	}
-	return result.Marshal(listing)
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mark3labs/mcp-go/mcp"
-
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/hosts/native/admintest"
 	"kwdb-mcp-server/hosts/native/caller"
@@ -47,9 +45,7 @@ func TestMetricsKeepTheVendorsShape(t *testing.T) {
 	equal(t, node.LastRequest().Queries[0].Derivative, metrics.NonNegativeRate)
 	lacks(t, answer.Text, "datapoints")
 
-	read, err := c.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "kwdb://metrics"}})
-	must(t, err)
-	equal(t, strings.Count(read.Contents[0].(mcp.TextResourceContents).Text, `"value":2`), 32)
+	equal(t, strings.Count(readResource(t, c, "kwdb://metrics"), `"value":2`), 32)
 }
 
 func TestMetricsLogInAgainWhenTheCookieIsStale(t *testing.T) {

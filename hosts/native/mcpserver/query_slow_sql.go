@@ -6,7 +6,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/slowsql"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
@@ -51,7 +50,7 @@ func (s *Server) querySlowSQL(ctx context.Context, _ *call, args slowSQLArgument
 	if err != nil {
 		return nil, err
 	}
-	envelope, err := slowsql.Envelope(statements, result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes})
+	envelope, err := slowsql.Envelope(statements, s.budget())
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"time"
 
+	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -123,4 +124,19 @@ func (s *Server) tableInfo(ctx context.Context, name string) ([]byte, error) {
 		return nil, err
 	}
 	return result.Envelope("table_schema", description)
+}
+
+// metricsCatalog is useful without values, so it gives the reason for their absence and does not fail.
+func (s *Server) metricsCatalog(ctx context.Context, _ string) ([]byte, error) {
+	window, queries := metrics.CurrentQueries(time.Now().UnixMilli())
+	var reply []metrics.Series
+	client, err := s.admin(ctx)
+	if err == nil {
+		reply, err = client.Query(ctx, window, queries)
+	}
+	listing := metrics.NewListing(reply)
+	if err != nil {
+		listing.Notice = "No current values: " + describe(err)[0]
+	}
+	return result.Marshal(listing)
 }

@@ -30,7 +30,7 @@ func (s *Server) searchGuides(_ context.Context, _ *call, args guideArguments) (
 	if strings.TrimSpace(args.Query) == "" || len(args.Query) > 4000 {
 		return nil, errors.New("the query must be a few keywords, 4,000 bytes at most")
 	}
-	matches := guideMatches{Sections: append([]prompts.Section{}, prompts.Search(args.Query, 4)...)}
+	matches := guideMatches{Sections: prompts.Search(args.Query, 4)}
 	if len(matches.Sections) == 0 {
 		matches.Notice = "Nothing matched. Try other words, such as a SQL keyword or a part of an error message."
 	}

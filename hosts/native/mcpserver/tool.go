@@ -10,8 +10,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
-
-	"kwdb-mcp-server/core/result"
 )
 
 // tool is a tool as a value, from which its registration and its page in the manual are derived.
@@ -97,17 +95,4 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 		s.record(ctx, c, answer, err)
 		return answer, nil
 	}
-}
-
-// envelopeResult gives one envelope both as structured content and as text.
-func envelopeResult(envelope []byte) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(envelope))}, RawStructuredContent: envelope}
-}
-
-func dataResult[T any](kind string, data T) (*mcp.CallToolResult, error) {
-	envelope, err := result.Envelope(kind, data)
-	if err != nil {
-		return nil, err
-	}
-	return envelopeResult(envelope), nil
 }

@@ -1,0 +1,47 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/admin"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/catalog"
+	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/diagnostics"
+)
+
+func (s *Server) tenant(ctx context.Context) (*database.Tenant, error) {
+	return s.tenants.For(caller.From(ctx).DatabaseURI)
+}
+
+func (s *Server) catalog(ctx context.Context) (*catalog.Catalog, error) {
+	tenant, err := s.tenant(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Open(ctx, tenant)
+}
+
+// engineTimeout bounds a look at the database by a tool that can do without it.
+const engineTimeout = 2 * time.Second
+
+// admin is the caller's admin API. It works while SQL is down, and with no database if a URL is named.
+func (s *Server) admin(ctx context.Context) (*admin.Client, error) {
+	header := caller.From(ctx).AdminURL
+	tenant, err := s.tenant(ctx)
+	if s.admins.Named(header) && (err == nil || errors.Is(err, database.ErrNoTenant)) {
+		return s.admins.For(tenant, header)
+	} else if err != nil {
+		return nil, err
+	}
+	// Whatever listens on port 8080 beside a PostgreSQL must not get its password.
+	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
+	defer cancel()
+	if engine, err := tenant.Engine(ctx); err == nil && engine.Dialect == sqltext.PostgreSQL {
+		return nil, diagnostics.ErrNeedsKWDB
+	}
+	return s.admins.For(tenant, header)
+}

@@ -1,0 +1,50 @@
+package mcpserver
+
+import (
+	"context"
+
+	"kwdb-mcp-server/core/advice"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// checkedRead is the gate that every caller's SQL passes on its way to the read path.
+func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant, sqltext.Read, error) {
+	tenant, err := s.tenant(ctx)
+	if err != nil {
+		return nil, sqltext.Read{}, err
+	}
+	verdict, err := tenant.Classify(ctx, sql, sqltext.KindRead)
+	if err != nil {
+		return nil, sqltext.Read{}, err
+	}
+	read, ok := verdict.Read()
+	if ok {
+		return tenant, read, nil
+	}
+	next := ""
+	if verdict.Kind == sqltext.KindWrite {
+		next = " Use write-query."
+		if s.MCP.GetTool(writeQueryName) == nil {
+			next = " It needs write-query, which this read-only server does not offer."
+		} else if caller.From(ctx).ReadOnly {
+			next = " It needs write-query, which this read-only token does not allow."
+		}
+	}
+	return nil, read, refusal(verdict.Reason + "." + next)
+}
+
+// engineFault warns of a read that KWDB is known to get wrong. One that cannot be explained is left
+// to fail by itself.
+func engineFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
+	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !advice.NamesATableTwice(tokens) {
+		return ""
+	}
+	var plan database.Rows
+	explain, err := tenant.Checked(ctx, "EXPLAIN "+read.Text())
+	if err == nil && tenant.Read(ctx, explain, params, &plan) == nil && advice.LosesTimeBound(plan.Values) {
+		return advice.LostBoundNotice
+	}
+	return ""
+}
