@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -81,8 +82,7 @@ func queryToExplain(ctx context.Context, tenant *database.Tenant, argument, sql 
 	}
 	t, from, to := read.Tokens()
 	if t.Word(from) == "explain" {
-		from++
-		for t.Word(from) == "analyze" || t.Word(from) == "analyse" || t.Word(from) == "verbose" ||
+		for slices.Contains([]string{"explain", "analyze", "analyse", "verbose"}, t.Word(from)) ||
 			t.Symbol(from) == '(' && t.Symbol(from+1) != '(' && t.Find(from+1, from+2, "select", "with", "values", "table") > from+1 {
 			from = t.Next(from)
 		}

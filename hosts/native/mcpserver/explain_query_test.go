@@ -131,5 +131,7 @@ func TestExplainNeverWrites(t *testing.T) {
 		c.Call("explain-query", arguments).Fails("refused")
 	}
 	equal(t, c.Rows("SELECT * FROM meters"), threeMetersRows)
-	contains(t, explain(c, "EXPLAIN (ANALYZE) SELECT * FROM meters;").Plan[0], "Seq Scan on meters")
+	for _, pasted := range []string{"EXPLAIN (ANALYZE) ", "EXPLAIN ANALYZE EXPLAIN VERBOSE "} {
+		contains(t, explain(c, pasted+"SELECT * FROM meters;").Plan[0], "Seq Scan on meters")
+	}
 }
