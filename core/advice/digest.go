@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strconv"
+	"time"
 
 	"kwdb-mcp-server/core/result"
 )
@@ -50,6 +51,11 @@ func (d *RowDigest) Add(row [][]byte) bool {
 		exact = result.AppendText(exact, d.columns[i], wire)
 		if d.types[i] == "numeric" && bytes.IndexByte(exact[start:], '.') >= 0 && bytes.IndexByte(exact[start:], 'E') < 0 {
 			exact = bytes.TrimSuffix(bytes.TrimRight(exact, "0"), []byte(".")) // 1.50 is 1.5
+		}
+		if d.types[i] == "timestamptz" { // KWDB's two engines print one instant with different offsets
+			if at, err := time.Parse(time.RFC3339Nano, string(exact[start:])); err == nil {
+				exact = at.UTC().AppendFormat(exact[:start], time.RFC3339Nano)
+			}
 		}
 		value, roundedStart := exact[start:], len(rounded)
 		if wire != nil && (d.types[i] == "float8" || d.types[i] == "float4") {

@@ -1,7 +1,7 @@
 package advice
 
 const (
-	deleteFilters = "A time-series DELETE filters only by comparing the timestamp with literals, and by = on every primary tag."
+	deleteFilters = "A time-series DELETE filters only by comparing the timestamp with literals, and by = on primary tags."
 	bucketExample = "SELECT time_bucket(ts, '1h') AS bucket, avg(value) FROM t GROUP BY bucket ORDER BY bucket"
 	gapfillForm   = "SELECT time_bucket_gapfill(ts, '1h') AS bucket, interpolate(avg(value), 'prev') FROM t GROUP BY bucket ORDER BY bucket. The mode is 'prev', 'next', 'linear' or a constant."
 	tableForm     = "CREATE TABLE t (ts TIMESTAMPTZ NOT NULL, value FLOAT8) TAGS (device INT8 NOT NULL) PRIMARY TAGS (device)"

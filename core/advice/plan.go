@@ -15,6 +15,8 @@ type PlanInput struct {
 	Plan [][]string `json:"plan"`
 	// Tables may be left out, and with them the rules about columns, tags and indexes.
 	Tables []PlanTable `json:"tables,omitempty"`
+	// UnevenZone says that the connection's time zone IsUneven.
+	UnevenZone bool `json:"uneven_zone,omitempty"`
 	// MaxBytes bounds the report as JSON. It is at least 1,000, and at most (and by default) 16,000.
 	MaxBytes int `json:"max_bytes,omitempty"`
 }
@@ -29,7 +31,7 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 	if dialect == sqltext.PostgreSQL {
 		readSteps = postgresSteps
 	}
-	r := review{dialect: dialect, tables: in.Tables, steps: readSteps(in.Plan)}
+	r := review{dialect: dialect, tables: in.Tables, steps: readSteps(in.Plan), unevenZone: in.UnevenZone}
 	tokens, problem := sqltext.Tokenize(in.SQL, r.dialect)
 	if problem != nil {
 		return PlanReport{}, problem
@@ -47,13 +49,14 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 
 // review is the state of one ReviewPlan.
 type review struct {
-	dialect sqltext.Dialect
-	sql     phrase
-	tables  []PlanTable
-	steps   []*step
-	selects []*selectBlock
-	scans   []scan
-	ctes    map[string]bool
+	dialect    sqltext.Dialect
+	unevenZone bool
+	sql        phrase
+	tables     []PlanTable
+	steps      []*step
+	selects    []*selectBlock
+	scans      []scan
+	ctes       map[string]bool
 
 	findings []Finding
 	edits    []edit

@@ -111,7 +111,9 @@ func (r *review) timeFunction(b *selectBlock, condition, wrapped phrase, operato
 		}
 		fix := "Leave " + column.String() + " bare on one side, and compare it with constants: >= start AND < end. " +
 			"Where no range says the same, add one beside this condition."
-		if bounds := timeRange(column, periodOf(wrapped, column), operator, value); bounds != "" {
+		if name, _ := wrapped.call(); name == "date_trunc" && table.TimeSeries && r.unevenZone {
+			fix += " No rewrite is given, as the rows would differ: KWDB's date_trunc is itself wrong in this time zone."
+		} else if bounds := timeRange(column, periodOf(wrapped, column), operator, value); bounds != "" {
 			fix = "Write " + bounds + ", which keeps the rows."
 			r.edits = append(r.edits, edit{condition, bounds})
 		}

@@ -68,9 +68,9 @@ func (p HealthPlan) Judge(e Evidence) Health {
 		case e.MetricsFailure != "":
 			checks = append(checks, r.check(nil, e.MetricsFailure))
 		case r.scope == restartCount:
-			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Day, p.Day), ""))
+			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Day, HealthPlan{Window: p.Day}), ""))
 		default:
-			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Window, p.Window), ""))
+			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Window, p), ""))
 		}
 	}
 	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(b.Status, a.Status) })

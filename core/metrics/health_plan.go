@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +23,9 @@ const (
 type HealthPlan struct {
 	// Window is for every metric but the uptime, which is read over Day.
 	Window, Day Window
-	span        time.Duration
+	// Tail, unless it is zero, covers the unfinished last sample of a long Window, which KWDB leaves out.
+	Tail Window
+	span time.Duration
 }
 
 // NewHealthPlan takes the caller's length of time, which may be empty.
@@ -38,7 +41,27 @@ func NewHealthPlan(last string, nowMS int64) (HealthPlan, error) {
 		return HealthPlan{}, errors.New("last: KWDB keeps metrics for 90d at most")
 	}
 	span = max(span, time.Minute) // a rate needs a few samples
-	return HealthPlan{Recent(nowMS, span, roundSample(span/healthPoints, span > fineRetention)), Recent(nowMS, day, restartSample), span}, nil
+	sample := roundSample(span/healthPoints, span > fineRetention)
+	p := HealthPlan{Window: Recent(nowMS, span, sample), Day: Recent(nowMS, day, restartSample), span: span}
+	if sample > fineSample {
+		tail := max(sample, healthSpan)
+		p.Tail = Recent(nowMS, tail, roundSample(tail/(2*healthPoints), false))
+	}
+	return p, nil
+}
+
+// WithTail continues each series of a reply for Window with that of the same query for Tail.
+func (p HealthPlan) WithTail(window, tail []Series) []Series {
+	for i := range window {
+		s := &window[i]
+		s.Points = append(slices.DeleteFunc(s.Points, p.inTail), slices.DeleteFunc(tail[i].Points, func(point Point) bool { return !p.inTail(point) })...)
+		s.Query.Sources = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Query.Sources, tail[i].Query.Sources))))
+	}
+	return window
+}
+
+func (p HealthPlan) inTail(point Point) bool {
+	return p.Tail != Window{} && point.Nanos >= p.Tail.StartMS*nanosPerMS
 }
 
 // SourceQueries asks which nodes and stores have data in the window.

@@ -61,10 +61,10 @@ func (r rule) rowReadings(rows [][]string) []Reading {
 }
 
 // seriesReadings takes the rule's series off the front of a reply, which is in the order of HealthPlan.Queries.
-func (r rule) seriesReadings(sources []Series, reply *[]Series, w Window) []Reading {
+func (r rule) seriesReadings(sources []Series, reply *[]Series, p HealthPlan) []Reading {
 	var readings []Reading
 	for _, id := range r.sources(sources) {
-		readings = append(readings, r.seriesReading(id, r.combined((*reply)[:len(r.metrics)]), w))
+		readings = append(readings, r.seriesReading(id, r.combined((*reply)[:len(r.metrics)]), p))
 		*reply = (*reply)[len(r.metrics):]
 	}
 	return readings
@@ -95,24 +95,31 @@ func (r rule) combined(series []Series) []Point {
 	return points
 }
 
-func (r rule) seriesReading(id string, points []Point, w Window) Reading {
+func (r rule) seriesReading(id string, points []Point, p HealthPlan) Reading {
 	if len(points) == 0 {
 		return Reading{ID: id, Status: Unknown, Detail: "no data in the window"}
 	}
-	sample, latest := time.Duration(w.SampleMS)*time.Millisecond, points[len(points)-1]
+	w, earlier, latest := p.Window, []Point(nil), points[len(points)-1]
+	if first := slices.IndexFunc(points, p.inTail); first >= 0 {
+		w, earlier, points = p.Tail, points[:first], points[first:]
+	}
+	sample := w.sample()
 	var reading Reading
 	switch r.scope {
 	case latestSample:
 		reading = r.reading(id, latest.Value)
 	case meanSample:
-		summary := Summarize(points)
-		reading = r.reading(id, float64(summary.Mean))
-		reading.Detail = "mean; the peak was " + r.format(float64(summary.Max))
+		longer := points // a mean must not mix samples of two lengths
+		if time.Duration(len(earlier))*p.Window.sample() > time.Duration(len(points))*sample {
+			longer = earlier
+		}
+		reading = r.reading(id, float64(Summarize(longer).Mean))
+		reading.Detail = "mean; the peak was " + r.format(float64(Summarize(slices.Concat(earlier, points)).Max))
 	case restartCount:
 		reading = r.reading(id, restarts(points, sample))
 		reading.Detail = "up " + FormatSpan((time.Duration(latest.Value) * time.Second).Truncate(time.Minute))
 	case worstSample:
-		reading = r.worstReading(id, points, sample)
+		reading = r.worstReading(id, latest.Value, r.highestHeld(earlier, p.Window.sample()), r.highestHeld(points, sample))
 	}
 	if age := time.Duration(w.EndMS*nanosPerMS - latest.Nanos); age > 2*sample+staleAfter && reading.Status == OK {
 		return Reading{ID: id, Status: Unknown, Detail: "no data since " + formatMS(latest.Nanos/nanosPerMS)}
@@ -120,17 +127,24 @@ func (r rule) seriesReading(id string, points []Point, w Window) Reading {
 	return reading
 }
 
-// worstReading is the highest level that held for long enough, or through a series that is shorter.
-// A fault that has passed is at most a warning.
-func (r rule) worstReading(id string, points []Point, sample time.Duration) Reading {
-	run := min(max(int(roundUp(r.hold, sample)/sample), 1), len(points))
+// highestHeld is the highest level that held for long enough, or through a series that is shorter.
+func (r rule) highestHeld(points []Point, sample time.Duration) Point {
+	run := max(min(int(roundUp(r.hold, sample)/sample), len(points)), 1)
 	worst := Point{Value: math.Inf(-1)}
 	for i := range len(points) - run + 1 {
 		if level := slices.MinFunc(points[i:i+run], func(a, b Point) int { return cmp.Compare(a.Value, b.Value) }); level.Value >= worst.Value {
 			worst = Point{points[i].Nanos, level.Value}
 		}
 	}
-	reading, latest := r.reading(id, worst.Value), points[len(points)-1].Value
+	return worst
+}
+
+// worstReading makes a fault that has passed at most a warning.
+func (r rule) worstReading(id string, latest float64, earlier, worst Point) Reading {
+	if earlier.Value > worst.Value {
+		worst = earlier
+	}
+	reading := r.reading(id, worst.Value)
 	if reading.Status != OK {
 		reading.Status = max(min(reading.Status, r.status(latest)), Warning)
 		reading.Detail = "at " + formatMS(worst.Nanos/nanosPerMS) + "; the latest is " + r.format(latest)

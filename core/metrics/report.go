@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Report is the data of query-metrics.
@@ -76,6 +77,9 @@ func (p Plan) Report(reply []Series) Report {
 		report.Results = append(report.Results, r)
 	}
 	notices := slices.Clone(p.Notices)
+	if open := p.ask.NowMS / p.Window.SampleMS * p.Window.SampleMS; p.Window.sample() > time.Minute && p.Window.EndMS > open {
+		notices = append(notices, "The sample that began at "+formatMS(open)+" is not over, so KWDB leaves it out; a shorter window has the latest values.")
+	}
 	if empty > 0 {
 		notices = append(notices, fmt.Sprintf("%d of %d series have no data in this window: the node was not running, "+
 			"or the window is too recent or over 90 days old.", empty, len(reply)))

@@ -35,6 +35,8 @@ func Recent(nowMS int64, span, sample time.Duration) Window {
 	return w
 }
 
+func (w Window) sample() time.Duration { return time.Duration(w.SampleMS) * time.Millisecond }
+
 // latestStart is the last start that KWDB accepts: it rounds down to a sample, which must be over.
 func (w Window) latestStart(nowMS int64) int64 {
 	return (nowMS-clockMargin.Milliseconds())/w.SampleMS*w.SampleMS - 1

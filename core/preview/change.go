@@ -13,7 +13,7 @@ import (
 type Change struct {
 	// Verb is the statement's main word, such as "delete".
 	Verb string
-	// Object is what a DROP drops: "table", "database", "schema", "column" (in ALTER TABLE), "index"…
+	// Object is what a DROP drops: "table", "database", "schema", "index"…; or, in ALTER TABLE, "column" or "retention".
 	Object string
 	// Targets are the names of the tables, or of the databases or schemas, that it changes.
 	Targets [][]string
@@ -23,8 +23,10 @@ type Change struct {
 	// target is a table with its alias, joined the tables of USING or FROM, and tail ORDER BY and LIMIT.
 	target, joined, where, tail span
 	// columns are those that an INSERT names or an ALTER TABLE drops.
-	columns []string
-	source  span
+	columns           []string
+	source            span
+	updatesOnConflict bool
+	retention         string
 	// obstacle is why no SELECT can count the change.
 	obstacle string
 }
@@ -43,7 +45,10 @@ func parse(t *sqltext.Tokens, from, to int) *Change {
 	c := &Change{t: t, from: from, verb: t.MainVerb(from), to: to}
 	switch c.Verb = t.Word(c.verb); c.Verb {
 	case "delete":
-		c.parseFiltered(c.verb+2, "using")
+		c.parseFiltered(c.skip(c.verb+1, "from"), "using")
+		if t.Word(c.verb+1) != "from" {
+			c.obstacle = "it is a syntax error, as DELETE needs FROM"
+		}
 	case "update":
 		c.parseFiltered(c.verb+1, "from")
 	case "insert", "upsert":
@@ -124,7 +129,7 @@ func (c *Change) parseInsert() {
 	c.source = span{i, end}
 	for on := t.Find(i, end, "on"); on < end; on = t.Find(on+1, end, "on") {
 		if do := t.Find(on, end, "do"); t.Word(on+1) == "conflict" && do < end {
-			c.source.to = on
+			c.source.to, c.updatesOnConflict = on, t.Word(do+1) == "update"
 			if t.Word(do+1) == "nothing" || t.Find(do, end, "where") < end {
 				c.obstacle = "ON CONFLICT may pass over some of its rows"
 			}
@@ -152,6 +157,14 @@ func (c *Change) parseAlter() {
 	}
 	for _, action := range c.list(span{c.tableAt(c.skip(c.verb+2, "if", "exists")), c.to}) {
 		i := action.from + 1
+		if amount := t.Find(i, action.to, "retentions") + 1; t.Word(action.from) == "set" && amount < action.to {
+			if t.Symbol(amount) == '=' {
+				amount++
+			}
+			if t.Kind(amount) == sqltext.Number && t.Text(amount, amount+1) != "0" { // 0 keeps everything
+				c.Object, c.retention = "retention", t.Text(amount, amount+1)+" "+t.Word(amount+1)
+			}
+		}
 		if t.Word(action.from) != "drop" || t.Word(i) == "constraint" {
 			continue
 		}

@@ -19,9 +19,14 @@ func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) string {
 		return verb + " is not reversible."
 	case c.Object == "column":
 		return "Dropping a column or tag is not reversible."
+	case c.Object == "retention":
+		return "A retention deletes the older readings, which is not reversible."
 	case c.Verb == "create" && c.t.Word(c.skip(c.verb+1, "or", "replace")) == "function":
 		return "CREATE FUNCTION stores code that a later read can run; KWDB runs Lua with no sandbox."
 	case (c.Verb == "delete" || c.Verb == "update") && c.where.empty():
+		if c.t.Find(c.tail.from, c.tail.to, "limit") < c.tail.to {
+			return "The " + verb + " has no WHERE, so it may apply to any row."
+		}
 		return "The " + verb + " has no WHERE, so it applies to every row."
 	case c.Verb == "delete" && (c.Targets == nil || mayBeTimeSeries(c.Targets[0])):
 		return timeSeriesDelete

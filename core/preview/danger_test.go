@@ -10,10 +10,12 @@ import (
 
 func TestWhichStatementsAPersonConfirms(t *testing.T) {
 	for sql, want := range map[string]string{
-		"DROP INDEX i":                           "not reversible",
-		"/* tidy */ truncate t":                  "not reversible",
-		"ALTER TABLE t ADD a INT, DROP COLUMN b": "column",
-		"ALTER TABLE series DROP TAG site":       "tag",
+		"ALTER TABLE series SET RETENTIONS = 30 day": "retention",
+		"ALTER TABLE series SET RETENTIONS = 0s":     "",
+		"DROP INDEX i":                               "not reversible",
+		"/* tidy */ truncate t":                      "not reversible",
+		"ALTER TABLE t ADD a INT, DROP COLUMN b":     "column",
+		"ALTER TABLE series DROP TAG site":           "tag",
 		"CREATE OR REPLACE FUNCTION f(a int) RETURNS int LANGUAGE LUA BEGIN 'x' END": "Lua",
 		"DELETE FROM t -- WHERE id = 1":                                              "no WHERE",
 		"UPDATE t SET a = (SELECT b FROM u WHERE u.id = 1)":                          "no WHERE",

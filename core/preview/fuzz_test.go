@@ -67,7 +67,7 @@ func derivedSelects(t *testing.T, change *preview.Change) []string {
 	if slices.ContainsFunc(change.Reads(), func(path []string) bool { return len(path) == 0 }) {
 		t.Fatalf("a table has no name: %q", change.Reads())
 	}
-	_, selects := change.Losses(series.Entry)
+	_, selects := change.Losses(series)
 	if !change.IsRowChange() {
 		return selects
 	}

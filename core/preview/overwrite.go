@@ -71,9 +71,10 @@ func timeLiteral(value, columnType string) string {
 		return value
 	}
 	at := time.UnixMilli(n)
-	if strings.HasSuffix(columnType, "(6)") {
+	switch precision(columnType) {
+	case 6:
 		at = time.UnixMicro(n)
-	} else if strings.HasSuffix(columnType, "(9)") {
+	case 9:
 		at = time.Unix(0, n)
 	}
 	return sqltext.QuoteString(at.UTC().Format(time.RFC3339Nano))

@@ -35,15 +35,10 @@ func (c *Change) IsRowChange() bool {
 // Plan derives the SELECTs. timeSeries is the target if it is a time-series table, and otherwise nil.
 func (c *Change) Plan(timeSeries *schema.Table) Plan {
 	p := Plan{Obstacle: cmp.Or(c.obstacle, c.miscount())}
-	if danger := c.Danger(func([]string) bool { return timeSeries != nil }); danger != "" {
-		p.Warnings = append(p.Warnings, danger)
-	}
-	if timeSeries != nil && !slices.Contains(p.Warnings, timeSeriesDelete) {
-		p.Warnings = append(p.Warnings, "A time-series write is not reversible, even in a transaction.")
-	}
-	if timeSeries != nil && c.exceedsTimeSeriesFilter(timeSeries) {
-		p.Warnings = append(p.Warnings, "KWDB is likely to refuse it: on a time-series table, UPDATE needs = on every primary tag, "+
-			"and DELETE takes only that and comparisons of the timestamp.")
+	if timeSeries != nil {
+		p.Warnings = c.timeSeriesWarnings(timeSeries)
+	} else if c.Verb == "upsert" || c.updatesOnConflict {
+		p.Warnings = []string{"A row whose key exists would overwrite it; how many do is not counted."}
 	}
 	with := c.t.Text(c.from, c.verb) + " "
 	switch rows := c.literalRows(); {
@@ -69,16 +64,6 @@ func (c *Change) Plan(timeSeries *schema.Table) Plan {
 	return p
 }
 
-func (c *Change) exceedsTimeSeriesFilter(table *schema.Table) bool {
-	for i := c.where.from; i < c.where.to; i++ {
-		column, named := table.Column(c.t.Name(i))
-		if named && !table.InKey(column) && column.Name != table.TimeColumn() || slices.Contains([]string{"in", "between", "like"}, c.t.Keyword(i)) {
-			return true
-		}
-	}
-	return c.Verb == "update" && c.where.empty()
-}
-
 func (p *Plan) countRowsOf(with, query string) {
 	p.Count, p.Sample = with+"SELECT count(*) FROM ("+query+") AS affected", with+query
 }
@@ -102,26 +87,6 @@ func (c *Change) sampleOf(rows []span) string {
 	}
 	return values
 }
-
-// Losses gives, for each column that an ALTER TABLE drops or else for the whole table, a label and the
-// SELECT that counts what it holds.
-func (c *Change) Losses(table schema.Entry) (labels, counts []string) {
-	if c.Object != "column" {
-		only := ""
-		if c.Verb == "truncate" && c.t.Find(c.from, c.to, "only") < c.to {
-			only = "ONLY "
-		}
-		return []string{table.SQLName()}, []string{"SELECT count(*) FROM " + only + table.Path()}
-	}
-	for _, column := range c.columns {
-		labels = append(labels, table.SQLName()+"."+sqltext.QuoteName(column))
-		counts = append(counts, "SELECT count("+sqltext.QuoteName(column)+") FROM "+table.Path())
-	}
-	return labels, counts
-}
-
-// Cascades reports CASCADE.
-func (c *Change) Cascades() bool { return c.t.Find(c.from, c.to, "cascade") < c.to }
 
 // Bind checks that a derived SELECT is a read, and gives it just the parameters that it kept.
 func Bind(sql string, dialect sqltext.Dialect, params [][]byte) (sqltext.Read, [][]byte, error) {

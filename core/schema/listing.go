@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"kwdb-mcp-server/core/result"
 )
@@ -102,7 +103,7 @@ func NewOverview(databases []Database, entries []Entry, offset, maxBytes int) Ov
 	hasTables := func(d ListedDatabase) bool { return d.Tables != nil }
 	others, rest := PageOf(slices.DeleteFunc(slices.Clone(headings), hasTables), 0, maxBytes/4, "")
 	if left := rest.Total - len(others); left > 0 {
-		page.Notice += fmt.Sprintf(" %d more databases have no table on this page; SHOW DATABASES lists them.", left)
+		page.Notice = strings.TrimSpace(fmt.Sprintf("%s %d more databases have no table on this page; SHOW DATABASES lists them.", page.Notice, left))
 	}
 	return Overview{append(slices.DeleteFunc(headings, func(d ListedDatabase) bool { return !hasTables(d) }), others...), page}
 }

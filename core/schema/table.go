@@ -15,6 +15,9 @@ const (
 	View       = "VIEW"
 )
 
+// KeptForEver is the Retention of a time-series table that has none.
+const KeptForEver = "none: rows are kept for ever"
+
 // Database is one database of a cluster.
 type Database struct {
 	Name, Engine, Comment string

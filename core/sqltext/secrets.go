@@ -7,11 +7,19 @@ import (
 
 const mask = "***"
 
+// passwordWords come before a password: also misspelt or as MySQL has them, since a failed statement is logged too.
+const passwordWords = `(?:set\s+password\s+for\s+\S+?\s*=|pas+wo?r?o?d|pwd|passphrase|identified\s+(?:with\s+\w+\s+)?by)`
+
+var passwordWord = regexp.MustCompile(`(?i)secret|` + passwordWords)
+
+// SpeaksOfPassword reports whether a parameter of sql may be a password.
+func SpeaksOfPassword(sql string) bool { return passwordWord.MatchString(sql) }
+
 // secretPatterns work on raw text, not tokens, since a statement with an unclosed quote is logged too.
 // In each, the group that matched is the secret.
 var secretPatterns = []*regexp.Regexp{
-	regexp.MustCompile(`(?is)(?:password|passphrase|identified\s+by)"?(?:\s|=|/\*.*?\*/|--[^\n]*\n)*` +
-		`(?:e'((?:[^'\\]|\\.|'\s*')*)|(?:u&)?'((?:[^']|'\s*')*)|\$\w*\$(.*?)(?:\$\w*\$|$)|[‘“]([^’”]*))`),
+	regexp.MustCompile(`(?is)` + passwordWords + `"?(?:\s|=|/\*.*?\*/|--[^\n]*\n)*` +
+		`(?:e'((?:[^'\\]|\\.|'\s*')*)|(?:u&)?'((?:[^']|'\s*'|'[^\s;,)'])*)|\$\w*\$(.*?)(?:\$\w*\$|$)|[‘“]([^’”]*))`),
 	regexp.MustCompile(`(?is)\b(?:create|alter)\s+(?:user|role)\s[^;']*?\bpassword\s+(?:"([^"]*)|([^\s;'"$‘“/-][^\s;']*)(?:[\s;]|$))`),
 	regexp.MustCompile(`(?i)(?:password|secret|secret_access_key|token|account_key)=([^\s&'"$][^\s&'"]*)`),
 	regexp.MustCompile(`://[^\s/:@'"]*:([^\s'"]+)@`),
@@ -31,7 +39,7 @@ func secretSpans(pattern *regexp.Regexp, sql string) (spans [][2]int) {
 
 func mayHoldSecret(sql string) bool {
 	lower := lowerASCII(sql)
-	for _, sign := range []string{"pass", "identified", "secret", "token=", "key=", "://"} {
+	for _, sign := range []string{"pass", "pasw", "pwd", "identified", "secret", "token=", "key=", "://"} {
 		if strings.Contains(lower, sign) {
 			return true
 		}

@@ -18,6 +18,11 @@ func TestMaskSecrets(t *testing.T) {
 		{"UPDATE accounts SET password = 'x' WHERE id = 1", "UPDATE accounts SET password = '***' WHERE id = 1"},
 		{"IMPORT INTO t CSV DATA ('http://u:p@ss@files/a?token=abc')", "IMPORT INTO t CSV DATA ('http://u:***@files/a?token=***')"},
 		{"SELECT password FROM accounts WHERE name = 'n'", "SELECT password FROM accounts WHERE name = 'n'"},
+		{"DO $$ BEGIN EXECUTE 'CREATE ROLE u PASSWORD ''#x'''; END $$", "DO $$ BEGIN EXECUTE 'CREATE ROLE u PASSWORD '***'; END $$"},
+		{"SET PASSWORD FOR u = 'x'", "SET PASSWORD FOR u = '***'"},
+		{"ALTER USER u IDENTIFIED WITH native BY 'x'", "ALTER USER u IDENTIFIED WITH native BY '***'"},
+		{"ALTER USER u PASSWORD 'it's mine'", "ALTER USER u PASSWORD '***'"},
+		{"ALTER USER u PASWORD 'x' VALID UNTIL '2030-01-01'", "ALTER USER u PASWORD '***' VALID UNTIL '2030-01-01'"},
 		{"ALTER USER u PASSWORD $1", "ALTER USER u PASSWORD $1"},
 	} {
 		if got := sqltext.MaskSecrets(c[0]); got != c[1] {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"kwdb-mcp-server/core/metrics"
 )
@@ -130,6 +131,9 @@ func (n *Node) series(q metrics.Query) metrics.Result {
 	answer.Query.Sources = nil
 	sample := n.last.SampleNanos
 	for nanos := n.last.StartNanos / sample * sample; nanos <= n.last.EndNanos; nanos += sample {
+		if nanos+sample > time.Now().UnixNano() { // KWDB leaves out the sample that is not yet over
+			break
+		}
 		point, found := metrics.Point{Nanos: nanos}, false
 		for _, source := range q.Sources {
 			if value, ok := n.options.Value(q.Name, source, nanos); ok {

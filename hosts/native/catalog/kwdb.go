@@ -72,7 +72,7 @@ func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
 	}
 	table.Retention = cmp.Or(b.query("SELECT retentions FROM [SHOW RETENTIONS ON TABLE "+table.Path()+"]").Value(), "0s")
 	if table.Retention == "0s" {
-		table.Retention = "none: rows are kept for ever"
+		table.Retention = schema.KeptForEver
 	}
 	table.Partitions = &schema.Partitioning{Key: table.TimeColumn()}
 	// This needs a privilege on the database, which a reader of the table may lack.

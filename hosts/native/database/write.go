@@ -52,7 +52,7 @@ func (e *WriteError) Aftermath() string {
 		}
 		lines = append(lines, "The transaction that began at statement "+fmt.Sprint(e.Committed+1)+fate)
 		if e.Dialect == sqltext.KWDB {
-			lines = append(lines, "Its time-series writes stayed: KWDB never rolls those back.")
+			lines = append(lines, "Any time-series writes stayed: KWDB never rolls those back.")
 		}
 	}
 	if unknown {

@@ -7,6 +7,9 @@ import (
 	_ "time/tzdata" // a container may have no zone files
 )
 
+// SetsZone reports whether the connection string names a time zone. Without one, KWDB uses UTC.
+func (t *Tenant) SetsZone() bool { return t.config.RuntimeParams["timezone"] != "" }
+
 // Zone is the time zone of the tenant's connections. A setting that is no zone's name, such as 8, or
 // that the database reads differently, becomes the offset that holds now.
 func (t *Tenant) Zone(ctx context.Context) (*time.Location, error) {

@@ -98,11 +98,22 @@ func queryInShare(ctx context.Context, tenant *database.Tenant, probe metrics.Pr
 
 // ReadMetrics fills in the admin API's part of the evidence.
 func ReadMetrics(ctx context.Context, client *admin.Client, plan metrics.HealthPlan, e *metrics.Evidence) (err error) {
-	if e.Sources, err = client.Query(ctx, plan.Window, plan.SourceQueries()); err != nil {
+	upToNow := func(queries []metrics.Query) ([]metrics.Series, error) {
+		window, err := client.Query(ctx, plan.Window, queries)
+		if err != nil || plan.Tail == (metrics.Window{}) {
+			return window, err
+		}
+		tail, err := client.Query(ctx, plan.Tail, queries)
+		if err != nil {
+			return nil, err
+		}
+		return plan.WithTail(window, tail), nil
+	}
+	if e.Sources, err = upToNow(plan.SourceQueries()); err != nil {
 		return err
 	}
 	window, day := plan.Queries(e.Sources)
-	if e.Window, err = client.Query(ctx, plan.Window, window); err == nil && len(day) > 0 {
+	if e.Window, err = upToNow(window); err == nil && len(day) > 0 {
 		e.Day, err = client.Query(ctx, plan.Day, day)
 	}
 	return err

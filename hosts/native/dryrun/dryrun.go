@@ -2,6 +2,7 @@
 package dryrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,8 +41,8 @@ func New(tenant *database.Tenant, script sqltext.Script, params [][]byte) *Scrip
 	return &Script{tenant: tenant, script: script, params: params, tables: &tables{tenant: tenant}, changed: map[string]bool{}}
 }
 
-// Danger says why a person should confirm the script, or is "".
-func (s *Script) Danger(ctx context.Context) string {
+// Danger says why a person should confirm the script, or is "". It also gives the statements at fault.
+func (s *Script) Danger(ctx context.Context) (reason string, statements []sqltext.Statement) {
 	renamed := false
 	for i := range s.script.Statements {
 		change := preview.Parse(&s.script.Statements[i])
@@ -52,11 +53,11 @@ func (s *Script) Danger(ctx context.Context) string {
 			entry, found, err := s.tables.resolve(ctx, path)
 			return renamed || err != nil || entry.Type == schema.TimeSeries || !found && i > 0
 		}); danger != "" {
-			return danger
+			reason, statements = cmp.Or(reason, danger), append(statements, s.script.Statements[i])
 		}
 		renamed = renamed || change.RedirectsNames() || change.Verb == "alter"
 	}
-	return ""
+	return reason, statements
 }
 
 // Preview counts against the data as it is now. The sample gets sampleBytes.

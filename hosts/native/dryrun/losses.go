@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -22,6 +23,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 	}
 	var total int64
 	var failure error
+	seen := map[schema.Entry]bool{}
 	for _, path := range change.Targets {
 		entries, err := s.tables.within(ctx, change.Object, path)
 		if err != nil {
@@ -31,7 +33,19 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 			failure = errors.New("this user sees no table at " + sqltext.QuotePath(path...))
 		}
 		for _, entry := range entries {
-			labels, counts := change.Losses(entry)
+			if seen[entry] {
+				continue
+			}
+			seen[entry] = true
+			table := &schema.Table{Entry: entry}
+			if change.Object == "retention" {
+				if table, err = s.tables.describe(ctx, entry); err != nil {
+					return err
+				}
+			} else if change.Verb == "truncate" && entry.Type == schema.TimeSeries {
+				e.Warn("KWDB is likely to refuse it: a time-series table takes DELETE, not TRUNCATE.")
+			}
+			labels, counts := change.Losses(table)
 			for i, sql := range counts {
 				loss := preview.Loss{Name: labels[i]}
 				if len(e.WouldLose) >= maxCountedTables {

@@ -21,6 +21,9 @@ func (s *Script) previewRows(ctx context.Context, change *preview.Change, e *pre
 	if plan.Obstacle != "" {
 		return errors.New(plan.Obstacle)
 	}
+	if timeSeries != nil && change.HasFinerBound(timeSeries, s.params) {
+		return errors.New("a time in its WHERE has more digits than the column keeps, and KWDB rounds it differently in a SELECT")
+	}
 	if e.AffectedRows = &plan.Known; plan.Count != "" {
 		if e.AffectedRows, err = s.count(ctx, plan.Count); err != nil {
 			return err

@@ -95,11 +95,22 @@ func refuseNearMisses(given map[string]json.RawMessage, arguments []argument) er
 		names = append(names, a.name)
 	}
 	for key := range given {
-		if near := spelling.Nearest(key, names, 1); len(near) > 0 && !slices.Contains(names, key) {
+		if near := append(spelling.Nearest(key, names, 1), safeguardMeant(key)); near[0] != "" && !slices.Contains(names, key) {
 			return fmt.Errorf("there is no argument %q; did you mean %q? Nothing was run", key, near[0])
 		}
 	}
 	return nil
+}
+
+// safeguardMeant knows other words for the arguments that hold a write back.
+func safeguardMeant(key string) string {
+	switch key = strings.ToLower(key); {
+	case strings.Contains(key, "expect"):
+		return "expect_rows"
+	case strings.Contains(key, "dry"), strings.Contains(key, "preview"), strings.Contains(key, "simulat"):
+		return "dry_run"
+	}
+	return ""
 }
 
 func (a argument) decode(raw json.RawMessage, field reflect.Value) error {

@@ -2,6 +2,7 @@ package mcpserver_test
 
 import (
 	"testing"
+	"time"
 
 	"kwdb-mcp-server/hosts/native/admintest"
 	"kwdb-mcp-server/hosts/native/mcptest"
@@ -43,6 +44,22 @@ func TestHealthNamesTheNodeAtFaultWhileSQLIsDown(t *testing.T) {
 	equal(t, checks["long_statements"].Status, "unknown")
 	equal(t, checks["cpu"].Status, "ok")
 	equal(t, checks["latency_p99"].Readings[0], struct{ ID, Status string }{"2", "critical"})
+}
+
+func TestALongHealthWindowReachesThePresent(t *testing.T) {
+	since := time.Now().Add(-3 * time.Minute).UnixNano()
+	node := admintest.Start(t, admintest.Options{Value: func(name, _ string, nanos int64) (float64, bool) {
+		if name == "cr.node.sql.service.latency-p99" && nanos > since {
+			return 7e9, true
+		}
+		return 0, true
+	}})
+	c := mcptest.Start(t, "", adminAt(node.URL))
+	for _, last := range []string{"15m", "2h", "7d"} {
+		checks := healthChecks(c.Call("check-health", `{"last":"`+last+`"}`))
+		equal(t, checks["latency_p99"].Status+" "+checks["cpu"].Status, "critical ok")
+	}
+	contains(t, c.Call("query-metrics", `{"metric_names":["sys.rss"],"last":"7d"}`).OK().Text, "is not over")
 }
 
 func TestKWDBHealthAndSlowSQLSayWhoMaySeeThem(t *testing.T) {

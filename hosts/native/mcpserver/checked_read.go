@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"time"
 
 	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/sqltext"
@@ -38,6 +39,9 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 // engineFault warns of a read that KWDB is known to get wrong. One that cannot be explained is left
 // to fail by itself.
 func engineFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
+	if truncatesUnevenly(ctx, tenant, read) {
+		return advice.TruncationNotice
+	}
 	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !advice.NamesATableTwice(tokens) {
 		return ""
 	}
@@ -47,4 +51,12 @@ func engineFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read
 		return advice.LostBoundNotice
 	}
 	return ""
+}
+
+func truncatesUnevenly(ctx context.Context, tenant *database.Tenant, read sqltext.Read) bool {
+	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !tenant.SetsZone() || !advice.CallsDateTrunc(tokens) {
+		return false
+	}
+	zone, err := tenant.Zone(ctx)
+	return err != nil || advice.IsUneven(time.Now().In(zone))
 }

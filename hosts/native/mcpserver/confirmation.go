@@ -44,14 +44,14 @@ func (w *pendingWrite) confirmed(ctx context.Context) (*mcp.CallToolResult, erro
 	}
 	lookup, cancel := s.withQueryTimeout(ctx)
 	defer cancel()
-	danger := w.dry.Danger(lookup)
+	danger, dangerous := w.dry.Danger(lookup)
 	if danger == "" {
 		return nil, nil
 	}
 	if !canAsk {
 		return nil, refusal(danger + " This server has a person confirm such a statement (--confirm required), and this client cannot ask. Nothing was run.")
 	}
-	question, err := w.question(ctx)
+	question, err := w.question(ctx, dangerous)
 	if err != nil {
 		return nil, err
 	}
@@ -87,25 +87,34 @@ func (w *pendingWrite) subject(ctx context.Context) []byte {
 	return subject
 }
 
-func (w *pendingWrite) question(ctx context.Context) (mcp.ElicitationParams, error) {
+const maxQuestionBytes = 2000
+
+func (w *pendingWrite) question(ctx context.Context, dangerous []sqltext.Statement) (mcp.ElicitationParams, error) {
 	report, err := w.preview(ctx)
 	if err != nil {
 		return mcp.ElicitationParams{}, err
 	}
-	// Comments are left out, so that none can pose as the server's words or push a statement out of sight.
-	shown := ""
-	for i := range w.script.Statements {
-		if shown += w.script.Statements[i].Bare() + ";\n"; len(shown) > maxQuestionBytes {
-			break
-		}
+	shown := listed(w.script.Statements)
+	if others := len(w.script.Statements) - len(dangerous); len(shown) > maxQuestionBytes && others > 0 {
+		shown = fmt.Sprintf("Among %d other statements:\n%s", others, listed(dangerous))
+	}
+	shown = result.Cut(shown, maxQuestionBytes)
+	if _, arguments := w.call.maskedArguments(); len(w.args.Params) > 0 {
+		shown += "with the parameters " + result.Cut(string(arguments["params"]), maxQuestionBytes/4)
 	}
 	return mcp.ElicitationParams{
-		Message:         fmt.Sprintf("Run this on %s?\n\n%s\n\n%s", w.tenant.Label, report.Summary(), result.Cut(sqltext.MaskSecrets(shown), maxQuestionBytes)),
+		Message:         fmt.Sprintf("Run this on %s?\n\n%s\n\n%s", w.tenant.Label, report.Summary(), shown),
 		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
 	}, nil
 }
 
-const maxQuestionBytes = 2000
+// listed leaves comments out, so that none can pose as the server's words or push a statement out of sight.
+func listed(statements []sqltext.Statement) (text string) {
+	for i := 0; i < len(statements) && len(text) <= maxQuestionBytes; i++ {
+		text += sqltext.MaskSecrets(statements[i].Bare()) + ";\n"
+	}
+	return text
+}
 
 // canElicit must be asked first: mcp-go would send the question to any client.
 func canElicit(ctx context.Context) bool {

@@ -3,6 +3,7 @@ package mcpserver_test
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -30,6 +31,11 @@ func TestAPersonConfirmsInEveryRevision(t *testing.T) {
 			c.Write("DELETE /* harmless */ FROM meters").Fails("declined")
 			contains(t, person.Asked(), "Rows affected: 3.", "no WHERE", "DELETE FROM meters;")
 			equal(t, c.Rows("SELECT * FROM meters"), threeMetersRows)
+
+			c.Write("UPDATE meters SET name = $1", `"params":["new"]`).Fails("declined")
+			contains(t, person.Asked(), `["new"]`)
+			c.Write(strings.Repeat("INSERT INTO meters VALUES (9);", 100) + "DROP TABLE meters").Fails("declined")
+			contains(t, person.Asked(), "Among 100 other statements:\nDROP TABLE meters;")
 
 			person.Accepts.Store(true)
 			c.Write("INSERT INTO meters VALUES (4); TRUNCATE meters").OK()

@@ -69,25 +69,30 @@ func TestPreviewsSayWhatIsLostAndWhatIsUnknown(t *testing.T) {
 	proxy := mcptest.NewProxy(t, mcptest.Address(t, uri))
 	c := mcptest.Start(t, mcptest.Through(t, uri, proxy))
 	for sql, want := range map[string][]string{
-		"DELETE FROM meters WHERE id = 2":                        {`"affected_rows":1`, `"rows":[{"id":2,"name":"b-2"}]`, `"warnings":[]`},
-		"UPDATE meters SET id = id + 5":                          {`"affected_rows":3`, "no WHERE"},
-		"TRUNCATE TABLE meters, old.a":                           {`"affected_rows":4`, `{"name":"old.a","rows":1}`, "not reversible"},
-		"DROP SCHEMA old CASCADE":                                {`"would_lose":[{"name":"old.a","rows":1}]`, "CASCADE"},
-		"ALTER TABLE meters DROP name":                           {`{"name":"meters.name","rows":2}`},
-		"DROP TABLE IF EXISTS absent":                            {`"affected_rows":null`, "no table"},
-		"CREATE TABLE made (a INT)":                              {`"affected_rows":null`, "cannot be counted"},
-		"DELETE FROM meters WHERE id = nextval('s')":             {`"affected_rows":null`, "nextval"},
-		"DELETE FROM meters WHERE random() < 0.5":                {`"affected_rows":null`},
-		"INSERT INTO meters VALUES (1) ON CONFLICT DO NOTHING":   {`"affected_rows":null`, "ON CONFLICT"},
-		"WITH d AS (DELETE FROM meters RETURNING id) TABLE d":    {`"affected_rows":null`, "no WHERE"},
-		"INSERT INTO meters VALUES (9); DELETE FROM meters":      {`"affected_rows":null`, "earlier statement", `"affected_rows":1`},
-		"SET search_path = old; DELETE FROM meters WHERE id = 1": {`"affected_rows":null`, "earlier statement"},
+		"DELETE FROM meters WHERE id = 2":                                         {`"affected_rows":1`, `"rows":[{"id":2,"name":"b-2"}]`, `"warnings":[]`},
+		"UPDATE meters SET id = id + 5":                                           {`"affected_rows":3`, "no WHERE"},
+		"TRUNCATE TABLE meters, old.a":                                            {`"affected_rows":4`, `{"name":"old.a","rows":1}`, "not reversible"},
+		"DROP SCHEMA old CASCADE":                                                 {`"would_lose":[{"name":"old.a","rows":1}]`, "CASCADE"},
+		"ALTER TABLE meters DROP name":                                            {`{"name":"meters.name","rows":2}`},
+		"DROP TABLE IF EXISTS absent":                                             {`"affected_rows":null`, "no table"},
+		"DROP TABLE meters, public.meters":                                        {`"affected_rows":3`},
+		"DELETE meters WHERE id = 1":                                              {`"affected_rows":null`, "needs FROM"},
+		"INSERT INTO meters VALUES (1) ON CONFLICT (id) DO UPDATE SET name = 'x'": {`"affected_rows":1`, "would overwrite"},
+		"CREATE TABLE made (a INT)":                                               {`"affected_rows":null`, "cannot be counted"},
+		"DELETE FROM meters WHERE id = nextval('s')":                              {`"affected_rows":null`, "nextval"},
+		"DELETE FROM meters WHERE random() < 0.5":                                 {`"affected_rows":null`},
+		"INSERT INTO meters VALUES (1) ON CONFLICT DO NOTHING":                    {`"affected_rows":null`, "ON CONFLICT"},
+		"WITH d AS (DELETE FROM meters RETURNING id) TABLE d":                     {`"affected_rows":null`, "no WHERE"},
+		"INSERT INTO meters VALUES (9); DELETE FROM meters":                       {`"affected_rows":null`, "earlier statement", `"affected_rows":1`},
+		"SET search_path = old; DELETE FROM meters WHERE id = 1":                  {`"affected_rows":null`, "earlier statement"},
 	} {
 		contains(t, c.Write(sql, `"dry_run":"true"`).OK().Text, want...)
 	}
 	c.Write("DELETE FROM meter", `"dry_run":true`).Fails("42P01", "meters")
 	c.Write("INSERT INTO meter VALUES (1)", `"dry_run":true`).Fails("42P01")
-	c.Write("DELETE FROM meters", `"dryRun":true`).Fails(`"dry_run"`)
+	for key, meant := range map[string]string{"dryRun": "dry_run", "preview": "dry_run", "expected_row_count": "expect_rows"} {
+		c.Write("DELETE FROM meters", `"`+key+`":1`).Fails(meant, "Nothing was run")
+	}
 	for _, word := range []string{"DELETE FROM", "UPDATE meters", "INSERT INTO", "TRUNCATE ", "DROP ", "CREATE TABLE", "nextval('s')"} {
 		equal(t, proxy.Count(word), 0)
 	}
@@ -145,8 +150,21 @@ func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 	checkPreview(t, c, power, "UPDATE power SET floor = 9 WHERE site = 'd' AND unit = 4", "", 1) // a device with no readings left
 	checkPreview(t, c, bills, "UPSERT INTO mcp_preview_rel.bills VALUES (3, 0), (4, 0)", "", 2)
 	checkPreview(t, c, bills, "DELETE FROM mcp_preview_rel.bills WHERE total < 2 ORDER BY id LIMIT 2", "", 2)
-	contains(t, c.Write("DELETE FROM power WHERE kw = 1", `"dry_run":true`).OK().Text, "likely to refuse")
-	c.Write("DELETE FROM power WHERE kw = 1").Fails("unsupported")
+	for sql, refused := range map[string]bool{
+		"DELETE FROM power WHERE kw = 1": true, "DELETE FROM power WHERE ts < now()": true, "DELETE FROM power WHERE unit > 7": true,
+		"DELETE FROM power WHERE unit = 7 OR unit = 8": true, "UPDATE power SET floor = 1 WHERE unit = 1": true, "TRUNCATE power": true,
+		"UPDATE power SET kw = 1 WHERE site = 'a' AND unit = 1": true,
+		"DELETE FROM power WHERE ts IN ('2020-01-01')":          false, "DELETE FROM power WHERE unit = 7": false,
+	} {
+		warned := strings.Contains(c.Write(sql, `"dry_run":true`).OK().Text, "likely to refuse")
+		if failed := c.Write(sql).IsError; warned != refused || failed != refused {
+			t.Errorf("%s: warned %t, failed %t", sql, warned, failed)
+		}
+	}
+	equal(t, shown(dryRun(c, "DELETE FROM power WHERE ts >= $1", `"params":["2026-05-01 00:00:00.0004"]`).AffectedRows), "unknown")
+	contains(t, c.Write("ALTER TABLE fine SET RETENTIONS = 1d", `"dry_run":true`).OK().Text, `{"name":"fine older than 1 d","rows":1}`, "not reversible")
+	c.Write("ALTER TABLE fine SET RETENTIONS = 1d").OK()
+	contains(t, c.Write("INSERT INTO fine VALUES ('2020-01-01', 1, 1)", `"dry_run":true`).OK().Text, "is not stored")
 	contains(t, c.Write("DROP DATABASE mcp_preview_ts CASCADE", `"dry_run":true`).OK().Text, `{"name":"power","rows":3}`)
 	contains(t, c.Write("TRUNCATE mcp_preview_rel.bills", `"dry_run":true`).OK().Text, `"affected_rows":2`)
 	contains(t, c.Write("EXPLAIN ANALYZE DELETE FROM power", `"dry_run":true`).OK().Text, `"affected_rows":null`)

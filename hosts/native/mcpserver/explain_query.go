@@ -115,7 +115,7 @@ func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sql
 		return advice.PlanReport{}, err
 	}
 	return advice.ReviewPlan(advice.PlanInput{Engine: cat.Dialect.String(), SQL: query.Text(), Plan: plan.Values,
-		Tables: advice.PlanTables(tables), MaxBytes: max(s.options.MaxResultBytes-explanationFrame, 1)})
+		Tables: advice.PlanTables(tables), UnevenZone: truncatesUnevenly(ctx, cat.Tenant, query), MaxBytes: max(s.options.MaxResultBytes-explanationFrame, 1)})
 }
 
 func isFingerprint(t *sqltext.Tokens) bool {

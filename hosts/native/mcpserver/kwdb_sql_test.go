@@ -37,6 +37,20 @@ func TestKWDBWarnsOfAnAggregateThatLosesItsTimeBound(t *testing.T) {
 	}
 }
 
+func TestKWDBWarnsOfDateTruncInAnUnevenZone(t *testing.T) {
+	uri := mcptest.KWDB(t, "mcp_zone", readingsTable, "INSERT INTO readings VALUES ('2026-07-01 12:00:00+00', 1, 1, 1, 'north')")
+	const sql = "SELECT ts FROM readings WHERE date_trunc('day', ts) = '2026-07-01'"
+	for _, zone := range []string{"Asia/Shanghai", "America/New_York", "Asia/Kolkata"} {
+		c, right := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", zone)), zone == "Asia/Shanghai"
+		table := c.Read(sql).Table()
+		equal(t, table.Metadata.RowCount == 1, right)
+		equal(t, table.Metadata.Notice == "", right)
+		equal(t, explain(c, sql).Rewrite != "", right)
+		const cast = "SELECT ts FROM readings WHERE ts::date = '2026-07-01'"
+		equal(t, compare(c, cast, explain(c, cast).Rewrite).Comparison.SameRows, true)
+	}
+}
+
 func TestKWDBTimeSeriesQueries(t *testing.T) {
 	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_queries"))
 	c.Write(readingsTable).OK()

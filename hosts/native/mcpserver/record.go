@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"regexp"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -74,8 +73,6 @@ func clientName(ctx context.Context) string {
 	return ""
 }
 
-var secretWord = regexp.MustCompile(`(?i)pass(?:word|phrase)|identified|secret`)
-
 // maskedArguments gives the arguments that the tool knows. A statement that speaks of a password may
 // take it as a parameter, so all of its parameters are masked.
 func (c *call) maskedArguments() (statement string, others map[string]json.RawMessage) {
@@ -87,7 +84,7 @@ func (c *call) maskedArguments() (statement string, others map[string]json.RawMe
 		}
 		text := string(value)
 		_ = json.Unmarshal(value, &text)
-		if masked := sqltext.MaskSecrets(text); a.name == "params" && (masked != text || secretWord.MatchString(statement)) {
+		if masked := sqltext.MaskSecrets(text); a.name == "params" && (masked != text || sqltext.SpeaksOfPassword(statement)) {
 			value = json.RawMessage(`["***"]`)
 		} else if masked != text {
 			value = result.AppendString(nil, masked)

@@ -89,7 +89,7 @@ func (w *pendingWrite) run(ctx context.Context) (*mcp.CallToolResult, error) {
 	}
 	w.call.rows.Store(answer.AffectedRows)
 	if expected := w.args.ExpectRows; expected != nil && *expected != answer.AffectedRows && w.report.WouldLose == nil {
-		answer.Notices = append(answer.Notices, fmt.Sprintf("The count was %d just before the write, which then found the data changed.", *expected))
+		answer.Notices = append(answer.Notices, fmt.Sprintf("This is not the %d that the preview counted just before: the data changed, or a trigger or function took part.", *expected))
 	}
 	if len(written.Statements) > 1 {
 		answer.Statements = written.Statements

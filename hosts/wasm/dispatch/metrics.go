@@ -92,6 +92,7 @@ func (j *JudgeHealth) run() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	plan.Tail = metrics.Window{} // plan_health asks for none
 	if j.MetricsFailure == "" {
 		if len(j.Sources) != len(plan.SourceQueries()) {
 			return nil, errSources

@@ -2,7 +2,7 @@
 import { badge, h, note } from "./dom.js";
 import { asText, entries, Exact, isObject } from "./json.js";
 
-const NUMERIC_TYPE = /^(int[248]?|float[48]?|numeric|decimal)$/;
+const NUMERIC_TYPE = /^(int[1248]?|float[48]?|numeric|decimal)$/;
 const STATES = ["ok", "warning", "critical", "unknown"];
 
 export const isNumericType = (type) => NUMERIC_TYPE.test(type);
