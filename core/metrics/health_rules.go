@@ -104,12 +104,14 @@ FROM kwdb_internal.gossip_liveness LEFT JOIN kwdb_internal.gossip_nodes USING (n
 FROM (SELECT node_id, count(*) AS used FROM kwdb_internal.cluster_sessions WHERE application_name NOT LIKE '$ internal%' GROUP BY node_id),
  kwdb_internal.cluster_settings WHERE variable = 'server.sql_connections.max_limit' ORDER BY node_id`
 
-	// A node that does not answer has a row with no start.
-	statementsSQL = `SELECT query_id, now()::FLOAT8 - start::FLOAT8, concat(user_name, ' on node ', node_id::STRING, ': ', query)
+	// KWDB casts a timestamp to milliseconds. A node that does not answer has a row with no start.
+	statementsSQL = `SELECT query_id, (now()::FLOAT8 - start::FLOAT8) / 1000, concat(user_name, ' on node ', node_id::STRING, ': ', query)
 FROM kwdb_internal.cluster_queries WHERE start IS NULL OR application_name NOT LIKE '$ internal%'`
 
+	// A stream that was stopped on purpose counts as failed.
 	jobsSQL = `SELECT job_id, 1, concat(job_type, ' at ', finished::STRING, ': ', error) FROM kwdb_internal.jobs
-WHERE status = 'failed' AND finished::FLOAT8 > now()::FLOAT8 - $1::FLOAT8 ORDER BY finished DESC`
+WHERE status = 'failed' AND finished::FLOAT8 > now()::FLOAT8 - 1000 * $1::FLOAT8
+ AND error NOT LIKE 'stream % is stopped successfully' ORDER BY finished DESC`
 
 	postgresConnectionsSQL = `SELECT 1, sum(numbackends) / current_setting('max_connections')::float8,
  sum(numbackends) || ' of ' || current_setting('max_connections') FROM pg_catalog.pg_stat_database`

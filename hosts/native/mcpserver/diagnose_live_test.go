@@ -12,6 +12,7 @@ import (
 
 	"kwdb-mcp-server/core/slowsql"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
@@ -50,6 +51,21 @@ func TestKWDBLiveSlowStatementIsFoundAndFixed(t *testing.T) {
 	if t.Logf("%+v", both); !both.SameRows || both.SQL.RowCount != 4 || both.Speedup <= 1 {
 		t.Error("the rewrite should be faster, with the same rows")
 	}
+}
+
+func TestKWDBLiveHealthTimesStatementsAndFindsFailedJobs(t *testing.T) {
+	mcptest.KWDB(t, "mcp_jobs")
+	uri := kwdbtest.WithDatabase(kwdbtest.LiveURL(t), "mcp_jobs_rel")
+	c := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", "Asia/Shanghai"), adminAt(kwdbtest.LiveAdminURL(t)),
+		func(o *mcpserver.Options) { o.QueryTimeout = time.Hour })
+	c.Write("CREATE TABLE twins (n INT); INSERT INTO twins VALUES (1), (1); CREATE UNIQUE INDEX ON twins (n)").Fails("duplicate")
+	go func() { _, _ = c.Try(t.Context(), "read-query", mcptest.SQL("SELECT pg_sleep(602)")) }()
+	time.Sleep(3 * time.Second)
+	equal(t, healthChecks(c.Call("check-health", `{}`))["long_statements"].Status, "ok")
+	time.Sleep(90 * time.Second)
+	checks := healthChecks(c.Call("check-health", `{}`))
+	equal(t, checks["long_statements"].Status+" "+checks["failed_jobs"].Status, "warning warning")
+	c.Write("CANCEL QUERY '" + checks["long_statements"].Readings[0].ID + "'").OK()
 }
 
 func TestKWDBLiveHealthMakesEveryCheck(t *testing.T) {
