@@ -20,7 +20,7 @@ func examine(t *testing.T, uri, adminURL string) (report string, passed bool) {
 }
 
 func TestConfigurationLeavesThePasswordOut(t *testing.T) {
-	mcptest.Exec(t, mcptest.Demo(t), "CREATE USER visitor PASSWORD 'hush-hush'")
+	mcptest.PostgresUser(t, "visitor", "hush-hush")
 	uri := mcptest.WithParameter(t, kwdbtest.WithUser(mcptest.Demo(t), "visitor"), "password", "hush-hush")
 	report, passed := examine(t, uri, "")
 	mcptest.Equal(t, passed, true)

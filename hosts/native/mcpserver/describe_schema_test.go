@@ -79,11 +79,12 @@ func checkOddTables(t *testing.T, c *mcptest.Client) {
 }
 
 func TestDescribeOnPostgres(t *testing.T) {
+	mcptest.PostgresUser(t, "viewer", "v")
 	uri := mcptest.Postgres(t, strings.Join(oddTables, ";")+`;
 		CREATE TABLE regions (code TEXT, id INT8) PARTITION BY LIST (code); CREATE TABLE north PARTITION OF regions FOR VALUES IN ('n');
 		CREATE TYPE mood AS ENUM ('ok');
 		CREATE TABLE rare (id INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, m mood NOT NULL, j JSON, twice INT GENERATED ALWAYS AS (id * 2) STORED);
-		CREATE ROLE viewer LOGIN PASSWORD 'v'; GRANT SELECT ON clients TO viewer`)
+		GRANT SELECT ON clients TO viewer`)
 	c := mcptest.Start(t, uri)
 	checkOddTables(t, c)
 	runExamples(t, c, "rare")

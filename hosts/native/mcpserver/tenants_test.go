@@ -53,7 +53,8 @@ func TestHeaderChoosesTheTenant(t *testing.T) {
 
 func TestConnectionStringsAsPeopleWriteThem(t *testing.T) {
 	const password = "p@ss#w/rd%"
-	host := parseURL(t, mcptest.Postgres(t, "CREATE ROLE odd LOGIN PASSWORD '"+password+"'")).Host
+	mcptest.PostgresUser(t, "odd", password)
+	host := mcptest.Address(t, mcptest.Demo(t))
 	name, port, _ := strings.Cut(host, ":")
 	server := mcptest.Serve(t, "")
 	for _, uri := range []string{

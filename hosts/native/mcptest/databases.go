@@ -115,3 +115,9 @@ func KWDBUser(t testing.TB, uri, name, grant string) string {
 	t.Cleanup(func() { Exec(t, uri, "REVOKE "+grant+" FROM "+name, "DROP USER "+name) })
 	return kwdbtest.WithUser(uri, name)
 }
+
+// PostgresUser makes a login, which all of the package's databases share, unless an earlier run has.
+func PostgresUser(t testing.TB, name, password string) {
+	t.Helper()
+	Exec(t, Demo(t), "DO $$ BEGIN CREATE USER "+name+" PASSWORD "+sqltext.QuoteString(password)+"; EXCEPTION WHEN duplicate_object THEN END $$")
+}
