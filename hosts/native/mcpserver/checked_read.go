@@ -46,11 +46,18 @@ func engineFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read
 		return ""
 	}
 	var plan database.Rows
-	explain, err := tenant.Checked(ctx, "EXPLAIN "+read.Text())
-	if err == nil && tenant.Read(ctx, explain, params, &plan) == nil && advice.LosesTimeBound(plan.Values) {
+	if readPlan(ctx, tenant, read, params, &plan) == nil && advice.LosesTimeBound(plan.Values) {
 		return advice.LostBoundNotice
 	}
 	return ""
+}
+
+func readPlan(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters, plan database.Sink) error {
+	explain, err := tenant.Checked(ctx, "EXPLAIN "+read.Text())
+	if err != nil {
+		return err
+	}
+	return tenant.Read(ctx, explain, params, plan)
 }
 
 func truncatesUnevenly(ctx context.Context, tenant *database.Tenant, read sqltext.Read) bool {

@@ -95,13 +95,9 @@ func queryToExplain(ctx context.Context, tenant *database.Tenant, argument, sql 
 }
 
 func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sqltext.Read, params parameters) (advice.PlanReport, error) {
-	explain, err := cat.Tenant.Checked(ctx, "EXPLAIN "+query.Text())
-	if err != nil {
-		return advice.PlanReport{}, err
-	}
 	tokens, _, _ := query.Tokens()
 	var plan planRows
-	if err := cat.Tenant.Read(ctx, explain, params, &plan); err != nil {
+	if err := readPlan(ctx, cat.Tenant, query, params, &plan); err != nil {
 		if _, refused := database.Refusal(err); refused && isFingerprint(tokens) {
 			err = refusal("the statement has _ in the place of its constants, as query-slow-sql shows it. Put real values back.")
 		}

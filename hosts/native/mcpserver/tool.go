@@ -17,12 +17,10 @@ type tool struct {
 	name, description string
 	// failure begins the text of the tool's errors.
 	failure string
-	// writes marks a tool that changes the database. It takes no misspelt argument.
+	// writes marks a tool that changes the database. It takes no misspelt argument, and sets its own timeouts.
 	writes bool
 	// createsFile marks a tool that leaves a file under --export-dir.
 	createsFile bool
-	// timesItself marks a tool that --query-timeout does not bound as a whole.
-	timesItself bool
 	action
 }
 
@@ -78,7 +76,7 @@ func (t tool) definition() mcp.Tool {
 
 func (s *Server) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		if !t.timesItself {
+		if !t.writes {
 			var cancel context.CancelFunc
 			ctx, cancel = s.withQueryTimeout(ctx)
 			defer cancel()

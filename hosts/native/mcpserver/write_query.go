@@ -21,10 +21,9 @@ var writeQueryTool = tool{
 	name: writeQueryName,
 	description: "Run DML, DDL, grants or administration: one statement, or a script that stops at its first failure. " +
 		"Time-series writes cannot be rolled back.",
-	failure:     "Query error",
-	writes:      true,
-	timesItself: true,
-	action:      taking((*Server).writeQuery),
+	failure: "Query error",
+	writes:  true,
+	action:  taking((*Server).writeQuery),
 }
 
 type writeArguments struct {
