@@ -43,19 +43,24 @@ func New(tenant *database.Tenant, script sqltext.Script, params [][]byte) *Scrip
 
 // Danger says why a person should confirm the script, or is "". It also gives the statements at fault.
 func (s *Script) Danger(ctx context.Context) (reason string, statements []sqltext.Statement) {
-	renamed := false
+	// Once the catalog has failed, or a name may mean another table, it is not asked again.
+	unsure := false
 	for i := range s.script.Statements {
 		change := preview.Parse(&s.script.Statements[i])
 		if danger := change.Danger(func(path []string) bool {
 			if s.script.Dialect != sqltext.KWDB {
 				return false
 			}
+			if unsure {
+				return true
+			}
 			entry, found, err := s.tables.resolve(ctx, path)
-			return renamed || err != nil || entry.Type == schema.TimeSeries || !found && i > 0
+			unsure = err != nil
+			return unsure || entry.Type == schema.TimeSeries || !found && i > 0
 		}); danger != "" {
 			reason, statements = cmp.Or(reason, danger), append(statements, s.script.Statements[i])
 		}
-		renamed = renamed || change.RedirectsNames() || change.Verb == "alter"
+		unsure = unsure || change.RedirectsNames() || change.Verb == "alter"
 	}
 	return reason, statements
 }

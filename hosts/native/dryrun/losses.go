@@ -37,15 +37,10 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 				continue
 			}
 			seen[entry] = true
-			table := &schema.Table{Entry: entry}
-			if change.Object == "retention" {
-				if table, err = s.tables.describe(ctx, entry); err != nil {
-					return err
-				}
-			} else if change.Verb == "truncate" && entry.Type == schema.TimeSeries {
-				e.Warn("KWDB is likely to refuse it: a time-series table takes DELETE, not TRUNCATE.")
+			labels, counts, err := s.lossesOf(ctx, change, entry, e)
+			if err != nil {
+				return err
 			}
-			labels, counts := change.Losses(table)
 			for i, sql := range counts {
 				loss := preview.Loss{Name: labels[i]}
 				if len(e.WouldLose) >= maxCountedTables {
@@ -61,4 +56,17 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 	}
 	e.AffectedRows = &total
 	return failure
+}
+
+func (s *Script) lossesOf(ctx context.Context, change *preview.Change, entry schema.Entry, e *preview.Effect) (labels, counts []string, err error) {
+	table := &schema.Table{Entry: entry}
+	if change.Object == "retention" {
+		if table, err = s.tables.describe(ctx, entry); err != nil {
+			return nil, nil, err
+		}
+	} else if change.Verb == "truncate" && entry.Type == schema.TimeSeries {
+		e.Warn("KWDB is likely to refuse it: a time-series table takes DELETE, not TRUNCATE.")
+	}
+	labels, counts = change.Losses(table)
+	return labels, counts, nil
 }
