@@ -28,6 +28,7 @@ type bridge struct {
 	// listening ends with the client's input, after which nothing can be asked of it.
 	listening context.Context
 	running   sync.Map // request id to context.CancelFunc
+	questions sync.Map // the ids of the server's requests that the client has yet to answer
 
 	writing sync.Mutex
 	out     io.Writer
@@ -57,7 +58,7 @@ func (b *bridge) receive(m *message) {
 			cancel.(context.CancelFunc)()
 		}
 	case m.Method == "":
-		b.running.Delete(questionKey(m.ID))
+		b.questions.Delete(m.ID.String())
 		_ = b.link.Send(b.ctx, m.raw, b.write) // if it is lost, the call that asked fails
 	case m.ID.IsNil():
 		_ = b.link.Send(b.ctx, m.raw, b.write)
@@ -88,9 +89,6 @@ func (b *bridge) start(m *message) {
 	})
 }
 
-// questionKey keeps the server's request ids apart from the client's.
-func questionKey(id mcp.RequestId) string { return "question " + id.String() }
-
 func (b *bridge) relay(ctx context.Context, m *message) {
 	answered := false
 	err := b.link.Send(ctx, m.raw, func(raw []byte) {
@@ -101,11 +99,11 @@ func (b *bridge) relay(ctx context.Context, m *message) {
 		_ = json.Unmarshal(raw, &e)
 		answered = answered || e.Method == ""
 		if e.Method != "" && !e.ID.IsNil() {
-			b.running.Store(questionKey(e.ID), context.CancelFunc(func() {}))
+			b.questions.Store(e.ID.String(), nil)
 			stop := context.AfterFunc(b.listening, func() { b.abandon(e.ID) })
 			context.AfterFunc(ctx, func() {
 				stop()
-				b.running.Delete(questionKey(e.ID))
+				b.questions.Delete(e.ID.String())
 			})
 		}
 		b.write(raw)
@@ -120,7 +118,7 @@ func (b *bridge) relay(ctx context.Context, m *message) {
 
 // abandon tells the server that a question will get no answer.
 func (b *bridge) abandon(id mcp.RequestId) {
-	if _, open := b.running.LoadAndDelete(questionKey(id)); open {
+	if _, open := b.questions.LoadAndDelete(id.String()); open {
 		refusal, _ := result.Marshal(refuse(id, mcp.INTERNAL_ERROR, errNoReply.Error()))
 		_ = b.link.Send(b.ctx, refusal, b.write)
 	}
