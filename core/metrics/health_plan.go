@@ -101,8 +101,9 @@ func (r rule) sources(reply []Series) []string {
 
 // Probe is the SQL of one check.
 type Probe struct {
-	Check, SQL string
-	Params     []string
+	Check  string   `json:"check"`
+	SQL    string   `json:"sql"`
+	Params []string `json:"params,omitempty"`
 }
 
 // Probes lists the checks that need SQL. The SQL of one that the engine cannot answer is empty.
@@ -127,14 +128,16 @@ func (p HealthPlan) Probes(dialect sqltext.Dialect) []Probe {
 // Evidence is what was read for a HealthPlan, or why it could not be.
 type Evidence struct {
 	// Sources, Window and Day are the replies to the plan's queries, unless there is a MetricsFailure.
-	Sources, Window, Day []Series
-	MetricsFailure       string
+	Sources        []Series `json:"sources,omitempty"`
+	Window         []Series `json:"window,omitempty"`
+	Day            []Series `json:"day,omitempty"`
+	MetricsFailure string   `json:"metrics_failure,omitempty"`
 
 	// SQLFailure is why no SQL ran. Down says that the fault is the database's, not the caller's.
-	SQLFailure string
-	Down       bool
+	SQLFailure string `json:"sql_failure,omitempty"`
+	Down       bool   `json:"down,omitempty"`
 	// Answers holds each Probe's outcome, by check.
-	Answers map[string]Answer
+	Answers map[string]Answer `json:"answers,omitempty"`
 }
 
 // Answer is the outcome of a Probe.

@@ -132,7 +132,7 @@ func checkHealth(t *testing.T, c metricstest.HealthCase) {
 	if c.Check != "restarts" {
 		evidence.Day[0].Points = nil // a day of uptime, which only that check reads, is most of the bytes
 	}
-	got := conform[judged](t, dispatch.Request{JudgeHealth: &dispatch.JudgeHealth{NowMS: metricstest.NowMS, Evidence: dispatch.Evidence(evidence)}})
+	got := conform[judged](t, dispatch.Request{JudgeHealth: &dispatch.JudgeHealth{NowMS: metricstest.NowMS, Evidence: evidence}})
 	for _, check := range got.Result.Checks {
 		if check.Name == c.Check && check.Status == c.Status && (c.Value == "" || check.Value == c.Value) {
 			return

@@ -107,7 +107,7 @@ func TestGeneratedHealth(t *testing.T) {
 				evidence.Window[i].Points = append(evidence.Window[i].Points, metrics.Point{Nanos: ms * 1e6, Value: d.Float64() * pick(d, 1, 1e3, 1e10)})
 			}
 		}
-		return dispatch.Request{JudgeHealth: &dispatch.JudgeHealth{Last: "1m", NowMS: metricstest.NowMS, Evidence: dispatch.Evidence(evidence)}}
+		return dispatch.Request{JudgeHealth: &dispatch.JudgeHealth{Last: "1m", NowMS: metricstest.NowMS, Evidence: evidence}}
 	})
 }
 

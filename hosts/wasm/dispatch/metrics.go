@@ -34,16 +34,10 @@ type PlanHealth struct {
 
 // HealthPlan has Window and Day only once the sources are known.
 type HealthPlan struct {
-	Probes  []probe         `json:"probes"`
+	Probes  []metrics.Probe `json:"probes"`
 	Sources metrics.Request `json:"sources"`
 	Window  metrics.Request `json:"window,omitzero"`
 	Day     metrics.Request `json:"day,omitzero"`
-}
-
-type probe struct {
-	Check  string   `json:"check"`
-	SQL    string   `json:"sql"`
-	Params []string `json:"params,omitempty"`
 }
 
 func (p *PlanHealth) run() ([]byte, error) {
@@ -55,10 +49,7 @@ func (p *PlanHealth) run() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := HealthPlan{Sources: metrics.NewRequest(plan.Window, plan.SourceQueries())}
-	for _, each := range plan.Probes(dialect) {
-		answer.Probes = append(answer.Probes, probe(each))
-	}
+	answer := HealthPlan{Probes: plan.Probes(dialect), Sources: metrics.NewRequest(plan.Window, plan.SourceQueries())}
 	if len(p.Sources) > 0 {
 		if len(p.Sources) != len(plan.SourceQueries()) {
 			return nil, errSources
@@ -73,18 +64,7 @@ func (p *PlanHealth) run() ([]byte, error) {
 type JudgeHealth struct {
 	Last  string `json:"last,omitempty"`
 	NowMS int64  `json:"now_ms"`
-	Evidence
-}
-
-// Evidence is metrics.Evidence with names for JSON.
-type Evidence struct {
-	Sources        []metrics.Series          `json:"sources,omitempty"`
-	Window         []metrics.Series          `json:"window,omitempty"`
-	Day            []metrics.Series          `json:"day,omitempty"`
-	MetricsFailure string                    `json:"metrics_failure,omitempty"`
-	SQLFailure     string                    `json:"sql_failure,omitempty"`
-	Down           bool                      `json:"down,omitempty"`
-	Answers        map[string]metrics.Answer `json:"answers,omitempty"`
+	metrics.Evidence
 }
 
 func (j *JudgeHealth) run() ([]byte, error) {
@@ -106,5 +86,5 @@ func (j *JudgeHealth) run() ([]byte, error) {
 			return nil, errors.New("each row of an answer is an id, a value and a detail")
 		}
 	}
-	return result.Marshal(plan.Judge(metrics.Evidence(j.Evidence)))
+	return result.Marshal(plan.Judge(j.Evidence))
 }
