@@ -22,36 +22,10 @@ const (
 	zonedLayout = wallLayout + "-07:00"
 )
 
-var (
-	isoSpan   = regexp.MustCompile(`^p((?:[\d.]+[wd])*)(?:t((?:[\d.]+[hms])+))?$`)
-	clockSpan = regexp.MustCompile(`^(\d+):(\d\d):(\d\d(?:\.\d+)?)$`)
-	// spanWords are what people write around a length of time.
-	spanWords = regexp.MustCompile(`^(?:now(?:\(\))?\s*-\s*)?(?:every|last|past|interval|每|最近|过去)?\s*(.*?)\s*(?:ago|前)?$`)
-	dateParts = regexp.MustCompile(`^(\d{4})[-/年](\d\d?)[-/月](\d\d?)日?(?:[t\s]*(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)?)?\s*(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$`)
-
-	quoteMarks = strings.NewReplacer(`'`, "", `"`, "")
-	namedSpans = map[string]string{"minute": "1m", "hour": "1h", "hourly": "1h", "day": "1d", "daily": "1d", "week": "1w", "weekly": "1w"}
-)
-
-func tidy(text string) string { return strings.ToLower(strings.TrimSpace(quoteMarks.Replace(text))) }
-
-// parseSpan adds PT15M, 00:15:00 and the words around a span to what metrics.ParseSpan reads.
-func parseSpan(text string) (time.Duration, error) {
-	if words := spanWords.FindStringSubmatch(text); words != nil {
-		text = words[1]
-	}
-	if iso := isoSpan.FindStringSubmatch(text); iso != nil {
-		text = iso[1] + iso[2]
-	} else if clock := clockSpan.FindStringSubmatch(text); clock != nil {
-		text = clock[1] + "h" + clock[2] + "m" + clock[3] + "s"
-	} else if named, ok := namedSpans[text]; ok {
-		text = named
-	}
-	return metrics.ParseSpan(text)
-}
+var dateParts = regexp.MustCompile(`^(\d{4})[-/年](\d\d?)[-/月](\d\d?)日?(?:[t\s]*(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)?)?\s*(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$`)
 
 func parseInterval(text string) (time.Duration, error) {
-	interval, err := parseSpan(tidy(text))
+	interval, err := metrics.ParseSpan(text)
 	if err == nil && (interval < shortestInterval || interval > 366*day) {
 		err = errors.New("it must be from 2ms to 366d")
 	}
@@ -68,7 +42,7 @@ type moment struct {
 const nowSQL = "date_trunc('second', now())"
 
 func parseMoment(typed string) (moment, error) {
-	text := tidy(typed)
+	text := metrics.TidyTime(typed)
 	switch text {
 	case "":
 		return moment{}, nil
@@ -82,7 +56,7 @@ func parseMoment(typed string) (moment, error) {
 	if literal, ok := timeLiteral(text); ok {
 		return moment{sql: "'" + literal + "'::timestamptz"}, nil
 	}
-	if ago, err := parseSpan(strings.TrimPrefix(text, "-")); err == nil {
+	if ago, err := metrics.ParseSpan(strings.TrimPrefix(text, "-")); err == nil {
 		return moment{ago: ago}, nil
 	}
 	return moment{}, fmt.Errorf("%.40q is not a time after %d; write 2026-05-01, 2026-05-01 08:30, 2026-05-01T08:30:00+08:00, or a span such as 7d", typed, firstYear-1)

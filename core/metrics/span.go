@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -10,7 +11,33 @@ import (
 
 const longestSpan = 100 * 365 * day
 
-var spanPart = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(\pL+)[\s,]*`)
+var (
+	spanPart  = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(\pL+)[\s,]*`)
+	isoSpan   = regexp.MustCompile(`^p((?:[\d.]+[wd])*)(?:t((?:[\d.]+[hms])+))?$`)
+	clockSpan = regexp.MustCompile(`^(\d+):(\d\d):(\d\d(?:\.\d+)?)$`)
+	// spanWords are what people write around a length of time.
+	spanWords = regexp.MustCompile(`^(?:now(?:\(\))?\s*-\s*)?(?:every|last|past|interval|每|最近|过去)?\s*(.*?)\s*(?:ago|前)?$`)
+
+	quoteMarks = strings.NewReplacer(`'`, "", `"`, "")
+	namedSpans = map[string]string{"minute": "1m", "hour": "1h", "hourly": "1h", "day": "1d", "daily": "1d", "week": "1w", "weekly": "1w"}
+)
+
+// TidyTime gives a typed time or length of time in lower case, with plain single spaces and no quotes.
+func TidyTime(typed string) string {
+	return strings.ToLower(strings.Join(strings.Fields(quoteMarks.Replace(typed)), " "))
+}
+
+// countsAndUnits rewrites the other notations of a span as numbers with units.
+func countsAndUnits(text string) string {
+	text = spanWords.ReplaceAllString(text, "$1")
+	if iso := isoSpan.FindStringSubmatch(text); iso != nil {
+		return iso[1] + iso[2]
+	}
+	if clock := clockSpan.FindStringSubmatch(text); clock != nil {
+		return clock[1] + "h" + clock[2] + "m" + clock[3] + "s"
+	}
+	return cmp.Or(namedSpans[text], text)
+}
 
 func spanUnit(word string) time.Duration {
 	switch word {
@@ -30,11 +57,11 @@ func spanUnit(word string) time.Duration {
 	return 0
 }
 
-// ParseSpan reads a length of time as people write it: 15m, 1h30m, 7d, 2 hours.
+// ParseSpan reads a length of time as people write it: 15m, 1h30m, 2 hours, PT15M, 00:15:00, past week.
 func ParseSpan(text string) (time.Duration, error) {
 	wrong := fmt.Errorf("%.40q is not a length of time above zero; write it with a unit, as in 30s, 15m, 2h or 7d", text)
 	total := 0.0
-	for rest := strings.ToLower(strings.Trim(text, " \t\r\n'\"")); rest != ""; {
+	for rest := countsAndUnits(TidyTime(text)); rest != ""; {
 		part := spanPart.FindStringSubmatch(rest)
 		if part == nil || spanUnit(part[2]) == 0 {
 			return 0, wrong
