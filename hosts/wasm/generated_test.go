@@ -87,10 +87,11 @@ func TestGeneratedMetricsPlans(t *testing.T) {
 }
 
 func TestGeneratedHealthPlans(t *testing.T) {
-	generate(t, 10, []string{`"day":`, `"probes":[{`}, func(d dice) dispatch.Request {
+	generate(t, 10, []string{`"day":`, `"window_tail":`, `"probes":[{`}, func(d dice) dispatch.Request {
 		sources := metrics.Series{Query: metrics.Query{Sources: []string{strconv.Itoa(d.IntN(9))}}}
+		reply := pick(d, nil, []metrics.Series{sources, sources})
 		return dispatch.Request{PlanHealth: &dispatch.PlanHealth{Engine: pick[dispatch.Engine](d, "KWDB", "PostgreSQL"), NowMS: metricstest.NowMS,
-			Last: fmt.Sprint(1+d.IntN(90), pick(d, "m", "h", "d")), Sources: pick(d, nil, []metrics.Series{sources, sources})}}
+			Last: fmt.Sprint(1+d.IntN(90), pick(d, "m", "h", "d")), Sources: reply, SourcesTail: reply}}
 	})
 }
 
