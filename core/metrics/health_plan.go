@@ -50,6 +50,9 @@ func NewHealthPlan(last string, nowMS int64) (HealthPlan, error) {
 	return p, nil
 }
 
+// HasTail says whether each query for Window must also be asked over Tail.
+func (p HealthPlan) HasTail() bool { return p.Tail != Window{} }
+
 // WithTail continues each series of a reply for Window with that of the same query for Tail.
 func (p HealthPlan) WithTail(window, tail []Series) []Series {
 	for i := range window {
@@ -61,7 +64,7 @@ func (p HealthPlan) WithTail(window, tail []Series) []Series {
 }
 
 func (p HealthPlan) inTail(point Point) bool {
-	return p.Tail != Window{} && point.Nanos >= p.Tail.StartMS*nanosPerMS
+	return p.HasTail() && point.Nanos >= p.Tail.StartMS*nanosPerMS
 }
 
 // SourceQueries asks which nodes and stores have data in the window.

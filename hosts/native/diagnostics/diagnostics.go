@@ -100,7 +100,7 @@ func queryInShare(ctx context.Context, tenant *database.Tenant, probe metrics.Pr
 func ReadMetrics(ctx context.Context, client *admin.Client, plan metrics.HealthPlan, e *metrics.Evidence) (err error) {
 	upToNow := func(queries []metrics.Query) ([]metrics.Series, error) {
 		window, err := client.Query(ctx, plan.Window, queries)
-		if err != nil || plan.Tail == (metrics.Window{}) {
+		if err != nil || !plan.HasTail() {
 			return window, err
 		}
 		tail, err := client.Query(ctx, plan.Tail, queries)

@@ -16,7 +16,7 @@ var (
 
 // continued joins a reply to that of its tail request, which only a long window has.
 func continued(plan metrics.HealthPlan, name string, reply, tail []metrics.Series) ([]metrics.Series, error) {
-	if plan.Tail == (metrics.Window{}) {
+	if !plan.HasTail() {
 		return reply, nil
 	}
 	if len(tail) != len(reply) {
@@ -52,7 +52,7 @@ type HealthPlan struct {
 }
 
 func requestAndTail(plan metrics.HealthPlan, queries []metrics.Query) (request, tail metrics.Request) {
-	if plan.Tail != (metrics.Window{}) {
+	if plan.HasTail() {
 		tail = metrics.NewRequest(plan.Tail, queries)
 	}
 	return metrics.NewRequest(plan.Window, queries), tail
