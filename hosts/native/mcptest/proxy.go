@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Proxy is a TCP proxy on loopback whose faults a test controls.
@@ -52,8 +53,12 @@ func (p *Proxy) Address() string { return p.listener.Addr().String() }
 // Down cuts every connection, and every new one until Up.
 func (p *Proxy) Down() {
 	p.down.Store(true)
-	for socket := range p.sockets.Range {
-		_ = socket.(net.Conn).Close()
+	// Close returns at once if another goroutine began it, while a read may still get through.
+	for p.Connections() > 0 {
+		for socket := range p.sockets.Range {
+			_ = socket.(net.Conn).Close()
+		}
+		time.Sleep(time.Millisecond)
 	}
 }
 
