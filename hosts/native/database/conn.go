@@ -24,6 +24,7 @@ type conn struct {
 	pg        *pgconn.PgConn
 	tenant    *Tenant
 	engine    Engine
+	host      string
 	idleSince time.Time
 	aborted   atomic.Bool
 	notices   []string
@@ -37,6 +38,8 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 			c.notices = append(c.notices, result.Cut(notice.Message, 300))
 		}
 	}
+	names := hostNames{}
+	config.LookupFunc = names.recording(config.LookupFunc)
 	var err error
 	if c.pg, err = pgconn.ConnectConfig(ctx, config); err != nil {
 		return nil, &ConnectError{err}
@@ -45,8 +48,10 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 	if engine.Version == "" {
 		engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
 	}
-	c.engine = engine
+	host := names.of(c.pg.Conn().RemoteAddr())
+	c.engine, c.host = engine, host
 	t.engine.Store(&engine)
+	t.latestHost.Store(&host)
 	return c, nil
 }
 

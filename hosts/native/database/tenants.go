@@ -53,11 +53,12 @@ type Tenant struct {
 	// Label is user@host:port/database, for people.
 	Label string
 
-	pool     *pool
-	operator bool
-	settings settings
-	config   *pgconn.Config
-	engine   atomic.Pointer[Engine]
+	pool       *pool
+	operator   bool
+	settings   settings
+	config     *pgconn.Config
+	engine     atomic.Pointer[Engine]
+	latestHost atomic.Pointer[string]
 
 	busy int // guarded by pool.mu
 }

@@ -18,6 +18,8 @@ import (
 type Written struct {
 	Statements []result.StatementResult
 	Notices    []string
+	// Host is the host:port that the script ran on. It is set when the script fails, too.
+	Host string
 }
 
 // WriteError is a statement that was sent and did not succeed.
@@ -85,7 +87,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	}
 	defer c.watch(ctx)()
 	c.notices = nil
-	var written Written
+	written := Written{Host: c.host}
 	committed := 0
 	for i := range script.Statements {
 		statement := &script.Statements[i]
