@@ -14,6 +14,9 @@ type Options struct {
 	Version  string
 	Database database.Options
 	Logger   *slog.Logger
+	// Label is a word, such as production, that tells this server from others in its title, its
+	// instructions, and the results and questions of writes.
+	Label string
 	// AdminURL is KWDB's admin API, if it is not on the database's host.
 	AdminURL string
 	// AllowHosts, unless it is empty, lists the only hosts that a caller's headers may name.

@@ -17,7 +17,6 @@ import (
 	"kwdb-mcp-server/hosts/native/history"
 	"kwdb-mcp-server/hosts/native/limits"
 	"kwdb-mcp-server/hosts/native/telemetry"
-	"kwdb-mcp-server/prompts"
 )
 
 // Name is the server's name in MCP and in client configurations.
@@ -43,6 +42,9 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	tools, err := offeredTools(options)
 	if err != nil {
+		return nil, err
+	}
+	if options.Label, err = cleanLabel(options.Label); err != nil {
 		return nil, err
 	}
 	s := &Server{options: options, signer: confirm.NewSigner(options.StateKey), limits: limits.New(options.RateLimit)}
@@ -80,7 +82,8 @@ func New(options Options) (*Server, error) {
 		server.WithCompletions(),
 		server.WithPromptCompletionProvider(completer{s}),
 		server.WithResourceCompletionProvider(completer{s}),
-		server.WithInstructions(prompts.Instructions()),
+		server.WithTitle(options.title()),
+		server.WithInstructions(options.instructions()),
 		server.WithHooks(&server.Hooks{}),
 		server.WithToolFilter(toolsForCaller),
 		server.WithRecovery(),

@@ -10,6 +10,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/core/sqltext"
 )
 
 // tool is a tool as a value, from which its registration and its page in the manual are derived.
@@ -42,6 +44,21 @@ type call struct {
 	began bool
 	// rows is how many rows the call has returned or changed so far.
 	rows atomic.Int64
+	// wrote says that the tool has begun to change data.
+	wrote atomic.Bool
+	// masked is sql without its secrets, once it has been asked for.
+	masked *string
+}
+
+// beginWriting must be called just before a tool sends anything that changes data.
+func (c *call) beginWriting() { c.wrote.Store(true) }
+
+// maskedSQL is the caller's statement without its secrets.
+func (c *call) maskedSQL() string {
+	if c.masked == nil {
+		c.masked = new(sqltext.MaskSecrets(c.sql))
+	}
+	return *c.masked
 }
 
 // taking makes an action of a method whose arguments are the tagged fields of A.

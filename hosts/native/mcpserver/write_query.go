@@ -78,6 +78,7 @@ func (w *pendingWrite) run(ctx context.Context) (*mcp.CallToolResult, error) {
 	ctx, cancel := w.server.withWriteTimeout(ctx)
 	defer cancel()
 	sink := &returnedRows{TableSink: w.server.newTableSink(""), kwdb: w.script.Dialect == sqltext.KWDB}
+	w.call.beginWriting()
 	written, err := w.tenant.Write(ctx, w.script, w.args.Params, sink)
 	if err != nil {
 		return nil, err

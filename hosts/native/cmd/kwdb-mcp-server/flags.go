@@ -66,6 +66,7 @@ func (c *config) flags() []cli.Flag {
 		textFlag("cert-dir", &s.Database.CertDir, "directory of the certificates that X-Database-URI may name"),
 		switchFlag("demo", &c.demo, "serve a throw-away PostgreSQL with smart-meter data, on loopback"),
 		switchFlag("read-only", &s.ReadOnly, "offer no write-query"),
+		textFlag("label", &s.Label, "a word, such as production, for the server's title, its instructions and every write"),
 		textFlag("confirm", &c.confirm, "auto, required or off: whether a person confirms a dangerous write"),
 		secretFlag("state-key", &s.StateKey, "key that signs confirmations, the same on every copy (default: random)"),
 		listFlag("tools", &s.Tools, "offer only these tools"),
@@ -102,8 +103,8 @@ func (c *config) finish(cmd *cli.Command) error {
 		return errors.New("--confirm must be auto, required or off")
 	case c.remote != "" && (c.demo || cmd.NArg() > 0 || c.transport != "stdio"):
 		return errors.New("--remote only bridges stdio; name a database with --header 'X-Database-URI: …'")
-	case c.remote != "" && (c.server.ReadOnly || len(c.server.Tools) > 0 || cmd.IsSet("confirm")):
-		return errors.New("--read-only, --tools and --confirm have no effect on a bridge: set them on the remote server")
+	case c.remote != "" && (c.server.ReadOnly || len(c.server.Tools) > 0 || cmd.IsSet("confirm") || c.server.Label != ""):
+		return errors.New("--read-only, --tools, --label and --confirm have no effect on a bridge: set them on the remote server")
 	case c.remote == "" && len(c.headers) > 0:
 		return errors.New("--header needs --remote")
 	case !slices.Contains([]string{"stdio", "http", "sse"}, c.transport):
