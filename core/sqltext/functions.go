@@ -28,7 +28,7 @@ func hazardOf(name string) hazard {
 	case "query_to_xml", "query_to_xmlschema", "query_to_xml_and_xmlschema", "cursor_to_xml", "ts_stat",
 		"ts_rewrite", "connectby", "xpath_table", "crosstab", "crosstab2", "crosstab3", "crosstab4", "dblink":
 		return runsSQL
-	case "nextval", "setval", "set_config", "setseed", "set_limit", "relocate_range", "set_vmodule",
+	case "nextval", "setval", "set_config", "setseed", "set_limit", "relocate_range", "check_consistency", "set_vmodule",
 		"force_error", "force_assertion_error", "force_retry", "testing_callback",
 		"lo_creat", "lo_create", "lo_from_bytea", "lo_put", "lo_unlink", "lo_truncate", "lo_truncate64", "lowrite",
 		"brin_summarize_new_values", "brin_summarize_range", "brin_desummarize_range", "gin_clean_pending_list",
@@ -46,6 +46,16 @@ func hazardOf(name string) hazard {
 		return changesState
 	}
 	return harmless
+}
+
+// keepsData reports the functions with side effects that are known to remove and replace no stored value.
+func keepsData(name string) bool {
+	switch name {
+	case "nextval", "setval", "set_config", "setseed", "set_limit", "check_consistency", "relocate_range",
+		"pg_notify", "pg_cancel_backend", "pg_terminate_backend", "pg_reload_conf":
+		return true
+	}
+	return strings.Contains(name, "advisory_")
 }
 
 func hazardOfPG(name string) hazard {

@@ -137,7 +137,7 @@ func (l *lexer) step() {
 	case c == '$':
 		l.dollar()
 	case c == '-' && next == '-':
-		l.pos = l.lineEnd(l.pos)
+		l.lineComment()
 	case c == '/' && next == '*' && (l.dialect != KWDB || l.at(l.pos+2) != '+'): // KWDB scans a /*+ hint */ as SQL
 		l.blockComment()
 	case l.dialect == KWDB && (c == '/' && next == '/' || c == '#' && next == '-'):
@@ -226,6 +226,14 @@ func (l *lexer) lineEnd(i int) int {
 		i++
 	}
 	return i
+}
+
+func (l *lexer) lineComment() {
+	end := l.lineEnd(l.pos)
+	if at := escapedLineBreak(l.sql[l.pos:end]); at >= 0 && l.escapedBreak == 0 {
+		l.escapedBreak = l.pos + at
+	}
+	l.pos = end
 }
 
 func (l *lexer) blockComment() {

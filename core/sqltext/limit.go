@@ -21,7 +21,7 @@ func (r Read) Limit(rows int) Limited {
 	if s.Verb != "select" && s.Verb != "values" && s.Verb != "table" {
 		return limited
 	}
-	tail := r.tokens.tailOf(s.span)
+	tail := r.tokens.tailOf(s.whole)
 	limited.Unsafe = tail.fill || s.inspection.callsDiff
 	if tail.limit && s.inspection.nestedDiff {
 		limited.Warning = "On KWDB a LIMIT over diff() in a subquery can lose true rows and invent false ones. " +
@@ -47,14 +47,14 @@ type queryTail struct {
 }
 
 // tailOf looks at the outermost query, and into brackets that hold the whole of it.
-func (t *Tokens) tailOf(at span) queryTail {
+func (t *Tokens) tailOf(at Range) queryTail {
 	var tail queryTail
 	for inner := false; ; inner = true {
-		if t.Word(at.from) == "with" {
-			at.from = t.afterWith(at.from, func(int) {})
+		if t.Word(at.From) == "with" {
+			at.From = t.afterWith(at.From, nil)
 		}
 		combines := false
-		for i := at.from; i < at.to; i = t.Next(i) {
+		for i := at.From; i < at.To; i = t.Next(i) {
 			switch t.Keyword(i) {
 			case "limit", "fetch":
 				tail.limit = true
@@ -66,9 +66,9 @@ func (t *Tokens) tailOf(at span) queryTail {
 				combines = true
 			}
 		}
-		if combines || t.Symbol(at.from) != '(' {
+		if combines || t.Symbol(at.From) != '(' {
 			return tail
 		}
-		at = span{at.from + 1, t.Next(at.from) - 1}
+		at = t.Inside(at.From)
 	}
 }

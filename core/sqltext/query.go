@@ -2,7 +2,8 @@ package sqltext
 
 import "strings"
 
-// inspection looks through one statement for whatever makes it more than a read.
+// inspection is the one walk through a statement. It looks for whatever makes it more than a read,
+// and notes what the outline needs.
 type inspection struct {
 	*Tokens
 	kind       Kind
@@ -12,6 +13,10 @@ type inspection struct {
 	historical bool // AS OF SYSTEM TIME
 	callsDiff  bool
 	nestedDiff bool // diff() inside a subquery
+
+	ctes       []CTE
+	writes     []int  // where each statement that is not a read begins
+	opaqueCall string // a function that may change or destroy data
 }
 
 // found keeps the first finding of the gravest kind.
@@ -22,6 +27,7 @@ func (n *inspection) found(kind Kind, at int, reason string) {
 }
 
 func (n *inspection) foundWrite(at int, where string) {
+	n.writes = append(n.writes, at)
 	if n.kind < KindWrite {
 		n.found(KindWrite, at, n.display(at)+" "+where+" is not a read")
 	}
@@ -121,7 +127,7 @@ func (n *inspection) group(from, to int, inSubquery bool) {
 func (n *inspection) keyword(i, groupStart int) {
 	switch n.Keyword(i) {
 	case "with":
-		if body := n.afterWith(i, func(cte int) { n.expectRead(cte, "inside WITH") }); body > i {
+		if body := n.afterWith(i, n.cte); body > i {
 			n.expectRead(body, "after WITH")
 		}
 	case "into":
@@ -139,6 +145,11 @@ func (n *inspection) keyword(i, groupStart int) {
 	case "as":
 		n.historical = n.historical || n.Words(i+1, "of", "system", "time")
 	}
+}
+
+func (n *inspection) cte(name int, body Range) {
+	n.ctes = append(n.ctes, CTE{n.Name(name), body})
+	n.expectRead(body.From, "inside WITH")
 }
 
 func (t *Tokens) locksRows(i, groupStart int) bool {
@@ -166,10 +177,12 @@ func (n *inspection) call(i int, inSubquery bool) {
 	}
 	switch hazardOf(name) {
 	case changesState:
-		n.sideEffect = true
+		if n.sideEffect = true; !keepsData(name) {
+			n.opaqueCall = name
+		}
 		n.found(KindWrite, i, name+"() has side effects")
 	case runsSQL:
-		n.sideEffect = true
+		n.sideEffect, n.opaqueCall = true, name
 		n.found(KindWrite, i, name+"() runs SQL that cannot be checked")
 	case touchesFiles:
 		n.found(KindRefused, i, name+"() reaches the database server's files")

@@ -14,7 +14,7 @@ type Read struct {
 }
 
 func newRead(input string, s *Statement) Read {
-	return Read{tokens: s.inspection.Tokens, input: input, statement: s}
+	return Read{tokens: s.whole.Tokens, input: input, statement: s}
 }
 
 // Checked classifies SQL that the server built itself, perhaps around a caller's fragment.
@@ -33,7 +33,7 @@ func (r Read) Dialect() Dialect { return r.tokens.dialect }
 // SQL is the text to send: the statement with its leading comments, and any LIMIT that was added.
 func (r Read) SQL() string {
 	start, _ := pastedBounds(r.input)
-	_, end := r.tokens.Span(r.statement.to - 1)
+	_, end := r.tokens.Span(r.statement.whole.To - 1)
 	sql := strings.TrimLeft(r.input[start:end], " \t\r\n\f\v")
 	if r.limit == 0 {
 		return sql
@@ -48,7 +48,9 @@ func (r Read) Text() string { return r.statement.Text }
 func (r Read) Verb() string { return r.statement.Verb }
 
 // Tokens gives the text's tokens, of which the statement is [from, to).
-func (r Read) Tokens() (t *Tokens, from, to int) { return r.tokens, r.statement.from, r.statement.to }
+func (r Read) Tokens() (t *Tokens, from, to int) {
+	return r.tokens, r.statement.whole.From, r.statement.whole.To
+}
 
 // Historical reports AS OF SYSTEM TIME, which KWDB refuses inside a transaction.
 func (r Read) Historical() bool { return r.statement.inspection.historical }

@@ -1,15 +1,12 @@
 package sqltext
 
-// span is the tokens [from, to).
-type span struct{ from, to int }
-
 // split finds the statements, leaving out empty ones. The body of a procedure or trigger is not cut.
-func (t *Tokens) split() []span {
-	var statements []span
+func (t *Tokens) split() []Range {
+	var statements []Range
 	for from := 0; from < t.Len(); {
 		to := t.statementEnd(from)
 		if to > from {
-			statements = append(statements, span{from, to})
+			statements = append(statements, t.Range(from, to))
 		}
 		from = to + 1
 	}

@@ -23,21 +23,23 @@ type Statement struct {
 	// Verb is the main word in lower case: for WITH … DELETE it is "delete".
 	Verb string
 
-	span
+	whole      Range
 	role       role
-	inspection inspection
+	inspection *inspection
 }
 
 // Tokens gives the text's tokens, of which the statement is [from, to).
-func (s *Statement) Tokens() (t *Tokens, from, to int) { return s.inspection.Tokens, s.from, s.to }
+func (s *Statement) Tokens() (t *Tokens, from, to int) {
+	return s.whole.Tokens, s.whole.From, s.whole.To
+}
 
 // Bare is the statement without comments, and with one space wherever there was any.
 func (s *Statement) Bare() string {
 	var bare strings.Builder
-	t, last := s.inspection.Tokens, 0
-	for i := s.from; i < s.to; i++ {
+	t, last := s.whole.Tokens, 0
+	for i := s.whole.From; i < s.whole.To; i++ {
 		start, end := t.Span(i)
-		if i > s.from && start > last {
+		if i > s.whole.From && start > last {
 			bare.WriteByte(' ')
 		}
 		bare.WriteString(t.sql[start:end])
@@ -48,8 +50,7 @@ func (s *Statement) Bare() string {
 
 // ReturnsRows reports whether the statement is a query or has RETURNING.
 func (s *Statement) ReturnsRows() bool {
-	t := s.inspection.Tokens
-	return s.Verb == "select" || s.Verb == "values" || s.Verb == "table" || t.Find(s.from, s.to, "returning") < s.to
+	return s.Verb == "select" || s.Verb == "values" || s.Verb == "table" || s.whole.Has("returning")
 }
 
 // KeepsSession reports whether the connection is certainly as it was once the statement has run.
@@ -61,19 +62,18 @@ func (s *Statement) KeepsSession() bool {
 	return false
 }
 
-func (t *Tokens) statement(at span) Statement {
-	s := Statement{Text: t.Text(at.from, at.to), Verb: t.Word(t.MainVerb(at.from)), span: at}
-	n := &s.inspection
-	n.Tokens = t
-	if t.beginsRead(at.from) {
-		n.expectRead(at.from, "in brackets")
+func (t *Tokens) statement(at Range) Statement {
+	n := &inspection{Tokens: t}
+	s := Statement{Text: at.String(), Verb: t.Word(t.MainVerb(at.From)), whole: at, inspection: n}
+	if t.beginsRead(at.From) {
+		n.expectRead(at.From, "in brackets")
 	} else {
 		s.role = n.command(at)
 	}
 	switch s.Verb {
 	case "grant", "revoke", "comment": // they name functions without calling them
 	default:
-		n.group(at.from, at.to, false)
+		n.group(at.From, at.To, false)
 	}
 	return s
 }
@@ -85,7 +85,7 @@ func (t *Tokens) MainVerb(i int) int {
 		if t.Symbol(i) == '(' {
 			next++
 		} else if t.Word(i) == "with" {
-			next = t.afterWith(i, func(int) {})
+			next = t.afterWith(i, nil)
 		}
 		if next == i {
 			return i
@@ -95,34 +95,36 @@ func (t *Tokens) MainVerb(i int) int {
 }
 
 // command judges a statement that does not begin as a read.
-func (n *inspection) command(at span) role {
-	verb := n.Word(at.from)
+func (n *inspection) command(at Range) role {
+	verb := n.Word(at.From)
 	switch verb {
 	case "begin", "start":
 		return opensTransaction
 	case "commit", "end":
-		if n.Word(at.from+1) == "prepared" {
+		if n.Word(at.From+1) == "prepared" {
 			break
 		}
-		if n.Words(at.to-2, "and", "chain") {
-			n.found(KindRefused, at.to-1, "AND CHAIN leaves a transaction open")
+		if n.Words(at.To-2, "and", "chain") {
+			n.found(KindRefused, at.To-1, "AND CHAIN leaves a transaction open")
 		}
 		return closesTransaction
 	case "rollback", "abort":
-		n.found(KindRefused, at.from, "ROLLBACK does not undo time-series writes on KWDB, so it is never sent; to try a write, use dry_run")
+		n.found(KindRefused, at.From, "ROLLBACK does not undo time-series writes on KWDB, so it is never sent; to try a write, use dry_run")
 	case "set", "reset":
-		if !n.Words(at.from+1, "cluster", "setting") {
+		if !n.Words(at.From+1, "cluster", "setting") {
 			return setsSession
 		}
 	case "prepare":
-		if n.Word(at.from+1) == "transaction" && n.Kind(at.from+2) == String {
-			n.found(KindRefused, at.from, "PREPARE TRANSACTION leaves a transaction open")
+		if n.Word(at.From+1) == "transaction" && n.Kind(at.From+2) == String {
+			n.found(KindRefused, at.From, "PREPARE TRANSACTION leaves a transaction open")
+		} else if prepared := at.Find("as") + 1; prepared < at.To {
+			n.expectRead(prepared, "under PREPARE")
 		}
 		return setsSession
 	case "use", "discard", "deallocate", "savepoint", "release", "declare", "fetch", "move", "close", "listen", "unlisten", "lock":
 		return setsSession
 	case "copy":
-		if stream := n.Find(at.from, at.to, "stdin", "stdout"); stream < at.to {
+		if stream := n.Find(at.From, at.To, "stdin", "stdout"); stream < at.To {
 			n.found(KindRefused, stream, "COPY with STDIN or STDOUT needs a data stream; use INSERT, IMPORT or a SELECT")
 		}
 	case "create", "do":
@@ -132,20 +134,20 @@ func (n *inspection) command(at span) role {
 		"cancel", "pause", "resume", "vacuum", "analyze", "analyse", "cluster", "rebalance", "reindex",
 		"checkpoint", "notify", "load", "experimental":
 	default:
-		reason := "syntax error: no statement begins with " + n.display(at.from)
+		reason := "syntax error: no statement begins with " + n.display(at.From)
 		common := []string{"SELECT", "SHOW", "EXPLAIN", "DESCRIBE", "WITH", "INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP"}
 		for _, near := range spelling.Nearest(verb, common, 1) {
 			reason += " (did you mean " + near + "?)"
 		}
-		n.found(KindRefused, at.from, reason)
+		n.found(KindRefused, at.From, reason)
 	}
-	n.found(KindWrite, at.from, n.display(at.from)+" is not a read")
+	n.found(KindWrite, at.From, n.display(at.From)+" is not a read")
 	return standsAlone
 }
 
 // quotedBodies looks for a crash in the body of a procedure, trigger or schedule given as a string.
-func (n *inspection) quotedBodies(at span) {
-	for i := at.from; i < at.to; i = n.Next(i) {
+func (n *inspection) quotedBodies(at Range) {
+	for i := at.From; i < at.To; i = n.Next(i) {
 		if n.Kind(i) != String {
 			continue
 		}

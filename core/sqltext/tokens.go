@@ -40,6 +40,8 @@ type Tokens struct {
 	sql     string
 	lower   string // sql with ASCII letters in lower case, so that words compare without allocating
 	list    []token
+	// escapedBreak is the offset of the first \n that a -- comment hides text behind, or 0.
+	escapedBreak int
 }
 
 // Len is the number of tokens.

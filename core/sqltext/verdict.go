@@ -41,17 +41,29 @@ type Script struct {
 func Classify(sql string, dialect Dialect) Verdict {
 	t, problem := Tokenize(sql, dialect)
 	if problem != nil {
-		return Verdict{Kind: KindRefused, Reason: problem.Reason, Start: problem.Start, End: problem.End}
+		return problem.verdict()
 	}
-	spans := t.split()
-	if len(spans) == 0 {
+	verdict := t.judge(sql)
+	if swallowed := t.swallowedText(); swallowed != nil && verdict.Kind != KindRead {
+		return swallowed.verdict()
+	}
+	return verdict
+}
+
+func (p *Problem) verdict() Verdict {
+	return Verdict{Kind: KindRefused, Reason: p.Reason, Start: p.Start, End: p.End}
+}
+
+func (t *Tokens) judge(sql string) Verdict {
+	parts := t.split()
+	if len(parts) == 0 {
 		return Verdict{Kind: KindRefused, Reason: "the SQL is empty"}
 	}
-	if len(spans) > MaxStatements {
-		return t.blame(KindRefused, spans[MaxStatements].from, "the script has over 10,000 statements; send it in parts")
+	if len(parts) > MaxStatements {
+		return t.blame(KindRefused, parts[MaxStatements].From, "the script has over 10,000 statements; send it in parts")
 	}
-	statements := make([]Statement, len(spans))
-	for i, at := range spans {
+	statements := make([]Statement, len(parts))
+	for i, at := range parts {
 		statements[i] = t.statement(at)
 	}
 	if only := &statements[0]; len(statements) == 1 && only.inspection.kind == KindRead && only.role == standsAlone {
@@ -68,11 +80,11 @@ func (t *Tokens) judgeScript(statements []Statement) Verdict {
 	prepares := false
 	for i := range statements {
 		s := &statements[i]
-		switch n := &s.inspection; {
+		switch n := s.inspection; {
 		case n.kind == KindRefused:
 			return t.blame(KindRefused, n.culprit, n.reason)
 		case s.Verb == "execute" && !prepares:
-			return t.blame(KindRefused, s.from, "EXECUTE needs its PREPARE in the same script; or send the statement itself, with params")
+			return t.blame(KindRefused, s.whole.From, "EXECUTE needs its PREPARE in the same script; or send the statement itself, with params")
 		case s.role == standsAlone && n.kind == KindWrite && firstWrite == nil:
 			firstWrite = s
 		case s.role == opensTransaction:
@@ -87,11 +99,11 @@ func (t *Tokens) judgeScript(statements []Statement) Verdict {
 	}
 	switch {
 	case firstWrite == nil && firstSetting != nil:
-		return t.blame(KindRefused, firstSetting.from, settingAdvice(firstSetting))
+		return t.blame(KindRefused, firstSetting.whole.From, settingAdvice(firstSetting))
 	case firstWrite == nil:
-		return t.blame(KindRefused, statements[1].from, fmt.Sprintf("there are %d reads here; send one a call", len(statements)))
+		return t.blame(KindRefused, statements[1].whole.From, fmt.Sprintf("there are %d reads here; send one a call", len(statements)))
 	case openedBy != nil:
-		return t.blame(KindRefused, openedBy.from, "the script leaves a transaction open; end it with COMMIT")
+		return t.blame(KindRefused, openedBy.whole.From, "the script leaves a transaction open; end it with COMMIT")
 	}
 	verdict := t.blame(KindWrite, firstWrite.inspection.culprit, firstWrite.inspection.reason)
 	verdict.script = Script{t.dialect, statements}
@@ -99,7 +111,7 @@ func (t *Tokens) judgeScript(statements []Statement) Verdict {
 }
 
 func settingAdvice(s *Statement) string {
-	reason := s.inspection.display(s.from) + " acts on one connection, and calls do not share one; "
+	reason := s.inspection.display(s.whole.From) + " acts on one connection, and calls do not share one; "
 	if s.Verb == "use" {
 		return reason + "name tables as database.table instead"
 	}

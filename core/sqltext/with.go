@@ -1,8 +1,8 @@
 package sqltext
 
-// afterWith walks the WITH list at i, gives visit the first token of each body, and returns where the
+// afterWith walks the WITH list at i, gives each query to visit unless that is nil, and returns where the
 // main statement begins. It returns i for the other uses of the word, such as WITH ORDINALITY.
-func (t *Tokens) afterWith(with int, visit func(body int)) int {
+func (t *Tokens) afterWith(with int, visit func(name int, body Range)) int {
 	i := with + 1
 	if t.Word(i) == "recursive" && t.cteBody(i) < 0 {
 		i++
@@ -11,8 +11,10 @@ func (t *Tokens) afterWith(with int, visit func(body int)) int {
 	if opener < 0 {
 		return with
 	}
-	for {
-		visit(opener + 1)
+	for name := i; ; name = i + 1 {
+		if visit != nil {
+			visit(name, t.Inside(opener))
+		}
 		i = t.afterSearchAndCycle(t.Next(opener))
 		if t.Symbol(i) != ',' {
 			return i
