@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 )
 
@@ -18,9 +16,6 @@ const (
 	maxWriteEchoBytes = 1024
 	minEchoBytes      = 64
 	maxNoticeBytes    = 4096
-
-	maxListedStatements = 100
-	maxTagBytes         = 64
 )
 
 // Query is what a read's envelope says about its statement.
@@ -30,21 +25,6 @@ type Query struct {
 	DefaultLimit   int  // above 0 when Budget.Rows is the default limit rather than --max-rows
 	LimitUnsafe    bool // with FILL or diff(), the advice is a narrower WHERE and not a LIMIT
 	Notices        []string
-}
-
-// Write is the outcome of a write or a script.
-type Write struct {
-	Query        string
-	AffectedRows int64
-	Statements   []StatementResult // only for scripts; the first 100 at most are listed
-	Rows         *Table            // nil when none came back
-	Notices      []string
-}
-
-// StatementResult is the outcome of one statement of a script.
-type StatementResult struct {
-	Tag          string `json:"tag"`
-	AffectedRows int64  `json:"affected_rows"`
 }
 
 // Marshal returns compact JSON with no HTML escapes.
@@ -89,48 +69,6 @@ func (t *Table) QueryResult(q Query) []byte {
 	out = append(append(out, `"query":`...), fitString(q.Sent, echoRoom)...)
 	out = append(append(out, `,"original_query":`...), fitString(q.Original, echoRoom)...)
 	return append(append(append(out, flags...), notice...), metadataEnd...)
-}
-
-// WriteResult returns the envelope of a write. The budget of w.Rows, if there is one, covers all of it.
-func WriteResult(w Write) []byte {
-	out := append(startEnvelope("write_result", 0), `{"result_type":"write","affected_rows":`...)
-	out = strconv.AppendInt(out, w.AffectedRows, 10)
-	budget, notices, counts := math.MaxInt32, w.Notices, ""
-	if t := w.Rows; t != nil {
-		out = t.AppendMembers(append(out, ','))
-		budget = t.budget.Bytes
-		notices = append(t.notices("The write itself is complete: do not repeat it, use read-query to see the rest."), notices...)
-		counts = fmt.Sprintf(`,"row_count":%d,"truncated":%t`, t.rows, t.truncated())
-	}
-	const metadataStart = `,"metadata":{"query":`
-	room := budget - len(out) - len(metadataStart) - len(counts) - len(metadataEnd)
-	notice := noticeMember(notices, room-minEchoBytes-len(statementMembers(w.Statements, 0)))
-	room -= len(notice)
-	statements := statementMembers(w.Statements, room-minEchoBytes)
-	echo := fitString(w.Query, min(room-len(statements), maxWriteEchoBytes))
-	out = append(append(append(out, statements...), metadataStart...), echo...)
-	return append(append(append(out, counts...), notice...), metadataEnd...)
-}
-
-// statementMembers lists the first statements that fit in room, and counts the rest.
-func statementMembers(statements []StatementResult, room int) []byte {
-	if len(statements) == 0 {
-		return nil
-	}
-	const omittedKey = `,"statements_omitted":`
-	out := fmt.Appendf(nil, `,"statement_count":%d,"statements":[`, len(statements))
-	room -= len("]") + len(omittedKey) + len(strconv.Itoa(len(statements)))
-	for i, s := range statements {
-		end := len(out)
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = fmt.Appendf(out, `{"tag":%s,"affected_rows":%d}`, fitString(s.Tag, maxTagBytes), s.AffectedRows)
-		if len(out) > room || i == maxListedStatements {
-			return fmt.Appendf(out[:end], "]%s%d", omittedKey, len(statements)-i)
-		}
-	}
-	return append(out, ']')
 }
 
 func noticeMember(notices []string, room int) []byte {

@@ -157,7 +157,7 @@ func TestWriteResult(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 
-	script := Write{Query: strings.Repeat("INSERT INTO t VALUES (1);", 10000), Statements: slices.Repeat([]StatementResult{{"INSERT 0 1", 1}}, 10000)}
+	script := Write{Query: strings.Repeat("INSERT INTO t VALUES (1);", 10000), Statements: slices.Repeat([]StatementResult{{Tag: "INSERT 0 1", AffectedRows: 1}}, 10000)}
 	data := decode(t, WriteResult(script), 8192)
 	if len(data.Statements) != 100 || data.StatementsOmitted != 9900 || !strings.HasSuffix(data.Metadata.Query, cutMark) {
 		t.Errorf("got %+v", data)

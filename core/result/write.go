@@ -1,0 +1,130 @@
+package result
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+)
+
+const (
+	maxListedStatements = 100
+	maxTagBytes         = 64
+)
+
+// Write is the outcome of a write or a script.
+type Write struct {
+	Query        string
+	AffectedRows int64
+	// Uncounted says that the number of affected rows is not known, which is written as null.
+	Uncounted  bool
+	Statements []StatementResult // only for scripts; the first 100 at most are listed
+	Rows       *Table            // nil when none came back
+	Notices    []string
+
+	// Database, Host and Label say where the write ran.
+	Database, Host, Label string
+	// ReportsOverwrites marks a write that may replace time-series rows. Its OverwrittenRows is nil if they could not be counted.
+	ReportsOverwrites bool
+	OverwrittenRows   *int64
+	// DiscardedRows counts the rows that the database accepted and did not store.
+	DiscardedRows *int64
+	// LostColumns are the columns whose values the overwritten rows lost.
+	LostColumns []string
+	Warnings    []string
+}
+
+// StatementResult is the outcome of one statement of a script.
+type StatementResult struct {
+	Tag          string `json:"tag"`
+	AffectedRows int64  `json:"affected_rows"`
+	// Uncounted says that the number of affected rows is not known, which WriteResult writes as null.
+	Uncounted bool `json:"-"`
+}
+
+// WriteResult returns the envelope of a write. The budget of w.Rows, if there is one, covers all of it.
+func WriteResult(w Write) []byte {
+	out := w.appendOutcome(append(startEnvelope("write_result", 0), `{"result_type":"write",`...))
+	budget, notices, counts := math.MaxInt32, w.Notices, ""
+	if t := w.Rows; t != nil {
+		out = t.AppendMembers(append(out, ','))
+		budget = t.budget.Bytes
+		notices = append(t.notices("The write itself is complete: do not repeat it, use read-query to see the rest."), notices...)
+		counts = fmt.Sprintf(`,"row_count":%d,"truncated":%t`, t.rows, t.truncated())
+	}
+	const metadataStart = `,"metadata":{"query":`
+	room := budget - len(out) - len(metadataStart) - len(counts) - len(metadataEnd)
+	notice := noticeMember(notices, room-minEchoBytes-len(statementMembers(w.Statements, 0)))
+	room -= len(notice)
+	statements := statementMembers(w.Statements, room-minEchoBytes)
+	echo := fitString(w.Query, min(room-len(statements), maxWriteEchoBytes))
+	out = append(append(append(out, statements...), metadataStart...), echo...)
+	return append(append(append(out, counts...), notice...), metadataEnd...)
+}
+
+// statementMembers lists the first statements that fit in room, and counts the rest.
+func statementMembers(statements []StatementResult, room int) []byte {
+	if len(statements) == 0 {
+		return nil
+	}
+	const omittedKey = `,"statements_omitted":`
+	out := fmt.Appendf(nil, `,"statement_count":%d,"statements":[`, len(statements))
+	room -= len("]") + len(omittedKey) + len(strconv.Itoa(len(statements)))
+	for i, s := range statements {
+		end := len(out)
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = fmt.Appendf(out, `{"tag":%s,"affected_rows":%s}`, fitString(s.Tag, maxTagBytes), affectedRows(s.AffectedRows, s.Uncounted))
+		if len(out) > room || i == maxListedStatements {
+			return fmt.Appendf(out[:end], "]%s%d", omittedKey, len(statements)-i)
+		}
+	}
+	return append(out, ']')
+}
+
+// appendOutcome appends the members that say what the write did, and where.
+func (w Write) appendOutcome(dst []byte) []byte {
+	dst = fmt.Appendf(dst, `"affected_rows":%s`, affectedRows(w.AffectedRows, w.Uncounted))
+	dst = appendNameMember(dst, "database", w.Database)
+	dst = appendNameMember(dst, "host", w.Host)
+	dst = appendNameMember(dst, "label", w.Label)
+	switch {
+	case w.ReportsOverwrites && w.OverwrittenRows == nil:
+		dst = append(dst, `,"overwritten_rows":null`...)
+	case w.ReportsOverwrites:
+		dst = fmt.Appendf(dst, `,"overwritten_rows":%d`, *w.OverwrittenRows)
+	}
+	if w.DiscardedRows != nil {
+		dst = fmt.Appendf(dst, `,"discarded_rows":%d`, *w.DiscardedRows)
+	}
+	dst = appendListMember(dst, "lost_columns", w.LostColumns)
+	return appendListMember(dst, "warnings", w.Warnings)
+}
+
+func affectedRows(count int64, uncounted bool) string {
+	if uncounted {
+		return "null"
+	}
+	return strconv.FormatInt(count, 10)
+}
+
+func appendNameMember(dst []byte, key, name string) []byte {
+	if name == "" {
+		return dst
+	}
+	return fmt.Appendf(dst, `,%q:%s`, key, fitString(name, maxNameBytes))
+}
+
+func appendListMember(dst []byte, key string, texts []string) []byte {
+	if len(texts) == 0 {
+		return dst
+	}
+	dst = fmt.Appendf(dst, `,%q:[`, key)
+	for i, text := range texts {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, fitString(text, maxNoticeBytes)...)
+	}
+	return append(dst, ']')
+}
