@@ -9,6 +9,8 @@ import (
 const (
 	maxListedStatements = 100
 	maxTagBytes         = 64
+	// plainOutcomeBytes is what a table's reserve holds of an envelope up to the end of its outcome.
+	plainOutcomeBytes = 400
 )
 
 // Write is the outcome of a write or a script.
@@ -44,6 +46,7 @@ type StatementResult struct {
 // WriteResult returns the envelope of a write. The budget of w.Rows, if there is one, covers all of it.
 func WriteResult(w Write) []byte {
 	out := w.appendOutcome(append(startEnvelope("write_result", 0), `{"result_type":"write",`...))
+	outcomeBytes := len(out)
 	budget, notices, counts := math.MaxInt32, w.Notices, ""
 	if t := w.Rows; t != nil {
 		out = t.AppendMembers(append(out, ','))
@@ -52,13 +55,14 @@ func WriteResult(w Write) []byte {
 		counts = fmt.Sprintf(`,"row_count":%d,"truncated":%t`, t.rows, t.truncated())
 	}
 	const metadataStart = `,"metadata":{"query":`
-	room := budget - len(out) - len(metadataStart) - len(counts) - len(metadataEnd)
+	// A long outcome does not crowd out the notice: Fit takes its room from the rows.
+	room := budget - len(out) + max(outcomeBytes-plainOutcomeBytes, 0) - len(metadataStart) - len(counts) - len(metadataEnd)
 	notice := noticeMember(notices, room-minEchoBytes-len(statementMembers(w.Statements, 0)))
 	room -= len(notice)
 	statements := statementMembers(w.Statements, room-minEchoBytes)
 	echo := fitString(w.Query, min(room-len(statements), maxWriteEchoBytes))
 	out = append(append(append(out, statements...), metadataStart...), echo...)
-	return append(append(append(out, counts...), notice...), metadataEnd...)
+	return Fit(append(append(append(out, counts...), notice...), metadataEnd...), budget)
 }
 
 // statementMembers lists the first statements that fit in room, and counts the rest.

@@ -40,10 +40,6 @@ func joinNotices(notices ...string) string {
 	return strings.Join(slices.DeleteFunc(notices, func(notice string) bool { return notice == "" }), " ")
 }
 
-func (s *Server) budget() result.Budget {
-	return result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes}
-}
-
 func (s *Server) newTableSink(format result.Format) *database.TableSink {
 	return &database.TableSink{Format: cmp.Or(format, s.options.RowFormat), Budget: s.budget()}
 }

@@ -1,0 +1,159 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+)
+
+const (
+	// maxFitDepth is deeper than any answer's own structure. What lies below is kept or dropped whole.
+	maxFitDepth = 8
+	// Text is never cut below leastTextBytes, so that times and most names stay whole.
+	leastTextBytes = 64
+	// Text up to scalarTextBytes is kept before any list.
+	scalarTextBytes = 320
+)
+
+type nodeKind uint8
+
+const (
+	atomNode nodeKind = iota // kept whole or not at all
+	textNode
+	listNode
+	objectNode
+)
+
+// node is a JSON value that keeps the order of its members and the spelling of its numbers.
+type node struct {
+	kind nodeKind
+	// key is the member's name; an item of a list has that of its list.
+	key string
+	// raw is the JSON of an atom or a text.
+	raw      []byte
+	children []*node
+	// length is how many items a list had. Those that could never fit are not among the children.
+	length int
+	// precious marks what is given up last.
+	precious bool
+	// The bytes that the value takes when cut to the bone, with its scalars and precious parts, and whole.
+	least, essential, whole int
+}
+
+// isRows reports whether the node holds a table's rows, which go first and are never cut inside.
+func (n *node) isRows() bool {
+	return n.key == "rows" && n.kind == listNode || n.key == "csv" && n.kind == textNode
+}
+
+func (n *node) member(key string) *node {
+	if n == nil || n.kind != objectNode {
+		return nil
+	}
+	if at := slices.IndexFunc(n.children, func(child *node) bool { return child.key == key }); at >= 0 {
+		return n.children[at]
+	}
+	return nil
+}
+
+// set replaces a member of an object, or adds it.
+func (n *node) set(key string, raw []byte) {
+	if n.member(key) == nil {
+		n.children = append(n.children, &node{key: key})
+	}
+	*n.member(key) = node{key: key, raw: raw}
+}
+
+func (n *node) text() (text string) {
+	if n != nil {
+		_ = json.Unmarshal(n.raw, &text) // stays empty unless it is a string
+	}
+	return text
+}
+
+// parse reads valid JSON. Its members named in f.precious are marked, with all that they hold.
+func (f *fitting) parse(raw []byte, key string, precious bool, depth int) *node {
+	n := &node{key: key, raw: raw, precious: precious, least: len(raw), essential: len(raw), whole: len(raw)}
+	switch {
+	case raw[0] == '"':
+		n.kind = textNode
+	case raw[0] == '[' && depth < maxFitDepth:
+		n.kind = listNode
+		f.parseChildren(n, depth)
+	case raw[0] == '{' && depth < maxFitDepth:
+		n.kind = objectNode
+		f.parseChildren(n, depth)
+	}
+	n.measure()
+	return n
+}
+
+func (f *fitting) parseChildren(n *node, depth int) {
+	if n.isRows() {
+		depth = maxFitDepth
+	}
+	decoder := json.NewDecoder(bytes.NewReader(n.raw))
+	_, _ = decoder.Token() // the document is valid, so nothing here fails
+	var value json.RawMessage
+	for leastSoFar := 0; decoder.More(); n.length++ {
+		key := n.key
+		if n.kind == objectNode {
+			token, _ := decoder.Token()
+			key, _ = token.(string)
+		}
+		_ = decoder.Decode(&value)
+		if leastSoFar <= f.maxBytes {
+			end := int(decoder.InputOffset())
+			child := f.parse(n.raw[end-len(value):end], key, n.precious || slices.Contains(f.precious, key), depth+1)
+			n.children, leastSoFar = append(n.children, child), leastSoFar+child.least+1
+		}
+	}
+}
+
+func (n *node) measure() {
+	switch {
+	case n.kind == objectNode:
+		n.least, n.essential = n.punctuation(), n.punctuation()
+		for _, child := range n.children {
+			n.least, n.essential = n.least+child.least, n.essential+child.essential
+		}
+	case n.kind == listNode || n.isRows():
+		n.least, n.essential = len("[]"), len("[]")
+	case n.kind == textNode:
+		n.least, n.essential = min(n.whole, leastTextBytes), min(n.whole, scalarTextBytes)
+	}
+	if n.precious {
+		n.essential = n.whole
+	}
+}
+
+// punctuation is the bytes of a list or an object that are not its values.
+func (n *node) punctuation() int {
+	size := len("{}") + max(len(n.children)-1, 0)
+	if n.kind == objectNode {
+		for _, child := range n.children {
+			size += len(AppendString(nil, child.key)) + len(":")
+		}
+	}
+	return size
+}
+
+func (n *node) appendJSON(dst []byte) []byte {
+	if n.kind != listNode && n.kind != objectNode {
+		return append(dst, n.raw...)
+	}
+	brackets := "[]"
+	if n.kind == objectNode {
+		brackets = "{}"
+	}
+	dst = append(dst, brackets[0])
+	for i, child := range n.children {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if n.kind == objectNode {
+			dst = append(AppendString(dst, child.key), ':')
+		}
+		dst = child.appendJSON(dst)
+	}
+	return append(dst, brackets[1])
+}
