@@ -62,7 +62,7 @@ test-kwdb: ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its po
 	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -timeout 30m -run KWDB ./...
 
 fuzz: ## Run each fuzzer for FUZZTIME
-	@set -e; for package in $$(go list ./core/...); do for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+	@set -e; for package in $$(go list ./...); do for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 		echo $$fuzzer; go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $$package; done; done
 
 bench: postgres build ## Time the server beside a bare handler, and PEERS="--peer 'name=command {url}'"

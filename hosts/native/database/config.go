@@ -74,7 +74,7 @@ func headerConfig(s settings, certDir string) (*pgconn.Config, error) {
 
 // confine holds every host of a caller's list to the policy, both as it is named and as it resolves.
 func confine(config *pgconn.Config, policy *egress.Policy) error {
-	for _, target := range append([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port}}, config.Fallbacks...) {
+	for _, target := range targetsOf(config) {
 		if err := policy.Admit(target.Host, strconv.Itoa(int(target.Port))); err != nil {
 			return err
 		}

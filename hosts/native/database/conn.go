@@ -28,6 +28,10 @@ type conn struct {
 	idleSince time.Time
 	aborted   atomic.Bool
 	notices   []string
+	// zone is the time zone that the connection began with.
+	zone string
+	// unfitForWrites is set by a read on KWDB, whose ROLLBACK does not undo a set_config that a view hides.
+	unfitForWrites bool
 }
 
 func connect(ctx context.Context, t *Tenant) (*conn, error) {
@@ -38,8 +42,8 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 			c.notices = append(c.notices, result.Cut(notice.Message, 300))
 		}
 	}
-	names := hostNames{}
-	config.LookupFunc = names.recording(config.LookupFunc)
+	found := lookups{}
+	config.LookupFunc = found.recording(config.LookupFunc)
 	var err error
 	if c.pg, err = pgconn.ConnectConfig(ctx, config); err != nil {
 		return nil, &ConnectError{err}
@@ -48,8 +52,8 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 	if engine.Version == "" {
 		engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
 	}
-	host := names.of(c.pg.Conn().RemoteAddr())
-	c.engine, c.host = engine, host
+	host := found.hostAt(c.pg.Conn().RemoteAddr(), config)
+	c.engine, c.host, c.zone = engine, host, c.pg.ParameterStatus("TimeZone")
 	t.engine.Store(&engine)
 	t.latestHost.Store(&host)
 	return c, nil
@@ -72,8 +76,10 @@ func (c *conn) watch(ctx context.Context) (done func()) {
 	}
 }
 
+// reusable also checks the time zone, since the database reports a change of it unasked.
 func (c *conn) reusable() bool {
-	return !c.aborted.Load() && !c.pg.IsClosed() && !c.pg.IsBusy() && c.pg.TxStatus() == 'I'
+	sound := !c.aborted.Load() && !c.pg.IsClosed() && !c.pg.IsBusy()
+	return sound && c.pg.TxStatus() == 'I' && c.pg.ParameterStatus("TimeZone") == c.zone
 }
 
 // close returns once the database has let go, so that a successor never takes it over the cap.

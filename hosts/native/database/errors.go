@@ -58,8 +58,8 @@ func (e *ConnectError) advice() string {
 
 // failure names the cause of err, which came from a statement on c.
 func (c *conn) failure(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || isRefusedParameter(err) {
+		return err
 	}
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		return errRowTooLarge

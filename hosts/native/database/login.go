@@ -4,8 +4,6 @@ import (
 	"crypto/tls"
 	"slices"
 	"strings"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Login is what the admin API takes over from a tenant's connection string.
@@ -24,7 +22,7 @@ type Login struct {
 func (t *Tenant) Login() Login {
 	c := t.config
 	login := Login{User: c.User, Password: c.Password, Operator: t.operator, Secure: true}
-	for _, target := range append([]*pgconn.FallbackConfig{{Host: c.Host, TLSConfig: c.TLSConfig}}, c.Fallbacks...) {
+	for _, target := range targetsOf(c) {
 		host := target.Host
 		if strings.HasPrefix(host, "/") { // a unix socket
 			host = "localhost"

@@ -31,27 +31,30 @@ func hostAndPort(host string, port uint16) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 
-// hostNames remembers which name each address was looked up by: pgx does not say which host of a
-// list answered.
-type hostNames map[string]string
+// lookups remembers each host's addresses: pgx does not say which host of a list answered.
+type lookups map[string][]string
 
-func (names hostNames) recording(lookup pgconn.LookupFunc) pgconn.LookupFunc {
+func (l lookups) recording(lookup pgconn.LookupFunc) pgconn.LookupFunc {
 	return func(ctx context.Context, host string) ([]string, error) {
 		addresses, err := lookup(ctx, host)
-		for _, address := range addresses {
-			if names[address] == "" {
-				names[address] = host
-			}
-		}
+		l[host] = addresses
 		return addresses, err
 	}
 }
 
-// of is host:port as the connection string spells it, or the path of a unix socket.
-func (names hostNames) of(remote net.Addr) string {
-	address, port, err := net.SplitHostPort(remote.String())
-	if name := names[address]; err == nil && name != "" {
-		return net.JoinHostPort(name, port)
+// hostAt is host:port as the connection string spells it, or the path of a unix socket.
+func (l lookups) hostAt(remote net.Addr, config *pgconn.Config) string {
+	for _, target := range targetsOf(config) {
+		for _, address := range l[target.Host] {
+			if hostAndPort(address, target.Port) == remote.String() {
+				return hostAndPort(target.Host, target.Port)
+			}
+		}
 	}
 	return remote.String()
+}
+
+// targetsOf lists the hosts in the order that pgx tries them, each once for every TLS mode.
+func targetsOf(config *pgconn.Config) []*pgconn.FallbackConfig {
+	return append([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port, TLSConfig: config.TLSConfig}}, config.Fallbacks...)
 }

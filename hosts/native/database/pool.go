@@ -26,23 +26,57 @@ type pool struct {
 	slots   sync.WaitGroup // counts busy, for close
 }
 
+// purpose is what a connection is wanted for.
+type purpose uint8
+
+const (
+	forRead purpose = iota
+	forWrite
+)
+
+func (c *conn) serves(t *Tenant, wanted purpose) bool {
+	return c.tenant == t && (wanted == forRead || !c.unfitForWrites)
+}
+
 type waiter struct {
 	tenant  *Tenant
+	purpose purpose
 	granted chan *conn
 }
 
-// take gives t a slot if it may have one, with an idle connection that is either its own or must make
-// way. The more of the pool a tenant holds, the more it must leave free, so a slow one starves nobody.
-func (p *pool) take(t *Tenant) (c *conn, ok bool) {
+// hasRoomFor makes a tenant leave more of the pool free the more of it it holds, so a slow one starves nobody.
+func (p *pool) hasRoomFor(t *Tenant) bool {
 	free := p.limit - p.busy
-	if free < 1 || t.busy > 0 && (free == 1 || t.busy >= 3*free) {
+	if t.busy == 0 {
+		return free > 0
+	}
+	holdsThreeQuarters := t.busy >= 3*free // of what the other tenants leave
+	return free > 1 && !holdsThreeQuarters
+}
+
+// findIdle is the index of the latest idle connection that serves, or -1. A read spares those that a
+// write could use, if it can.
+func (p *pool) findIdle(t *Tenant, wanted purpose) int {
+	found := -1
+	for i, c := range slices.Backward(p.idle) {
+		switch {
+		case !c.serves(t, wanted):
+		case c.unfitForWrites:
+			return i
+		case found < 0:
+			found = i
+		}
+	}
+	return found
+}
+
+// take gives t a slot if it may have one, with an idle connection that either serves or must make way.
+func (p *pool) take(t *Tenant, wanted purpose) (c *conn, ok bool) {
+	if !p.hasRoomFor(t) {
 		return nil, false
 	}
-	at := len(p.idle) - 1
-	for at >= 0 && p.idle[at].tenant != t {
-		at--
-	}
-	if at < 0 && len(p.idle) >= free {
+	at := p.findIdle(t, wanted)
+	if at < 0 && p.busy+len(p.idle) >= p.limit {
 		at = 0
 	}
 	if at >= 0 {
@@ -74,7 +108,7 @@ func (p *pool) vacate(t *Tenant, c *conn) {
 		}
 	}
 	p.waiters = slices.DeleteFunc(p.waiters, func(w *waiter) bool {
-		next, ok := p.take(w.tenant)
+		next, ok := p.take(w.tenant, w.purpose)
 		if ok {
 			w.granted <- next
 		}
@@ -82,17 +116,17 @@ func (p *pool) vacate(t *Tenant, c *conn) {
 	})
 }
 
-func (p *pool) waitForSlot(ctx context.Context, t *Tenant) (*conn, error) {
+func (p *pool) waitForSlot(ctx context.Context, t *Tenant, wanted purpose) (*conn, error) {
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
 		return nil, errClosed
 	}
-	if c, ok := p.take(t); ok {
+	if c, ok := p.take(t, wanted); ok {
 		p.mu.Unlock()
 		return c, nil
 	}
-	w := &waiter{t, make(chan *conn, 1)}
+	w := &waiter{t, wanted, make(chan *conn, 1)}
 	p.waiters = append(p.waiters, w)
 	p.mu.Unlock()
 
@@ -113,12 +147,12 @@ func (p *pool) waitForSlot(ctx context.Context, t *Tenant) (*conn, error) {
 }
 
 // acquire gives t a connection, which goes back through release or discard.
-func (p *pool) acquire(ctx context.Context, t *Tenant) (*conn, error) {
-	c, err := p.waitForSlot(ctx, t)
+func (p *pool) acquire(ctx context.Context, t *Tenant, wanted purpose) (*conn, error) {
+	c, err := p.waitForSlot(ctx, t, wanted)
 	if err != nil {
 		return nil, err
 	}
-	if c != nil && c.tenant == t {
+	if c != nil && c.serves(t, wanted) {
 		return c, nil
 	}
 	if c != nil {

@@ -24,7 +24,7 @@ func (t *Tenant) Read(ctx context.Context, read sqltext.Read, params [][]byte, s
 }
 
 func (t *Tenant) readOnce(ctx context.Context, read sqltext.Read, params [][]byte, sink Sink) error {
-	c, err := t.pool.acquire(ctx, t)
+	c, err := t.pool.acquire(ctx, t, forRead)
 	if err != nil {
 		return err
 	}
@@ -32,6 +32,7 @@ func (t *Tenant) readOnce(ctx context.Context, read sqltext.Read, params [][]byt
 	if c.engine.Dialect != read.Dialect() {
 		return errEngineChanged
 	}
+	c.unfitForWrites = c.engine.Dialect == sqltext.KWDB
 	defer c.watch(ctx)()
 	r := reading{conn: c, pipeline: c.pg.StartPipeline(context.Background()), sink: sink}
 	err = r.run(read, params)
@@ -62,7 +63,7 @@ func (r *reading) run(read sqltext.Read, params [][]byte) error {
 		skipped = 1
 	}
 	var err error
-	if kwdb {
+	if kwdb || anyDependsOnType(params) {
 		err = r.sendDescribed(read.SQL(), params)
 		skipped = 0
 	} else {
@@ -79,30 +80,45 @@ func (r *reading) run(read sqltext.Read, params [][]byte) error {
 	return cmp.Or(err, r.pipeline.Close())
 }
 
-// sendDescribed spends a round trip on the column types, which decide the formats that are exact.
+// sendDescribed spends a round trip on the types of the parameters, and on those of the columns, which
+// decide the formats that are exact on KWDB.
 func (r *reading) sendDescribed(sql string, params [][]byte) error {
-	r.pipeline.SendPrepare("", sql, nil)
-	if err := r.pipeline.Sync(); err != nil {
+	description, err := r.describe(sql)
+	if err != nil {
 		return err
 	}
-	var formats []int16
-	for {
-		reply, err := r.pipeline.GetResults()
-		switch reply := reply.(type) {
+	if err := r.pipeline.Close(); err != nil { // bind may need the connection
+		return err
+	}
+	bound, err := r.conn.bind(params, description.ParamOIDs)
+	r.pipeline = r.conn.pg.StartPipeline(context.Background())
+	switch {
+	case err != nil:
+	case r.conn.engine.Dialect == sqltext.KWDB:
+		r.pipeline.SendQueryPrepared("", bound.Values, bound.Formats, exactFormats(description.Fields))
+	default:
+		r.pipeline.SendQueryParams(sql, bound.Values, nil, bound.Formats, nil)
+	}
+	return err
+}
+
+// describe passes over the results of what was sent before it.
+func (r *reading) describe(sql string) (description pgconn.StatementDescription, err error) {
+	r.pipeline.SendPrepare("", sql, nil)
+	for err = r.pipeline.Sync(); err == nil; {
+		var reply any
+		switch reply, err = r.pipeline.GetResults(); reply := reply.(type) {
 		case *pgconn.ResultReader:
 			_, err = reply.Close()
 		case *pgconn.StatementDescription:
 			if reply != nil {
-				formats = exactFormats(reply.Fields)
+				description = *reply
 			}
 		case *pgconn.PipelineSync:
-			r.pipeline.SendQueryPrepared("", params, nil, formats)
-			return nil
-		}
-		if err != nil {
-			return err
+			return description, nil
 		}
 	}
+	return description, err
 }
 
 // receive passes over the first results and gives the next one to the sink.

@@ -159,7 +159,7 @@ func (t *Tenant) Engine(ctx context.Context) (Engine, error) {
 	if engine := t.engine.Load(); engine != nil {
 		return *engine, nil
 	}
-	c, err := t.pool.acquire(ctx, t)
+	c, err := t.pool.acquire(ctx, t, forRead)
 	if err != nil {
 		return Engine{}, err
 	}

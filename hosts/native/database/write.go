@@ -88,10 +88,20 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	defer c.watch(ctx)()
 	c.notices = nil
 	written := Written{Host: c.host}
+	if mayInsertDirectly(script, params) {
+		restore, err := c.avoidDirectInsert()
+		if err != nil {
+			return written, fmt.Errorf("nothing was sent, since KWDB's direct insert could not be turned off: %w", c.failure(ctx, err))
+		}
+		defer restore()
+	}
 	committed := 0
 	for i := range script.Statements {
 		statement := &script.Statements[i]
 		tag, err := c.execute(statement, params, sink)
+		if isRefusedParameter(err) {
+			return written, err
+		}
 		if err != nil {
 			return written, &WriteError{c.failure(ctx, err), i, committed, len(script.Statements), script.Dialect}
 		}
@@ -107,7 +117,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 // acquireLive finds a dead connection before the write is on it, while trying again is still safe.
 func (t *Tenant) acquireLive(ctx context.Context) (*conn, error) {
 	for attempt := 0; ; attempt++ {
-		c, err := t.pool.acquire(ctx, t)
+		c, err := t.pool.acquire(ctx, t, forWrite)
 		if err != nil || c.idleSince.IsZero() {
 			return c, err
 		}
@@ -135,18 +145,12 @@ func affectedRows(statement *sqltext.Statement, tag pgconn.CommandTag) int64 {
 
 func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
 	ctx := context.Background()
-	if c.engine.Dialect == sqltext.PostgreSQL {
+	kwdb := c.engine.Dialect == sqltext.KWDB
+	if !kwdb && !anyDependsOnType(params) {
 		return drain(c.pg.ExecParams(ctx, statement.Text, params, nil, nil, nil), sink)
 	}
-	if len(params) > 0 && statement.Verb == "insert" {
-		defer c.avoidDirectInsert()()
-	}
 	if len(params) > 0 || statement.ReturnsRows() {
-		description, err := c.pg.Prepare(ctx, "", statement.Text, nil)
-		if err != nil {
-			return pgconn.CommandTag{}, err
-		}
-		return drain(c.pg.ExecPrepared(ctx, "", params, nil, exactFormats(description.Fields)), sink)
+		return c.executeDescribed(statement.Text, params, sink)
 	}
 	// KWDB runs EXPORT only over the simple protocol.
 	results := c.pg.Exec(ctx, statement.Text)
@@ -158,16 +162,40 @@ func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink)
 	return tag, cmp.Or(err, results.Close())
 }
 
+func (c *conn) executeDescribed(sql string, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
+	ctx := context.Background()
+	description, err := c.pg.Prepare(ctx, "", sql, nil)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	bound, err := c.bind(params, description.ParamOIDs)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	if c.engine.Dialect == sqltext.KWDB {
+		return drain(c.pg.ExecPrepared(ctx, "", bound.Values, bound.Formats, exactFormats(description.Fields)), sink)
+	}
+	return drain(c.pg.ExecParams(ctx, sql, bound.Values, nil, bound.Formats, nil), sink)
+}
+
+func mayInsertDirectly(script sqltext.Script, params [][]byte) bool {
+	isInsert := func(s sqltext.Statement) bool { return s.Verb == "insert" }
+	return script.Dialect == sqltext.KWDB && len(params) > 0 && slices.ContainsFunc(script.Statements, isInsert)
+}
+
 // avoidDirectInsert turns off KWDB's fast path until restore is called. Given a text parameter for a
 // TIMESTAMPTZ(9) column, that path stores a time in 1970 and reports success.
-func (c *conn) avoidDirectInsert() (restore func()) {
-	// A version without the setting has no such path, and a dead connection fails the insert too.
-	_ = c.pg.Exec(context.Background(), "SET tsinsert_direct = off").Close()
+func (c *conn) avoidDirectInsert() (restore func(), err error) {
+	const unknownSetting = "42704"
+	err = c.pg.Exec(context.Background(), "SET tsinsert_direct = off").Close()
+	if refusal, ok := Refusal(err); ok && refusal.Code == unknownSetting { // this version has no such path
+		return func() {}, nil
+	}
 	return func() {
 		if c.pg.Exec(context.Background(), "SET tsinsert_direct = DEFAULT").Close() != nil {
 			c.aborted.Store(true)
 		}
-	}
+	}, err
 }
 
 // drain reads every row, wanted or not, so that the write completes.

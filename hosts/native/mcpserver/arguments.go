@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"kwdb-mcp-server/core/spelling"
@@ -19,6 +17,7 @@ type argument struct {
 	required bool
 	field    int
 	property property
+	parse    parser
 }
 
 // property is the subset of JSON Schema that every client accepts.
@@ -29,27 +28,23 @@ type property struct {
 	Items       *property `json:"items,omitempty"`
 }
 
+// argumentsOf panics on a field that cannot be decoded. Tools are package variables, so that is at start.
 func argumentsOf(structure reflect.Type) []argument {
 	var arguments []argument
 	for field := range structure.Fields() {
 		name, required := strings.CutSuffix(field.Tag.Get("arg"), ",required")
-		p := property{Description: field.Tag.Get("help")}
+		known, ok := argumentTypes[field.Type]
+		if !ok || name == "" {
+			panic(fmt.Sprintf("%s.%s needs an arg tag and one of argumentTypes; it is a %s", structure, field.Name, field.Type))
+		}
+		p := property{Type: known.schemaType, Description: field.Tag.Get("help")}
 		if enum := field.Tag.Get("enum"); enum != "" {
 			p.Enum = strings.Split(enum, ",")
 		}
-		switch field.Type.Kind() {
-		case reflect.Bool:
-			p.Type = "boolean"
-		case reflect.Int, reflect.Int64, reflect.Pointer:
-			p.Type = "integer"
-		case reflect.Float64:
-			p.Type = "number"
-		case reflect.Slice:
-			p.Type, p.Items = "array", &property{Type: "string"}
-		default:
-			p.Type = "string"
+		if p.Type == "array" {
+			p.Items = &property{Type: "string"}
 		}
-		arguments = append(arguments, argument{name, required, field.Index[0], p})
+		arguments = append(arguments, argument{name, required, field.Index[0], p, known.parse})
 	}
 	return arguments
 }
@@ -96,7 +91,7 @@ func refuseNearMisses(given map[string]json.RawMessage, arguments []argument) er
 	}
 	for key := range given {
 		if near := append(spelling.Nearest(key, names, 1), safeguardMeant(key)); near[0] != "" && !slices.Contains(names, key) {
-			return fmt.Errorf("there is no argument %q; did you mean %q? Nothing was run", key, near[0])
+			return fmt.Errorf("there is no argument %.100q; did you mean %q? Nothing was run", key, near[0])
 		}
 	}
 	return nil
@@ -120,47 +115,11 @@ func (a argument) decode(raw json.RawMessage, field reflect.Value) error {
 			return err
 		}
 	}
-	trimmed := strings.TrimSpace(text)
-	if trimmed == "" && field.Kind() != reflect.String { // a form's field left blank
-		return nil
-	}
-	var err error
-	switch target := field.Addr().Interface().(type) {
-	case *string:
-		return a.decodeString(raw, text, target)
-	case *bool:
-		*target, err = strconv.ParseBool(strings.ToLower(trimmed))
-	case *float64:
-		if *target, err = strconv.ParseFloat(trimmed, 64); math.IsNaN(*target) {
-			err = strconv.ErrSyntax
+	if a.property.Type != "string" {
+		if text = strings.TrimSpace(text); text == "" { // a form's field left blank
+			return nil
 		}
-	case *int, *int64:
-		var n int64
-		n, err = parseInteger(trimmed)
-		field.SetInt(n)
-	case **int64:
-		*target = new(int64)
-		**target, err = parseInteger(trimmed)
-	case *[]string:
-		if trimmed[0] != '[' {
-			*target = strings.FieldsFunc(trimmed, func(r rune) bool { return r == ',' || r == '，' })
-		} else {
-			err = json.Unmarshal([]byte(trimmed), target)
-		}
-		for i, item := range *target {
-			(*target)[i] = strings.TrimSpace(item)
-		}
-	case *parameters:
-		*target, err = parseParameters([]byte(trimmed))
-	}
-	if err != nil {
-		return fmt.Errorf("must be of type %s", a.property.Type)
-	}
-	return nil
-}
-
-func (a argument) decodeString(raw json.RawMessage, text string, target *string) error {
-	if raw[0] == '{' || raw[0] == '[' {
+	} else if raw[0] == '{' || raw[0] == '[' {
 		return errors.New("must be of type string")
 	}
 	if choices := a.property.Enum; choices != nil {
@@ -168,18 +127,5 @@ func (a argument) decodeString(raw json.RawMessage, text string, target *string)
 			return fmt.Errorf("must be one of %s", strings.Join(choices, ", "))
 		}
 	}
-	*target = text
-	return nil
-}
-
-// parseInteger also takes 10.0 and 1.7e12, which is how some clients write whole numbers.
-func parseInteger(text string) (int64, error) {
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err == nil {
-		return n, nil
-	}
-	if f, floatErr := strconv.ParseFloat(text, 64); floatErr == nil && f == math.Trunc(f) && math.Abs(f) < 1<<53 {
-		return int64(f), nil
-	}
-	return 0, err
+	return a.parse(text, field)
 }

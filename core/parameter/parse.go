@@ -1,0 +1,60 @@
+// Package parameter turns a caller's JSON values into the values of $1, $2 and so on. Parse keeps an
+// array as JSON text, since only the statement's types can tell a JSON array from a SQL one; Bind has those.
+package parameter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+)
+
+const (
+	// maxCount is what the wire protocol's 16-bit count can hold.
+	maxCount = math.MaxUint16
+	// maxDepth is how deep one value's arrays and objects may nest.
+	maxDepth = 100
+)
+
+// ErrNotArray says that the text given to Parse is not a JSON array.
+var ErrNotArray = errors.New("must be of type array")
+
+// Parse splits a JSON array into the text of each value: nil for null, a string's contents, and anything
+// else as it was written, so that a number keeps every digit. Its errors follow the argument's name.
+func Parse(array []byte) ([][]byte, error) {
+	array = bytes.TrimSpace(array)
+	if _, depth := measureValue(array); depth-1 > maxDepth {
+		return nil, fmt.Errorf("holds a value nested %d deep; the limit is %d", depth-1, maxDepth)
+	}
+	if !isJSONArray(array) {
+		return nil, ErrNotArray
+	}
+	count := 0
+	for range elementsOf(array) {
+		count++
+	}
+	if count > maxCount {
+		return nil, fmt.Errorf("holds %d values; the limit is %d. Split the statement, or send the values as one array", count, maxCount)
+	}
+	params := make([][]byte, 0, count)
+	for element := range elementsOf(array) {
+		params = append(params, textOf(element))
+	}
+	return params, nil
+}
+
+// textOf takes a valid JSON value.
+func textOf(value []byte) []byte {
+	switch {
+	case value[0] == 'n':
+		return nil
+	case value[0] != '"':
+		return value
+	case bytes.IndexByte(value, '\\') < 0:
+		return value[1 : len(value)-1]
+	}
+	var text string
+	_ = json.Unmarshal(value, &text) // a valid string cannot fail
+	return []byte(text)
+}
