@@ -10,6 +10,7 @@ import (
 
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/history"
+	"kwdb-mcp-server/hosts/native/remote"
 	"kwdb-mcp-server/hosts/native/transport"
 )
 
@@ -49,7 +50,7 @@ type peer struct {
 	conn    *websocket.Conn
 	drop    context.CancelFunc
 	writing sync.Mutex
-	running sync.Map // request id to context.CancelFunc
+	running sync.Map // request id to context.CancelCauseFunc
 	calls   chan struct{}
 	work    sync.WaitGroup
 }
@@ -89,7 +90,7 @@ func (p *peer) receive(ctx context.Context, r request) {
 		p.start(ctx, r)
 	case "cancel":
 		if cancel, ok := p.running.Load(r.ID); ok {
-			cancel.(context.CancelFunc)()
+			cancel.(context.CancelCauseFunc)(remote.ErrCancelled)
 		}
 	default:
 		p.send(reply{ID: r.ID, Error: "op must be classify, rpc or cancel"})
@@ -103,12 +104,12 @@ func (p *peer) start(ctx context.Context, r request) {
 		p.send(reply{ID: r.ID, Error: "too many calls at once: wait for one, or cancel it"})
 		return
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
 	p.running.Store(r.ID, cancel)
 	p.work.Go(func() {
 		p.answer(ctx, r, p.server.relay)
 		p.running.Delete(r.ID)
-		cancel()
+		cancel(nil)
 		<-p.calls
 	})
 }

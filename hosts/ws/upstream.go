@@ -64,7 +64,7 @@ func (u *upstream) relay(ctx context.Context, r request) (reply, error) {
 func (u *upstream) confirm(ctx context.Context, id json.RawMessage, confirmed bool) {
 	answer := `{"action":"decline"}`
 	if confirmed {
-		answer = `{"action":"accept","content":{}}`
+		answer = `{"action":"accept","content":{"confirm":true}}`
 	}
 	// If this is lost, so is the call, which reports it.
 	_ = u.link.Send(ctx, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`, id, answer), func([]byte) {})

@@ -10,6 +10,10 @@ const (
 	AdminHeader    = "X-Admin-Base-URL"
 )
 
+// CallKeyHeader names an HTTP request with a random word. A notifications/cancelled that carries the same
+// word stops that call, also where there is no session to find it in.
+const CallKeyHeader = "X-Call-Key"
+
 // ServerHeader is the Server header of every HTTP answer, by which the server knows its own port.
 const ServerHeader = "kwdb-mcp-server"
 

@@ -63,9 +63,7 @@ func TestAReadTokenCannotWrite(t *testing.T) {
 		reader, writer := mcptest.Connect(t, url, bearing("token-to-read")), mcptest.Connect(t, url, bearing("token-to-write"))
 		lacks(t, toolNames(t, reader), "write-query")
 		reader.Read("DELETE FROM meters").Fails("read-only token")
-		if _, err := reader.Try(t.Context(), "write-query", mcptest.SQL("DELETE FROM meters")); err == nil {
-			t.Error("write-query was called")
-		}
+		contains(t, refusedCall(t, reader, "write-query", mcptest.SQL("DELETE FROM meters")), "this token is read-only")
 		contains(t, toolNames(t, writer), "write-query")
 		equal(t, writer.Write("DELETE FROM meters").Table().AffectedRows, 3)
 		calls := historyOf(reader, `{}`).Calls

@@ -8,13 +8,16 @@ import (
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
+// callerKey tells callers apart across connections: by their token, or else their address.
+func callerKey(who caller.Caller) string { return cmp.Or(who.Name, who.Address) }
+
 // admitted runs work, which may reach a database, if the caller's rate and the server's load allow it.
 func admitted[T any](ctx context.Context, s *Server, work func(context.Context) (T, error)) (none T, _ error) {
-	who, tenantID := caller.From(ctx), ""
+	tenantID := ""
 	if tenant, err := s.tenant(ctx); err == nil {
 		tenantID = tenant.ID
 	}
-	if err := s.limits.Enter(cmp.Or(who.Name, who.Address), tenantID, time.Now()); err != nil {
+	if err := s.limits.Enter(callerKey(caller.From(ctx)), tenantID, time.Now()); err != nil {
 		s.Telemetry.Overload()
 		return none, refusal(err.Error())
 	}

@@ -30,10 +30,10 @@ func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 	if errors.Is(err, database.ErrNoTenant) {
 		return database.ErrNoTenant.Error()
 	}
-	lines := describe(err)
+	lines := describeMasked(err, c.maskMessage)
 	if refusal, ok := database.Refusal(err); ok {
 		if hint := s.hint(ctx, c.sql, refusal); hint != "" {
-			lines = append(lines, "Hint: "+result.Cut(hint, maxFailurePart))
+			lines = append(lines, "Hint: "+result.Cut(c.maskMessage(hint), maxFailurePart))
 		}
 	}
 	if failed, ok := errors.AsType[*database.WriteError](err); ok {
@@ -41,27 +41,31 @@ func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 			lines = append(lines, aftermath)
 		}
 	}
-	return c.tool.failure + ": " + sqltext.MaskSecretsOf(c.sql, strings.Join(lines, "\n"))
+	return c.tool.failure + ": " + strings.Join(lines, "\n")
 }
 
-func describe(err error) []string {
+func describe(err error) []string { return describeMasked(err, sqltext.MaskSecrets) }
+
+func describeMasked(err error, masked func(string) string) []string {
+	// A secret that is cut first may no longer look like one.
+	part := func(text string) string { return result.Cut(masked(text), maxFailurePart) }
 	pgErr, ok := database.Refusal(err)
 	if !ok {
 		if errors.Is(err, context.Canceled) {
 			return []string{"cancelled"}
 		}
-		return []string{result.Cut(err.Error(), maxFailurePart)}
+		return []string{part(err.Error())}
 	}
-	lines := []string{result.Cut(pgErr.Message, maxFailurePart) + " (SQLSTATE " + pgErr.Code + ")"}
+	lines := []string{part(pgErr.Message) + " (SQLSTATE " + pgErr.Code + ")"}
 	if pgErr.Code == "XX000" { // KWDB adds a stack trace, and a request to report it
 		return lines
 	}
 	if pgErr.Detail != "" && !strings.HasPrefix(pgErr.Detail, "source SQL:") { // the caller has the SQL
-		lines = append(lines, "Detail: "+result.Cut(pgErr.Detail, maxFailurePart))
+		lines = append(lines, "Detail: "+part(pgErr.Detail))
 	}
 	// KWDB's stock hints are about its own shell and its website.
 	if pgErr.Hint != "" && !strings.HasPrefix(pgErr.Hint, `try \h`) && !strings.Contains(pgErr.Hint, "our website") {
-		lines = append(lines, "Hint: "+result.Cut(pgErr.Hint, maxFailurePart))
+		lines = append(lines, "Hint: "+part(pgErr.Hint))
 	}
 	return lines
 }

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,8 @@ import (
 )
 
 func allTools() []tool {
+	queryHistory := queryHistoryTool
+	queryHistory.unrecorded = true
 	return []tool{
 		readQueryTool,
 		writeQueryTool,
@@ -25,34 +26,90 @@ func allTools() []tool {
 		findGapsTool,
 		plotQueryTool,
 		exportQueryTool,
-		queryHistoryTool,
+		queryHistory,
 	}
 }
 
-func offeredTools(options Options) ([]tool, error) {
-	tools := allTools()
-	var names []string
+// setting is an option without which a tool is not offered.
+type setting struct {
+	flag  string
+	isSet func(Options) bool
+}
+
+var exportDirSetting = setting{"--export-dir", func(o Options) bool { return o.ExportDir != "" }}
+
+// missingFlag names a setting that the tool needs and the options lack, or nothing.
+func (t tool) missingFlag(options Options) string {
+	needs := t.needs
+	if t.createsFile {
+		needs = append(slices.Clip(needs), exportDirSetting)
+	}
+	for _, need := range needs {
+		if !need.isSet(options) {
+			return need.flag
+		}
+	}
+	return ""
+}
+
+// whyWithheld says why a caller may neither see nor call the tool, or nothing if it may.
+func (t tool) whyWithheld(options Options, who caller.Caller) string {
+	switch flag := t.missingFlag(options); {
+	case t.writes && options.ReadOnly:
+		return t.name + " changes data, and this server is read-only (--read-only)"
+	case len(options.Tools) > 0 && !slices.Contains(options.Tools, t.name):
+		return t.name + " is not among the tools that this server offers (--tools)"
+	case flag != "":
+		return t.name + " is offered only by a server that has " + flag
+	case t.writes && who.ReadOnly:
+		return t.name + " changes data, and this token is read-only"
+	}
+	return ""
+}
+
+// checkToolsOption refuses a --tools that names a tool which does not exist, or cannot work.
+func checkToolsOption(tools []tool, options Options) error {
+	for _, name := range options.Tools {
+		t, ok := findTool(tools, name)
+		if !ok {
+			return fmt.Errorf("--tools: there is no tool %q; the tools are %s", name, strings.Join(namesOf(tools), ", "))
+		}
+		if flag := t.missingFlag(options); flag != "" {
+			return fmt.Errorf("--tools: %s needs %s", name, flag)
+		}
+	}
+	return nil
+}
+
+func findTool(tools []tool, name string) (tool, bool) {
+	if i := slices.IndexFunc(tools, func(t tool) bool { return t.name == name }); i >= 0 {
+		return tools[i], true
+	}
+	return tool{}, false
+}
+
+func namesOf(tools []tool) (names []string) {
 	for _, t := range tools {
 		names = append(names, t.name)
 	}
-	for _, name := range options.Tools {
-		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("--tools: there is no tool %q; the tools are %s", name, strings.Join(names, ", "))
-		}
-	}
-	if options.ExportDir == "" && slices.Contains(options.Tools, exportQueryTool.name) {
-		return nil, errors.New("--tools: export-query needs --export-dir")
-	}
-	return slices.DeleteFunc(tools, func(t tool) bool {
-		return t.writes && options.ReadOnly || t.createsFile && options.ExportDir == "" ||
-			len(options.Tools) > 0 && !slices.Contains(options.Tools, t.name)
-	}), nil
+	return names
 }
 
-// toolsForCaller is asked both for a list and for a call.
-func toolsForCaller(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
-	if !caller.From(ctx).ReadOnly {
-		return tools
+func (s *Server) toolsFor(who caller.Caller) []tool {
+	return slices.DeleteFunc(slices.Clone(s.tools), func(t tool) bool { return t.whyWithheld(s.options, who) != "" })
+}
+
+// addTools registers what a caller with every right may use.
+func (s *Server) addTools() {
+	for _, t := range s.toolsFor(caller.Caller{}) {
+		s.MCP.AddTool(t.definition(), s.handler(t))
 	}
-	return slices.DeleteFunc(slices.Clone(tools), func(t mcp.Tool) bool { return t.Name == writeQueryName })
+	s.MCP.AddTool(mcp.NewTool(refuserName), s.refuseCall)
+	s.MCP.GetHooks().AddBeforeCallTool(s.divertWithheld)
+	s.MCP.GetHooks().AddAfterListTools(s.listForCaller)
+}
+
+func (s *Server) listForCaller(ctx context.Context, _ any, _ *mcp.ListToolsRequest, list *mcp.ListToolsResult) {
+	offered := namesOf(s.toolsFor(caller.From(ctx)))
+	list.Tools = slices.DeleteFunc(list.Tools, func(t mcp.Tool) bool { return !slices.Contains(offered, t.Name) })
 }

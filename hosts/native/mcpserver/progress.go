@@ -11,13 +11,17 @@ import (
 	"kwdb-mcp-server/hosts/native/database"
 )
 
-const progressInterval = 500 * time.Millisecond
+const (
+	progressInterval = 500 * time.Millisecond
+	// Every notification repeats the token, so a longer one gets none.
+	maxProgressTokenBytes = 256
+)
 
 // reportProgress tells a client that asked for it that the call is alive, until stop returns. The total
 // is never known, so progress is the seconds that have passed.
 func (s *Server) reportProgress(ctx context.Context, c *call) (stop func()) {
 	meta := c.request.Params.Meta
-	if meta == nil || meta.ProgressToken == nil {
+	if meta == nil || meta.ProgressToken == nil || len(fmt.Sprint(meta.ProgressToken)) > maxProgressTokenBytes {
 		return func() {}
 	}
 	stopping := make(chan struct{})

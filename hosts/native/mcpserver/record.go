@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/history"
 )
@@ -24,12 +22,16 @@ func (s *Server) record(ctx context.Context, c *call, answer *mcp.CallToolResult
 		DurationMS: float64(took.Microseconds()) / 1000, Rows: c.rows.Load(), Outcome: outcomeOf(answer, err)}
 	s.options.Logger.LogAttrs(ctx, slog.LevelDebug, "tool call", slog.String("tool", e.Tool), slog.String("caller", e.Caller),
 		slog.Duration("duration", took), slog.String("outcome", string(e.Outcome)))
-	s.Telemetry.Call(e.Tool, string(e.Outcome), took)
+	if c.tool.isDeclared() {
+		s.Telemetry.Call(e.Tool, string(e.Outcome), took)
+	} else { // a caller must not be able to add labels
+		s.Telemetry.Call("unknown", string(e.Outcome), took)
+	}
 	// A flood of calls that never began must not push the real ones out.
-	if e.Tool == queryHistoryName || !c.began {
+	if c.tool.unrecorded || !c.began {
 		return
 	}
-	e.Client = clientName(ctx)
+	e.Client = result.Cut(clientName(ctx), maxNameBytes)
 	e.Statement, e.Arguments = c.maskedArguments()
 	if err != nil {
 		e.Error = mcp.GetTextFromContent(answer.Content[0])
@@ -71,28 +73,4 @@ func clientName(ctx context.Context) string {
 		return session.GetClientInfo().Name
 	}
 	return ""
-}
-
-// maskedArguments gives the arguments that the tool knows. A statement that speaks of a password may
-// take it as a parameter, so all of its parameters are masked.
-func (c *call) maskedArguments() (statement string, others map[string]json.RawMessage) {
-	_ = json.Unmarshal(c.given["sql"], &statement) // stays empty unless it is a string
-	for _, a := range c.tool.arguments {
-		value, ok := c.given[a.name]
-		if !ok || a.name == "sql" {
-			continue
-		}
-		text := string(value)
-		_ = json.Unmarshal(value, &text)
-		if masked := sqltext.MaskSecrets(text); a.name == "params" && (masked != text || sqltext.SpeaksOfPassword(statement)) {
-			value = json.RawMessage(`["***"]`)
-		} else if masked != text {
-			value = result.AppendString(nil, masked)
-		}
-		if others == nil {
-			others = map[string]json.RawMessage{}
-		}
-		others[a.name] = value
-	}
-	return sqltext.MaskSecrets(statement), others
 }

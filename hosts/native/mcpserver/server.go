@@ -36,18 +36,27 @@ type Server struct {
 	signer  *confirm.Signer
 	history history.Log
 	audit   *history.File
+	// tools holds those that are withheld, too.
+	tools       []tool
+	undelivered *undelivered
 }
 
 // New checks the options and builds a server. It connects to nothing.
 func New(options Options) (*Server, error) {
-	tools, err := offeredTools(options)
+	return newServer(options, allTools())
+}
+
+func newServer(options Options, tools []tool) (*Server, error) {
+	err := checkToolsOption(tools, options)
 	if err != nil {
 		return nil, err
 	}
 	if options.Label, err = cleanLabel(options.Label); err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, signer: confirm.NewSigner(options.StateKey), limits: limits.New(options.RateLimit)}
+	options.raiseTinyBudget()
+	s := &Server{options: options, tools: tools, undelivered: newUndelivered(),
+		signer: confirm.NewSigner(options.StateKey), limits: limits.New(options.RateLimit)}
 	policy, err := egress.NewPolicy(options.AllowHosts, options.Network)
 	if err != nil {
 		return nil, err
@@ -85,13 +94,10 @@ func New(options Options) (*Server, error) {
 		server.WithTitle(options.title()),
 		server.WithInstructions(options.instructions()),
 		server.WithHooks(&server.Hooks{}),
-		server.WithToolFilter(toolsForCaller),
 		server.WithRecovery(),
 		server.WithResourceRecovery(),
 	)
-	for _, t := range tools {
-		s.MCP.AddTool(t.definition(), s.handler(t))
-	}
+	s.addTools()
 	s.addResources()
 	s.addPrompts()
 	return s, nil

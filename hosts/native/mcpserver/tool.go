@@ -4,25 +4,30 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
-	"sync/atomic"
-	"time"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
-
-	"kwdb-mcp-server/core/sqltext"
 )
 
-// tool is a tool as a value, from which its registration and its page in the manual are derived.
+// tool is a tool as a value. Its registration, its page in the manual, who may call it and what is
+// recorded of a call are all derived from it.
 type tool struct {
 	name, description string
 	// failure begins the text of the tool's errors.
 	failure string
-	// writes marks a tool that changes the database. It takes no misspelt argument, and sets its own timeouts.
+	// writes marks a tool that changes the database. --read-only and a read token withhold it, and the
+	// repeat of a call whose answer was lost does not run. It takes no misspelt argument, sets its own
+	// timeouts, and must call beginWriting.
 	writes bool
-	// createsFile marks a tool that leaves a file under --export-dir.
+	// createsFile marks a tool that leaves a file under --export-dir, and so needs that.
 	createsFile bool
+	// needs is the other settings without which the tool is not offered.
+	needs []setting
+	// unrecorded keeps the tool's calls out of the history and the audit file.
+	unrecorded bool
 	action
 }
 
@@ -32,33 +37,12 @@ type action struct {
 	run       func(s *Server, ctx context.Context, c *call) (*mcp.CallToolResult, error)
 }
 
-// call is one use of a tool.
-type call struct {
-	request *mcp.CallToolRequest
-	tool    *tool
-	// sql is the caller's statement, for tools that take one.
-	sql     string
-	given   map[string]json.RawMessage
-	started time.Time
-	// began is false for a call that was turned away for overload.
-	began bool
-	// rows is how many rows the call has returned or changed so far.
-	rows atomic.Int64
-	// wrote says that the tool has begun to change data.
-	wrote atomic.Bool
-	// masked is sql without its secrets, once it has been asked for.
-	masked *string
-}
+// isDeclared is false for the stand-in of a tool that a caller named and the server does not have.
+func (t tool) isDeclared() bool { return t.run != nil }
 
-// beginWriting must be called just before a tool sends anything that changes data.
-func (c *call) beginWriting() { c.wrote.Store(true) }
-
-// maskedSQL is the caller's statement without its secrets.
-func (c *call) maskedSQL() string {
-	if c.masked == nil {
-		c.masked = new(sqltext.MaskSecrets(c.sql))
-	}
-	return *c.masked
+// takesStatement holds for an undeclared tool too, so that the history shows what a caller meant to run.
+func (t tool) takesStatement() bool {
+	return !t.isDeclared() || slices.ContainsFunc(t.arguments, func(a argument) bool { return a.name == statementArgument })
 }
 
 // taking makes an action of a method whose arguments are the tagged fields of A.
@@ -66,7 +50,7 @@ func taking[A any](run func(*Server, context.Context, *call, A) (*mcp.CallToolRe
 	arguments := argumentsOf(reflect.TypeFor[A]())
 	return action{arguments, func(s *Server, ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 		var args A
-		if raw := c.request.Params.RawArguments; len(raw) > 0 && json.Unmarshal(raw, &c.given) != nil {
+		if c.malformed {
 			return nil, errors.New("the arguments must be a JSON object")
 		}
 		if err := decodeArguments(c.given, arguments, reflect.ValueOf(&args).Elem(), c.tool.writes); err != nil {
@@ -98,16 +82,33 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 			ctx, cancel = s.withQueryTimeout(ctx)
 			defer cancel()
 		}
-		c := &call{request: &request, tool: &t, started: time.Now()}
+		c := newCall(ctx, &t, &request)
 		defer s.reportProgress(ctx, c)()
-		answer, err := admitted(ctx, s, func(ctx context.Context) (*mcp.CallToolResult, error) {
-			c.began = true
-			return t.run(s, ctx, c)
-		})
+		answer, err := admitted(ctx, s, func(ctx context.Context) (*mcp.CallToolResult, error) { return s.runTool(ctx, c) })
 		if err != nil {
 			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))
 		}
+		sent := answer
+		if c.turn != nil {
+			sent = s.endTurn(ctx, c, answer, err)
+		}
 		s.record(ctx, c, answer, err)
-		return answer, nil
+		return s.withinBudget(sent), nil
 	}
+}
+
+// runTool turns a panic into an error, so that even such a call is recorded and ends its turn.
+func (s *Server) runTool(ctx context.Context, c *call) (answer *mcp.CallToolResult, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, so the outcome is unknown: %v", cause)
+		}
+	}()
+	c.began = true
+	if c.tool.writes && !c.malformed {
+		if err := s.awaitTurn(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	return c.tool.run(s, ctx, c)
 }

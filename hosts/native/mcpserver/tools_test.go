@@ -42,9 +42,7 @@ func TestToolsCanBeWithheld(t *testing.T) {
 	readOnly := mcptest.Start(t, mcptest.Demo(t), func(o *mcpserver.Options) { o.ReadOnly = true })
 	lacks(t, toolNames(t, readOnly), "write-query")
 	readOnly.Read("DELETE FROM meters").Fails("read-only server")
-	if _, err := readOnly.Try(t.Context(), "write-query", mcptest.SQL("DELETE FROM absent")); err == nil {
-		t.Error("write-query was called")
-	}
+	contains(t, refusedCall(t, readOnly, "write-query", mcptest.SQL("DELETE FROM absent")), "--read-only")
 	equal(t, toolNames(t, mcptest.Start(t, "", func(o *mcpserver.Options) { o.Tools = []string{"read-query"} })), "read-query")
 
 	options := mcpserver.DefaultOptions()

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -91,13 +92,15 @@ func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) e
 		l.handshake = message
 		return l.initialize(ctx, deliver)
 	}
-	var lost session
+	var s, lost session
+	callKey := rand.Text()
+	defer func() { l.cancelIfAsked(ctx, s, e, callKey) }()
 	for {
-		s, err := l.join(ctx, lost)
-		if err != nil {
+		var err error
+		if s, err = l.join(ctx, lost); err != nil {
 			return err
 		}
-		reply, err := l.post(ctx, s, e, message)
+		reply, err := l.post(ctx, s, e, message, callKey)
 		if err != nil {
 			return err
 		}
@@ -121,7 +124,7 @@ func (l *Link) join(ctx context.Context, lost session) (session, error) {
 	if err := l.initialize(ctx, func([]byte) {}); err != nil {
 		return session{}, err
 	}
-	reply, err := l.post(ctx, l.session, Envelope{}, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+	reply, err := l.post(ctx, l.session, Envelope{}, []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`), "")
 	if err != nil {
 		return session{}, err
 	}
@@ -130,7 +133,7 @@ func (l *Link) join(ctx context.Context, lost session) (session, error) {
 
 func (l *Link) initialize(ctx context.Context, deliver func([]byte)) error {
 	l.session = session{}
-	reply, err := l.post(ctx, session{}, Envelope{}, l.handshake)
+	reply, err := l.post(ctx, session{}, Envelope{}, l.handshake, "")
 	if err != nil {
 		return err
 	}
@@ -171,13 +174,16 @@ func (l *Link) headers(s session, e Envelope) http.Header {
 	return header
 }
 
-func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte) (*http.Response, error) {
+func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, callKey string) (*http.Response, error) {
 	for giveUp := time.Now().Add(l.Patience); ; time.Sleep(100 * time.Millisecond) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.url.String(), bytes.NewReader(message))
 		if err != nil {
 			return nil, err
 		}
 		request.Header = l.headers(s, e)
+		if callKey != "" {
+			request.Header.Set(caller.CallKeyHeader, callKey)
+		}
 		reply, err := l.client.Do(request)
 		if err == nil {
 			return reply, nil

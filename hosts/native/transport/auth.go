@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/caller"
 )
@@ -31,7 +32,7 @@ func (d doorman) identify(next http.HandlerFunc) http.HandlerFunc {
 		if d.gate != nil {
 			identity, err := d.gate.Identify(r.Context(), r.Header.Get("Authorization"))
 			if err != nil {
-				d.logger.Info("request not let in", "address", c.Address, "reason", err)
+				d.logger.Info("request not let in", "address", c.Address, "reason", result.Cut(err.Error(), errorHeadBytes))
 				d.turnAway(w, r, err)
 				return
 			}
@@ -54,7 +55,7 @@ func (d doorman) turnAway(w http.ResponseWriter, r *http.Request, reason error) 
 		challenge += `, error="invalid_token"`
 	}
 	w.Header().Set("WWW-Authenticate", challenge)
-	http.Error(w, "unauthorized: "+reason.Error(), http.StatusUnauthorized)
+	http.Error(w, "unauthorized: "+result.Cut(reason.Error(), errorHeadBytes), http.StatusUnauthorized)
 }
 
 func (d doorman) publicURL(r *http.Request) string {

@@ -27,7 +27,7 @@ type bridge struct {
 	calls sync.WaitGroup
 	// listening ends with the client's input, after which nothing can be asked of it.
 	listening context.Context
-	running   sync.Map // request id to context.CancelFunc
+	running   sync.Map // request id to context.CancelCauseFunc
 	questions sync.Map // the ids of the server's requests that the client has yet to answer
 
 	writing sync.Mutex
@@ -53,9 +53,8 @@ func Bridge(ctx context.Context, link *remote.Link, in io.Reader, out io.Writer)
 func (b *bridge) receive(m *message) {
 	switch {
 	case m.ID.IsNil() && string(m.Method) == string(mcp.MethodNotificationCancelled):
-		// Over HTTP, closing a request cancels it in every revision.
 		if cancel, ok := b.running.Load(m.Params.RequestID.String()); ok {
-			cancel.(context.CancelFunc)()
+			cancel.(context.CancelCauseFunc)(remote.ErrCancelled)
 		}
 	case m.Method == "":
 		b.questions.Delete(m.ID.String())
@@ -79,12 +78,12 @@ func (b *bridge) start(m *message) {
 	if m.Method == mcp.MethodSubscriptionsListen {
 		parent = b.listening
 	}
-	ctx, cancel := context.WithCancel(parent)
+	ctx, cancel := context.WithCancelCause(parent)
 	b.running.Store(m.ID.String(), cancel)
 	b.calls.Go(func() {
 		b.relay(ctx, m)
 		b.running.Delete(m.ID.String())
-		cancel()
+		cancel(nil)
 		<-b.slots
 	})
 }

@@ -81,7 +81,7 @@ func serveHTTP(ctx context.Context, s *server.MCPServer, l net.Listener, o HTTPO
 	defer cancelCalls()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	handler, err := newHandler(ctx, s, o, limits)
+	handler, err := newHandler(ctx, calls, s, o, limits)
 	if err != nil {
 		return err
 	}

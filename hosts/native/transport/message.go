@@ -60,6 +60,9 @@ func parseMessage(raw []byte) (*message, *mcp.JSONRPCError) {
 	case m.Method == "" && m.Result == nil && m.Error == nil:
 		return nil, refuse(m.ID, mcp.INVALID_REQUEST, "the message has no method")
 	}
+	if refusal := checkID(m.ID); refusal != nil {
+		return nil, refusal
+	}
 	// The server reports params of the wrong shape itself.
 	return m, nil
 }
@@ -90,7 +93,10 @@ func tooLarge(head, tail []byte) *mcp.JSONRPCError {
 }
 
 func refuse(id mcp.RequestId, code int, text string) *mcp.JSONRPCError {
-	return new(mcp.NewJSONRPCError(id, code, text, nil))
+	if isLongID(id) {
+		id = mcp.RequestId{}
+	}
+	return new(shortened(mcp.NewJSONRPCError(id, code, text, nil)))
 }
 
 // findID looks for the id of a message that cannot be parsed whole: among the members that come before the

@@ -9,9 +9,12 @@ import (
 	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"kwdb-mcp-server/hosts/native/internal/delivery"
 )
 
 var (
@@ -29,6 +32,7 @@ type peer struct {
 	calls  *scheduler
 	ctx    context.Context // ends with the peer
 	fail   context.CancelCauseFunc
+	life   context.Context // ends at shutdown
 
 	writing sync.Mutex
 	out     io.Writer
@@ -50,10 +54,11 @@ var _ interface {
 } = (*peer)(nil)
 
 // newPeer registers a session, which lasts until close.
-func newPeer(ctx context.Context, s *server.MCPServer, out io.Writer, f framing) (*peer, error) {
+func newPeer(ctx, life context.Context, s *server.MCPServer, out io.Writer, f framing) (*peer, error) {
 	p := &peer{
 		clientState:   clientState{id: rand.Text(), logLevel: mcp.LoggingLevelError},
 		server:        s,
+		life:          life,
 		out:           out,
 		framing:       f,
 		notifications: make(chan mcp.JSONRPCNotification, 1024),
@@ -68,11 +73,13 @@ func newPeer(ctx context.Context, s *server.MCPServer, out io.Writer, f framing)
 	return p, nil
 }
 
-// close cancels the peer's calls and gives them a moment to stop their statements.
+// close cancels the peer's calls, except for writes that have begun, and waits for them all. At shutdown
+// those are cancelled too, and get a moment to stop their statements.
 func (p *peer) close() {
 	p.fail(nil)
-	ctx, cancel := context.WithTimeout(context.Background(), cancelGrace)
+	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	defer context.AfterFunc(p.life, func() { time.AfterFunc(cancelGrace, cancel) })()
 	p.calls.drain(ctx)
 	p.server.UnregisterSession(ctx, p.id)
 }
@@ -93,7 +100,23 @@ func (p *peer) receive(ctx context.Context, m *message) {
 	}
 }
 
+// answer serves one message. ctx ends with the peer, or when the client cancels the call.
 func (p *peer) answer(ctx context.Context, m *message) {
+	if m.Method != mcp.MethodToolsCall {
+		p.respond(ctx, m)
+		return
+	}
+	call, exchange := delivery.Begin(ctx, p.life)
+	defer context.AfterFunc(ctx, func() {
+		if errors.Is(context.Cause(ctx), errCancelled) {
+			exchange.Cancel(errCancelled)
+		}
+	})()
+	delivered := p.respond(call, m)
+	exchange.End(func() bool { return delivered })
+}
+
+func (p *peer) respond(ctx context.Context, m *message) (delivered bool) {
 	defer func() {
 		if recover() != nil && !m.ID.IsNil() {
 			p.send(refuse(m.ID, mcp.INTERNAL_ERROR, "internal error in "+string(m.Method)))
@@ -106,14 +129,15 @@ func (p *peer) answer(ctx context.Context, m *message) {
 		defer release()
 	}
 	response := p.server.HandleMessage(ctx, m.raw)
-	// The protocol wants no answer to a request that the client has cancelled.
-	if response != nil && !errors.Is(context.Cause(ctx), errCancelled) {
-		p.send(response)
+	if failed, ok := response.(mcp.JSONRPCError); ok {
+		response = shortened(failed)
 	}
+	// The protocol wants no answer to a request that the client has cancelled.
+	return response != nil && !errors.Is(context.Cause(ctx), errCancelled) && p.send(response)
 }
 
 // send writes m after every notification that is already queued.
-func (p *peer) send(m mcp.JSONRPCMessage) {
+func (p *peer) send(m mcp.JSONRPCMessage) (written bool) {
 	if p.notified.Load() {
 		flushed := make(chan struct{})
 		select {
@@ -122,10 +146,10 @@ func (p *peer) send(m mcp.JSONRPCMessage) {
 		case <-p.ctx.Done():
 		}
 	}
-	p.writeMessage(m)
+	return p.writeMessage(m)
 }
 
-func (p *peer) writeMessage(m mcp.JSONRPCMessage) {
+func (p *peer) writeMessage(m mcp.JSONRPCMessage) (written bool) {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
 	*e = encoder{buf: append(e.buf[:0], p.framing.prefix...)}
@@ -133,22 +157,24 @@ func (p *peer) writeMessage(m mcp.JSONRPCMessage) {
 		if response, ok := m.(mcp.JSONRPCResponse); ok {
 			p.writeMessage(refuse(response.ID, mcp.INTERNAL_ERROR, "cannot encode the result: "+e.err.Error()))
 		}
-		return
+		return false
 	}
 	e.raw(p.framing.suffix)
-	p.write(e.buf)
+	return p.write(e.buf)
 }
 
 // write ends the peer if its client cannot be reached.
-func (p *peer) write(b []byte) {
+func (p *peer) write(b []byte) (written bool) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
 	if p.ctx.Err() != nil {
-		return
+		return false
 	}
-	if _, err := p.out.Write(b); err != nil {
+	_, err := p.out.Write(b)
+	if err != nil {
 		p.fail(fmt.Errorf("write to the client: %w", err))
 	}
+	return err == nil
 }
 
 // NotificationChannel also notes that answers must now keep order with notifications.

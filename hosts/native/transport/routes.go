@@ -14,8 +14,9 @@ import (
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
-// newHandler builds the routes and their guards. serving ends when shutdown begins.
-func newHandler(serving context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits) (http.Handler, error) {
+// newHandler builds the routes and their guards. serving ends when shutdown begins, and life when it
+// cancels the calls that are left.
+func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits) (http.Handler, error) {
 	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(o.BaseURL), "/"))
 	if err != nil || base.Host == "" && base.String() != "" && !strings.HasPrefix(base.Path, "/") {
 		return nil, errors.New("BASE_URL must look like https://mcp.example.com")
@@ -39,11 +40,11 @@ func newHandler(serving context.Context, s *server.MCPServer, o HTTPOptions, lim
 	}
 	if o.SSE {
 		door.path = "/sse"
-		sse := &sseServer{serving: serving, server: s, baseURL: base.String(), heartbeat: o.Heartbeat, streams: streams}
+		sse := &sseServer{serving: serving, life: life, server: s, baseURL: base.String(), heartbeat: o.Heartbeat, streams: streams}
 		route("GET ", "/sse", door.identify(sse.stream))
 		route("POST ", "/message", door.identify(posts.bound(sse.message)))
 	} else {
-		route("", "/mcp", door.identify(posts.bound(newStreamable(serving, s, o, limits, streams).serve)))
+		route("", "/mcp", door.identify(posts.bound(newStreamable(serving, life, s, o, limits, streams).serve)))
 	}
 	if door.gate != nil && door.gate.Issuer() != "" {
 		route("GET ", metadataPath, door.metadata)
@@ -64,7 +65,7 @@ func newHandler(serving context.Context, s *server.MCPServer, o HTTPOptions, lim
 		out := &deadlineWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: limits.write}
 		defer out.arm() // for what net/http flushes after the handler
 		w.Header().Set("Server", caller.ServerHeader)
-		if guard.admit(out, r) {
+		if admitHeaders(out, r) && guard.admit(out, r) {
 			mux.ServeHTTP(out, r)
 		}
 	}), nil

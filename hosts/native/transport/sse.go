@@ -15,6 +15,7 @@ import (
 // sseServer is the deprecated HTTP+SSE transport: requests come by POST, and answers leave on the stream.
 type sseServer struct {
 	serving   context.Context
+	life      context.Context
 	server    *server.MCPServer
 	baseURL   string
 	heartbeat time.Duration
@@ -40,7 +41,7 @@ func (s *sseServer) stream(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.streams.release()
-	p, err := newPeer(r.Context(), s.server, flushWriter{w}, framing{"event: message\ndata: ", "\n\n"})
+	p, err := newPeer(r.Context(), s.life, s.server, flushWriter{w}, framing{"event: message\ndata: ", "\n\n"})
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

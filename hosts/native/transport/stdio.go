@@ -15,9 +15,10 @@ import (
 )
 
 // ServeStdio serves one client, a message a line. At the end of in it finishes every call and returns nil.
+// If out breaks, it finishes the writes that have begun.
 // When ctx ends it cancels the calls and returns nil, leaving behind a read of in that may still be blocked.
 func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.Writer) error {
-	p, err := newPeer(ctx, s, out, framing{suffix: "\n"})
+	p, err := newPeer(ctx, ctx, s, out, framing{suffix: "\n"})
 	if err != nil {
 		return err
 	}

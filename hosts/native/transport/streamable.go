@@ -9,24 +9,31 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/internal/delivery"
 )
 
 // streamable puts session checks, limits and shutdown around mcp-go's Streamable HTTP server.
 type streamable struct {
 	serving  context.Context
+	life     context.Context
 	server   *server.MCPServer
 	inner    *server.StreamableHTTPServer
 	sessions *sessionTable
 	streams  streamSlots
+	// keyed holds the exchange of each running call that came with a caller.CallKeyHeader.
+	keyed sync.Map
 }
 
-func newStreamable(serving context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits, streams streamSlots) *streamable {
-	h := &streamable{serving: serving, server: s, streams: streams}
+type callKey struct{ owner, key string }
+
+func newStreamable(serving, life context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits, streams streamSlots) *streamable {
+	h := &streamable{serving: serving, life: life, server: s, streams: streams}
 	h.sessions = newSessionTable(serving, limits.sessions, h.forget)
 	h.inner = server.NewStreamableHTTPServer(s,
 		server.WithSessionIdManagerResolver(h),
@@ -61,6 +68,11 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 		if body, ok = readBody(w, r); !ok {
 			return
 		}
+		if refusal := checkIDOf(body); refusal != nil {
+			writeRefusal(w, http.StatusBadRequest, refusal)
+			return
+		}
+		h.cancelKeyed(r, body)
 		if modern && isNotification(r.Header.Get(mcp.HeaderMethod), body) {
 			// With no session it has nothing to act on: closing a request is what cancels it. mcp-go would
 			// refuse one without _meta, at which the official Go SDK closes its whole connection.
@@ -76,14 +88,37 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 		defer h.streams.release()
 		ctx, release := until(r.Context(), listenUntil)
 		defer release()
-		h.inner.ServeHTTP(w, r.WithContext(ctx))
+		h.inner.ServeHTTP(&answerWriter{ResponseWriter: w, connection: r.Context()}, r.WithContext(ctx))
 		return
 	}
-	h.inner.ServeHTTP(w, r)
+	h.exchange(w, r)
 	if r.Context().Err() != nil && h.serving.Err() != nil && w.Header().Get("Content-Type") == "" {
 		// mcp-go leaves a cancelled call as an empty 200.
 		const text = "the server shut down during this call: its outcome is unknown"
 		writeRefusal(w, http.StatusServiceUnavailable, refuse(findID(body, body), mcp.INTERNAL_ERROR, text))
+	}
+}
+
+// exchange serves a request that has one answer, and tells a tool that asks whether it got out.
+func (h *streamable) exchange(w http.ResponseWriter, r *http.Request) {
+	ctx, exchange := delivery.Begin(r.Context(), h.life)
+	if key := keyOf(r); key.key != "" {
+		h.keyed.Store(key, exchange)
+		defer h.keyed.CompareAndDelete(key, exchange)
+	}
+	out := &answerWriter{ResponseWriter: w, connection: r.Context()}
+	defer exchange.End(out.delivered)
+	h.inner.ServeHTTP(out, r.WithContext(ctx))
+}
+
+func keyOf(r *http.Request) callKey {
+	return callKey{caller.From(r.Context()).Name, r.Header.Get(caller.CallKeyHeader)}
+}
+
+// cancelKeyed lets a client with no session stop a write, which closing its request does not.
+func (h *streamable) cancelKeyed(r *http.Request, body []byte) {
+	if running, ok := h.keyed.Load(keyOf(r)); ok && isNotification(string(mcp.MethodNotificationCancelled), body) {
+		running.(*delivery.Exchange).Cancel(context.Canceled)
 	}
 }
 

@@ -1,0 +1,34 @@
+package transport
+
+import (
+	"context"
+	"net/http"
+)
+
+// answerWriter carries what mcp-go writes for one POST. It shortens errors, and notes whether the
+// client was still there.
+type answerWriter struct {
+	http.ResponseWriter
+	connection context.Context
+	lost       bool
+}
+
+// Write looks at the connection first, because a client that has its answer may hang up at once.
+// It hides a lost connection, of which mcp-go would log every progress notification.
+func (w *answerWriter) Write(b []byte) (int, error) {
+	if w.lost = w.lost || w.connection.Err() != nil; !w.lost {
+		_, err := w.ResponseWriter.Write(shortenedJSON(b))
+		w.lost = err != nil
+	}
+	return len(b), nil
+}
+
+func (w *answerWriter) Flush() {
+	w.lost = w.lost || http.NewResponseController(w.ResponseWriter).Flush() != nil
+}
+
+// delivered reports whether all that was written has been handed to an open connection.
+func (w *answerWriter) delivered() bool {
+	w.Flush()
+	return !w.lost
+}
