@@ -17,6 +17,10 @@ import (
 // mostListed is the length of each list in a report, where the budget allows it.
 const mostListed = 100
 
+// maxDeviceBytes bounds each value that names a device. It is over the longest primary tag, so no two
+// devices of a time-series table come to look alike.
+const maxDeviceBytes = 1000
+
 // Reader runs a query and streams its result into rows.
 type Reader func(sql string, rows *Rows) error
 
@@ -40,13 +44,24 @@ func (r *Rows) Begin(columns []result.Column) { r.columns, r.rows, r.bytes = col
 // Add takes a row, and says whether more are wanted.
 func (r *Rows) Add(wire [][]byte) bool {
 	n := len(r.devices)
-	added := row{device: result.AppendObject(nil, r.devices, r.columns[:n], wire[:n])}
+	added := row{device: r.device(wire)}
 	for i := n; i < len(wire); i++ {
 		added.values = append(added.values, string(result.AppendText(nil, r.columns[i], wire[i])))
 	}
 	r.rows = append(r.rows, added)
 	r.bytes += len(added.device)
 	return r.maxBytes == 0 || r.bytes <= r.maxBytes
+}
+
+func (r *Rows) device(wire [][]byte) json.RawMessage {
+	object := []byte{'{'}
+	for i, name := range r.devices {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = result.AppendCutValue(append(result.AppendString(object, name), ':'), r.columns[i], wire[i], maxDeviceBytes)
+	}
+	return append(object, '}')
 }
 
 // Find has the database scan the table, and reports the worst findings that fit the budget.

@@ -52,71 +52,93 @@ func cutQuotedElement(s []byte) (element, rest []byte, ok bool) {
 }
 
 func (c codec) appendArray(dst, wire []byte) ([]byte, bool) {
-	out, rest, ok := c.appendDimension(dst, skipBounds(wire), 1)
-	return out, ok && len(rest) == 0
+	s := Stream{Buffer: dst}
+	ok := s.array(c, wire)
+	return s.Buffer, ok
 }
 
-func (c codec) appendDimension(dst, s []byte, depth int) (out, rest []byte, ok bool) {
-	if len(s) < 2 || s[0] != '{' || depth > maxDimensions {
-		return nil, nil, false
+// array writes an array as JSON. It reports false if wire is none, or if the stream stopped.
+func (s *Stream) array(c codec, wire []byte) bool {
+	if c.binary {
+		return c.kind == kindFloat && s.binaryFloatArray(wire)
 	}
-	if s[1] == '}' {
-		return append(dst, "[]"...), s[2:], true
+	rest, ok := s.dimension(c, skipBounds(wire), 1)
+	return ok && len(rest) == 0
+}
+
+func (s *Stream) dimension(c codec, wire []byte, depth int) (rest []byte, ok bool) {
+	if len(wire) < 2 || wire[0] != '{' || depth > maxDimensions {
+		return nil, false
 	}
-	dst = append(dst, '[')
-	for {
-		if s = s[1:]; len(s) > 0 && s[0] == '{' {
-			dst, s, ok = c.appendDimension(dst, s, depth+1)
+	if wire[1] == '}' {
+		s.Buffer = append(s.Buffer, "[]"...)
+		return wire[2:], true
+	}
+	s.Buffer = append(s.Buffer, '[')
+	for s.flushIfFull() {
+		if wire = wire[1:]; len(wire) > 0 && wire[0] == '{' {
+			wire, ok = s.dimension(c, wire, depth+1)
 		} else {
 			var element []byte
-			element, s, ok = cutElement(s, c.delimiter)
-			dst = codec{kind: c.kind}.appendJSON(dst, element)
+			element, wire, ok = cutElement(wire, c.delimiter)
+			s.element(c, element)
 		}
-		if !ok || len(s) == 0 || s[0] != '}' && s[0] != c.delimiter {
-			return nil, nil, false
+		if !ok || len(wire) == 0 || wire[0] != '}' && wire[0] != c.delimiter {
+			return nil, false
 		}
-		if s[0] == '}' {
-			return append(dst, ']'), s[1:], true
+		if wire[0] == '}' {
+			s.Buffer = append(s.Buffer, ']')
+			return wire[1:], true
 		}
-		dst = append(dst, ',')
+		s.Buffer = append(s.Buffer, ',')
 	}
+	return nil, false
 }
 
-// appendBinaryFloatArray decodes the dimension count, a null flag and the element type, then a length
+func (s *Stream) element(array codec, wire []byte) {
+	if s.skipsElements {
+		return
+	}
+	if array.zoneless {
+		wire = withoutOffset(wire)
+	}
+	s.json(codec{kind: array.kind}, wire)
+}
+
+// binaryFloatArray decodes the dimension count, a null flag and the element type, then a length
 // and a lower bound for each dimension, then the elements, each after its size.
-func appendBinaryFloatArray(dst, wire []byte) ([]byte, bool) {
+func (s *Stream) binaryFloatArray(wire []byte) bool {
 	const headerSize = 12
 	if len(wire) < headerSize {
-		return dst, false
+		return false
 	}
 	count, wire := binary.BigEndian.Uint32(wire), wire[headerSize:]
 	if count > maxDimensions || len(wire) < 8*int(count) {
-		return dst, false
+		return false
 	}
 	dimensions, elements := wire[:8*count], wire[8*count:]
 	if count == 0 || binary.BigEndian.Uint32(dimensions) == 0 {
-		return append(dst, "[]"...), len(elements) == 0
+		s.Buffer = append(s.Buffer, "[]"...)
+		return len(elements) == 0
 	}
-	out, rest, ok := appendBinaryDimension(dst, dimensions, elements)
-	return out, ok && len(rest) == 0
+	rest, ok := s.binaryDimension(dimensions, elements)
+	return ok && len(rest) == 0
 }
 
-func appendBinaryDimension(dst, dimensions, s []byte) (out, rest []byte, ok bool) {
+func (s *Stream) binaryDimension(dimensions, wire []byte) (rest []byte, ok bool) {
 	if len(dimensions) == 0 {
-		return appendBinaryElement(dst, s)
+		s.Buffer, rest, ok = appendBinaryElement(s.Buffer, wire)
+		return rest, ok && s.flushIfFull()
 	}
-	dst = append(dst, '[')
+	separator := byte('[')
 	for range binary.BigEndian.Uint32(dimensions) {
-		if dst, s, ok = appendBinaryDimension(dst, dimensions[8:], s); !ok {
-			return nil, nil, false
+		s.Buffer, separator = append(s.Buffer, separator), ','
+		if wire, ok = s.binaryDimension(dimensions[8:], wire); !ok {
+			return nil, false
 		}
-		dst = append(dst, ',')
 	}
-	if !ok { // an inner dimension of no elements
-		return nil, nil, false
-	}
-	dst[len(dst)-1] = ']'
-	return dst, s, true
+	s.Buffer = append(s.Buffer, ']')
+	return wire, ok // which is false for an inner dimension of no elements
 }
 
 func appendBinaryElement(dst, s []byte) (out, rest []byte, ok bool) {

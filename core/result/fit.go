@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -21,8 +20,8 @@ const (
 
 // Fit returns a JSON object, such as an envelope, within maxBytes, which is MinBytes or more. One that
 // fits comes back as it is. Any other loses its last rows first, then the ends of its longest lists and
-// texts, and last its scalars, its warnings and notice, and the members named in keep. It then has
-// "truncated": true, and its "notice" names what was left out.
+// texts, and last its scalars, warnings and notice. It then has "truncated": true, and its "notice"
+// names what was left out. A member named in keep stays whole if it takes half of maxBytes at most.
 func Fit(document []byte, maxBytes int, keep ...string) []byte {
 	if len(document) <= maxBytes {
 		return document
@@ -30,10 +29,12 @@ func Fit(document []byte, maxBytes int, keep ...string) []byte {
 	if document[0] != '{' || !json.Valid(document) {
 		return []byte(nothingFits)
 	}
-	f := fitting{maxBytes: maxBytes, precious: append([]string{"warnings", "notice"}, keep...)}
+	f := fitting{maxBytes: maxBytes, keep: keep}
 	root := f.parse(document, "", false, 0)
 	room := maxBytes - len(lossMembers) - maxLossBytes
-	if root.least > room {
+	if root.least > room && len(keep) > 0 {
+		return Fit(document, maxBytes)
+	} else if root.least > room {
 		return []byte(nothingFits)
 	}
 	f.shorten(root, room)
@@ -61,7 +62,7 @@ func FitText(text string, maxBytes int) string {
 // fitting is one run of Fit.
 type fitting struct {
 	maxBytes int
-	precious []string
+	keep     []string
 	// losses are phrases for the notice.
 	losses      []string
 	droppedRows int
@@ -110,6 +111,9 @@ func (f *fitting) shortenChildren(n *node, room int) int {
 		}
 		size := f.shorten(child, shares[i])
 		used, unused = used+size, unused+shares[i]-size
+		if omitted := n.member(child.key + omittedSuffix); omitted != nil && child.kind == listNode {
+			omitted.add(child.length - len(child.children))
+		}
 	}
 	return used
 }
@@ -197,11 +201,7 @@ func (f *fitting) report(root *node) {
 			home = inner
 		}
 	}
-	if rowCount := home.member("row_count"); rowCount != nil {
-		if count, err := strconv.Atoi(string(rowCount.raw)); err == nil && count >= f.droppedRows {
-			rowCount.raw = strconv.AppendInt(nil, int64(count-f.droppedRows), 10)
-		}
-	}
+	home.member("row_count").add(-f.droppedRows)
 	loss := fitString(" Left out to fit --max-result-bytes: "+strings.Join(f.losses, ", ")+".", maxLossBytes)
 	notice := strings.TrimSpace(home.member("notice").text() + (&node{raw: loss}).text())
 	home.set("truncated", []byte("true"))

@@ -126,3 +126,14 @@ func FuzzFit(f *testing.F) {
 		}
 	})
 }
+
+func TestFitCountsTheStatementsThatItDrops(t *testing.T) {
+	script := Write{Statements: slices.Repeat([]StatementResult{{Tag: "INSERT 0 1", AffectedRows: 1}}, 150)}
+	got := fitted[struct {
+		Statements []StatementResult
+		Omitted    int `json:"statements_omitted"`
+	}](t, WriteResult(script), MinBytes)
+	if len(got.Statements) == 0 || len(got.Statements)+got.Omitted != 150 {
+		t.Errorf("%d listed, %d omitted", len(got.Statements), got.Omitted)
+	}
+}

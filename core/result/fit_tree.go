@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 const (
@@ -13,6 +15,10 @@ const (
 	leastTextBytes = 64
 	// Text up to scalarTextBytes is kept before any list.
 	scalarTextBytes = 320
+
+	// omittedSuffix names the count of what a list lacks, such as statements_omitted.
+	omittedSuffix = "_omitted"
+	maxCountBytes = 20
 )
 
 type nodeKind uint8
@@ -70,8 +76,20 @@ func (n *node) text() (text string) {
 	return text
 }
 
-// parse reads valid JSON. Its members named in f.precious are marked, with all that they hold.
+// add changes a count, if n is one.
+func (n *node) add(change int) {
+	if n == nil {
+		return
+	}
+	if count, err := strconv.Atoi(string(n.raw)); err == nil && count >= 0 && count+change >= 0 {
+		n.raw = strconv.AppendInt(nil, int64(count+change), 10)
+	}
+}
+
+// parse reads valid JSON.
 func (f *fitting) parse(raw []byte, key string, precious bool, depth int) *node {
+	named := slices.Contains(f.keep, key)
+	precious = precious || named || key == "warnings" || key == "notice"
 	n := &node{key: key, raw: raw, precious: precious, least: len(raw), essential: len(raw), whole: len(raw)}
 	switch {
 	case raw[0] == '"':
@@ -84,6 +102,12 @@ func (f *fitting) parse(raw []byte, key string, precious bool, depth int) *node 
 		f.parseChildren(n, depth)
 	}
 	n.measure()
+	if n.kind == atomNode && strings.HasSuffix(key, omittedSuffix) { // the count may grow
+		n.whole = max(n.whole, maxCountBytes)
+		n.least, n.essential = n.whole, n.whole
+	} else if named && n.whole <= f.maxBytes/2 {
+		n.least = n.whole
+	}
 	return n
 }
 
@@ -103,7 +127,7 @@ func (f *fitting) parseChildren(n *node, depth int) {
 		_ = decoder.Decode(&value)
 		if leastSoFar <= f.maxBytes {
 			end := int(decoder.InputOffset())
-			child := f.parse(n.raw[end-len(value):end], key, n.precious || slices.Contains(f.precious, key), depth+1)
+			child := f.parse(n.raw[end-len(value):end], key, n.precious, depth+1)
 			n.children, leastSoFar = append(n.children, child), leastSoFar+child.least+1
 		}
 	}

@@ -118,8 +118,9 @@ func appendExpandedDecimal(dst, wire []byte) ([]byte, bool) {
 }
 
 func appendZeros(dst []byte, n int) []byte {
-	for range n {
-		dst = append(dst, '0')
+	const zeros = "0000000000000000000000000000000000000000000000000000000000000000"
+	for ; n > len(zeros); n -= len(zeros) {
+		dst = append(dst, zeros...)
 	}
-	return dst
+	return append(dst, zeros[:n]...)
 }

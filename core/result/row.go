@@ -48,14 +48,9 @@ func UniqueNames(cols []Column) []string {
 
 // AppendObject appends a row as a JSON object whose keys are names, from UniqueNames.
 func AppendObject(dst []byte, names []string, cols []Column, row [][]byte) []byte {
-	dst = append(dst, '{')
-	for i, c := range cols {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = AppendValue(append(AppendString(dst, names[i]), ':'), c, cell(row, i))
-	}
-	return append(dst, '}')
+	s := Stream{Buffer: dst}
+	s.Object(names, cols, row)
+	return s.Buffer
 }
 
 // FormulaNotice goes with CSV in which a cell was guarded.
@@ -73,15 +68,9 @@ func AppendCSVHeader(dst []byte, names []string) (out []byte, guarded bool) {
 // AppendCSVRow appends a row and its line feed. NULL is an empty cell and the empty string is "".
 // Text that a spreadsheet would run as a formula gets a leading apostrophe, which guarded reports.
 func AppendCSVRow(dst []byte, cols []Column, row [][]byte) (out []byte, guarded bool) {
-	for i, c := range cols {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		var cellGuarded bool
-		dst, cellGuarded = c.codec().appendCSV(dst, cell(row, i))
-		guarded = guarded || cellGuarded
-	}
-	return append(dst, '\n'), guarded
+	s := Stream{Buffer: dst}
+	guarded = s.CSVRow(cols, row)
+	return s.Buffer, guarded
 }
 
 func cell(row [][]byte, i int) []byte {
@@ -105,13 +94,18 @@ func (c codec) appendCSV(dst, wire []byte) (out []byte, guarded bool) {
 	}
 	// The quoted copy is built after the text, then moved over it.
 	end := len(dst)
-	dst = append(dst, '"')
-	for _, b := range dst[start:end] {
-		if dst = append(dst, b); b == '"' {
-			dst = append(dst, b)
-		}
-	}
+	dst = appendQuotesDoubled(append(dst, '"'), dst[start:end])
 	return append(append(dst[:start], dst[end:]...), '"'), guarded
+}
+
+func appendQuotesDoubled(dst, text []byte) []byte {
+	for {
+		end := bytes.IndexByte(text, '"') + 1
+		if end == 0 {
+			return append(dst, text...)
+		}
+		dst, text = append(append(dst, text[:end]...), '"'), text[end:]
+	}
 }
 
 // Some spreadsheets split cells at semicolons and tabs too, and some readers trim unquoted spaces.

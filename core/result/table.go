@@ -9,7 +9,7 @@ import (
 // Budget caps a result. Zero means no cap.
 type Budget struct {
 	Rows  int
-	Bytes int // of the whole envelope; it holds from 2,000 up
+	Bytes int // of the whole envelope; it holds from MinBytes up
 }
 
 const (
@@ -18,8 +18,6 @@ const (
 	typicalCellBytes = 12
 	// A row is left out rather than have cells shorter than this cut, so numbers and times stay whole.
 	minCutCellBytes = 48
-	// No value's wire form is this many times longer than its JSON.
-	maxWireRatio = 8
 )
 
 // envelopeReserve is the room kept from the rows for the envelope's keys, the echoed SQL and the notice.
@@ -144,22 +142,16 @@ func (t *Table) addRow(row [][]byte, cellCap int) bool {
 	for i, c := range t.codecs {
 		body = append(body, t.before[i]...)
 		wire, start := cell(row, i), len(body)
-		tooLong := len(wire)/maxWireRatio > t.maxBody // not worth encoding
-		if !tooLong {
-			var cellGuarded bool
-			body, cellGuarded = t.appendCell(body, c, wire)
-			guarded = guarded || cellGuarded
-		}
-		if tooLong && cellCap == noCellCap {
-			return false
-		}
-		if tooLong || len(body)-start > cellCap {
+		var cellGuarded bool
+		body, cellGuarded = t.appendCell(body, c, wire, min(cellCap, t.maxBody))
+		guarded = guarded || cellGuarded
+		if len(body)-start > cellCap {
 			asString := codec{kind: kindLiteral}
 			if c.kind == kindText {
 				asString.kind = kindText
 			}
-			body = appendCut(body[:start], string(c.appendText(nil, wire)), cellCap, func(dst []byte, s string) []byte {
-				dst, cellGuarded := t.appendCell(dst, asString, []byte(s))
+			body = appendCut(body[:start], string(c.appendTextPast(nil, wire, cellCap)), cellCap, func(dst []byte, s string) []byte {
+				dst, cellGuarded := t.appendCell(dst, asString, []byte(s), cellCap)
 				guarded = guarded || cellGuarded
 				return dst
 			})
@@ -188,12 +180,24 @@ func (t *Table) appendRowStart(dst []byte) []byte {
 	return append(dst, '{')
 }
 
-func (t *Table) appendCell(dst []byte, c codec, wire []byte) (out []byte, guarded bool) {
+// appendCell appends a cell whole or, if it is over limit, some start of it that is over limit too.
+func (t *Table) appendCell(dst []byte, c codec, wire []byte, limit int) (out []byte, guarded bool) {
+	if c.mayBeLarge(wire) {
+		return t.appendLargeCell(dst, c, wire, limit)
+	}
 	if t.format != CSV {
 		return c.appendJSON(dst, wire), false
 	}
 	t.scratch, guarded = c.appendCSV(t.scratch[:0], wire)
 	return appendEscaped(dst, t.scratch), guarded
+}
+
+func (t *Table) appendLargeCell(dst []byte, c codec, wire []byte, limit int) (out []byte, guarded bool) {
+	if t.format != CSV {
+		return appendPast(dst, limit, appendAsIs, func(s *Stream) { s.json(c, wire) }), false
+	}
+	out = appendPast(dst, limit, appendEscaped[[]byte], func(s *Stream) { guarded = s.csv(c, wire) })
+	return out, guarded
 }
 
 // addCutRow keeps a row's short cells whole, and shares the room that they leave among the long ones.
@@ -203,10 +207,8 @@ func (t *Table) addCutRow(row [][]byte) bool {
 	var encoded []byte
 	for i, c := range t.codecs {
 		room -= len(t.before[i])
-		if sizes[i] = len(cell(row, i)); sizes[i]/maxWireRatio <= t.maxBody {
-			encoded, _ = t.appendCell(encoded[:0], c, cell(row, i))
-			sizes[i] = len(encoded)
-		}
+		encoded, _ = t.appendCell(encoded[:0], c, cell(row, i), t.maxBody)
+		sizes[i] = len(encoded)
 	}
 	slices.Sort(sizes)
 	for i, size := range sizes {

@@ -1,6 +1,9 @@
 package result
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // appendTimestamp rewrites the text rather than parsing it, so nanoseconds and far years survive.
 // An era and the seconds of a historical offset are kept, in a form that SQL reads back.
@@ -49,4 +52,13 @@ func hasShape(s []byte, shape string) bool {
 		}
 	}
 	return true
+}
+
+// withoutOffset drops the "+00:00" that KWDB gives a timestamp with no zone when it is in an array.
+func withoutOffset(wire []byte) []byte {
+	before, era, found := bytes.Cut(wire, []byte("+00:00"))
+	if !found || len(era) > 0 && string(era) != " BC" {
+		return wire
+	}
+	return slices.Concat(before, era)
 }

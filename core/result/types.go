@@ -47,6 +47,8 @@ type codec struct {
 	kind      kind // the elements' kind, for an array
 	delimiter byte // between array elements; 0 for a scalar
 	binary    bool
+	// zoneless marks an array of timestamps that have no zone.
+	zoneless bool
 }
 
 func (c Column) codec() codec {
@@ -149,7 +151,7 @@ func indexTypes() map[uint32]typeInfo {
 			delimiter = ';'
 		}
 		if t.array != 0 {
-			index[t.array] = typeInfo{t.name + "[]", codec{kind: t.kind, delimiter: delimiter}}
+			index[t.array] = typeInfo{t.name + "[]", codec{kind: t.kind, delimiter: delimiter, zoneless: t.name == "timestamp"}}
 		}
 	}
 	return index

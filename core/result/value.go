@@ -6,6 +6,7 @@ import (
 )
 
 // AppendValue appends a value as exact JSON. A nil wire is NULL. A value that is not in its type's notation becomes a string.
+// It holds the whole value: for one of unknown size, use a Stream or AppendCutValue.
 func AppendValue(dst []byte, c Column, wire []byte) []byte { return c.codec().appendJSON(dst, wire) }
 
 // AppendText appends the same value as AppendValue, as plain text: a string without quotes or escapes,
@@ -64,7 +65,7 @@ func (c codec) appendTyped(dst, wire []byte) ([]byte, bool) {
 func (c codec) appendBinary(dst, wire []byte) []byte {
 	decode := appendBinaryFloat
 	if c.delimiter != 0 {
-		decode = appendBinaryFloatArray
+		decode = c.appendArray
 	}
 	if c.kind == kindFloat {
 		if out, ok := decode(dst, wire); ok {

@@ -8,8 +8,11 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// maxQueryBytes bounds a result that is held whole.
-const maxQueryBytes = 32 << 20
+const (
+	// maxQueryBytes bounds a result that is held whole.
+	maxQueryBytes     = 32 << 20
+	stringHeaderBytes = 16
+)
 
 // Rows is a whole result as text, in the notation of tool results. NULL is "".
 type Rows struct {
@@ -25,8 +28,9 @@ func (r *Rows) Begin(columns []result.Column) { *r = Rows{Columns: columns} }
 func (r *Rows) Add(row [][]byte) bool {
 	values := make([]string, len(row))
 	for i, wire := range row {
-		values[i] = string(result.AppendText(nil, r.Columns[i], wire))
-		r.bytes += len(values[i]) + 16
+		// A value that is cut fills the room that was left, so the result counts as too large.
+		values[i], _ = result.CutText(r.Columns[i], wire, maxQueryBytes-r.bytes)
+		r.bytes += len(values[i]) + stringHeaderBytes
 	}
 	r.Values = append(r.Values, values)
 	return r.bytes <= maxQueryBytes

@@ -12,8 +12,6 @@ import (
 	"kwdb-mcp-server/core/result"
 )
 
-const flushBytes = 256 << 10
-
 var errTooLarge = fmt.Errorf("the file would be over the limit of %d GiB, so none was kept; "+
 	"export fewer columns, or one time range at a time", MaxBytes>>30)
 
@@ -34,7 +32,7 @@ type File struct {
 	summary Summary
 	columns []result.Column
 	names   []string
-	buffer  []byte
+	stream  result.Stream
 	guarded bool
 	err     error
 }
@@ -43,42 +41,38 @@ type File struct {
 func (f *File) Begin(columns []result.Column) {
 	_, err := f.partial.Seek(0, io.SeekStart)
 	f.err = cmp.Or(err, f.partial.Truncate(0))
-	f.columns, f.buffer, f.guarded = columns, f.buffer[:0], false
+	f.columns, f.stream, f.guarded = columns, result.Stream{Drain: f.write}, false
 	f.names, f.summary.RowCount, f.summary.Bytes = result.UniqueNames(columns), 0, 0
 	if f.summary.Format == CSV {
-		f.buffer, f.guarded = result.AppendCSVHeader(f.buffer, f.names)
+		f.stream.Buffer, f.guarded = result.AppendCSVHeader(nil, f.names)
 	}
 }
 
 // Add takes a row, and asks for no more once the file has failed.
 func (f *File) Add(row [][]byte) bool {
 	if f.summary.Format == CSV {
-		var guarded bool
-		f.buffer, guarded = result.AppendCSVRow(f.buffer, f.columns, row)
-		f.guarded = f.guarded || guarded
+		f.guarded = f.stream.CSVRow(f.columns, row) || f.guarded
 	} else {
-		f.buffer = append(result.AppendObject(f.buffer, f.names, f.columns, row), '\n')
+		f.stream.Object(f.names, f.columns, row)
+		f.stream.Buffer = append(f.stream.Buffer, '\n')
 	}
 	f.summary.RowCount++
-	if len(f.buffer) >= flushBytes {
-		f.flush()
+	return f.err == nil
+}
+
+func (f *File) write(piece []byte) bool {
+	if f.summary.Bytes += int64(len(piece)); f.summary.Bytes > f.limit {
+		f.err = errTooLarge
+	}
+	if f.err == nil {
+		_, f.err = f.out.Write(piece)
 	}
 	return f.err == nil
 }
 
-func (f *File) flush() {
-	if f.summary.Bytes += int64(len(f.buffer)); f.summary.Bytes > f.limit {
-		f.err = errTooLarge
-	}
-	if f.err == nil {
-		_, f.err = f.out.Write(f.buffer)
-	}
-	f.buffer = f.buffer[:0]
-}
-
 // Finish moves the whole file into its tenant's directory.
 func (f *File) Finish() (Summary, error) {
-	f.flush()
+	f.stream.Flush()
 	err := cmp.Or(f.err, f.partial.Close())
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(f.summary.Path), 0o700)

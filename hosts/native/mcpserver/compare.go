@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,9 @@ func (r *timedRead) run(ctx context.Context, tenant *database.Tenant, read sqlte
 	limited, cancel := context.WithTimeoutCause(ctx, time.Duration(share*float64(time.Until(deadline))), errShareSpent)
 	defer cancel()
 	started := time.Now()
-	err := tenant.Read(limited, read, params, &r.rows)
+	sink := newHashingSink(limited, &r.rows)
+	err := tenant.Read(limited, read, params, sink)
+	err = cmp.Or(err, sink.err)
 	r.Milliseconds = float64(time.Since(started).Microseconds()) / 1000
 	r.RowCount, r.Finished = r.rows.Count(), err == nil
 	if errors.Is(err, errShareSpent) {

@@ -21,15 +21,13 @@ type ShapeResult struct {
 	AutoLimited   bool   `json:"auto_limited,omitempty"`
 }
 
-const minResultBytes = 2000
-
 func (s *ShapeResult) run() ([]byte, error) {
 	format, err := result.ParseFormat(string(cmp.Or(s.Format, result.Objects)))
 	if err != nil {
 		return nil, err
 	}
-	if s.MaxBytes != 0 && s.MaxBytes < minResultBytes {
-		return nil, fmt.Errorf("max_bytes is %d; give at least %d, or 0 for no cap", s.MaxBytes, minResultBytes)
+	if s.MaxBytes != 0 && s.MaxBytes < result.MinBytes {
+		return nil, fmt.Errorf("max_bytes is %d; give at least %d, or 0 for no cap", s.MaxBytes, result.MinBytes)
 	}
 	table := result.NewTable(s.Columns, format, result.Budget{Rows: s.MaxRows, Bytes: s.MaxBytes})
 	for i, row := range s.Rows {
