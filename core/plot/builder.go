@@ -43,7 +43,7 @@ func NewBuilder(request Request) *Builder { return &Builder{request: request} }
 
 // Begin starts a result, in place of any earlier one.
 func (b *Builder) Begin(columns []result.Column) {
-	*b = Builder{request: b.request, columns: columns, kind: b.request.Kind, span: emptyRange}
+	*b = Builder{request: b.request, columns: withCutNames(columns), kind: b.request.Kind, span: emptyRange}
 	if b.roles, b.err = chooseRoles(columns, b.request.SeriesBy); b.roles.x != none {
 		b.scale = scaleOf(columns[b.roles.x])
 	}
@@ -80,7 +80,8 @@ func (b *Builder) add(row [][]byte) error {
 	}
 	b.span = b.span.With(x)
 	for i, column := range b.roles.values {
-		traces[i].observe(Point{x, b.number(b.columns[column], row[column])}, xWire, row[column])
+		y := b.number(b.columns[column], row[column])
+		traces[i].observe(reading{Point{x, y}, xWire, row[column]})
 	}
 	return nil
 }
@@ -123,14 +124,14 @@ func (b *Builder) tracesOf(row [][]byte) (traces []trace, err error) {
 	return b.traces[index], nil
 }
 
-// number is NaN for NULL.
+// number is NaN for NULL and for an infinity. It is infinite for a decimal that is too large for a float.
 func (b *Builder) number(column result.Column, wire []byte) float64 {
 	if column.Binary {
 		b.text = result.AppendText(b.text[:0], column, wire)
 		wire = b.text
 	}
 	if len(wire) > 0 {
-		if v, err := strconv.ParseFloat(string(wire), 64); err == nil {
+		if v, err := strconv.ParseFloat(string(wire), 64); err == nil && !math.IsInf(v, 0) || errors.Is(err, strconv.ErrRange) {
 			return v
 		}
 	}
@@ -174,7 +175,7 @@ func (d *dictionary) index(column result.Column, wire []byte) (int, error) {
 		return 0, fmt.Errorf("a value of %q is over %d bytes, too long for a label; shorten it with substring(), or leave the column out",
 			column.Name, maxLabelBytes)
 	}
-	name := string(result.AppendText(nil, column, wire))
+	name, _ := result.CutText(column, wire, maxLabelBytes)
 	if wire == nil {
 		name = "(null)"
 	} else if name == "" {

@@ -15,7 +15,8 @@ import (
 	"kwdb-mcp-server/core/result"
 )
 
-var oids = map[string]uint32{"bool": 16, "int": 20, "text": 25, "float": 701, "date": 1082, "timestamp": 1114, "timestamptz": 1184, "numeric": 1700}
+var oids = map[string]uint32{"bool": 16, "int": 20, "text": 25, "float": 701, "date": 1082, "timestamp": 1114, "timestamptz": 1184, "numeric": 1700,
+	"numeric[]": 1231}
 
 // build takes columns as "name type,…" and rows as "a|b", in which NULL is null.
 func build(request Request, columns string, rows ...string) (Chart, Summary, error) {

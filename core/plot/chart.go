@@ -18,7 +18,8 @@ const (
 	MaxLineLabels = 1000
 
 	maxLabelBytes = 500
-	// maxMagnitude keeps sums and spans finite.
+	maxNameBytes  = 200
+	// maxMagnitude keeps spans finite. A panel of larger values is drawn in multiples of it.
 	maxMagnitude = 1e300
 )
 

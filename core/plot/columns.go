@@ -34,9 +34,9 @@ func scaleOf(c result.Column) Scale {
 // chooseRoles takes the first time column for x, or else the first column that leaves a number to draw.
 // Without seriesBy, a lone text column that is left over names the series.
 func chooseRoles(columns []result.Column, seriesBy string) (roles, error) {
-	r := roles{names: result.UniqueNames(columns), x: none, group: none}
+	r := roles{names: result.UniqueNames(withCutNames(columns)), x: none, group: none}
 	if seriesBy != "" {
-		if r.group = findName(r.names, seriesBy); r.group == none {
+		if r.group = findName(result.UniqueNames(columns), seriesBy); r.group == none {
 			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, 100), listColumns(columns))
 		}
 	}
@@ -74,6 +74,14 @@ func chooseRoles(columns []result.Column, seriesBy string) (roles, error) {
 	return r, nil
 }
 
+func withCutNames(columns []result.Column) []result.Column {
+	columns = slices.Clone(columns)
+	for i := range columns {
+		columns[i].Name = result.Cut(columns[i].Name, maxNameBytes)
+	}
+	return columns
+}
+
 // findName also takes a name as it was typed in the SQL: quoted, qualified or in another case.
 func findName(names []string, typed string) int {
 	if at := slices.Index(names, typed); at != none {
@@ -85,7 +93,7 @@ func findName(names []string, typed string) int {
 
 func listColumns(columns []result.Column) string {
 	var list []string
-	for _, c := range columns {
+	for _, c := range withCutNames(columns) {
 		list = append(list, c.Name+" ("+result.TypeName(c.OID)+")")
 	}
 	return result.Cut(strings.Join(list, ", "), 600)

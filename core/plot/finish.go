@@ -54,6 +54,10 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 				summary.Series = append(summary.Series, b.summarize(t, name, column))
 			}
 		}
+		if values := panel.Values(); !drawable(values.Low) || !drawable(values.High) {
+			panel.divide(maxMagnitude)
+			panel.Name = strings.TrimSpace(fmt.Sprintf("%s × %g", panel.Name, maxMagnitude))
+		}
 		chart.Panels = append(chart.Panels, panel)
 	}
 	chart.Title = result.Cut(cmp.Or(strings.TrimSpace(b.request.Title), b.title()), maxTitleBytes)
@@ -105,6 +109,9 @@ func (b *Builder) notices() (notices []string) {
 	}
 	if b.anyTrace(func(t trace) bool { return t.missing > 0 }) {
 		notices = append(notices, "NULL, NaN and infinite values are counted as missing, and are not drawn.")
+	}
+	if b.anyTrace(func(t trace) bool { return t.exceedsFloats() }) {
+		notices = append(notices, "Values beyond ±1.8e308 count in min and max, but are not drawn, and their series has no mean.")
 	}
 	if len(b.roles.unused) > 0 {
 		notices = append(notices, "Columns not drawn: "+result.Cut(strings.Join(b.roles.unused, ", "), 300)+".")

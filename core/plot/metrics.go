@@ -83,10 +83,14 @@ func (p *Panel) useReadableUnit() {
 		}
 	}
 	p.Name = chosen.name
+	p.divide(chosen.size)
+}
+
+func (p *Panel) divide(by float64) {
 	for _, series := range p.Series {
 		for _, run := range series.Runs {
 			for i := range run {
-				run[i].Y /= chosen.size
+				run[i].Y /= by
 			}
 		}
 	}

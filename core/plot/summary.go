@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"strconv"
@@ -22,7 +23,7 @@ type Summary struct {
 }
 
 // SeriesSummary is of all the rows of a series, drawn or not. Its extremes are exact, in the notation
-// of read-query; they and the mean are null if it has no value.
+// of read-query; they and the mean are null if it has no value, and the mean also if one is too large for a float.
 type SeriesSummary struct {
 	Name   string `json:"name"`
 	Column string `json:"column"`
@@ -40,45 +41,71 @@ type SeriesSummary struct {
 type trace struct {
 	downsampler
 	count, missing int
-	sum            float64
-	low, high      extreme
+	// smallSum is sum over MaxRows, which stays finite where sum does not.
+	sum, smallSum float64
+	low, high     reading
 }
 
-// extreme keeps its row's own text, which a float may round.
-type extreme struct {
+// reading is a point with its row's own text, which a float may round.
+type reading struct {
 	Point
 	xWire, yWire []byte
 }
 
-func (e *extreme) set(p Point, xWire, yWire []byte) {
-	e.Point, e.xWire, e.yWire = p, append(e.xWire[:0], xWire...), append(e.yWire[:0], yWire...)
+func (r *reading) set(to reading) {
+	r.Point, r.xWire, r.yWire = to.Point, append(r.xWire[:0], to.xWire...), append(r.yWire[:0], to.yWire...)
 }
 
-func (t *trace) observe(p Point, xWire, yWire []byte) {
-	if !drawable(p.Y) {
+// beats reports whether r lies further than other in a direction, -1 or 1, or as far and earlier.
+func (r *reading) beats(other *reading, direction int) bool {
+	order := cmp.Compare(r.Y, other.Y)
+	if order == 0 { // binary floats are then the same bytes, or zeros of two signs
+		order = compareDecimals(r.yWire, other.yWire)
+	}
+	return order == direction || order == 0 && r.X < other.X
+}
+
+func (t *trace) observe(r reading) {
+	if math.IsNaN(r.Y) {
 		t.missing++
-		t.add(Point{p.X, math.NaN()})
+		t.add(r.Point)
 		return
 	}
-	if t.count == 0 || p.Y < t.low.Y || p.Y == t.low.Y && p.X < t.low.X {
-		t.low.set(p, xWire, yWire)
+	if t.count == 0 || r.beats(&t.low, -1) {
+		t.low.set(r)
 	}
-	if t.count == 0 || p.Y > t.high.Y || p.Y == t.high.Y && p.X < t.high.X {
-		t.high.set(p, xWire, yWire)
+	if t.count == 0 || r.beats(&t.high, 1) {
+		t.high.set(r)
 	}
 	t.count++
-	t.sum += p.Y
-	t.add(p)
+	t.sum, t.smallSum = t.sum+r.Y, t.smallSum+r.Y/MaxRows
+	if math.IsInf(r.Y, 0) {
+		r.Y = math.NaN()
+	}
+	t.add(r.Point)
 }
 
 func (t *trace) magnitude() float64 { return max(math.Abs(t.low.Y), math.Abs(t.high.Y)) }
 
+// exceedsFloats reports whether a decimal of the series is too large to draw or to average.
+func (t *trace) exceedsFloats() bool { return math.IsInf(t.magnitude(), 0) }
+
+func (t *trace) mean() *float64 {
+	if t.exceedsFloats() {
+		return nil
+	}
+	mean := t.sum / float64(t.count)
+	if math.IsInf(mean, 0) {
+		mean = t.smallSum / float64(t.count) * MaxRows
+	}
+	// A sum of a million floats is good to about ten digits.
+	mean, _ = strconv.ParseFloat(strconv.FormatFloat(mean, 'g', 10, 64), 64)
+	return new(min(max(mean, t.low.Y), t.high.Y))
+}
+
 // exact cuts only a decimal of hundreds of digits, and marks the cut.
 func exact(column result.Column, wire []byte) json.RawMessage {
-	if text := result.AppendText(nil, column, wire); len(text) > maxLabelBytes {
-		return result.AppendString(nil, result.Cut(string(text), maxLabelBytes))
-	}
-	return result.AppendValue(nil, column, wire)
+	return result.AppendCutValue(nil, column, wire, maxLabelBytes)
 }
 
 func (b *Builder) summarize(t *trace, name string, column int) SeriesSummary {
@@ -86,7 +113,7 @@ func (b *Builder) summarize(t *trace, name string, column int) SeriesSummary {
 	if t.count == 0 {
 		return s
 	}
-	encode := func(e extreme) (y, x json.RawMessage) {
+	encode := func(e reading) (y, x json.RawMessage) {
 		switch y = exact(b.columns[column], e.yWire); {
 		case b.roles.x == none:
 			return y, strconv.AppendInt(nil, int64(e.X), 10)
@@ -97,8 +124,6 @@ func (b *Builder) summarize(t *trace, name string, column int) SeriesSummary {
 	}
 	s.Min, s.MinAt = encode(t.low)
 	s.Max, s.MaxAt = encode(t.high)
-	// A sum of a million floats is good to about ten digits.
-	mean, _ := strconv.ParseFloat(strconv.FormatFloat(t.sum/float64(t.count), 'g', 10, 64), 64)
-	s.Mean = new(min(max(mean, t.low.Y), t.high.Y))
+	s.Mean = t.mean()
 	return s
 }
