@@ -20,6 +20,25 @@ func (s *Server) budget() result.Budget {
 	return result.Budget{Rows: s.options.MaxRows, Bytes: s.options.MaxResultBytes}
 }
 
+// roomBeside is what the budget leaves for the data of an envelope.
+func (s *Server) roomBeside(envelope []byte) int { return s.options.MaxResultBytes - len(envelope) }
+
+// fittedPage encodes the longest page, of up to pageBytes, whose whole answer fits. A page is made
+// shorter rather than cut, so that the next one starts where it ends. If the rest of the answer leaves
+// it less than a third of the budget, the rest is cut. list names the member that holds the page.
+func (s *Server) fittedPage(list string, pageBytes int, encode func(pageBytes int) ([]byte, error)) ([]byte, error) {
+	const leastStep = 64
+	leastPageBytes := s.options.MaxResultBytes / 3
+	for pageBytes = min(pageBytes, s.options.MaxResultBytes); ; {
+		answer, err := encode(pageBytes)
+		excess := -s.roomBeside(answer)
+		if err != nil || excess <= 0 || pageBytes <= leastPageBytes {
+			return result.Fit(answer, s.options.MaxResultBytes, list), err
+		}
+		pageBytes = max(pageBytes-max(excess, leastStep), leastPageBytes)
+	}
+}
+
 // withinBudget holds the texts of any answer, together, to --max-result-bytes. Images are not counted,
 // and neither is the structured copy of an envelope. The answer that it is given stays as it was.
 func (s *Server) withinBudget(answer *mcp.CallToolResult) *mcp.CallToolResult {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/result"
 )
 
 const maxCompletions = 100 // the protocol's limit
@@ -28,16 +30,25 @@ func (c completer) complete(ctx context.Context, typed mcp.CompleteArgument, dat
 		c.options.Logger.DebugContext(ctx, "no completions", "error", err)
 	}
 	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, `"`, "")) }
+	start := plain(typed.Value)
 	var beginning, holding []string
 	for _, name := range names {
-		if at := strings.Index(plain(name), plain(typed.Value)); at == 0 {
+		if at := strings.Index(plain(name), start); at == 0 {
 			beginning = append(beginning, name)
 		} else if at > 0 && plain(name)[at-1] == '.' {
 			holding = append(holding, name)
 		}
 	}
 	values := slices.Concat(beginning, holding)
-	return &mcp.Completion{Values: values[:min(len(values), maxCompletions)], Total: len(values), HasMore: len(values) > maxCompletions}
+	// A name that was cut would complete to nothing, so one that does not fit is left out.
+	completion, room := &mcp.Completion{Total: len(values)}, c.options.MaxResultBytes
+	for _, value := range values {
+		if size := len(result.AppendString(nil, value)) + len(","); size <= room && len(completion.Values) < maxCompletions {
+			completion.Values, room = append(completion.Values, value), room-size
+		}
+	}
+	completion.HasMore = len(completion.Values) < len(values)
+	return completion
 }
 
 func (c completer) candidates(ctx context.Context, argument, databaseName string) (names []string, err error) {

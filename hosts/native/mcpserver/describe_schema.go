@@ -8,6 +8,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/hosts/native/catalog"
 )
@@ -28,6 +29,14 @@ type describeArguments struct {
 }
 
 func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArguments) (*mcp.CallToolResult, error) {
+	envelope, err := s.schemaEnvelope(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	return envelopeResult(envelope), nil
+}
+
+func (s *Server) schemaEnvelope(ctx context.Context, args describeArguments) ([]byte, error) {
 	cat, err := s.catalog(ctx)
 	if err != nil {
 		return nil, err
@@ -37,11 +46,7 @@ func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArgum
 		return nil, err
 	}
 	if strings.TrimSpace(args.Table) != "" {
-		description, err := s.describeTable(ctx, cat, scope.Name, args.Table, args.Offset, s.pageBytes())
-		if err != nil {
-			return nil, err
-		}
-		return dataResult("table_schema", description)
+		return s.describeTable(ctx, cat, scope.Name, args.Table, args.Offset, schema.PageBytes)
 	}
 	entries, err := cat.Tables(ctx, scope.Name)
 	if err != nil {
@@ -52,7 +57,9 @@ func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArgum
 		if err != nil {
 			return nil, err
 		}
-		return dataResult("schema_search", schema.Search(entries, hits, terms, args.Offset, s.pageBytes()))
+		return s.fittedPage("matches", schema.PageBytes, func(pageBytes int) ([]byte, error) {
+			return result.Envelope("schema_search", schema.Search(entries, hits, terms, args.Offset, pageBytes))
+		})
 	}
 	databases := []schema.Database{scope}
 	if scope.Name == "" {
@@ -60,10 +67,10 @@ func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArgum
 			return nil, err
 		}
 	}
-	return dataResult("schema_overview", schema.NewOverview(databases, entries, args.Offset, s.pageBytes()))
+	return s.fittedPage("databases", schema.PageBytes, func(pageBytes int) ([]byte, error) {
+		return result.Envelope("schema_overview", schema.NewOverview(databases, entries, args.Offset, pageBytes))
+	})
 }
-
-func (s *Server) pageBytes() int { return min(schema.PageBytes, s.options.MaxResultBytes*3/4) }
 
 // scopeOf finds the database that a caller named. The zero value, for no name, means all of them.
 func scopeOf(ctx context.Context, cat *catalog.Catalog, name string) (schema.Database, error) {
@@ -77,17 +84,19 @@ func scopeOf(ctx context.Context, cat *catalog.Catalog, name string) (schema.Dat
 	return scope, err
 }
 
-func (s *Server) describeTable(ctx context.Context, cat *catalog.Catalog, databaseName, name string, offset, columnBytes int) (schema.Description, error) {
+func (s *Server) describeTable(ctx context.Context, cat *catalog.Catalog, databaseName, name string, offset, columnBytes int) ([]byte, error) {
 	entry, namesakes, err := cat.Find(ctx, databaseName, name)
 	if err != nil {
-		return schema.Description{}, err
+		return nil, err
 	}
 	table, err := cat.Describe(ctx, entry)
 	if err != nil {
-		return schema.Description{}, err
+		return nil, err
 	}
 	cat.Measure(ctx, table, min(2*time.Second, s.options.QueryTimeout/5))
-	description := table.Describe(offset, columnBytes)
-	description.Namesakes = schema.NameList(namesakes)
-	return description, nil
+	return s.fittedPage("columns", columnBytes, func(pageBytes int) ([]byte, error) {
+		description := table.Describe(offset, pageBytes)
+		description.Namesakes = schema.NameList(namesakes)
+		return result.Envelope("table_schema", description)
+	})
 }

@@ -34,8 +34,7 @@ type explanation struct {
 	Comparison *comparison `json:"comparison,omitempty"`
 }
 
-// explanationFrame is the room that the envelope and a comparison need beside the report.
-const explanationFrame = 900
+const planResultType = "query_plan"
 
 func (s *Server) explainQuery(ctx context.Context, c *call, args explainArguments) (*mcp.CallToolResult, error) {
 	c.sql = args.SQL
@@ -63,7 +62,7 @@ func (s *Server) explainQuery(ctx context.Context, c *call, args explainArgument
 			return nil, err
 		}
 	}
-	return dataResult("query_plan", answer)
+	return dataResult(planResultType, answer)
 }
 
 // queryToExplain checks that an argument is a query, and drops an EXPLAIN that was pasted with it.
@@ -111,7 +110,7 @@ func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sql
 		return advice.PlanReport{}, err
 	}
 	return advice.ReviewPlan(advice.PlanInput{Engine: cat.Dialect.String(), SQL: query.Text(), Plan: plan.Values,
-		Tables: advice.PlanTables(tables), UnevenZone: truncatesUnevenly(ctx, cat.Tenant, query), MaxBytes: max(s.options.MaxResultBytes-explanationFrame, 1)})
+		Tables: advice.PlanTables(tables), UnevenZone: truncatesUnevenly(ctx, cat.Tenant, query), MaxBytes: s.roomBeside(result.WrapData(planResultType, nil))})
 }
 
 func isFingerprint(t *sqltext.Tokens) bool {

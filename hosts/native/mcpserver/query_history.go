@@ -38,8 +38,11 @@ type HistoryPage struct {
 	Notice    string          `json:"notice,omitempty"`
 }
 
-// historyFrame is the room that the envelope and a notice need.
-const historyFrame = 220
+const (
+	historyResultType = "query_history"
+	olderCallsNotice  = "Older calls were left out: raise limit, or search."
+	newerCallsNotice  = "Newer calls exist: ask again with the first id as after."
+)
 
 func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArguments) (*mcp.CallToolResult, error) {
 	if args.Limit < 0 {
@@ -60,7 +63,11 @@ func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArgument
 	if args.After == "" {
 		slices.Reverse(calls)
 	}
-	room := s.options.MaxResultBytes - historyFrame
+	empty, err := result.Envelope(historyResultType, HistoryPage{Notice: newerCallsNotice})
+	if err != nil {
+		return nil, err
+	}
+	room := s.roomBeside(empty)
 	for _, entry := range calls[:min(len(calls), cmp.Or(args.Limit, 20), s.options.MaxRows)] {
 		encoded, _ := result.Marshal(entry)
 		if len(page.Calls) == 0 && len(encoded) >= room {
@@ -73,15 +80,15 @@ func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArgument
 		page.Calls = append(page.Calls, entry)
 	}
 	if page.Truncated = len(page.Calls) < len(calls); page.Truncated {
-		page.Notice = "Older calls were left out: raise limit, or search."
+		page.Notice = olderCallsNotice
 	}
 	if args.After != "" {
 		slices.Reverse(page.Calls)
 		if page.Truncated {
-			page.Notice = "Newer calls exist: ask again with the first id as after."
+			page.Notice = newerCallsNotice
 		}
 	}
-	return dataResult("query_history", page)
+	return dataResult(historyResultType, page)
 }
 
 func parseAfter(text string) (int64, error) {

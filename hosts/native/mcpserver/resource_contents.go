@@ -106,12 +106,14 @@ func (s *Server) databaseInfo(ctx context.Context, name string) ([]byte, error) 
 		}
 		names = append(names, e.Name)
 	}
-	var page schema.Page
-	info.Tables, page = schema.PageOf(names, 0, s.options.MaxResultBytes/2, "tables")
-	if info.TableCount, info.Notice = page.Total, page.Notice; !found.Reachable {
-		info.Notice = "Its tables are not listed: on PostgreSQL a connection sees only its own database."
-	}
-	return result.Marshal(info)
+	return s.fittedPage("tables", s.options.MaxResultBytes, func(pageBytes int) ([]byte, error) {
+		var page schema.Page
+		info.Tables, page = schema.PageOf(names, 0, pageBytes, "tables")
+		if info.TableCount, info.Notice = page.Total, page.Notice; !found.Reachable {
+			info.Notice = "Its tables are not listed: on PostgreSQL a connection sees only its own database."
+		}
+		return result.Marshal(info)
+	})
 }
 
 func (s *Server) tableInfo(ctx context.Context, name string) ([]byte, error) {
@@ -119,11 +121,7 @@ func (s *Server) tableInfo(ctx context.Context, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	description, err := s.describeTable(ctx, cat, "", name, 0, s.options.MaxResultBytes/2)
-	if err != nil {
-		return nil, err
-	}
-	return result.Envelope("table_schema", description)
+	return s.describeTable(ctx, cat, "", name, 0, s.options.MaxResultBytes)
 }
 
 // metricsCatalog is useful without values, so it gives the reason for their absence and does not fail.

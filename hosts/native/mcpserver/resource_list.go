@@ -63,7 +63,8 @@ func (s *Server) liveResources(ctx context.Context) ([]mcp.Resource, error) {
 	for i, name := range resourceNames(entries) {
 		add(tablePrefix, name, entries[i].Type, entries[i].Comment)
 	}
-	return live, nil
+	isUnreadable := func(r mcp.Resource) bool { return len(r.URI) > maxURIBytes }
+	return slices.DeleteFunc(live, isUnreadable), nil
 }
 
 // resourceNames names tables as the vendor's server does, without quotes, unless a name needs them to be found.

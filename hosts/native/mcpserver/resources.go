@@ -3,12 +3,14 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/catalog"
 )
 
@@ -17,6 +19,11 @@ const (
 	databasePrefix = "kwdb://db_info/"
 	tablePrefix    = "kwdb://table/"
 	jsonType       = "application/json"
+
+	// maxURIBytes holds a qualified name of hundreds of Chinese characters, percent-encoded.
+	maxURIBytes = 8 << 10
+	// maxEchoedBytes bounds a URI or a name that an error repeats.
+	maxEchoedBytes = 300
 )
 
 // resource is a JSON resource or, if it has a variable, a template: uri and then a name.
@@ -60,6 +67,9 @@ func reroute(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
 }
 
 func (s *Server) resourceText(ctx context.Context, uri string) ([]byte, error) {
+	if len(uri) > maxURIBytes {
+		return nil, catalog.NotFoundError(fmt.Sprintf("there is no such resource: a URI has %d bytes at most", maxURIBytes))
+	}
 	for _, r := range allResources() {
 		name, ok := strings.CutPrefix(uri, r.uri)
 		if name = strings.TrimSuffix(name, "/"); !ok || name != "" && r.variable == "" {
@@ -77,10 +87,11 @@ func (s *Server) readResource(ctx context.Context, request mcp.ReadResourceReque
 	uri, _ := request.Params.Arguments["uri"].(string)
 	text, err := admittedRead(ctx, s, func(ctx context.Context) ([]byte, error) { return s.resourceText(ctx, uri) })
 	if missing, ok := errors.AsType[catalog.NotFoundError](err); ok {
-		return nil, server.NewHandlerError(missingResource{missing, uri, server.IsModernRequest(ctx)})
+		return nil, server.NewHandlerError(missingResource{missing, result.Cut(uri, maxEchoedBytes), server.IsModernRequest(ctx)})
 	} else if err != nil {
-		return nil, errors.New(strings.Join(describe(err), "\n"))
+		return nil, errors.New(result.FitText(strings.Join(describe(err), "\n"), s.options.MaxResultBytes))
 	}
+	text = result.Fit(text, s.options.MaxResultBytes)
 	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: jsonType, Text: string(text)}}, nil
 }
 
@@ -96,5 +107,5 @@ func (m missingResource) JSONRPCError() mcp.JSONRPCError {
 	if m.modern {
 		code = mcp.INVALID_PARAMS
 	}
-	return mcp.NewJSONRPCError(mcp.RequestId{}, code, m.Error(), map[string]string{"uri": m.uri})
+	return mcp.NewJSONRPCError(mcp.RequestId{}, code, result.Cut(m.Error(), maxFailurePart), map[string]string{"uri": m.uri})
 }
