@@ -9,7 +9,7 @@ import (
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
-func TestLongNamesAreNotEchoed(t *testing.T) {
+func TestLongPromptNamesAndURIsAreNotEchoed(t *testing.T) {
 	c, long := mcptest.Start(t, mcptest.Demo(t)), strings.Repeat("n", 1<<20)
 	short := func(what string, err error) {
 		t.Helper()
