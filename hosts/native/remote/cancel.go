@@ -24,7 +24,7 @@ func (l *Link) cancelIfAsked(ctx context.Context, s session, request Envelope, c
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 	defer stop()
 	// The request's params give the notification the same revision and tenant.
-	e := Envelope{Method: mcp.MCPMethod(mcp.MethodNotificationCancelled), Params: request.Params}
+	e := Envelope{Method: mcp.MethodNotificationCancelled, Params: request.Params}
 	message := fmt.Appendf(nil, `{"jsonrpc":"2.0","method":%q,"params":{"requestId":%s}}`, e.Method, request.ID)
 	if reply, err := l.post(ctx, s, e, message, callKey); err == nil {
 		_ = reply.Body.Close()
