@@ -106,17 +106,17 @@ func (m mistake) quoted() string {
 	return m.Message[first+1 : last]
 }
 
-// arguments is the text of each argument of the call whose name is token i.
+// arguments is the text of each argument of the call whose name is token i, or nil if one is left out.
 func (m mistake) arguments(i int) (arguments []string) {
-	closing := m.tokens.Next(i+1) - 1
-	for from, at := i+2, i+2; at <= closing; at = m.tokens.Next(at) {
-		if at == closing || m.tokens.Symbol(at) == ',' {
-			if at == from {
-				return nil
-			}
-			arguments = append(arguments, m.tokens.Text(from, at))
-			from = at + 1
+	inside := m.tokens.Inside(i + 1)
+	if m.tokens.Symbol(inside.To-1) == ',' {
+		return nil
+	}
+	for _, argument := range inside.List() {
+		if argument.Empty() {
+			return nil
 		}
+		arguments = append(arguments, argument.String())
 	}
 	return arguments
 }

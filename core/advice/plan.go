@@ -36,7 +36,7 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 	if problem != nil {
 		return PlanReport{}, problem
 	}
-	r.sql = phrase{tokens, 0, tokens.Len()}
+	r.sql, r.ctes = tokens.Range(0, tokens.Len()), cteNames(in.SQL, dialect)
 	r.findSelects(r.sql)
 	r.findScans()
 	// The rules that rewrite come first: they explain a scan that the later ones would only report.
@@ -51,7 +51,7 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 type review struct {
 	dialect    sqltext.Dialect
 	unevenZone bool
-	sql        phrase
+	sql        sqltext.Range
 	tables     []PlanTable
 	steps      []*step
 	selects    []*selectBlock
@@ -64,7 +64,7 @@ type review struct {
 
 // edit puts text in the place of a part of the query.
 type edit struct {
-	old  phrase
+	old  sqltext.Range
 	text string
 }
 

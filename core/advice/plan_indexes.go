@@ -11,14 +11,14 @@ import (
 // compared lists the columns that the scan's filters set against constants with one of the operators.
 func (s scan) compared(operators ...string) (columns []string) {
 	for _, filter := range s.filters {
-		left, operator, right := filter.comparison()
-		if inner, typeName := left.uncast(); typeName == "text" && s.table.column(inner.name()).Family() == schema.Text {
+		left, operator, right := asComparison(filter)
+		if inner, typeName := uncast(left); typeName == "text" && s.table.column(nameOf(inner)).Family() == schema.Text {
 			left = inner // PostgreSQL shows a VARCHAR so
 		}
-		variable := slices.ContainsFunc(right.names(), func(name phrase) bool {
-			return len(name.path()) == 1 && s.table.column(name.name()).Name != ""
+		variable := slices.ContainsFunc(namesIn(right), func(name sqltext.Range) bool {
+			return len(pathOf(name)) == 1 && s.table.column(nameOf(name)).Name != ""
 		})
-		if name := s.table.column(left.name()).Name; name != "" && !variable && slices.Contains(operators, operator) && !slices.Contains(columns, name) {
+		if name := s.table.column(nameOf(left)).Name; name != "" && !variable && slices.Contains(operators, operator) && !slices.Contains(columns, name) {
 			columns = append(columns, name)
 		}
 	}
@@ -41,7 +41,7 @@ func (r *review) primaryTags() {
 		for _, tag := range s.table.PrimaryKey {
 			switch {
 			case slices.Contains(equal, tag):
-			case slices.ContainsFunc(s.filters, func(f phrase) bool { return f.mentions(tag) }):
+			case slices.ContainsFunc(s.filters, func(f sqltext.Range) bool { return mentions(f, tag) }):
 				unequal = append(unequal, tag)
 			default:
 				missing = append(missing, tag)
@@ -69,11 +69,11 @@ func (r *review) replaceLikes(table *PlanTable) string {
 	var equalities []string
 	for _, b := range r.selects {
 		for _, condition := range b.conditions {
-			tag, operator, pattern := condition.comparison()
-			text, plain := pattern.text()
+			tag, operator, pattern := asComparison(condition)
+			text, plain := unescapedString(pattern)
 			// CHAR is left alone, since = and LIKE need not treat its padding alike.
 			if operator != "like" || !plain || strings.ContainsAny(text, "%_") || b.owner(tag) != table ||
-				!slices.Contains(table.PrimaryKey, tag.name()) || table.column(tag.name()).BaseType() != "varchar" {
+				!slices.Contains(table.PrimaryKey, nameOf(tag)) || table.column(nameOf(tag)).BaseType() != "varchar" {
 				continue
 			}
 			e := edit{condition, tag.String() + " = " + pattern.String()}

@@ -13,9 +13,9 @@ type latestQuery struct {
 	*selectBlock
 	table    *PlanTable
 	keys     []string
-	keyList  phrase
-	outputs  phrase
-	ordering []phrase
+	keyList  sqltext.Range
+	outputs  sqltext.Range
+	ordering []sqltext.Range
 }
 
 func (r *review) latestByDistinct() {
@@ -48,28 +48,28 @@ func (s scan) isSorted() bool {
 	return slices.ContainsFunc(s.pipeline(), func(above *step) bool { return strings.HasSuffix(strings.ToLower(above.name), "sort") })
 }
 
-func (q latestQuery) timeColumn() string { return sortedBy(q.ordering[len(q.ordering)-1]).name() }
+func (q latestQuery) timeColumn() string { return nameOf(sortedBy(q.ordering[len(q.ordering)-1])) }
 
 // sortedBy is an item of ORDER BY without its direction.
-func sortedBy(item phrase) phrase {
-	return item.part(item.from, item.t.Find(item.from, item.to, "asc", "desc", "nulls"))
+func sortedBy(item sqltext.Range) sqltext.Range {
+	return item.Tokens.Range(item.From, item.Find("asc", "desc", "nulls"))
 }
 
 func asLatestQuery(b *selectBlock) (q latestQuery, ok bool) {
-	t, list := b.t, b.clause("select")
-	if !t.Words(list.from, "distinct", "on") || t.Symbol(list.from+2) != '(' || b.combined || len(b.sources) != 1 || b.sources[0].table == nil {
+	t, list := b.Tokens, b.clause("select")
+	if !list.Begins("distinct", "on") || t.Symbol(list.From+2) != '(' || b.combined || len(b.sources) != 1 || b.sources[0].table == nil {
 		return q, false
 	}
-	end := t.Next(list.from + 2)
-	q = latestQuery{selectBlock: b, table: b.sources[0].table, keyList: list.part(list.from+3, end-1),
-		outputs: list.part(end, list.to), ordering: b.clause("order").after(1).list()}
-	for _, key := range q.keyList.list() {
+	end := t.Next(list.From + 2)
+	q = latestQuery{selectBlock: b, table: b.sources[0].table, keyList: t.Inside(list.From + 2),
+		outputs: list.Tokens.Range(end, list.To), ordering: b.clause("order").After(1).List()}
+	for _, key := range q.keyList.List() {
 		if b.owner(key) == nil {
 			return q, false
 		}
-		q.keys = append(q.keys, key.name())
+		q.keys = append(q.keys, nameOf(key))
 	}
-	if len(q.keys) == 0 || len(q.ordering) != len(q.keys)+1 || !q.ordering[len(q.keys)].has("desc") {
+	if len(q.keys) == 0 || len(q.ordering) != len(q.keys)+1 || !q.ordering[len(q.keys)].Has("desc") {
 		return q, false
 	}
 	if q.table.TimeSeries {
@@ -82,7 +82,7 @@ func asLatestQuery(b *selectBlock) (q latestQuery, ok bool) {
 // cannot tie, and every output a plain column.
 func (q latestQuery) lastRowEdits() []edit {
 	notKey := func(name string) bool { return !slices.Contains(q.keys, name) }
-	if slices.ContainsFunc(q.table.PrimaryKey, notKey) || q.has("group", "having", "window", "fill") ||
+	if slices.ContainsFunc(q.table.PrimaryKey, notKey) || q.Has("group", "having", "window", "fill") ||
 		slices.ContainsFunc(q.keys, func(key string) bool { return !q.table.column(key).Tag }) {
 		return nil
 	}
@@ -96,28 +96,28 @@ func (q latestQuery) lastRowEdits() []edit {
 		}
 		outputs = append(outputs, written)
 	}
-	for _, item := range q.outputs.list() {
+	for _, item := range q.outputs.List() {
 		if item.String() == "*" {
 			for _, c := range q.table.Columns {
 				add(c.Name, sqltext.QuoteName(c.Name), c.Name)
 			}
 			continue
 		}
-		column := item.part(item.from, q.t.Find(item.from, item.to, "as"))
-		alias := column.name()
+		column := item.Tokens.Range(item.From, item.Find("as"))
+		alias := nameOf(column)
 		if column != item {
-			alias = q.t.Name(item.to - 1)
+			alias = q.Tokens.Name(item.To - 1)
 		}
 		// ORDER BY would take an alias before the column of that name.
-		if q.owner(column) == nil || alias != column.name() && q.table.column(alias).Name != "" {
+		if q.owner(column) == nil || alias != nameOf(column) && q.table.column(alias).Name != "" {
 			return nil
 		}
-		add(column.name(), column.String(), alias)
+		add(nameOf(column), column.String(), alias)
 	}
 	order := q.clause("order")
-	byKeys := order.part(order.from-1, q.ordering[len(q.keys)-1].to)
+	byKeys := order.Tokens.Range(order.From-1, q.ordering[len(q.keys)-1].To)
 	return []edit{
 		{q.clause("select"), strings.Join(outputs, ", ")},
-		{order.part(byKeys.from, order.to), "GROUP BY " + q.keyList.String() + " " + byKeys.String()},
+		{order.Tokens.Range(byKeys.From, order.To), "GROUP BY " + q.keyList.String() + " " + byKeys.String()},
 	}
 }

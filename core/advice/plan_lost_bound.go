@@ -43,7 +43,7 @@ func losesTimeBound(s *step) bool {
 
 func (r *review) lostBounds() {
 	for _, s := range r.scans {
-		if losesTimeBound(s.step) && NamesATableTwice(r.sql.t) {
+		if losesTimeBound(s.step) && NamesATableTwice(r.sql.Tokens) {
 			r.add(Finding{Rule: "lost-time-bound", Table: s.label, Fix: lostBoundFix,
 				Evidence: "The table is read twice, and KWDB can disregard this step's filter on time, which makes the result wrong: " + s.String()})
 		}

@@ -17,34 +17,34 @@ type period struct {
 var periods = map[string]period{"day": {days: 1}, "month": {months: 1}, "year": {years: 1}}
 
 // periodOf is zero unless the expression does nothing but round the column.
-func periodOf(expression, column phrase) period {
-	isColumn := func(p phrase) bool { return p.bare() == column }
-	if value, typeName := expression.uncast(); typeName == "date" && isColumn(value) {
+func periodOf(expression, column sqltext.Range) period {
+	isColumn := func(p sqltext.Range) bool { return p.Unbracketed() == column }
+	if value, typeName := uncast(expression); typeName == "date" && isColumn(value) {
 		return periods["day"]
 	}
-	name, inside := expression.call()
-	t, arguments := inside.t, inside.list()
+	name, inside := asCall(expression)
+	t, arguments := inside.Tokens, inside.List()
 	switch {
 	case name == "date" && isColumn(inside),
-		name == "cast" && t.Words(inside.to-2, "as", "date") && isColumn(inside.part(inside.from, inside.to-2)):
+		name == "cast" && t.Words(inside.To-2, "as", "date") && isColumn(inside.Tokens.Range(inside.From, inside.To-2)):
 		return periods["day"]
 	case name == "date_trunc" && len(arguments) == 2 && isColumn(arguments[1]):
-		unit, _ := arguments[0].text()
+		unit, _ := unescapedString(arguments[0])
 		return periods[strings.ToLower(unit)]
-	case name == "extract" && t.Words(inside.from, "year", "from") && isColumn(inside.after(2)):
+	case name == "extract" && inside.Begins("year", "from") && isColumn(inside.After(2)):
 		return period{years: 1, numbered: true}
 	}
 	return period{}
 }
 
 // bounds gives the literals for the start of the period that value names and of the next, or "".
-func (p period) bounds(value phrase) (start, end string) {
-	if inner, typeName := value.uncast(); typeName == "date" {
+func (p period) bounds(value sqltext.Range) (start, end string) {
+	if inner, typeName := uncast(value); typeName == "date" {
 		value = inner
-	} else if value.t.Word(value.from) == "date" {
-		value = value.after(1)
+	} else if value.Tokens.Word(value.From) == "date" {
+		value = value.After(1)
 	}
-	text, ok := value.text()
+	text, ok := unescapedString(value)
 	if p.numbered {
 		text, ok = value.String()+"-01-01", true
 	}
@@ -57,11 +57,11 @@ func (p period) bounds(value phrase) (start, end string) {
 }
 
 // timeRange says of the bare column what the comparison says of its period, or is "".
-func timeRange(column phrase, p period, operator string, value phrase) string {
+func timeRange(column sqltext.Range, p period, operator string, value sqltext.Range) string {
 	first, last := value, value
 	if operator == "between" {
-		and := value.t.Find(value.from, value.to, "and")
-		first, last = value.part(value.from, and), value.part(and+1, value.to)
+		and := value.Find("and")
+		first, last = value.Tokens.Range(value.From, and), value.Tokens.Range(and+1, value.To)
 	}
 	start, _ := p.bounds(first)
 	_, end := p.bounds(last)

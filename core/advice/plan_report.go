@@ -40,15 +40,15 @@ func (r *review) rewritten(sql string) string {
 	if len(r.edits) == 0 {
 		return ""
 	}
-	slices.SortStableFunc(r.edits, func(a, b edit) int { return a.old.from - b.old.from })
+	slices.SortStableFunc(r.edits, func(a, b edit) int { return a.old.From - b.old.From })
 	var text strings.Builder
-	at, _ := r.sql.bytes()
+	at, _ := bytesOf(r.sql)
 	for _, e := range r.edits {
-		start, end := e.old.bytes()
+		start, end := bytesOf(e.old)
 		text.WriteString(sql[at:start] + e.text)
 		at = end
 	}
-	_, end := r.sql.bytes()
+	_, end := bytesOf(r.sql)
 	return text.String() + sql[at:end]
 }
 

@@ -3,6 +3,8 @@ package advice
 import (
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/sqltext"
 )
 
 // scan is a step that reads a table.
@@ -13,7 +15,7 @@ type scan struct {
 	table      *PlanTable
 	timeSeries bool
 	// filters are checked on what was read; they do not narrow the reading.
-	filters []phrase
+	filters []sqltext.Range
 }
 
 func (r *review) findScans() {
@@ -32,7 +34,7 @@ func (r *review) findScans() {
 			}
 			for _, d := range above.details {
 				if d.field == "Filter" || d.field == "filter" || strings.HasPrefix(d.field, "tag filter") {
-					found.filters = append(found.filters, r.parse(d.value).conjuncts()...)
+					found.filters = append(found.filters, conjunctsOf(r.parse(d.value))...)
 				}
 			}
 		}
@@ -50,14 +52,14 @@ func (r *review) scannedName(s *step) string {
 	}
 	kind, target, _ := strings.Cut(s.name, " on ")
 	if p := r.parse(target); strings.Contains(kind, "Seq Scan") || strings.Contains(kind, "Heap Scan") || strings.Contains(kind, " using ") {
-		return p.t.Name(0)
+		return p.Tokens.Name(0)
 	}
 	return ""
 }
 
-func (r *review) parse(text string) phrase {
+func (r *review) parse(text string) sqltext.Range {
 	tokens := tokensOrNone(text, r.dialect)
-	return phrase{tokens, 0, tokens.Len()}
+	return tokens.Range(0, tokens.Len())
 }
 
 // readsAll reports a relational scan that no key narrows.

@@ -32,13 +32,13 @@ func (r *review) crossJoins() {
 func (b *selectBlock) lacksJoinCondition() bool {
 	from := b.clause("from")
 	links := 0
-	for i := from.from; i < from.to; i = b.t.Next(i) {
-		if word := b.t.Keyword(i); word == "using" || word == "natural" || word == "lateral" || word == "on" && b.t.Word(i+1) != "true" {
+	for i := from.From; i < from.To; i = b.Tokens.Next(i) {
+		if word := b.Tokens.Keyword(i); word == "using" || word == "natural" || word == "lateral" || word == "on" && b.Tokens.Word(i+1) != "true" {
 			links++
 		}
 	}
 	for _, condition := range b.conditions {
-		if left, operator, right := condition.comparison(); operator == "=" && b.owner(left) != nil && b.owner(right) != nil {
+		if left, operator, right := asComparison(condition); operator == "=" && b.owner(left) != nil && b.owner(right) != nil {
 			links++
 		}
 	}
@@ -49,7 +49,7 @@ func (b *selectBlock) lacksJoinCondition() bool {
 // scan's conditions. A function's arguments are not shown, so it may depend on anything.
 func (r *review) dependsOnOuterRow(s *step) bool {
 	return strings.HasPrefix(s.name, "Function Scan") || strings.Contains(s.name, "Scan") && slices.ContainsFunc(s.details, func(d detail) bool {
-		return slices.ContainsFunc(r.parse(d.value).names(), func(name phrase) bool { return len(name.path()) > 1 })
+		return slices.ContainsFunc(namesIn(r.parse(d.value)), func(name sqltext.Range) bool { return len(pathOf(name)) > 1 })
 	})
 }
 
@@ -87,15 +87,15 @@ const deepOffset = 1000
 func (r *review) deepOffsets() {
 	for _, b := range r.selects {
 		offset := b.clause("offset")
-		if offset.len() == 0 || b.t.Kind(offset.from) != sqltext.Number {
+		if offset.Empty() || b.Tokens.Kind(offset.From) != sqltext.Number {
 			continue
 		}
-		skipped := b.t.Text(offset.from, offset.from+1)
+		skipped := b.Tokens.Text(offset.From, offset.From+1)
 		if n, _ := strconv.ParseFloat(skipped, 64); n < deepOffset {
 			continue
 		}
 		fix := "Order by a unique key, and ask for the rows after the last one seen in place of OFFSET."
-		if order := b.clause("order").after(1); order.len() > 0 {
+		if order := b.clause("order").After(1); order.Len() > 0 {
 			fix = "In place of OFFSET, ask in WHERE for the rows after the last one seen in the order " + order.String() +
 				". That order must be unique, or rows that tie are lost."
 		}

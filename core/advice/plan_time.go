@@ -18,7 +18,7 @@ func (r *review) timeBounded(s scan) bool {
 	case r.dialect == sqltext.KWDB:
 		return !s.readsAll()
 	}
-	return r.parse(s.get("Index Cond") + " " + s.get("Recheck Cond")).mentions(s.table.timeColumn())
+	return mentions(r.parse(s.get("Index Cond")+" "+s.get("Recheck Cond")), s.table.timeColumn())
 }
 
 func (r *review) timeBounds() {
@@ -44,7 +44,7 @@ func (r *review) readsAllTime(s scan) bool {
 	if s.table == nil || s.table.timeColumn() == "" || s.rows < manyRows {
 		return false
 	}
-	filtered := slices.ContainsFunc(s.filters, func(f phrase) bool { return f.mentions(s.table.timeColumn()) })
+	filtered := slices.ContainsFunc(s.filters, func(f sqltext.Range) bool { return mentions(f, s.table.timeColumn()) })
 	return !filtered && !r.timeBounded(s) && !s.stopsEarly()
 }
 
@@ -87,7 +87,7 @@ func (s scan) readsSummaries() bool {
 func (r *review) timeFunctions() {
 	for _, b := range r.selects {
 		for _, condition := range b.conditions {
-			left, operator, right := condition.comparison()
+			left, operator, right := asComparison(condition)
 			if operator == "" {
 				continue
 			}
@@ -99,19 +99,19 @@ func (r *review) timeFunctions() {
 
 var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-func (r *review) timeFunction(b *selectBlock, condition, wrapped phrase, operator string, value phrase) {
-	if wrapped.path() != nil || slices.ContainsFunc(value.names(), func(name phrase) bool { return b.owner(name) != nil }) {
+func (r *review) timeFunction(b *selectBlock, condition, wrapped sqltext.Range, operator string, value sqltext.Range) {
+	if pathOf(wrapped) != nil || slices.ContainsFunc(namesIn(value), func(name sqltext.Range) bool { return b.owner(name) != nil }) {
 		return
 	}
-	for _, column := range wrapped.names() {
+	for _, column := range namesIn(wrapped) {
 		table := b.owner(column)
-		if table == nil || column.name() != table.timeColumn() ||
+		if table == nil || nameOf(column) != table.timeColumn() ||
 			!slices.ContainsFunc(r.scans, func(s scan) bool { return s.table == table && !r.timeBounded(s) }) {
 			continue
 		}
 		fix := "Leave " + column.String() + " bare on one side, and compare it with constants: >= start AND < end. " +
 			"Where no range says the same, add one beside this condition."
-		if name, _ := wrapped.call(); name == "date_trunc" && table.TimeSeries && r.unevenZone {
+		if name, _ := asCall(wrapped); name == "date_trunc" && table.TimeSeries && r.unevenZone {
 			fix += " No rewrite is given, as the rows would differ: KWDB's date_trunc is itself wrong in this time zone."
 		} else if bounds := timeRange(column, periodOf(wrapped, column), operator, value); bounds != "" {
 			fix = "Write " + bounds + ", which keeps the rows."

@@ -12,12 +12,7 @@ const TruncationNotice = "THIS RESULT MAY BE WRONG: on a time-series table, KWDB
 
 // CallsDateTrunc reports whether the text calls date_trunc.
 func CallsDateTrunc(t *sqltext.Tokens) bool {
-	for i := range t.Len() {
-		if t.Word(i) == "date_trunc" && t.Symbol(i+1) == '(' {
-			return true
-		}
-	}
-	return false
+	return t.Range(0, t.Len()).Calls(func(function string) bool { return function == "date_trunc" })
 }
 
 // IsUneven reports whether a zone is ever off the whole hour, or changes its offset, in the year from now.
