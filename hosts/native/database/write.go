@@ -95,7 +95,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 		}
 		defer restore()
 	}
-	committed := 0
+	committed, counter := 0, rowCounter{dialect: script.Dialect}
 	for i := range script.Statements {
 		statement := &script.Statements[i]
 		tag, err := c.execute(statement, params, sink)
@@ -105,7 +105,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 		if err != nil {
 			return written, &WriteError{c.failure(ctx, err), i, committed, len(script.Statements), script.Dialect}
 		}
-		written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: affectedRows(statement, tag)})
+		written.Statements = append(written.Statements, counter.resultOf(statement, tag))
 		if c.pg.TxStatus() == 'I' {
 			committed = i + 1
 		}
@@ -132,15 +132,6 @@ func (t *Tenant) acquireLive(ctx context.Context) (*conn, error) {
 			return nil, fmt.Errorf("nothing was sent: %w", err)
 		}
 	}
-}
-
-// affectedRows ignores the number in tags such as "EXPORT 4", which counts the rows of a report.
-func affectedRows(statement *sqltext.Statement, tag pgconn.CommandTag) int64 {
-	switch statement.Verb {
-	case "insert", "upsert", "update", "delete", "merge", "copy", "create", "execute", "cancel":
-		return tag.RowsAffected()
-	}
-	return 0
 }
 
 func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
