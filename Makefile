@@ -21,7 +21,7 @@ SERVE = exec $(SERVER) $${RAW_CONNECTION_STRING:+"$$RAW_CONNECTION_STRING"}
 # On stdio, stdout belongs to the protocol.
 MAKEFLAGS += --no-print-directory
 
-.PHONY: fuzz bench docs dist build wasm test-e2e deps install clean test test-kwdb lint run run-http run-sse demo postgres help
+.PHONY: fuzz bench docs dist build wasm test-e2e deps install clean test test-kwdb lint check-api run run-http run-sse demo postgres help
 
 build: wasm ## Build every binary into bin/
 	@$(BUILD) -o bin/ $(addprefix ./,$(COMMANDS))
@@ -78,6 +78,9 @@ lint: ## Check formatting, then run go vet and golangci-lint
 	go vet -tags kwdb,e2e ./...
 	GOOS=wasip1 GOARCH=wasm go vet ./hosts/wasm/guest
 	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags kwdb,e2e ./...
+
+check-api: ## Fail if an exported Go identifier of the last release is gone or changed
+	@bash .ci/check-api
 
 run: build ## Serve CONNECTION_STRING over stdio
 	@$(SERVE)
