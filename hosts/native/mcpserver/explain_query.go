@@ -37,7 +37,6 @@ type explanation struct {
 const planResultType = "query_plan"
 
 func (s *Server) explainQuery(ctx context.Context, c *call, args explainArguments) (*mcp.CallToolResult, error) {
-	c.sql = args.SQL
 	cat, err := s.catalog(ctx)
 	if err != nil {
 		return nil, err

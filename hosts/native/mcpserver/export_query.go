@@ -23,7 +23,6 @@ type exportArguments struct {
 }
 
 func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments) (*mcp.CallToolResult, error) {
-	c.sql = args.SQL
 	tenant, read, err := s.checkedRead(ctx, args.SQL)
 	if err != nil {
 		return nil, err

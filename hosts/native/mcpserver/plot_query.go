@@ -32,7 +32,6 @@ type plotResult struct {
 }
 
 func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*mcp.CallToolResult, error) {
-	c.sql = args.SQL
 	tenant, read, err := s.checkedRead(ctx, args.SQL)
 	if err != nil {
 		return nil, err
