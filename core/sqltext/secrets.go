@@ -1,80 +1,93 @@
 package sqltext
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 const mask = "***"
 
-// passwordWords come before a password: also misspelt or as MySQL has them, since a failed statement is logged too.
-const passwordWords = `(?:set\s+password\s+for\s+\S+?\s*=|pas+wo?r?o?d|pwd|passphrase|identified\s+(?:with\s+\w+\s+)?by)`
-
-var passwordWord = regexp.MustCompile(`(?i)secret|` + passwordWords)
+var passwordWord = regexp.MustCompile(`(?i)secret|` + passwordIntroducers)
 
 // SpeaksOfPassword reports whether a parameter of sql may be a password.
-func SpeaksOfPassword(sql string) bool { return passwordWord.MatchString(sql) }
-
-// secretPatterns work on raw text, not tokens, since a statement with an unclosed quote is logged too.
-// In each, the group that matched is the secret.
-var secretPatterns = []*regexp.Regexp{
-	regexp.MustCompile(`(?is)` + passwordWords + `"?(?:\s|=|/\*.*?\*/|--[^\n]*\n)*` +
-		`(?:e'((?:[^'\\]|\\.|'\s*')*)|(?:u&)?'((?:[^']|'\s*'|'[^\s;,)'])*)|\$\w*\$(.*?)(?:\$\w*\$|$)|[‘“]([^’”]*))`),
-	regexp.MustCompile(`(?is)\b(?:create|alter)\s+(?:user|role)\s[^;']*?\bpassword\s+(?:"([^"]*)|([^\s;'"$‘“/-][^\s;']*)(?:[\s;]|$))`),
-	regexp.MustCompile(`(?i)(?:password|secret|secret_access_key|token|account_key)=([^\s&'"$][^\s&'"]*)`),
-	regexp.MustCompile(`://[^\s/:@'"]*:([^\s'"]+)@`),
-}
-
-// secretSpans finds passwords, and credentials in URLs, as pairs of offsets for one pattern.
-func secretSpans(pattern *regexp.Regexp, sql string) (spans [][2]int) {
-	for _, match := range pattern.FindAllStringSubmatchIndex(sql, -1) {
-		for group := 2; group < len(match); group += 2 {
-			if match[group+1] > match[group] {
-				spans = append(spans, [2]int{match[group], match[group+1]})
-			}
-		}
-	}
-	return spans
-}
-
-func mayHoldSecret(sql string) bool {
+func SpeaksOfPassword(sql string) bool {
 	lower := lowerASCII(sql)
-	for _, sign := range []string{"pass", "pasw", "pwd", "identified", "secret", "token=", "key=", "://"} {
-		if strings.Contains(lower, sign) {
-			return true
-		}
-	}
-	return false
+	return (mayNamePassword(lower) || strings.Contains(lower, "secret")) && passwordWord.MatchString(sql)
 }
 
-// MaskSecrets hides the passwords in sql, for a log, a history entry or an echo.
-func MaskSecrets(sql string) string {
-	if !mayHoldSecret(sql) {
-		return sql
-	}
-	for _, pattern := range secretPatterns {
-		var masked strings.Builder
-		done := 0
-		for _, span := range secretSpans(pattern, sql) {
-			masked.WriteString(sql[done:span[0]] + mask)
-			done = span[1]
-		}
-		sql = masked.String() + sql[done:]
-	}
-	return sql
-}
+// MaskSecrets hides the passwords in sql, for a log, a history entry or an echo. It also takes text that is
+// not SQL, such as a URL. Where sql could run, on either engine, nothing but the secrets changes.
+func MaskSecrets(sql string) string { return masked(sql, secretsIn(sql)) }
 
 // MaskSecretsOf hides sql's passwords in a message about it, which may quote them out of context.
 func MaskSecretsOf(sql, message string) string {
-	if !mayHoldSecret(sql) {
+	const shortestTold = 3 // a shorter one cannot be told from a part of the message's own words
+	secrets := secretsIn(sql)
+	if len(secrets) == 0 && !mayNamePassword(lowerASCII(sql)) && !strings.Contains(sql, "://") {
 		return message
 	}
-	for _, pattern := range secretPatterns {
-		for _, span := range secretSpans(pattern, sql) {
-			if secret := sql[span[0]:span[1]]; len(secret) > 2 {
-				message = strings.ReplaceAll(strings.ReplaceAll(message, secret, mask), strings.ToLower(secret), mask)
+	for _, s := range secrets {
+		if written := sql[s.start:s.end]; len(written) >= shortestTold {
+			for _, form := range [...]string{written, strings.ToLower(written), strings.ReplaceAll(written, "''", "'")} {
+				message = strings.ReplaceAll(message, form, mask)
 			}
 		}
 	}
-	return MaskSecrets(message)
+	return masked(message, merged(secretsInProse(message, lowerASCII(message))))
+}
+
+// secretsIn gives the secrets of a whole text, in order.
+func secretsIn(text string) []secret {
+	lower := lowerASCII(text)
+	if !mayHoldSecret(lower) {
+		return nil
+	}
+	found, lexes := secretsInSQL(text, 0)
+	if !lexes {
+		found = secretsInProse(text, lower)
+	}
+	return merged(found)
+}
+
+// secret is the bytes [start, end) of a text.
+type secret struct{ start, end int }
+
+// appendAt adds secrets that were found in a part of the text that begins at offset.
+func appendAt(all []secret, offset int, found []secret) []secret {
+	for _, s := range found {
+		all = append(all, secret{offset + s.start, offset + s.end})
+	}
+	return all
+}
+
+// merged sorts secrets, joins those that touch, and drops the empty ones.
+func merged(secrets []secret) []secret {
+	slices.SortFunc(secrets, func(a, b secret) int { return cmp.Compare(a.start, b.start) })
+	kept := secrets[:0]
+	for _, s := range secrets {
+		if last := len(kept) - 1; last >= 0 && s.start <= kept[last].end {
+			kept[last].end = max(kept[last].end, s.end)
+		} else if s.start < s.end {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+func masked(text string, secrets []secret) string {
+	if len(secrets) == 0 {
+		return text
+	}
+	var out strings.Builder
+	out.Grow(len(text))
+	done := 0
+	for _, s := range secrets {
+		out.WriteString(text[done:s.start])
+		out.WriteString(mask)
+		done = s.end
+	}
+	out.WriteString(text[done:])
+	return out.String()
 }
