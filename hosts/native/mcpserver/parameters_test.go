@@ -54,3 +54,14 @@ func TestParameterLimits(t *testing.T) {
 	equal(t, c.Rows(sql, params+"]"), "[[65535]]")
 	c.Read(sql, params+",1]").Fails("the limit is 65535")
 }
+
+func TestKWDBParametersFitTheirTypes(t *testing.T) {
+	const kept = "mcp_params_rel.kept"
+	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_params", "CREATE TABLE "+kept+" (id INT8, doc JSONB, words STRING[], at TIMESTAMPTZ)",
+		"CREATE TABLE r (ts TIMESTAMPTZ NOT NULL, volts FLOAT8) TAGS (dev INT NOT NULL) PRIMARY TAGS (dev)"))
+	checkTypedParameters(t, c, kept)
+	c.Write("UPDATE "+kept+" SET words = $1 WHERE id = 1", `"params":["{\"NULL\"}"]`).Fails("send a JSON array")
+	c.Write("INSERT INTO r VALUES ($1, $2, $3)", `"params":[1777595400123, 230, 1]`).Fails(`send "2026-05-01T00:30:00.123Z"`)
+	c.Write("INSERT INTO r VALUES ($1, $2, $3)", `"params":["2026-05-01T00:30:00.123Z", 230, 1]`).OK()
+	equal(t, c.Rows("SELECT ts FROM r"), `[["2026-05-01T00:30:00.123Z"]]`)
+}
