@@ -1,37 +1,108 @@
 package preview
 
-import "strings"
+import (
+	"strings"
 
-// Danger says why a person should confirm the change, or is "". mayBeTimeSeries is asked only where it matters.
+	"kwdb-mcp-server/core/sqltext"
+)
+
+const (
+	timeSeriesDelete = "A time-series DELETE is not reversible, even in a transaction."
+	mayOverwrite     = "A row for an existing device and timestamp overwrites that reading"
+)
+
+// Danger says why a person should confirm the change, or is "". mayBeTimeSeries is asked only where
+// it matters. A plain INSERT is dangerous only by what its rows meet, which Effect.Meets takes.
 func (c *Change) Danger(mayBeTimeSeries func(table []string) bool) string {
 	for _, nested := range c.Nested() {
-		if danger := nested.ownDanger(mayBeTimeSeries); danger != "" {
+		if danger := nested.nestedDanger(mayBeTimeSeries); danger != "" {
 			return danger
 		}
 	}
 	return c.ownDanger(mayBeTimeSeries)
 }
 
-func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) string {
-	verb := strings.ToUpper(c.Verb)
-	switch {
-	case c.Verb == "drop", c.Verb == "truncate":
-		return verb + " is not reversible."
-	case c.Object == "column":
-		return "Dropping a column or tag is not reversible."
-	case c.Object == "retention":
-		return "A retention deletes the older readings, which is not reversible."
-	case c.Verb == "create" && c.t.Word(c.skip(c.verb+1, "or", "replace")) == "function":
-		return "CREATE FUNCTION stores code that a later read can run; KWDB runs Lua with no sandbox."
-	case (c.Verb == "delete" || c.Verb == "update") && c.where.empty():
-		if c.t.Find(c.tail.from, c.tail.to, "limit") < c.tail.to {
-			return "The " + verb + " has no WHERE, so it may apply to any row."
+// nestedDanger is stricter than ownDanger, since nothing counts a write inside another statement.
+func (c *Change) nestedDanger(mayBeTimeSeries func([]string) bool) string {
+	if danger := c.ownDanger(mayBeTimeSeries); danger != "" {
+		return danger
+	}
+	switch c.outline.Action {
+	case sqltext.Updates, sqltext.Deletes:
+		return "It holds " + c.withArticle() + " inside another statement, whose rows cannot be counted."
+	case sqltext.Inserts:
+		if mayBeTimeSeries(c.Targets[0]) {
+			return mayOverwrite + ", and those of an INSERT inside another statement cannot be counted."
 		}
+	}
+	return ""
+}
+
+func (c *Change) withArticle() string {
+	if c.Verb == "update" {
+		return "an UPDATE"
+	}
+	return "a " + strings.ToUpper(c.Verb)
+}
+
+func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) string {
+	switch o := c.outline; o.Action {
+	case sqltext.Queries, sqltext.Inserts, sqltext.Defines, sqltext.Maintains, sqltext.SetsUp:
+		return ""
+	case sqltext.Updates, sqltext.Deletes:
+		return c.filterDanger(mayBeTimeSeries)
+	case sqltext.Imports:
+		if mayBeTimeSeries(c.Targets[0]) {
+			return mayOverwrite + ", and those of an IMPORT cannot be counted."
+		}
+		return ""
+	case sqltext.Removes:
+		return c.removalDanger()
+	case sqltext.Converts:
+		return "A new type rewrites the column's values, and may round or lose them."
+	case sqltext.StoresCode:
+		if o.Object == "function" {
+			return "CREATE FUNCTION stores code that a later read can run; KWDB runs Lua with no sandbox."
+		}
+		return "CREATE " + strings.ToUpper(o.Object) + " stores code that can change data later, with nobody asked."
+	}
+	return "It may remove or replace data: " + c.outline.Doubt + "."
+}
+
+func (c *Change) filterDanger(mayBeTimeSeries func([]string) bool) string {
+	o, verb := c.outline, strings.ToUpper(c.Verb)
+	switch {
+	case o.Where.Empty() && o.Tail.Has("limit"):
+		return "The " + verb + " has no WHERE, so it may apply to any row."
+	case o.Where.Empty():
 		return "The " + verb + " has no WHERE, so it applies to every row."
-	case c.Verb == "delete" && (c.Targets == nil || mayBeTimeSeries(c.Targets[0])):
+	case o.Action == sqltext.Deletes && mayBeTimeSeries(c.Targets[0]):
 		return timeSeriesDelete
 	}
 	return ""
 }
 
-const timeSeriesDelete = "A time-series DELETE is not reversible, even in a transaction."
+func (c *Change) removalDanger() string {
+	switch c.Object {
+	case "column":
+		return "Dropping a column or tag is not reversible."
+	case "retention":
+		return "A retention deletes the older readings, which is not reversible."
+	}
+	return strings.ToUpper(c.Verb) + " is not reversible."
+}
+
+// ManagesFunctions reports CREATE or DROP FUNCTION anywhere in the statement, a stored body included.
+// KWDB checks no privilege for them, and a Lua function can do whatever the node's process can.
+func (c *Change) ManagesFunctions() bool {
+	o, t := c.outline, c.outline.Tokens
+	for i := o.From; i < o.To; i++ {
+		if word := t.Word(i); (word == "create" || word == "replace" || word == "drop") && t.Word(i+1) == "function" {
+			return true
+		}
+	}
+	if o.Object == "schedule" || o.Object == "procedure" || o.Object == "trigger" { // whose body may be a string
+		return strings.Contains(strings.ToLower(o.String()), "function")
+	}
+	return false
+}

@@ -1,11 +1,14 @@
 package preview_test
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"kwdb-mcp-server/core/overlap"
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -41,8 +44,8 @@ func FuzzPreview(f *testing.F) {
 			checkBind(t, sql, dialect)
 			verdict := sqltext.Classify(sql, dialect)
 			script, _ := verdict.Script()
-			for i := range script.Statements {
-				change := preview.Parse(&script.Statements[i])
+			for i, step := range preview.Steps(script, "d") {
+				change := step.Change
 				checkDanger(t, change, &script.Statements[i])
 				for _, derived := range derivedSelects(t, change) {
 					checkBind(t, derived, dialect)
@@ -77,6 +80,16 @@ func derivedSelects(t *testing.T, change *preview.Change) []string {
 			t.Fatalf("want either a count or an obstacle: %+v", plan)
 		}
 		selects = append(selects, plan.Count, plan.Sample)
+	}
+	if change.Targets != nil {
+		selects = append(selects, change.NameChecks()...)
+	}
+	if batch := overlap.NewBatch(series, time.UTC, time.Unix(0, 0)); change.IsInsert() && change.AddRows(batch, series, params,
+		func(sql string, _ func([][]byte) error) error { selects = append(selects, sql); return nil }) == nil {
+		if _, err := sqltext.Checked(cmp.Or(batch.StoredQuery(), "SELECT 1"), sqltext.KWDB); err != nil {
+			t.Fatalf("%s: %v", batch.StoredQuery(), err)
+		}
+		batch.Findings()
 	}
 	overwrites, _ := change.Overwrites(series, params)
 	return append(selects, overwrites.Counts...)

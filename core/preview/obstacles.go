@@ -3,52 +3,71 @@ package preview
 import (
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/sqltext"
 )
+
+// Obstacle is why no SELECT can count what the statement changes, whatever its table is. It is "" if one may.
+func (c *Change) Obstacle() string {
+	o := c.outline
+	switch {
+	case o.Action == sqltext.Unrecognised:
+		return o.Doubt
+	case len(o.Nested) > 0:
+		return "it holds " + newChange(o.Nested[0]).withArticle() + " inside another statement; send that by itself"
+	case c.IsRowChange():
+		return c.miscount()
+	case o.Action == sqltext.Removes:
+		return ""
+	}
+	return "no SELECT shows what this " + strings.ToUpper(c.Verb) + " does"
+}
 
 // miscount is why the derived SELECT, or the number of literal rows, would differ from the write. It is "" if neither would.
 func (c *Change) miscount() string {
-	if rows := c.literalRows(); rows != nil {
-		if len(rows) == 1 && c.calls(rows[0], returnsSet) {
-			return "a function in VALUES returns a set of rows; write it as INSERT … SELECT"
-		}
+	o := c.outline
+	switch {
+	case !o.Conflict.Empty() && (!c.replacesByKey() || o.Conflict.Tokens.Range(o.Conflict.Find("do"), o.Conflict.To).Has("where")):
+		return "ON CONFLICT may pass over some of its rows"
+	case len(c.rows) == 1 && c.rows[0].Calls(returnsSet):
+		return "a function in VALUES returns a set of rows; write it as INSERT … SELECT"
+	case c.rows != nil:
 		return ""
-	}
-	if c.source.empty() && c.targetIsShadowed() {
+	case !c.IsInsert() && c.targetIsShadowed():
 		return "a WITH query has the name of its table; rename that query"
-	}
-	for _, choosesRows := range []span{{c.from, c.verb}, c.joined, c.where, c.tail, c.sourceAfterColumns()} {
-		if c.calls(choosesRows, func(name string) bool { return name == "random" }) {
-			return "random() picks other rows each time"
-		}
+	case slices.ContainsFunc([]sqltext.Range{o.With, o.Joined, o.Where, o.Tail, c.sourceAfterColumns()}, isRandom):
+		return "random() picks other rows each time"
 	}
 	return ""
 }
 
+func isRandom(r sqltext.Range) bool {
+	return !r.Empty() && (r.Has("tablesample") || r.Calls(func(function string) bool {
+		return strings.Contains(function, "random") || function == "uuid_v4" || function == "unique_rowid"
+	}))
+}
+
 // targetIsShadowed reports a WITH query that a SELECT would read in place of the table that is changed.
 func (c *Change) targetIsShadowed() bool {
-	for i := c.from + 1; i < c.verb; i = c.t.Next(i) {
-		if len(c.Targets) > 0 && slices.Equal(c.Targets[0], []string{c.t.Name(i)}) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.outline.CTEs, func(cte sqltext.CTE) bool {
+		return cte.Body.From < c.outline.With.To && slices.Equal(c.Targets[0], []string{cte.Name})
+	})
 }
 
-// sourceAfterColumns is an INSERT's query without a select list that has no say in the number of rows.
-func (c *Change) sourceAfterColumns() span {
-	if c.t.Word(c.source.from) != "select" || c.t.Word(c.source.from+1) == "distinct" {
-		return c.source
+// selectList is the output columns of an INSERT's query, if they have no say in which rows it gives.
+func (c *Change) selectList() sqltext.Range {
+	source := c.outline.Source
+	if !source.Begins("select") || source.Begins("select", "distinct") || source.Has("union", "intersect", "except", "group") {
+		return sqltext.Range{Tokens: source.Tokens, From: source.From, To: source.From}
 	}
-	return span{c.t.Find(c.source.from, c.source.to, "from", "where"), c.source.to}
+	return source.Tokens.Range(source.From+1, source.Find("from", "where"))
 }
 
-func (c *Change) calls(s span, matches func(function string) bool) bool {
-	for i := s.from; i < s.to; i++ {
-		if c.t.Symbol(i+1) == '(' && matches(c.t.Name(i)) {
-			return true
-		}
-	}
-	return false
+// sourceAfterColumns is an INSERT's query without its selectList.
+func (c *Change) sourceAfterColumns() sqltext.Range {
+	source := c.outline.Source
+	source.From = c.selectList().To
+	return source
 }
 
 // returnsSet knows the common built-in functions that make several rows of a one-row VALUES on PostgreSQL.

@@ -21,29 +21,31 @@ type Overwrites struct {
 const timesPerCount = 1000
 
 // Overwrites reports false if the rows are not literal, or do not give their timestamp and device.
+//
+// Deprecated: it compares times as they are spelt. AddRows takes any INSERT, and finds more.
 func (c *Change) Overwrites(table *schema.Table, params [][]byte) (o Overwrites, ok bool) {
-	columns := c.columns
+	columns := c.outline.Columns
 	if columns == nil {
 		columns = table.ColumnNames()
 	}
 	timeColumn, _ := table.Column(table.TimeColumn())
 	var devices []string
 	times, seen := map[string][]string{}, map[[2]string]bool{}
-	for _, row := range c.literalRows() {
-		values := c.list(span{row.from + 1, row.to - 1})
+	for _, row := range c.rows {
+		values := row.Tokens.Inside(row.From).List()
 		value := func(column string) string {
 			at := slices.Index(columns, column)
 			if ok = ok && at >= 0 && at < len(values); !ok {
 				return ""
 			}
-			return c.inlined(values[at], params)
+			return inlined(values[at], params)
 		}
 		ok = true
 		var tags []string
 		for _, tag := range table.PrimaryKey {
 			tags = append(tags, sqltext.QuoteName(tag)+" = "+value(tag))
 		}
-		device, at := strings.Join(tags, " AND "), timeLiteral(value(timeColumn.Name), timeColumn.Type)
+		device, at := strings.Join(tags, " AND "), timeLiteral(value(timeColumn.Name), table.TimePrecision())
 		switch {
 		case !ok:
 			return o, false
@@ -65,13 +67,13 @@ func (c *Change) Overwrites(table *schema.Table, params [][]byte) (o Overwrites,
 }
 
 // timeLiteral spells out an integer, which INSERT reads in units of the column's precision and a WHERE refuses.
-func timeLiteral(value, columnType string) string {
+func timeLiteral(value string, precision int) string {
 	n, err := strconv.ParseInt(strings.Trim(value, "'"), 10, 64)
 	if err != nil {
 		return value
 	}
 	at := time.UnixMilli(n)
-	switch precision(columnType) {
+	switch precision {
 	case 6:
 		at = time.UnixMicro(n)
 	case 9:
@@ -81,11 +83,9 @@ func timeLiteral(value, columnType string) string {
 }
 
 // inlined writes a parameter as a quoted literal, so that rows of one device compare equal.
-func (c *Change) inlined(value span, params [][]byte) string {
-	if value.to == value.from+1 && c.t.Kind(value.from) == sqltext.Placeholder {
-		if _, bound, err := Bind("SELECT "+c.text(value), sqltext.KWDB, params); err == nil && bound[0] != nil {
-			return sqltext.QuoteString(string(bound[0]))
-		}
+func inlined(value sqltext.Range, params [][]byte) string {
+	if text, plain := plainValue(value, params); plain && text != nil && value.Tokens.Kind(value.From) == sqltext.Placeholder {
+		return sqltext.QuoteString(string(text))
 	}
-	return c.text(value)
+	return value.String()
 }

@@ -1,10 +1,6 @@
 package preview
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"kwdb-mcp-server/core/schema"
@@ -27,42 +23,35 @@ type Plan struct {
 	Warnings []string
 }
 
-// IsRowChange reports whether the change has a Plan.
-func (c *Change) IsRowChange() bool {
-	return slices.Contains([]string{"insert", "upsert", "update", "delete"}, c.Verb)
-}
-
 // Plan derives the SELECTs. timeSeries is the target if it is a time-series table, and otherwise nil.
 func (c *Change) Plan(timeSeries *schema.Table) Plan {
-	p := Plan{Obstacle: cmp.Or(c.obstacle, c.miscount())}
+	o, p := c.outline, Plan{Obstacle: c.Obstacle()}
 	if timeSeries != nil {
 		p.Warnings = c.timeSeriesWarnings(timeSeries)
-	} else if c.Verb == "upsert" || c.updatesOnConflict {
+	} else if c.replacesByKey() {
 		p.Warnings = []string{"A row whose key exists would overwrite it; how many do is not counted."}
 	}
-	with := c.t.Text(c.from, c.verb) + " "
-	switch rows := c.literalRows(); {
+	with := c.with()
+	switch {
 	case p.Obstacle != "":
-	case rows != nil:
-		p.Known = int64(len(rows))
-		p.Sample = with + c.sampleOf(rows)
-	case c.t.Words(c.source.from, "default", "values") && !c.source.empty():
+	case c.rows != nil:
+		p.Known, p.Sample = int64(len(c.rows)), with+c.sampleOfRows()
+	case o.Source.Begins("default", "values"):
 		p.Known = 1
-	case c.Verb == "insert" || c.Verb == "upsert":
-		p.countRowsOf(with, "SELECT * FROM ("+c.text(c.source)+") AS source")
-		if timeSeries != nil {
-			p.Warnings = append(p.Warnings, "A row for an existing device and timestamp would overwrite that reading; how many do is not counted.")
-		}
+	case c.IsInsert():
+		p.countRowsOf(with, "SELECT * FROM ("+o.Source.String()+") AS source")
 	case c.Verb == "update" && timeSeries != nil:
 		p.Devices = true
 		p.countRowsOf(with, "SELECT DISTINCT "+schema.QuotedList(timeSeries.PrimaryKey)+c.matching())
-	case !c.tail.empty():
-		p.countRowsOf(with, "SELECT *"+c.matching()+" "+c.text(c.tail))
+	case !o.Tail.Empty():
+		p.countRowsOf(with, "SELECT *"+c.matching()+" "+o.Tail.String())
 	default:
 		p.Count, p.Sample = with+"SELECT count(*)"+c.matching(), with+"SELECT *"+c.matching()
 	}
 	return p
 }
+
+func (c *Change) with() string { return c.outline.With.String() + " " }
 
 func (p *Plan) countRowsOf(with, query string) {
 	p.Count, p.Sample = with+"SELECT count(*) FROM ("+query+") AS affected", with+query
@@ -70,49 +59,54 @@ func (p *Plan) countRowsOf(with, query string) {
 
 // matching is the FROM and WHERE of the rows that change. EXISTS counts a row once, however many it joins.
 func (c *Change) matching() string {
-	where := ""
-	if !c.where.empty() {
-		where = " WHERE " + c.text(c.where)
+	o, where := c.outline, ""
+	if !o.Where.Empty() {
+		where = " WHERE " + o.Where.String()
 	}
-	if !c.joined.empty() {
-		where = " WHERE EXISTS (SELECT 1 FROM " + c.text(c.joined) + where + ")"
+	if !o.Joined.Empty() {
+		where = " WHERE EXISTS (SELECT 1 FROM " + o.Joined.String() + where + ")"
 	}
-	return " FROM " + c.text(c.target) + where
+	return " FROM " + o.Table.String() + where
 }
 
-func (c *Change) sampleOf(rows []span) string {
-	values := "SELECT * FROM (VALUES " + c.t.Text(rows[0].from, rows[min(len(rows), SampleRows)-1].to) + ") AS new_rows"
-	if c.columns != nil {
-		values += " (" + schema.QuotedList(c.columns) + ")"
+func (c *Change) sampleOfRows() string {
+	shown := c.outline.Tokens.Range(c.rows[0].From, c.rows[min(len(c.rows), SampleRows)-1].To)
+	values := "SELECT * FROM (VALUES " + shown.String() + ") AS new_rows"
+	if columns := c.outline.Columns; columns != nil {
+		values += " (" + schema.QuotedList(columns) + ")"
 	}
 	return values
 }
 
-// Bind checks that a derived SELECT is a read, and gives it just the parameters that it kept.
-func Bind(sql string, dialect sqltext.Dialect, params [][]byte) (sqltext.Read, [][]byte, error) {
-	t, problem := sqltext.Tokenize(sql, dialect)
-	if problem != nil {
-		return sqltext.Read{}, nil, problem
+// NameChecks are SELECTs of no rows that fail as the write would if it misspells a column where no
+// count reads it: among those that it fills, or in their new values.
+func (c *Change) NameChecks() (checks []string) {
+	o := c.outline
+	if o.Action == sqltext.Unrecognised || !c.IsInsert() && c.targetIsShadowed() {
+		return nil
 	}
-	var text strings.Builder
-	var kept [][]byte
-	renumbered, done := map[int]int{}, 0
-	for i := range t.Len() {
-		if t.Kind(i) != sqltext.Placeholder {
+	filled, values := o.Columns, []string(nil)
+	for _, assignment := range o.Set.List() {
+		sides := assignment.Split(func(i int) bool { return o.Tokens.Symbol(i) == '=' })
+		if len(sides) < 2 {
 			continue
 		}
-		n, err := strconv.Atoi(t.Text(i, i+1)[1:])
-		if err != nil || n < 1 || n > len(params) {
-			return sqltext.Read{}, nil, fmt.Errorf("params has no value for %.20s", t.Text(i, i+1))
+		for _, column := range sides[0].Unbracketed().List() {
+			filled = append(filled, o.Tokens.Name(column.From))
 		}
-		if renumbered[n] == 0 {
-			kept = append(kept, params[n-1])
-			renumbered[n] = len(kept)
+		if value := assignment.After(sides[0].Len() + 1); !sides[0].InBrackets() && !value.Begins("default") {
+			values = append(values, value.String())
 		}
-		start, end := t.Span(i)
-		text.WriteString(sql[done:start] + "$" + strconv.Itoa(renumbered[n]))
-		done = end
 	}
-	read, err := sqltext.Checked(text.String()+sql[done:], dialect)
-	return read, kept, err
+	if filled != nil {
+		checks = append(checks, "SELECT "+schema.QuotedList(filled)+" FROM "+sqltext.QuotePath(c.Targets[0]...)+" LIMIT 0")
+	}
+	if values != nil {
+		tables := o.Table.String()
+		if !o.Joined.Empty() {
+			tables += ", " + o.Joined.String()
+		}
+		checks = append(checks, c.with()+"SELECT "+strings.Join(values, ", ")+" FROM "+tables+" LIMIT 0")
+	}
+	return checks
 }

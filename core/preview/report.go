@@ -1,75 +1,42 @@
 package preview
 
 import (
-	"bytes"
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 
 	"kwdb-mcp-server/core/result"
 )
-
-// Effect is what one statement would do.
-type Effect struct {
-	Statement string `json:"statement,omitempty"`
-	// AffectedRows is null where it cannot be counted; a warning then says why.
-	AffectedRows *int64 `json:"affected_rows"`
-	// Counts is "devices" for a time-series UPDATE.
-	Counts          string   `json:"counts,omitempty"`
-	OverwrittenRows *int64   `json:"overwritten_rows,omitempty"`
-	WouldLose       []Loss   `json:"would_lose,omitempty"`
-	Warnings        []string `json:"warnings,omitzero"`
-
-	Sample *result.Table `json:"-"`
-}
-
-// Loss is a table or column that would go, and the rows or values in it.
-type Loss struct {
-	Name string `json:"name"`
-	Rows *int64 `json:"rows"`
-}
-
-// Warn adds a warning, once.
-func (e *Effect) Warn(format string, values ...any) {
-	if text := result.Cut(fmt.Sprintf(format, values...), 400); !slices.Contains(e.Warnings, text) {
-		e.Warnings = append(e.Warnings, text)
-	}
-}
-
-// CannotCount withdraws the count, and says why.
-func (e *Effect) CannotCount(reason string) {
-	e.AffectedRows = nil
-	e.Warn("The affected rows cannot be counted: %s.", strings.TrimSuffix(reason, "."))
-}
 
 // Report is the preview of a statement or a script.
 type Report struct {
 	Effect
 	StatementCount int      `json:"statement_count,omitempty"`
 	Statements     []Effect `json:"statements,omitempty"`
+	// Database, Host and Label say where it would run.
+	Database string `json:"database,omitempty"`
+	Host     string `json:"host,omitempty"`
+	Label    string `json:"label,omitempty"`
 }
 
-const maxListed = 20
+// maxWarnings bounds the work on a long script, whose first warnings say enough.
+const maxWarnings = 200
 
 // NewReport adds up the effects of a script's statements.
 func NewReport(effects []Effect) Report {
 	r := Report{Effect: Effect{AffectedRows: new(int64), Warnings: []string{}}}
 	for _, e := range effects {
-		if e.AffectedRows == nil || r.AffectedRows == nil {
-			r.AffectedRows = nil
-		} else {
-			*r.AffectedRows += *e.AffectedRows
-		}
-		if e.OverwrittenRows != nil {
-			if r.OverwrittenRows == nil {
-				r.OverwrittenRows = new(int64)
-			}
-			*r.OverwrittenRows += *e.OverwrittenRows
-		}
+		r.addFacts(e)
+	}
+	r.countMeetings()
+	for _, warning := range r.lossWarnings(false) {
+		r.Warn("%s", warning)
+	}
+	for _, e := range effects {
 		for _, warning := range e.Warnings {
-			r.Warn("%s", warning)
+			if len(r.Warnings) < maxWarnings {
+				r.Warn("%s", warning)
+			}
 		}
-		r.WouldLose = append(r.WouldLose, e.WouldLose...)
 		if len(effects) == 1 {
 			r.Sample, r.Counts = e.Sample, e.Counts
 		} else {
@@ -80,58 +47,79 @@ func NewReport(effects []Effect) Report {
 	return r
 }
 
-// shortened keeps the first n items of each list, and says how many others there were.
-func (r Report) shortened(n int) Report {
-	omitted := max(len(r.WouldLose)-n, 0) + max(len(r.Warnings)-n, 0) + max(len(r.Statements)-n, 0)
-	short := r
-	short.WouldLose, short.Statements = r.WouldLose[:min(n, len(r.WouldLose))], r.Statements[:min(n, len(r.Statements))]
-	if short.Warnings = slices.Clone(r.Warnings[:min(n, len(r.Warnings))]); omitted > 0 {
-		short.Warn("%d further tables, warnings or statements are not listed.", omitted)
+func (r *Report) addFacts(e Effect) {
+	if e.AffectedRows == nil || r.AffectedRows == nil {
+		r.AffectedRows = nil
+	} else {
+		*r.AffectedRows += *e.AffectedRows
 	}
-	return short
-}
-
-// Envelope is write-query's result for dry_run. The sample must take at most a third of maxBytes.
-func (r Report) Envelope(query string, maxBytes int) ([]byte, error) {
-	type metadata struct {
-		Query string `json:"query"`
+	if e.OverwrittenRows != nil {
+		r.OverwrittenRows = sum(r.OverwrittenRows, *e.OverwrittenRows)
 	}
-	for listed := maxListed; ; listed /= 2 {
-		data, err := result.Marshal(struct {
-			ResultType string `json:"result_type"`
-			DryRun     bool   `json:"dry_run"`
-			Report
-			Metadata metadata `json:"metadata"`
-		}{"preview", true, r.shortened(listed), metadata{result.Cut(query, min(1024, maxBytes/24))}})
-		if err != nil {
-			return nil, err
-		}
-		if r.Sample != nil {
-			data = append(r.Sample.AppendMembers(append(bytes.TrimSuffix(data, []byte("}")), ',')), '}')
-		}
-		if envelope := result.WrapData("write_result", data); len(envelope) <= maxBytes || listed == 1 {
-			return envelope, nil
-		}
-	}
-}
-
-// Summary is the preview in words, for the person who is asked to confirm.
-func (r Report) Summary() string {
-	short := r.shortened(maxListed / 2)
-	var lines []string
-	if r.AffectedRows != nil && len(r.WouldLose) == 0 {
-		unit := "Rows"
-		if r.Counts != "" {
-			unit = "Devices"
-		}
-		lines = append(lines, fmt.Sprintf("%s affected: %d.", unit, *r.AffectedRows))
-	}
-	for _, loss := range short.WouldLose {
-		if loss.Rows == nil {
-			lines = append(lines, "Lost: "+loss.Name+" (not counted).")
+	r.WouldLose = append(r.WouldLose, e.WouldLose...)
+	r.Danger, r.Forbidden, r.blind = cmp.Or(r.Danger, e.Danger), cmp.Or(r.Forbidden, e.Forbidden), cmp.Or(r.blind, e.blind)
+	r.replacesByKey = r.replacesByKey || e.replacesByKey
+	for _, m := range e.meetings {
+		if at := slices.IndexFunc(r.meetings, func(known meeting) bool { return known.table == m.table }); at >= 0 {
+			r.meetings[at].Add(m.Finding)
 		} else {
-			lines = append(lines, fmt.Sprintf("Lost: %s, with %d rows.", loss.Name, *loss.Rows))
+			r.meetings = append(r.meetings, m)
 		}
 	}
-	return strings.Join(append(lines, short.Warnings...), "\n")
+}
+
+func sum(total *int64, n int64) *int64 {
+	if total == nil {
+		return &n
+	}
+	return new(*total + n)
+}
+
+func (r *Report) countMeetings() {
+	for _, m := range r.meetings {
+		r.OverwrittenRows = sum(r.OverwrittenRows, m.Overwritten())
+		if m.Discarded() > 0 {
+			r.DiscardedRows = sum(r.DiscardedRows, m.Discarded())
+		}
+		for _, column := range m.LostColumns() {
+			r.LostColumns = append(r.LostColumns, r.qualified(m.table, ".", column))
+		}
+	}
+	if r.blind != "" {
+		r.OverwrittenRows = nil
+	}
+}
+
+// qualified names the table only where there are several.
+func (r *Report) qualified(table, separator, text string) string {
+	if len(r.meetings) == 1 {
+		return text
+	}
+	return table + separator + text
+}
+
+// lossWarnings say what time-series INSERTs lose, of the table's values or their own.
+func (r *Report) lossWarnings(hasRun bool) (warnings []string) {
+	for _, m := range r.meetings {
+		for _, warning := range m.Warnings(hasRun) {
+			warnings = append(warnings, r.qualified(m.table, ": ", warning))
+		}
+	}
+	if r.blind != "" {
+		warnings = append(warnings, blindWarning(r.blind))
+	}
+	return warnings
+}
+
+func (r *Report) insertsReadings() bool { return r.meetings != nil || r.blind != "" }
+
+// Losses says what the time-series INSERTs among the effects lost, once they have run.
+func (r Report) Losses() []string { return r.lossWarnings(true) }
+
+// Result starts the result of the write, with what its command tags do not tell.
+func (r Report) Result() result.Write {
+	return result.Write{
+		Database: r.Database, Host: r.Host, Label: r.Label, Warnings: r.Losses(),
+		ReportsOverwrites: r.insertsReadings(), OverwrittenRows: r.OverwrittenRows, DiscardedRows: r.DiscardedRows, LostColumns: r.LostColumns,
+	}
 }

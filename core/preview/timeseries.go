@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,35 +11,24 @@ import (
 // timeSeriesWarnings says what a count does not show about a write to a time-series table.
 func (c *Change) timeSeriesWarnings(table *schema.Table) []string {
 	warnings := []string{"A time-series write is not reversible, even in a transaction."}
-	switch {
-	case c.Verb == "delete":
+	switch c.Verb {
+	case "delete":
 		if warnings = []string{timeSeriesDelete}; c.exceedsFilter(table) {
 			warnings = append(warnings, "KWDB is likely to refuse it: a time-series DELETE takes only = on primary tags, for one value each, "+
 				"and comparisons of the timestamp with plain literals.")
 		}
-	case c.Verb == "update":
-		unmatched := slices.ContainsFunc(table.PrimaryKey, func(tag string) bool { return !c.names(c.where, tag) })
+	case "update":
+		unmatched := slices.ContainsFunc(table.PrimaryKey, func(tag string) bool { return !names(c.outline.Where, tag) })
 		if unmatched || c.exceedsFilter(table) || c.setsOtherThanTags(table) {
 			warnings = append(warnings, "KWDB is likely to refuse it: a time-series UPDATE sets only ordinary tags, and needs = on every primary tag.")
 		}
-	case table.Retention != schema.KeptForEver:
-		warnings = append(warnings, "A row older than the table's retention, "+table.Retention+", counts as inserted but is not stored.")
 	}
 	return warnings
 }
 
-func (c *Change) names(s span, column string) bool {
-	for i := s.from; i < s.to; i++ {
-		if c.t.Name(i) == column {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *Change) exceedsFilter(table *schema.Table) bool {
-	t, matched := c.t, map[string]bool{}
-	for i := c.where.from; i < c.where.to; i++ {
+	where, t, matched := c.outline.Where, c.outline.Tokens, map[string]bool{}
+	for i := where.From; i < where.To; i++ {
 		if column, named := table.Column(t.Name(i)); named && column.Name != table.TimeColumn() {
 			if !table.InKey(column) || t.Symbol(i+1) != '=' && t.Symbol(i-1) != '=' || matched[column.Name] {
 				return true
@@ -54,36 +42,41 @@ func (c *Change) exceedsFilter(table *schema.Table) bool {
 }
 
 func (c *Change) setsOtherThanTags(table *schema.Table) bool {
-	return slices.ContainsFunc(c.list(span{c.target.to + 1, c.joined.from - 1}), func(assignment span) bool {
-		column, named := table.Column(c.t.Name(assignment.from))
+	return slices.ContainsFunc(c.outline.Set.List(), func(assignment sqltext.Range) bool {
+		column, named := table.Column(assignment.Tokens.Name(assignment.From))
 		return named && (!column.Tag || table.InKey(column))
 	})
 }
 
-var fraction = regexp.MustCompile(`:\d\d\.(\d*[1-9])`)
-
 // HasFinerBound reports a time in the WHERE with more digits than the column, which KWDB rounds one
 // way in a DELETE and another in a SELECT.
 func (c *Change) HasFinerBound(table *schema.Table, params [][]byte) bool {
-	column, _ := table.Column(table.TimeColumn())
-	for i := c.where.from; i < c.where.to; i++ {
-		if kind := c.t.Kind(i); kind != sqltext.String && kind != sqltext.Placeholder {
-			continue
+	for literal := range c.outline.Where.Literals() {
+		text := literal.String()
+		if value, plain := plainValue(literal, params); plain {
+			text = string(value)
 		}
-		if digits := fraction.FindStringSubmatch(c.inlined(span{i, i + 1}, params)); digits != nil && len(digits[1]) > precision(column.Type) {
+		_, afterHour, _ := strings.Cut(text, ":")
+		_, fraction, _ := strings.Cut(afterHour, ".")
+		digits := fraction[:len(fraction)-len(strings.TrimLeft(fraction, "0123456789"))]
+		if len(strings.TrimRight(digits, "0")) > table.TimePrecision() {
 			return true
 		}
 	}
 	return false
 }
 
-// precision is the digits of a second that a time-series timestamp keeps.
-func precision(columnType string) int {
-	switch {
-	case strings.HasSuffix(columnType, "(9)"):
-		return 9
-	case strings.HasSuffix(columnType, "(6)"):
-		return 6
+// Crash is why an INSERT into a time-series table must not be sent, or "". KWDB 3.2.1 panics, and the
+// node stops, on rows that come from a query and leave out a column with a default.
+func (c *Change) Crash(table *schema.Table) string {
+	if !c.IsInsert() || c.rows != nil || c.outline.Columns == nil {
+		return ""
 	}
-	return 3
+	for _, column := range table.Columns {
+		if column.Default != nil && !slices.Contains(c.outline.Columns, column.Name) {
+			return "an INSERT … SELECT that leaves out a time-series column with a default stops the KWDB node. Give " +
+				sqltext.QuoteName(column.Name) + " a value too. Nothing was run."
+		}
+	}
+	return ""
 }

@@ -27,8 +27,9 @@ func FuzzClassify(f *testing.F) {
 				}
 				continue
 			}
+			blamesAComment := strings.HasPrefix(verdict.Reason, "a -- comment holds") // which respell drops
 			respelt := respell(t, sql, tokens, dialect)
-			if got := sqltext.Classify(respelt, dialect); got.Kind != verdict.Kind {
+			if got := sqltext.Classify(respelt, dialect); got.Kind != verdict.Kind && !blamesAComment {
 				t.Fatalf("%s: a %s, but %q is a %s: %s", dialect, verdict.Kind, respelt, got.Kind, got.Reason)
 			}
 			if read, ok := verdict.Read(); ok {

@@ -125,7 +125,11 @@ func (n *inspection) group(from, to int, inSubquery bool) {
 }
 
 func (n *inspection) keyword(i, groupStart int) {
-	switch n.Keyword(i) {
+	word := n.Keyword(i)
+	if word == "" && n.Word(i) == "with" { // after the AS of CREATE TABLE or PREPARE, it is no name
+		word = "with"
+	}
+	switch word {
 	case "with":
 		if body := n.afterWith(i, n.cte); body > i {
 			n.expectRead(body, "after WITH")

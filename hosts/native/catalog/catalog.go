@@ -1,4 +1,4 @@
-// Package catalog asks KWDB and PostgreSQL what they hold. Nothing is cached, so an answer is always
+// Package catalog asks KWDB and PostgreSQL what they hold. An answer is always
 // current and always the asking tenant's own; a listing takes one statement however many tables there are.
 package catalog
 
@@ -24,6 +24,8 @@ type engine interface {
 	tablesSQL(system bool) string
 	// columnSearchSQL, for a pattern $1: database, schema, table, column, comment.
 	columnSearchSQL() string
+	// followersSQL, for a verb $1: a description of each trigger, rule or foreign key that it sets off.
+	followersSQL(schema.Entry) string
 	describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error
 }
 

@@ -44,8 +44,7 @@ WHERE NOT a.hidden AND (a.column_name ~* $1::STRING OR c.comment ~* $1::STRING) 
 
 func (k kwdb) describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error {
 	b, path := &batch{ctx: ctx, tenant: tenant}, table.Path()
-	table.Columns = columnsFrom(b.query(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
-  is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + path + ` WITH COMMENT]`))
+	table.Columns = readColumns(b, table)
 	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
 		if strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
 			table.Definition = b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]").Value()
@@ -62,17 +61,28 @@ WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name,
 	return b.err
 }
 
-func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
-	for _, r := range b.query(`SELECT "tag" FROM [SHOW TAGS FROM ` + table.Path() + `] WHERE is_primary`).Values {
-		table.PrimaryKey = append(table.PrimaryKey, r[0])
+func readColumns(b *batch, table *schema.Table) []schema.Column {
+	return columnsFrom(b.query(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
+  is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`))
+}
+
+// readTagsAndRetention finds no primary tags in a relational table. SHOW TAGS fails on a name with a
+// quote in it, and SHOW RETENTIONS leaves out a retention that the table has from its database.
+func readTagsAndRetention(b *batch, table *schema.Table) {
+	internal := sqltext.QuoteName(table.Database) + ".kwdb_internal."
+	for _, r := range b.query("SELECT retentions, lifetime FROM " + internal + "kwdb_retention WHERE table_id = " + idOf(table.Path())).Values {
+		table.Retention = schema.RetentionText(cmp.Or(r[0], r[1]+"s"))
+		for _, tag := range b.query("SELECT tag_name FROM "+internal+"kwdb_attributes WHERE db_name = $1 AND table_name = $2 AND is_primary", table.Database, table.Name).Values {
+			table.PrimaryKey = append(table.PrimaryKey, tag[0])
+		}
 	}
+}
+
+func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
+	readTagsAndRetention(b, table)
 	// KWDB lists the time column as a unique index, but it is unique only within a device.
 	for i := range table.Indexes {
 		table.Indexes[i].Unique = false
-	}
-	table.Retention = cmp.Or(b.query("SELECT retentions FROM [SHOW RETENTIONS ON TABLE "+table.Path()+"]").Value(), "0s")
-	if table.Retention == "0s" {
-		table.Retention = schema.KeptForEver
 	}
 	table.Partitions = &schema.Partitioning{Key: table.TimeColumn()}
 	// This needs a privilege on the database, which a reader of the table may lack.

@@ -45,7 +45,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 				loss := preview.Loss{Name: labels[i]}
 				if len(e.WouldLose) >= maxCountedTables {
 					failure = fmt.Errorf("only the first %d tables are counted", maxCountedTables)
-				} else if loss.Rows, err = s.count(ctx, sql); err != nil {
+				} else if loss.Rows, err = s.number(ctx, sql); err != nil {
 					failure = err
 				} else {
 					total += *loss.Rows
@@ -60,7 +60,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 
 func (s *Script) lossesOf(ctx context.Context, change *preview.Change, entry schema.Entry, e *preview.Effect) (labels, counts []string, err error) {
 	table := &schema.Table{Entry: entry}
-	if change.Object == "retention" {
+	if change.Object == "retention" || change.Object == "column" {
 		if table, err = s.tables.describe(ctx, entry); err != nil {
 			return nil, nil, err
 		}

@@ -2,9 +2,12 @@ package dryrun
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/catalog"
 	"kwdb-mcp-server/hosts/native/database"
 )
@@ -15,6 +18,57 @@ type tables struct {
 	catalog   *catalog.Catalog
 	entries   []schema.Entry
 	described map[schema.Entry]*schema.Table
+	followers map[tableAndVerb][]string
+	// defined holds what is known of each table that is written to, by preview.Target's Key.
+	defined map[[2]string]definition
+}
+
+type tableAndVerb struct {
+	table schema.Entry
+	verb  string
+}
+
+type definition struct {
+	table *schema.Table
+	err   error
+}
+
+func newTables(tenant *database.Tenant) *tables {
+	return &tables{tenant: tenant, described: map[schema.Entry]*schema.Table{},
+		followers: map[tableAndVerb][]string{}, defined: map[[2]string]definition{}}
+}
+
+var errUnknownName = errors.New("an earlier statement of the script may change which table its name means")
+
+// timeSeries is the target if that is a time-series table, and nil if it is certainly not.
+func (s *Script) timeSeries(ctx context.Context, target preview.Target) (*schema.Table, error) {
+	if s.script.Dialect != sqltext.KWDB {
+		return nil, nil
+	}
+	if target.Unknown {
+		return nil, errUnknownName
+	}
+	found := definition{table: target.Made}
+	if target.Made == nil || target.IfMissing {
+		if existing := s.definition(ctx, target); target.Made == nil || !isMissing(existing.err) {
+			found = existing
+		}
+	}
+	if found.err != nil || found.table.Type != schema.TimeSeries {
+		return nil, found.err
+	}
+	return found.table, nil
+}
+
+func (s *Script) definition(ctx context.Context, target preview.Target) definition {
+	found, known := s.tables.defined[target.Key]
+	if !known {
+		if found.err = errTooManyQueries; s.queries.Add(1) <= maxQueries {
+			found.table, found.err = catalog.Definition(ctx, s.tenant, target.Path)
+		}
+		s.tables.defined[target.Key] = found
+	}
+	return found
 }
 
 func (t *tables) load(ctx context.Context) error {
@@ -26,7 +80,7 @@ func (t *tables) load(ctx context.Context) error {
 		return err
 	}
 	if t.entries, err = opened.Tables(ctx, ""); err == nil {
-		t.catalog, t.described = opened, map[schema.Entry]*schema.Table{}
+		t.catalog = opened
 	}
 	return err
 }
@@ -42,6 +96,15 @@ func (t *tables) describe(ctx context.Context, entry schema.Entry) (_ *schema.Ta
 		t.described[entry], err = t.catalog.Describe(ctx, entry)
 	}
 	return t.described[entry], err
+}
+
+// followersOf has none where the catalog does not tell, as on a version without triggers.
+func (t *tables) followersOf(ctx context.Context, entry schema.Entry, verb string) []string {
+	key := tableAndVerb{entry, verb}
+	if _, known := t.followers[key]; !known {
+		t.followers[key], _ = t.catalog.Followers(ctx, entry, verb)
+	}
+	return t.followers[key]
 }
 
 // within lists the tables of a database or a schema, or the one table that path names.

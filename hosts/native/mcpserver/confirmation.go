@@ -5,15 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/confirm"
+	"kwdb-mcp-server/hosts/native/database"
 )
 
 // Confirm says what becomes of a dangerous write.
@@ -28,92 +30,87 @@ const (
 
 const questionID = "confirm"
 
-// confirmed returns nil, nil if the write may run. Otherwise it gives the question for the client to
-// come back with, or the reason why not.
-func (w *pendingWrite) confirmed(ctx context.Context) (*mcp.CallToolResult, error) {
-	s, retry := w.server, w.call.request.Params
-	if retry.RequestState != "" {
-		if err := s.signer.Redeem(retry.RequestState, w.subject(ctx), time.Now()); err != nil {
-			return nil, refusal(err.Error() + ". Nothing was run; call again without it, to be asked anew.")
+// confirmationForm has a required field, since some clients accept an empty form by themselves.
+const confirmationForm = `{"type":"object","properties":{"confirm":{"type":"boolean","title":"Yes, run it"}},"required":["confirm"]}`
+
+// onDanger says what becomes of a dangerous write in this call, which may carry a person's answer.
+func (s *Server) onDanger(ctx context.Context, c *call, tenant *database.Tenant) (preview.OnDanger, error) {
+	retry := c.request.Params
+	if answer := server.ElicitationResponse(retry.InputResponses, questionID); answer != nil && retry.RequestState != "" {
+		if err := s.signer.Redeem(retry.RequestState, confirmationSubject(ctx, c, tenant), time.Now()); err != nil {
+			return preview.RefuseDanger, refusal(err.Error() + ". Nothing was run; call again without it, to be asked anew.")
 		}
-		return nil, accepted(server.ElicitationResponse(retry.InputResponses, questionID))
+		if !isYes(answer) {
+			return preview.RefuseDanger, errDeclined
+		}
+		return preview.AllowDanger, nil
 	}
-	canAsk := canElicit(ctx)
-	if s.options.Confirm == ConfirmOff || !canAsk && s.options.Confirm != ConfirmRequired {
-		return nil, nil
+	switch {
+	case s.options.Confirm == ConfirmOff:
+		return preview.AllowDanger, nil
+	case canElicit(ctx):
+		return preview.AskAboutDanger, nil
+	case s.options.Confirm == ConfirmRequired || retry.RequestState != "": // a question was put, and has no answer
+		return preview.RefuseDanger, nil
 	}
-	lookup, cancel := s.withQueryTimeout(ctx)
-	defer cancel()
-	danger, dangerous := w.dry.Danger(lookup)
-	if danger == "" {
-		return nil, nil
-	}
-	if !canAsk {
-		return nil, refusal(danger + " This server has a person confirm such a statement (--confirm required), and this client cannot ask. Nothing was run.")
-	}
-	question, err := w.question(ctx, dangerous)
-	if err != nil {
-		return nil, err
+	return preview.AllowDanger, nil
+}
+
+const errDeclined = refusal("the person declined to confirm. Nothing was run; do not try another way.")
+
+// ask puts a question to the person. A 2026-07-28 client gets it as the result, and answers in a new
+// call. With an older one, this call waits, and goes on with onYes.
+func (s *Server) ask(ctx context.Context, c *call, tenant *database.Tenant, details string, onYes func() (*mcp.CallToolResult, error)) (*mcp.CallToolResult, error) {
+	question := mcp.ElicitationParams{
+		Message:         fmt.Sprintf("Run this on %s?\n\n%s", s.placeInWords(tenant), details),
+		RequestedSchema: json.RawMessage(confirmationForm),
 	}
 	if server.IsModernRequest(ctx) {
-		return server.NewInputRequestBuilder(s.signer.Issue(w.subject(ctx), time.Now())).Elicit(questionID, question).ToolResult(), nil
+		state := s.signer.Issue(confirmationSubject(ctx, c, tenant), time.Now())
+		return server.NewInputRequestBuilder(state).Elicit(questionID, question).ToolResult(), nil
 	}
 	// mcp-go would ask an older client for us, but would wait for ever.
-	ctx, cancel = context.WithTimeout(ctx, confirm.Lifetime)
+	waiting, cancel := context.WithTimeout(ctx, confirm.Lifetime)
 	defer cancel()
-	w.asked = true
-	answer, err := s.MCP.RequestElicitation(ctx, mcp.ElicitationRequest{Params: question})
-	if errors.Is(err, context.Canceled) {
+	answer, err := s.MCP.RequestElicitation(waiting, mcp.ElicitationRequest{Params: question})
+	switch {
+	case errors.Is(err, context.Canceled):
 		return nil, err
-	} else if err != nil {
+	case err != nil:
 		return nil, refusal("no answer came to the request for confirmation (" + result.Cut(err.Error(), 200) + "). Nothing was run.")
+	case !isYes(answer):
+		return nil, errDeclined
 	}
-	return nil, accepted(answer)
+	return onYes()
 }
 
-func accepted(answer *mcp.ElicitationResult) error {
+func (s *Server) placeInWords(tenant *database.Tenant) string {
+	name, host := tenant.Place()
+	user, _, _ := strings.Cut(tenant.Label, "@")
+	place := fmt.Sprintf("%s@%s/%s", user, host, name)
+	if s.options.Label != "" {
+		return s.options.Label + " (" + place + ")"
+	}
+	return place
+}
+
+// isYes takes a bare accept for a yes, as a client that shows only buttons sends that.
+func isYes(answer *mcp.ElicitationResult) bool {
 	if answer == nil || answer.Action != mcp.ElicitationResponseActionAccept {
-		return refusal("the person declined to confirm. Nothing was run; do not try another way.")
+		return false
 	}
-	return nil
+	form := struct{ Confirm json.RawMessage }{json.RawMessage("true")}
+	content, err := json.Marshal(answer.Content)
+	return err == nil && json.Unmarshal(content, &form) == nil && strings.Trim(string(form.Confirm), `"`) == "true"
 }
 
-// subject is all that a confirmation is good for.
-func (w *pendingWrite) subject(ctx context.Context) []byte {
+// confirmationSubject is all that a confirmation is good for.
+func confirmationSubject(ctx context.Context, c *call, tenant *database.Tenant) []byte {
 	subject, _ := json.Marshal(struct {
-		Caller, Tenant string
-		Arguments      writeArguments
-	}{caller.From(ctx).Name, w.tenant.ID, w.args}) // strings and bytes cannot fail
+		Caller, Tenant, Tool string
+		Arguments            map[string]json.RawMessage
+	}{caller.From(ctx).Name, tenant.ID, c.tool.name, c.given}) // strings and valid JSON cannot fail
 	return subject
-}
-
-const maxQuestionBytes = 2000
-
-func (w *pendingWrite) question(ctx context.Context, dangerous []sqltext.Statement) (mcp.ElicitationParams, error) {
-	report, err := w.preview(ctx)
-	if err != nil {
-		return mcp.ElicitationParams{}, err
-	}
-	shown := listed(w.script.Statements)
-	if others := len(w.script.Statements) - len(dangerous); len(shown) > maxQuestionBytes && others > 0 {
-		shown = fmt.Sprintf("Among %d other statements:\n%s", others, listed(dangerous))
-	}
-	shown = result.Cut(shown, maxQuestionBytes)
-	if _, arguments := w.call.maskedArguments(); len(w.args.Params) > 0 {
-		shown += "with the parameters " + result.Cut(string(arguments["params"]), maxQuestionBytes/4)
-	}
-	return mcp.ElicitationParams{
-		Message:         fmt.Sprintf("Run this on %s?\n\n%s\n\n%s", w.tenant.Label, report.Summary(), shown),
-		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
-	}, nil
-}
-
-// listed leaves comments out, so that none can pose as the server's words or push a statement out of sight.
-func listed(statements []sqltext.Statement) (text string) {
-	for i := 0; i < len(statements) && len(text) <= maxQuestionBytes; i++ {
-		text += sqltext.MaskSecrets(statements[i].Bare()) + ";\n"
-	}
-	return text
 }
 
 // canElicit must be asked first: mcp-go would send the question to any client.

@@ -41,6 +41,9 @@ func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 			lines = append(lines, aftermath)
 		}
 	}
+	if partial, ok := errors.AsType[partialWrite](err); ok && len(partial.losses) > 0 {
+		lines = append(lines, "Before it stopped: "+result.Cut(strings.Join(partial.losses, " "), maxFailurePart))
+	}
 	return c.tool.failure + ": " + strings.Join(lines, "\n")
 }
 

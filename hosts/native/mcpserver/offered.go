@@ -12,8 +12,6 @@ import (
 )
 
 func allTools() []tool {
-	queryHistory := queryHistoryTool
-	queryHistory.unrecorded = true
 	return []tool{
 		readQueryTool,
 		writeQueryTool,
@@ -26,7 +24,7 @@ func allTools() []tool {
 		findGapsTool,
 		plotQueryTool,
 		exportQueryTool,
-		queryHistory,
+		queryHistoryTool,
 	}
 }
 

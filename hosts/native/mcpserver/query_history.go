@@ -21,6 +21,7 @@ var queryHistoryTool = tool{
 	name:        queryHistoryName,
 	description: "Recent tool calls on this connection string, newest first.",
 	failure:     "History query failed",
+	unrecorded:  true,
 	action:      taking((*Server).queryHistory),
 }
 

@@ -24,7 +24,6 @@ type readArguments struct {
 }
 
 func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*mcp.CallToolResult, error) {
-	c.sql = args.SQL
 	tenant, read, err := s.checkedRead(ctx, args.SQL)
 	if err != nil {
 		return nil, err
@@ -32,7 +31,7 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 	limited := read.Limit(s.options.DefaultLimit)
 	query := result.Query{
 		Sent:        sqltext.MaskSecrets(limited.Shown),
-		Original:    sqltext.MaskSecrets(args.SQL),
+		Original:    c.maskedSQL(),
 		AutoLimited: limited.Appended,
 		LimitUnsafe: limited.Unsafe,
 		Notices:     []string{engineFault(ctx, tenant, read, args.Params), limited.Warning},

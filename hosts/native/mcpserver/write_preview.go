@@ -1,31 +1,41 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// maxSampleBytes bounds the rows that a preview shows.
-const maxSampleBytes = 8 << 10
+const (
+	// maxSampleBytes bounds the rows that a preview shows, and maxShownBytes the SQL in a question.
+	maxSampleBytes = 8 << 10
+	maxShownBytes  = 2000
+)
 
-func (w *pendingWrite) preview(ctx context.Context) (*preview.Report, error) {
-	if w.report == nil {
-		ctx, cancel := w.server.withQueryTimeout(ctx)
-		defer cancel()
-		report, err := w.dry.Preview(ctx, min(w.server.options.MaxResultBytes/3, maxSampleBytes))
-		if err != nil {
-			return nil, err
-		}
-		w.report = &report
-	}
-	return w.report, nil
+// assess gathers the facts that every write needs.
+func (w *pendingWrite) assess(ctx context.Context) (preview.Report, error) {
+	limited, cancel := w.server.withQueryTimeout(ctx)
+	defer cancel()
+	return w.placed(preview.NewReport(w.facts.Assess(limited))), context.Cause(ctx)
+}
+
+// preview also counts the rows that the write would affect.
+func (w *pendingWrite) preview(ctx context.Context) (preview.Report, error) {
+	ctx, cancel := w.server.withQueryTimeout(ctx)
+	defer cancel()
+	report, err := w.facts.Preview(ctx, min(w.server.options.MaxResultBytes/3, maxSampleBytes))
+	return w.placed(report), err
+}
+
+func (w *pendingWrite) placed(report preview.Report) preview.Report {
+	report.Database, report.Host = w.tenant.Place()
+	report.Label = w.server.options.Label
+	return report
 }
 
 func (w *pendingWrite) dryRun(ctx context.Context) (*mcp.CallToolResult, error) {
@@ -33,25 +43,41 @@ func (w *pendingWrite) dryRun(ctx context.Context) (*mcp.CallToolResult, error) 
 	if err != nil {
 		return nil, err
 	}
-	if mismatch := w.meetsExpectation(ctx); mismatch != nil {
-		report.Warn("The write would be %v", mismatch)
+	if outcome, reason := preview.Decide(report, w.terms(preview.AllowDanger)); outcome == preview.Refuse {
+		report.Warn("The write would be %v", refusal(reason))
 	}
-	envelope, err := report.Envelope(sqltext.MaskSecrets(w.args.SQL), w.server.options.MaxResultBytes)
+	if slip := w.slip(); slip != "" {
+		report.Warn("%s", slip)
+	}
+	envelope, err := report.Envelope(w.call.maskedSQL(), w.server.options.MaxResultBytes)
 	return envelopeResult(envelope), err
 }
 
-func (w *pendingWrite) meetsExpectation(ctx context.Context) error {
-	if w.args.ExpectRows == nil {
-		return nil
+// question is the preview in words, and the statements that it is about.
+func (w *pendingWrite) question(ctx context.Context) (string, error) {
+	report, err := w.preview(ctx)
+	if err != nil {
+		return "", err
 	}
-	switch report, err := w.preview(ctx); {
-	case err != nil:
-		return err
-	case report.AffectedRows == nil:
-		return refusal("expect_rows cannot be checked, so nothing was run. " + strings.Join(report.Warnings, " "))
-	case *report.AffectedRows != *w.args.ExpectRows:
-		return refusal(fmt.Sprintf("expect_rows is %d, but the statement would affect %d %s. Nothing was run.",
-			*w.args.ExpectRows, *report.AffectedRows, cmp.Or(report.Counts, "rows")))
+	_, dangerous := w.facts.Danger(ctx)
+	shown := listed(w.script.Statements)
+	if others := len(w.script.Statements) - len(dangerous); len(shown) > maxShownBytes && others > 0 {
+		shown = fmt.Sprintf("Among %d other statements:\n%s", others, listed(dangerous))
 	}
-	return nil
+	shown = result.Cut(shown, maxShownBytes)
+	if _, arguments := w.call.maskedArguments(); len(w.args.Params) > 0 {
+		shown += "with the parameters " + result.Cut(string(arguments["params"]), maxShownBytes/4)
+	}
+	return report.Summary() + "\n\n" + shown, nil
+}
+
+// listed leaves comments out, so that none can pose as the server's words. Each statement is cut, so
+// that a long one does not push the next out of sight.
+func listed(statements []sqltext.Statement) (text string) {
+	const leastShare = 200
+	share := max(maxShownBytes/len(statements)-len(";\n"), leastShare)
+	for i := 0; i < len(statements) && len(text) <= maxShownBytes; i++ {
+		text += result.Cut(sqltext.MaskSecrets(statements[i].Bare()), share) + ";\n"
+	}
+	return text
 }

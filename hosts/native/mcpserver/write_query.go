@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/preview"
-	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/dryrun"
@@ -31,6 +31,8 @@ type writeArguments struct {
 	Params     parameters `arg:"params" help:"Values for $1, $2… of a single statement"`
 	DryRun     bool       `arg:"dry_run" help:"Only count and show what it would affect"`
 	ExpectRows *int64     `arg:"expect_rows" help:"Refuse unless dry_run's count is this"`
+	OnConflict string     `arg:"on_conflict" enum:"overwrite,refuse" help:"If a time-series row exists. overwrite, the default, asks first"`
+	Database   string     `arg:"database" help:"Refuse unless the connection is to this one"`
 }
 
 // pendingWrite is a script that has passed the classifier and has not been sent.
@@ -40,61 +42,70 @@ type pendingWrite struct {
 	args   writeArguments
 	tenant *database.Tenant
 	script sqltext.Script
-	dry    *dryrun.Script
-	report *preview.Report
-	// asked says that this call waited for a person.
-	asked bool
+	facts  *dryrun.Script
 }
 
-// writeQuery sets its own timeouts, so that the time a person takes to answer is not the write's.
+// writeQuery flows one way: outline, facts from the database, decision, question, run. It sets its
+// own timeouts, so that the time a person takes to answer is not the write's.
 func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (*mcp.CallToolResult, error) {
-	c.sql = args.SQL
 	connecting, cancel := s.withWriteTimeout(ctx)
 	defer cancel()
 	tenant, script, err := s.checkedScript(connecting, args)
 	if err != nil {
 		return nil, err
 	}
-	w := &pendingWrite{server: s, call: c, args: args, tenant: tenant, script: script, dry: dryrun.New(tenant, script, args.Params)}
+	if err := checkDatabase(tenant, args.Database); err != nil {
+		return nil, err
+	}
+	w := &pendingWrite{server: s, call: c, args: args, tenant: tenant, script: script, facts: dryrun.New(tenant, script, args.Params)}
 	if args.DryRun {
 		return w.dryRun(ctx)
 	}
-	if err := w.meetsExpectation(ctx); err != nil {
-		return nil, err
-	}
-	if question, err := w.confirmed(ctx); question != nil || err != nil {
-		return question, err
-	}
-	if w.asked { // the data may have changed while the person thought
-		w.dry, w.report = dryrun.New(tenant, script, args.Params), nil
-		if err := w.meetsExpectation(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return w.run(ctx)
-}
-
-func (w *pendingWrite) run(ctx context.Context) (*mcp.CallToolResult, error) {
-	ctx, cancel := w.server.withWriteTimeout(ctx)
-	defer cancel()
-	sink := &returnedRows{TableSink: w.server.newTableSink(""), kwdb: w.script.Dialect == sqltext.KWDB}
-	w.call.beginWriting()
-	written, err := w.tenant.Write(ctx, w.script, w.args.Params, sink)
+	onDanger, err := s.onDanger(ctx, c, tenant)
 	if err != nil {
 		return nil, err
 	}
-	answer := result.Write{Query: sqltext.MaskSecrets(w.args.SQL), Rows: sink.Table, Notices: append(sink.notices(), written.Notices...)}
-	for _, statement := range written.Statements {
-		answer.AffectedRows += statement.AffectedRows
+	return w.decide(ctx, onDanger)
+}
+
+func (w *pendingWrite) terms(onDanger preview.OnDanger) preview.Terms {
+	return preview.Terms{OnDanger: onDanger, ExpectRows: w.args.ExpectRows, RefuseConflicts: w.args.OnConflict == "refuse"}
+}
+
+func (w *pendingWrite) decide(ctx context.Context, onDanger preview.OnDanger) (*mcp.CallToolResult, error) {
+	gather := w.assess
+	if w.args.ExpectRows != nil {
+		gather = w.preview
 	}
-	w.call.rows.Store(answer.AffectedRows)
-	if expected := w.args.ExpectRows; expected != nil && *expected != answer.AffectedRows && w.report.WouldLose == nil {
-		answer.Notices = append(answer.Notices, fmt.Sprintf("This is not the %d that the preview counted just before: the data changed, or a trigger or function took part.", *expected))
+	report, err := gather(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if len(written.Statements) > 1 {
-		answer.Statements = written.Statements
+	outcome, reason := preview.Decide(report, w.terms(onDanger))
+	switch outcome {
+	case preview.Run:
+		return w.run(ctx, report)
+	case preview.Ask:
+		question, err := w.question(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return w.server.ask(ctx, w.call, w.tenant, question, func() (*mcp.CallToolResult, error) {
+			w.facts = dryrun.New(w.tenant, w.script, w.args.Params) // the data may have changed while the person thought
+			return w.decide(ctx, preview.AllowDanger)
+		})
 	}
-	return envelopeResult(result.WriteResult(answer)), nil
+	return nil, refusal(reason)
+}
+
+// checkDatabase keeps a write that names one database from running in another.
+func checkDatabase(tenant *database.Tenant, named string) error {
+	connected, _ := tenant.Place()
+	if _, same := schema.FindDatabase([]schema.Database{{Name: connected}}, named); same || strings.TrimSpace(named) == "" {
+		return nil
+	}
+	return refusal(fmt.Sprintf("database is %.100q, but this connection is to %q, and the argument does not change that. Nothing was run. "+
+		"On KWDB, leave it out and name each table as database.table.", named, connected))
 }
 
 func (s *Server) checkedScript(ctx context.Context, args writeArguments) (*database.Tenant, sqltext.Script, error) {
@@ -116,30 +127,4 @@ func (s *Server) checkedScript(ctx context.Context, args writeArguments) (*datab
 		err = errors.New("params are for a single statement; send the script's statements one a call")
 	}
 	return tenant, script, err
-}
-
-// returnedRows keeps the last result of a write, and what the caller should know about it.
-type returnedRows struct {
-	*database.TableSink
-	kwdb         bool
-	replaced     int
-	roundedFloat bool
-}
-
-func (r *returnedRows) Begin(columns []result.Column) {
-	if r.Table != nil && r.RowCount() > 0 {
-		r.replaced++
-	}
-	r.roundedFloat = r.kwdb && slices.ContainsFunc(columns, func(c result.Column) bool { return result.NeedsBinary(c.OID) && !c.Binary })
-	r.TableSink.Begin(columns)
-}
-
-func (r *returnedRows) notices() (notices []string) {
-	if r.replaced > 0 {
-		notices = append(notices, fmt.Sprintf("Only the last of %d results is shown.", r.replaced+1))
-	}
-	if r.roundedFloat {
-		notices = append(notices, "KWDB rounds FLOAT4 to six decimals for this statement; read-query gives exact values.")
-	}
-	return notices
 }

@@ -1,6 +1,7 @@
 package mcpserver_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,9 +10,11 @@ import (
 )
 
 func TestWrite(t *testing.T) {
-	c := mcptest.Start(t, mcptest.Postgres(t, threeMeters))
+	uri := mcptest.Postgres(t, threeMeters)
+	c := mcptest.Start(t, uri)
 	equal(t, c.Write("UPDATE meters SET name = $1 WHERE id < $2", `"params":["x", 3]`).Text,
 		`{"status":"success","type":"write_result","data":{"result_type":"write","affected_rows":2,`+
+			fmt.Sprintf(`"database":%q,"host":%q,`, mcptest.Exec(t, uri, "SELECT current_database()"), mcptest.Address(t, uri))+
 			`"metadata":{"query":"UPDATE meters SET name = $1 WHERE id < $2"}},"error":null}`)
 	equal(t, c.Rows("SELECT name FROM meters ORDER BY id"), `[["x"],["x"],["c-3"]]`)
 

@@ -1,0 +1,74 @@
+package overlap
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Now stands in a row for now(), which is one moment for a whole statement and later than any stored reading.
+const Now = "now()"
+
+func nowOf(insert int32) int64 { return math.MaxInt64 - int64(insert) }
+func isNow(at int64) bool      { return at > math.MaxInt64-math.MaxInt32 }
+
+// clock reads times as KWDB stores them: as a count of the time column's units.
+type clock struct {
+	unit time.Duration
+	zone *time.Location
+}
+
+func newClock(precision int, zone *time.Location) clock {
+	return clock{time.Duration(math.Pow10(9 - precision)), zone}
+}
+
+// parse takes an integer, which counts units, or a time in ISO 8601, which is rounded to them.
+func (c clock) parse(text string) (int64, bool) {
+	const date = len("2006-01-02")
+	if len(text) < date || text[4] != '-' {
+		n, err := strconv.ParseInt(text, 10, 64)
+		return n, err == nil
+	}
+	layout := time.DateOnly
+	if len(text) > date {
+		if separator := text[date : date+1]; separator == " " || separator == "T" {
+			layout += separator + clockLayout(text[date+1:])
+		}
+	}
+	at, err := time.ParseInLocation(layout, text, c.zone)
+	return c.units(at.Round(c.unit)), err == nil
+}
+
+// clockLayout is the layout of a time of day and its offset. A fraction of a second needs none.
+func clockLayout(text string) string {
+	clock, offset := text, ""
+	if at := strings.IndexAny(text, "Z+-"); at >= 0 {
+		clock, offset = text[:at], text[at:]
+	}
+	layout := time.TimeOnly
+	if len(clock) <= len("15:04") {
+		layout = "15:04"
+	}
+	switch len(offset) {
+	case 0:
+		return layout
+	case len("+08"):
+		return layout + "Z07"
+	case len("+0800"):
+		return layout + "Z0700"
+	case len("+08:05:43"):
+		return layout + "Z07:00:00"
+	}
+	return layout + "Z07:00"
+}
+
+func (c clock) units(at time.Time) int64 {
+	return at.Unix()*int64(time.Second/c.unit) + int64(at.Nanosecond())/int64(c.unit)
+}
+
+// literal writes a count of units for a WHERE, which takes no integer.
+func (c clock) literal(units int64) string {
+	perSecond := int64(time.Second / c.unit)
+	return "'" + time.Unix(units/perSecond, units%perSecond*int64(c.unit)).UTC().Format("2006-01-02 15:04:05.999999999+00:00") + "'"
+}

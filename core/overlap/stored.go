@@ -1,0 +1,147 @@
+package overlap
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+const (
+	// maxListedValues bounds a filter on one primary tag. Past it, every device is read.
+	maxListedValues = 1000
+	// maxWindows bounds the stretches of time that are read.
+	maxWindows = 16
+)
+
+// StoredQuery reads the readings that the rows may meet, for AddStored. It is "" if they can meet none.
+// No row may be added after it.
+func (b *Batch) StoredQuery() string {
+	b.sortRows()
+	windows := b.windows()
+	if len(windows) == 0 {
+		return ""
+	}
+	timeColumn := sqltext.QuoteName(b.table.TimeColumn())
+	var stretches []string
+	for _, w := range windows {
+		stretches = append(stretches, timeColumn+" >= "+b.clock.literal(w.first)+" AND "+timeColumn+" <= "+b.clock.literal(w.last))
+	}
+	var emptied []schema.Column
+	b.emptied = b.emptiedColumns()
+	for _, i := range b.emptied {
+		emptied = append(emptied, b.valueColumns[i])
+	}
+	return "SELECT " + quotedNames(b.primaryTags, []schema.Column{{Name: b.table.TimeColumn()}}, emptied) + " FROM " + b.table.Path() +
+		where(append(b.deviceFilters(), "("+strings.Join(stretches, " OR ")+")"))
+}
+
+// sortRows keeps the rows for one time in the order in which they arrive.
+func (b *Batch) sortRows() {
+	for _, d := range b.devices {
+		slices.SortStableFunc(d.rows, func(x, y row) int { return cmp.Compare(x.time, y.time) })
+	}
+}
+
+// emptiedColumns are the value columns that some row leaves without a value.
+func (b *Batch) emptiedColumns() (columns []int) {
+	for i := range b.valueColumns {
+		if slices.ContainsFunc(b.gaps, func(gap string) bool { return gap[i] == 1 }) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+type window struct{ first, last int64 }
+
+// windows covers the rows' times, but for the longest stretches that none of them lies in. So a
+// row from last year and one from today do not have the whole year read.
+func (b *Batch) windows() []window {
+	times := make([]int64, 0, b.rows)
+	for _, d := range b.devices {
+		for _, r := range d.rows {
+			if !isNow(r.time) {
+				times = append(times, r.time)
+			}
+		}
+	}
+	if len(times) == 0 {
+		return nil
+	}
+	slices.Sort(times)
+	times = slices.Compact(times)
+	// At most maxWindows-1 steps can be longer than this, and evenly spaced times have none.
+	longStep := (times[len(times)-1] - times[0]) / maxWindows
+	windows := []window{{times[0], times[0]}}
+	for _, at := range times[1:] {
+		if last := &windows[len(windows)-1]; at-last.last > longStep {
+			windows = append(windows, window{at, at})
+		} else {
+			last.last = at
+		}
+	}
+	return windows
+}
+
+func (b *Batch) deviceFilters() (filters []string) {
+	for i, tag := range b.primaryTags {
+		literals := map[string]bool{}
+		for _, d := range b.devices {
+			literals[literal(tag, d.key[i])] = true
+		}
+		if len(literals) <= maxListedValues {
+			filters = append(filters, sqltext.QuoteName(tag.Name)+" IN ("+strings.Join(slices.Sorted(maps.Keys(literals)), ", ")+")")
+		}
+	}
+	return filters
+}
+
+func where(conditions []string) string {
+	if len(conditions) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(conditions, " AND ")
+}
+
+func quotedNames(lists ...[]schema.Column) string {
+	var names []string
+	for _, column := range slices.Concat(lists...) {
+		names = append(names, column.Name)
+	}
+	return schema.QuotedList(names)
+}
+
+// storedDevice is the batch's device whose primary tags begin the row, or nil.
+func (b *Batch) storedDevice(row [][]byte) *device {
+	key := make([]string, 0, 4)
+	for i, tag := range b.primaryTags {
+		key = append(key, canonical(tag, valueAt(row, i)).text)
+	}
+	return b.devices[string(appendKey(make([]byte, 0, 64), key))]
+}
+
+// AddStored takes one row of StoredQuery.
+func (b *Batch) AddStored(stored [][]byte) {
+	d := b.storedDevice(stored)
+	at, ok := b.clock.parse(string(valueAt(stored, len(b.primaryTags))))
+	if d == nil || !ok {
+		return
+	}
+	first, _ := slices.BinarySearchFunc(d.rows, at, func(r row, at int64) int { return cmp.Compare(r.time, at) })
+	for i := first; i < len(d.rows) && d.rows[i].time == at; i++ {
+		r := &d.rows[i]
+		r.collides = true
+		if i+1 < len(d.rows) && d.rows[i+1].time == at && d.rows[i+1].insert == r.insert {
+			continue // a later row of the statement takes its place
+		}
+		for n, column := range b.emptied {
+			if b.gaps[r.gap][column] == 1 && valueAt(stored, len(b.primaryTags)+1+n) != nil {
+				b.inserts[r.insert].lost[column] = true
+			}
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package overlap
+
+import (
+	"fmt"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+)
+
+// Warnings puts the finding into words, for a write that is yet to run or that has.
+func (f Finding) Warnings(hasRun bool) (warnings []string) {
+	warn := func(format string, values ...any) { warnings = append(warnings, fmt.Sprintf(format, values...)) }
+	if f.Collisions > 0 {
+		warnings = f.collisionWarnings(hasRun)
+	}
+	if f.Repeats > 0 {
+		warn("%s the device and timestamp of another of its rows: %s.", counted(f.Repeats, "row repeats", "rows repeat"), f.survivor())
+	}
+	if f.Expired > 0 {
+		warn("%s older than the table's retention, %.40s. Such a row counts as inserted but is not stored.", counted(f.Expired, "row is", "rows are"), f.Retention)
+	}
+	if f.RowsWithIgnoredTags > 0 {
+		warn("%s a known device another value for the tag %s. KWDB ignores that, and the device keeps its value. To change a tag: %s",
+			counted(f.RowsWithIgnoredTags, "row gives", "rows give"), shortList(f.IgnoredTags), f.TagUpdate)
+	}
+	if f.Unseen {
+		warn("Its rows could not be read beforehand, so any that repeat a device and timestamp, or are past the retention, are not counted.")
+	}
+	return warnings
+}
+
+func (f Finding) collisionWarnings(hasRun bool) []string {
+	readings := counted(f.Collisions, "existing reading", "existing readings")
+	switch f.Rule {
+	case Discard:
+		return []string{"The rows for " + readings + " are discarded, and the old values stay: the cluster's ts.dedup.rule is discard."}
+	case Keep:
+		return []string{"Its rows are stored beside " + readings + " with the same device and timestamp: the cluster's ts.dedup.rule is " + string(Keep) + "."}
+	}
+	overwrites, lose := "would overwrite", "would lose"
+	if hasRun {
+		overwrites, lose = "overwrote", "lost"
+	}
+	warnings := []string{"It " + overwrites + " " + readings + " with the same device and timestamp, which is not reversible."}
+	if lost := f.LostColumns(); lost != nil {
+		warnings = append(warnings, "They "+lose+" their values of "+shortList(lost)+", as a row replaces the whole reading. To keep a column, give its value too.")
+	}
+	if f.Rule == Unknown {
+		warnings = append(warnings, "That holds under KWDB's default ts.dedup.rule, override; this user may not read the setting.")
+	}
+	return warnings
+}
+
+func (f Finding) survivor() string {
+	switch f.Rule {
+	case Discard:
+		return "only the first is stored"
+	case Keep:
+		return "all are stored"
+	case Merge:
+		return "they are merged into one reading"
+	}
+	return "only the last is stored"
+}
+
+func counted(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func shortList(names []string) string { return result.Cut(schema.QuotedList(names), 200) }

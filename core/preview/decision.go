@@ -1,0 +1,84 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// OnDanger is what becomes of a dangerous write, by the server's setting and what the client can do.
+type OnDanger uint8
+
+// The choices. The zero value is the safest.
+const (
+	RefuseDanger OnDanger = iota // a person must confirm, and none can be asked
+	AskAboutDanger
+	AllowDanger // nobody is to be asked, or a person has said yes
+)
+
+// Terms are the conditions on which a write may run.
+type Terms struct {
+	OnDanger OnDanger
+	// ExpectRows, unless it is nil, must be the report's count.
+	ExpectRows *int64
+	// RefuseConflicts says that no row may meet another with the same key.
+	RefuseConflicts bool
+}
+
+// Outcome is what is to be done with a write.
+type Outcome uint8
+
+// The outcomes. The zero value is the safest.
+const (
+	Refuse Outcome = iota
+	Ask
+	Run
+)
+
+// Decide is the one place that lets a write run. The reason is for Refuse.
+func Decide(r Report, terms Terms) (_ Outcome, reason string) {
+	if reason := cmp.Or(r.Forbidden, r.unmetExpectation(terms.ExpectRows)); reason != "" {
+		return Refuse, reason
+	}
+	if conflict := r.conflict(); terms.RefuseConflicts && conflict != "" {
+		return Refuse, `on_conflict is "refuse", so nothing was run. ` + conflict
+	}
+	switch {
+	case r.Danger == "" || terms.OnDanger == AllowDanger:
+		return Run, ""
+	case terms.OnDanger == AskAboutDanger:
+		return Ask, ""
+	}
+	reasons := []string{r.Danger}
+	if r.OverwrittenRows != nil && *r.OverwrittenRows > 0 {
+		reasons = r.lossWarnings(false)
+	}
+	return Refuse, strings.Join(reasons, " ") +
+		" This server has a person confirm such a statement (--confirm required), and this client cannot ask. Nothing was run."
+}
+
+func (r Report) unmetExpectation(expected *int64) string {
+	switch {
+	case expected == nil:
+	case r.AffectedRows == nil:
+		return "expect_rows cannot be checked, so nothing was run. " + strings.Join(r.Warnings, " ")
+	case *r.AffectedRows != *expected:
+		return fmt.Sprintf("expect_rows is %d, but the statement would affect %d %s. Nothing was run.", *expected, *r.AffectedRows, cmp.Or(r.Counts, "rows"))
+	}
+	return ""
+}
+
+// conflict says how rows meet, or may meet, others with the same key.
+func (r Report) conflict() string {
+	meets := r.blind != ""
+	for _, m := range r.meetings {
+		meets = meets || m.Collisions > 0 || m.Repeats > 0
+	}
+	switch {
+	case meets:
+		return strings.Join(r.lossWarnings(false), " ")
+	case r.replacesByKey:
+		return "The statement overwrites rows whose key exists, and those are not counted; a plain INSERT fails on them."
+	}
+	return ""
+}

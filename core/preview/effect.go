@@ -1,0 +1,99 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/overlap"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Effect is what one statement would do.
+type Effect struct {
+	Statement string `json:"statement,omitempty"`
+	// AffectedRows is null where it cannot be counted; a warning then says why.
+	AffectedRows *int64 `json:"affected_rows"`
+	// Counts is "devices" for a time-series UPDATE.
+	Counts string `json:"counts,omitempty"`
+	// OverwrittenRows, DiscardedRows and LostColumns are for a time-series INSERT.
+	OverwrittenRows *int64   `json:"overwritten_rows,omitempty"`
+	DiscardedRows   *int64   `json:"discarded_rows,omitempty"`
+	LostColumns     []string `json:"lost_columns,omitempty"`
+	WouldLose       []Loss   `json:"would_lose,omitempty"`
+	Warnings        []string `json:"warnings,omitzero"`
+
+	Sample *result.Table `json:"-"`
+	// Danger is why a person should confirm it, and Forbidden why it must not run at all.
+	Danger    string `json:"-"`
+	Forbidden string `json:"-"`
+
+	// meetings are what its rows meet, for each time-series table. blind is why that is not known.
+	meetings      []meeting
+	blind         string
+	replacesByKey bool
+}
+
+type meeting struct {
+	table string
+	overlap.Finding
+}
+
+// Loss is a table or column that would go, and the rows or values in it.
+type Loss struct {
+	Name string `json:"name"`
+	Rows *int64 `json:"rows"`
+}
+
+// Warn adds a warning, once.
+func (e *Effect) Warn(format string, values ...any) {
+	if text := result.Cut(fmt.Sprintf(format, values...), maxWarningBytes); !slices.Contains(e.Warnings, text) {
+		e.Warnings = append(e.Warnings, text)
+	}
+}
+
+// CannotCount withdraws the count, and says why.
+func (e *Effect) CannotCount(reason string) {
+	e.AffectedRows = nil
+	e.Warn("The affected rows cannot be counted: %s.", strings.TrimSuffix(reason, "."))
+}
+
+// Effect starts the step's effect, with its danger.
+func (s *Step) Effect(mayBeTimeSeries func(table []string) bool) Effect {
+	e := Effect{Danger: s.Danger(mayBeTimeSeries), replacesByKey: s.replacesByKey()}
+	if e.Danger != "" {
+		e.Warn("%s", e.Danger)
+	}
+	for _, change := range append(s.Nested(), s.Change) {
+		e.replacesByKey = e.replacesByKey || change.replacesByKey() || change.Verb == "merge"
+		isCounted := change == s.Change && change.outline.Action == sqltext.Inserts
+		if addsRows := change.IsInsert() || change.outline.Action == sqltext.Imports; addsRows && !isCounted &&
+			change.Targets != nil && mayBeTimeSeries(change.Targets[0]) {
+			e.blind = cmp.Or(s.Obstacle(), "no SELECT shows its rows")
+		}
+	}
+	return e
+}
+
+// Meets takes what the rows of an INSERT meet in a time-series table.
+func (e *Effect) Meets(table string, finding overlap.Finding) {
+	e.meetings = append(e.meetings, meeting{table, finding})
+	if finding.Overwritten() > 0 && e.Danger == "" {
+		e.Danger = finding.Warnings(false)[0]
+	}
+}
+
+// CannotMeet says why it is not known what those rows meet. They may then overwrite anything.
+func (e *Effect) CannotMeet(reason string) {
+	if e.blind = reason; e.Danger == "" {
+		e.Danger = blindWarning(reason)
+	}
+}
+
+func blindWarning(reason string) string {
+	return result.Cut(mayOverwrite+"; how many do cannot be counted: "+strings.TrimSuffix(reason, ".")+".", maxWarningBytes)
+}
+
+const maxWarningBytes = 400

@@ -1,0 +1,171 @@
+package preview
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kwdb-mcp-server/core/overlap"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Select runs a derived SELECT, and gives each row to add as wire text, in which nil is NULL.
+type Select func(sql string, add func(row [][]byte) error) error
+
+// maxExpressionsAQuery stays under the number of columns that a SELECT may have.
+const maxExpressionsAQuery = 500
+
+// AddRows puts the rows that an INSERT would write to a time-series table into batch. Plain
+// literals are read here; the database is asked for the rest.
+func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]byte, query Select) error {
+	if obstacle := c.Obstacle(); obstacle != "" {
+		return errors.New(obstacle)
+	}
+	names := c.outline.Columns
+	if names == nil {
+		names = table.ColumnNames()
+	}
+	columns := make([]schema.Column, len(names))
+	for i, name := range names {
+		columns[i], _ = table.Column(name)
+	}
+	insert, err := batch.Insert(names)
+	switch {
+	case err != nil:
+		return err
+	case c.rows != nil:
+		return literalRows{c, batch, table, columns, params}.addTo(insert, query)
+	case c.picksKeysAtRandom(table, columns):
+		return errors.New("random() picks other devices or times each time")
+	}
+	// Not under SELECT *, which on KWDB moves the tags behind the other columns.
+	return query(c.with()+"("+c.outline.Source.String()+")", insert.Add)
+}
+
+func (c *Change) picksKeysAtRandom(table *schema.Table, columns []schema.Column) bool {
+	list := c.selectList()
+	items := list.List()
+	if len(items) != len(columns) { // a * stands for several
+		return isRandom(list)
+	}
+	for i, column := range columns {
+		if isRandom(items[i]) && (column.Name == table.TimeColumn() || table.InKey(column)) {
+			return true
+		}
+	}
+	return false
+}
+
+// literalRows reads INSERT … VALUES.
+type literalRows struct {
+	change  *Change
+	batch   *overlap.Batch
+	table   *schema.Table
+	columns []schema.Column
+	params  [][]byte
+}
+
+func (l literalRows) addTo(insert *overlap.Insert, query Select) error {
+	// computed has the value of each expression that only the database can read. A row waits for it,
+	// and so do all later ones, as their order decides which survives.
+	computed := map[string][]byte{}
+	var waiting []sqltext.Range
+	values := make([][]byte, len(l.columns))
+	for _, row := range l.change.rows {
+		if l.read(row, values, computed); len(computed) > 0 {
+			waiting = append(waiting, row)
+		} else if err := insert.Add(values); err != nil {
+			return err
+		}
+	}
+	if err := l.compute(computed, query); err != nil {
+		return err
+	}
+	for _, row := range waiting {
+		l.read(row, values, computed)
+		if err := insert.Add(values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read fills values from one row. An expression that computed lacks is put there.
+func (l literalRows) read(row sqltext.Range, values [][]byte, computed map[string][]byte) {
+	clear(values)
+	for i, expression := range row.Tokens.Inside(row.From).List() {
+		if i == len(values) {
+			return
+		}
+		column := l.columns[i]
+		value, plain := plainValue(expression, l.params)
+		switch isTime := column.Name == l.table.TimeColumn(); {
+		case plain && (value == nil || !isTime && !column.Tag || l.batch.Understands(column, string(value))):
+			values[i] = value
+		case isTime && isNow(expression):
+			values[i] = []byte(overlap.Now)
+		case isTime || column.Tag:
+			cast := "(" + expression.String() + ")::" + column.Type
+			values[i] = computed[cast]
+			computed[cast] = values[i]
+		default: // of any other column, it only matters that it has a value
+			values[i] = []byte{}
+		}
+	}
+}
+
+func (l literalRows) compute(computed map[string][]byte, query Select) error {
+	for casts := range slices.Chunk(slices.Sorted(maps.Keys(computed)), maxExpressionsAQuery) {
+		sql := l.change.with() + "SELECT " + strings.Join(casts, ", ")
+		if strings.Contains(strings.ToLower(sql), "random") {
+			return errors.New("random() picks other devices or times each time")
+		}
+		if err := query(sql, func(row [][]byte) error {
+			for i, cast := range casts {
+				computed[cast] = slices.Clone(row[i])
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isNow(expression sqltext.Range) bool {
+	rest := expression.After(1)
+	takesNothing := rest.Empty() || rest.Len() == 2 && rest.InBrackets()
+	return takesNothing && (expression.Begins("now") || expression.Begins("current_timestamp"))
+}
+
+// plainValue is the wire text of a lone literal or placeholder; nil is NULL, or no value.
+func plainValue(expression sqltext.Range, params [][]byte) (value []byte, plain bool) {
+	t, text := expression.Tokens, expression.String()
+	if expression.Len() == 2 && t.Symbol(expression.From) == '-' && t.Kind(expression.From+1) == sqltext.Number {
+		return []byte("-" + expression.After(1).String()), true
+	}
+	if expression.Len() != 1 {
+		return nil, false
+	}
+	switch t.Kind(expression.From) {
+	case sqltext.Number:
+		return []byte(text), true
+	case sqltext.String:
+		text, plain = expression.PlainString()
+		return []byte(text), plain
+	case sqltext.Placeholder:
+		if n, err := strconv.Atoi(text[1:]); err == nil && n >= 1 && n <= len(params) {
+			return params[n-1], true
+		}
+	}
+	switch word := t.Word(expression.From); word {
+	case "null", "default":
+		return nil, true
+	case "true", "false":
+		return []byte(word), true
+	}
+	return nil, false
+}

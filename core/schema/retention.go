@@ -1,0 +1,55 @@
+package schema
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+const secondsADay = 24 * 60 * 60
+
+// retentionSeconds is the length of each unit that KWDB takes in a retention.
+var retentionSeconds = map[string]int64{
+	"s": 1, "second": 1, "m": 60, "minute": 60, "h": 3600, "hour": 3600, "d": secondsADay, "day": secondsADay,
+	"w": 7 * secondsADay, "week": 7 * secondsADay, "mon": 30 * secondsADay, "month": 30 * secondsADay,
+	"y": 365 * secondsADay, "year": 365 * secondsADay,
+}
+
+// parseRetention takes an amount and a unit, such as 30d. The unit is "" for other text.
+func parseRetention(text string) (amount int64, unit string) {
+	unit = strings.TrimLeft(text, "0123456789")
+	amount, err := strconv.ParseInt(strings.TrimSuffix(text, unit), 10, 64)
+	if err != nil || retentionSeconds[unit] == 0 {
+		return 0, ""
+	}
+	return amount, unit
+}
+
+// RetentionText is a table's Retention, from KWDB's spelling. Seconds that are whole days are written as days.
+func RetentionText(spelt string) string {
+	switch amount, unit := parseRetention(spelt); {
+	case unit != "" && amount == 0:
+		return KeptForEver
+	case unit == "s" && amount%secondsADay == 0:
+		return strconv.FormatInt(amount/secondsADay, 10) + "d"
+	}
+	return spelt
+}
+
+// OldestKept is the time before which the table's retention keeps no row. It reports false if all are kept.
+func (t *Table) OldestKept(now time.Time) (time.Time, bool) {
+	amount, unit := parseRetention(t.Retention)
+	return time.Unix(now.Unix()-amount*retentionSeconds[unit], 0), unit != ""
+}
+
+// TimePrecision is the digits of a second that a time-series table's time column keeps.
+func (t *Table) TimePrecision() int {
+	column, _ := t.Column(t.TimeColumn())
+	switch {
+	case strings.HasSuffix(column.Type, "(9)"):
+		return 9
+	case strings.HasSuffix(column.Type, "(6)"):
+		return 6
+	}
+	return 3
+}

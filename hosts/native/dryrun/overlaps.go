@@ -1,0 +1,128 @@
+package dryrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"kwdb-mcp-server/core/overlap"
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// inserts are the steps of a script that insert into one time-series table. They are judged together,
+// as a later one meets the rows of an earlier, and so that their number does not decide that of the queries.
+type inserts struct {
+	table *schema.Table
+	// isNew says that the script creates the table.
+	isNew bool
+	steps []int
+}
+
+func (s *Script) findOverlaps(ctx context.Context) {
+	var groups []*inserts
+	byTable := map[*schema.Table]*inserts{}
+	for i := range s.steps {
+		step := &s.steps[i]
+		if !step.IsInsert() || step.Targets == nil {
+			continue
+		}
+		target := step.Target(step.Targets[0])
+		table, err := s.timeSeries(ctx, target)
+		if err != nil && !isMissing(err) {
+			s.cannotMeet(i, err)
+		}
+		if table == nil {
+			continue
+		}
+		if byTable[table] == nil {
+			byTable[table] = &inserts{table: table, isNew: table == target.Made}
+			groups = append(groups, byTable[table])
+		}
+		byTable[table].steps = append(byTable[table].steps, i)
+	}
+	for _, group := range groups {
+		s.meet(ctx, group)
+	}
+}
+
+func (s *Script) cannotMeet(step int, err error) {
+	s.assessed[step].CannotMeet(sqltext.MaskSecretsOf(s.script.Statements[step].Text, err.Error()))
+}
+
+// meet judges the group's steps up to the first whose rows are unknown. Any later one may meet those.
+func (s *Script) meet(ctx context.Context, group *inserts) {
+	findings, err := s.findings(ctx, group)
+	for n, i := range group.steps {
+		switch {
+		case n < len(findings):
+			if s.steps[i].TagsChanged {
+				findings[n].RowsWithIgnoredTags = 0
+			}
+			s.assessed[i].Meets(group.table.Path(), findings[n])
+		case n == 0 && group.isNew: // an empty table has nothing to overwrite
+			s.assessed[i].Meets(group.table.Path(), overlap.Finding{Unseen: true})
+		default:
+			s.cannotMeet(i, err)
+		}
+	}
+}
+
+// findings has one for each step before the one that the error is about.
+func (s *Script) findings(ctx context.Context, group *inserts) ([]overlap.Finding, error) {
+	zone, err := s.tenant.Zone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	batch := overlap.NewBatch(group.table, zone, time.Now())
+	known := 0
+	var unknownRows error
+	for ; known < len(group.steps); known++ {
+		if unknownRows = s.addRows(ctx, &s.steps[group.steps[known]], batch, group.table); unknownRows != nil {
+			break
+		}
+	}
+	if known == 0 {
+		return nil, unknownRows
+	}
+	if !group.isNew {
+		if err := s.addStored(ctx, batch); err != nil {
+			return nil, err
+		}
+	}
+	findings := batch.Findings()[:known]
+	if slices.ContainsFunc(findings, func(f overlap.Finding) bool { return f.Collisions > 0 || f.Repeats > 0 }) {
+		rule, _ := s.tenant.Query(ctx, "SHOW CLUSTER SETTING ts.dedup.rule") // only an admin may; the rule is then Unknown
+		for i := range findings {
+			findings[i].Rule = overlap.Rule(rule.Value())
+		}
+	}
+	return findings, unknownRows
+}
+
+func (s *Script) addRows(ctx context.Context, step *preview.Step, batch *overlap.Batch, table *schema.Table) error {
+	switch {
+	case step.Disturbed != "":
+		return errors.New(step.Disturbed)
+	case s.readsThroughAView(ctx, step):
+		return errors.New(preview.DependsOnEarlier)
+	}
+	return step.AddRows(batch, table, s.params, func(sql string, add func([][]byte) error) error { return s.each(ctx, sql, add) })
+}
+
+// addStored reads the table's readings and tags side by side, since every INSERT waits for both.
+func (s *Script) addStored(ctx context.Context, batch *overlap.Batch) error {
+	read := func(sql string, add func([][]byte)) error {
+		if sql == "" {
+			return nil
+		}
+		return s.each(ctx, sql, func(row [][]byte) error { add(row); return nil })
+	}
+	storedQuery, tagsQuery := batch.StoredQuery(), batch.TagsQuery()
+	tagsRead := make(chan error, 1)
+	go func() { tagsRead <- read(tagsQuery, batch.AddTags) }()
+	return cmp.Or(read(storedQuery, batch.AddStored), <-tagsRead)
+}

@@ -1,0 +1,80 @@
+package dryrun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/database"
+)
+
+// maxQueries bounds the SELECTs for one write.
+const maxQueries = 500
+
+var errTooManyQueries = fmt.Errorf("it would take over %d queries; preview it in parts", maxQueries)
+
+func (s *Script) read(ctx context.Context, sql string, limit int, sink database.Sink) error {
+	if s.queries.Add(1) > maxQueries {
+		return errTooManyQueries
+	}
+	read, params, err := preview.Bind(sql, s.script.Dialect, s.params)
+	if err != nil {
+		return err
+	}
+	return s.tenant.Read(ctx, read.Limit(limit).Read, params, sink)
+}
+
+func (s *Script) number(ctx context.Context, sql string) (*int64, error) {
+	var rows database.Rows
+	if err := s.read(ctx, sql, 0, &rows); err != nil {
+		return nil, err
+	}
+	n, err := strconv.ParseInt(rows.Value(), 10, 64)
+	return &n, err
+}
+
+// sample is nil where the rows are no valid SELECT, as with DEFAULT among the values.
+func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.Table {
+	sink := &database.TableSink{Format: result.Objects, Budget: result.Budget{Rows: preview.SampleRows, Bytes: maxBytes}}
+	if s.read(ctx, sql, preview.SampleRows, sink) != nil {
+		return nil
+	}
+	return sink.Table
+}
+
+// each gives every row of a SELECT to add, up to its first error.
+func (s *Script) each(ctx context.Context, sql string, add func(row [][]byte) error) error {
+	sink := &rowSink{add: add}
+	err := s.read(ctx, sql, 0, sink)
+	return cmp.Or(sink.err, err)
+}
+
+// rowSink hands rows on as text.
+type rowSink struct {
+	add     func(row [][]byte) error
+	columns []result.Column
+	began   bool
+	err     error
+}
+
+func (r *rowSink) Begin(columns []result.Column) {
+	if r.columns = columns; r.began { // a second try would give some rows twice
+		r.err = database.ErrConnectionLost
+	}
+}
+
+func (r *rowSink) Add(row [][]byte) bool {
+	if r.began = true; r.err != nil {
+		return false
+	}
+	for i, column := range r.columns {
+		if column.Binary && row[i] != nil {
+			row[i] = result.AppendText(nil, column, row[i])
+		}
+	}
+	r.err = r.add(row)
+	return r.err == nil
+}
