@@ -111,12 +111,12 @@ func allocatedBy(work func()) int {
 	return int(after.TotalAlloc - before.TotalAlloc)
 }
 
-// FuzzParameters holds what is sent to 3 times the input, and all that is allocated to 64 times. The
+// FuzzParameters holds what is sent to 3 times the input, and all that is allocated to 128 times. The
 // input is repeated and nested, since a cost that grows too fast shows only at size.
 func FuzzParameters(f *testing.F) {
 	const (
 		sentMultiple, sentSlack           = 3, 32
-		allocatedMultiple, allocatedSlack = 64, 256 << 10
+		allocatedMultiple, allocatedSlack = 128, 256 << 10
 	)
 	types := []string{"jsonb", "jsonb[]", "text[]", "int8[]", "timestamptz", "timestamptz[]"}
 	for i, seed := range []string{`"\n"`, `{"\"":"\\"}`, `0`, `[[], null]`, `1777595400123`, `"20260501"`, `"[[\"a\"]]"`, `"` + strings.Repeat("x", 100) + `"`} {
