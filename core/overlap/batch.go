@@ -17,11 +17,12 @@ const MaxRows = 5_000_000
 
 // Batch is the rows that one or more statements would insert into one table, in order.
 type Batch struct {
-	table *schema.Table
-	clock clock
-	now   time.Time
+	table      *schema.Table
+	timeColumn column
+	clock      clock
+	now        time.Time
 	// valueColumns, primaryTags and plainTags are the table's columns after the time, by their part.
-	valueColumns, primaryTags, plainTags []schema.Column
+	valueColumns, primaryTags, plainTags []column
 
 	devices map[string]*device
 	inserts []*Insert
@@ -53,15 +54,17 @@ type row struct {
 // NewBatch starts an empty batch. A time without a zone is read in zone, and now decides what is past the retention.
 func NewBatch(table *schema.Table, zone *time.Location, now time.Time) *Batch {
 	b := &Batch{table: table, clock: newClock(table.TimePrecision(), zone), now: now, devices: map[string]*device{}, gapIndex: map[string]uint16{}}
-	for _, column := range table.Columns {
-		switch {
-		case column.Name == table.TimeColumn():
-		case !column.Tag:
-			b.valueColumns = append(b.valueColumns, column)
-		case table.InKey(column):
-			b.primaryTags = append(b.primaryTags, column)
+	timeName := table.TimeColumn()
+	for _, defined := range table.Columns {
+		switch c := newColumn(defined); {
+		case c.Name == timeName:
+			b.timeColumn = c
+		case !c.Tag:
+			b.valueColumns = append(b.valueColumns, c)
+		case table.InKey(defined):
+			b.primaryTags = append(b.primaryTags, c)
 		default:
-			b.plainTags = append(b.plainTags, column)
+			b.plainTags = append(b.plainTags, c)
 		}
 	}
 	return b
@@ -81,13 +84,13 @@ type Insert struct {
 
 // Insert starts the next statement, whose rows have these columns.
 func (b *Batch) Insert(columns []string) (*Insert, error) {
-	positions := func(wanted []schema.Column) (at []int) {
-		for _, column := range wanted {
-			at = append(at, slices.Index(columns, column.Name))
+	positions := func(wanted []column) (at []int) {
+		for _, c := range wanted {
+			at = append(at, slices.Index(columns, c.Name))
 		}
 		return at
 	}
-	in := &Insert{batch: b, index: int32(len(b.inserts)), time: slices.Index(columns, b.table.TimeColumn()),
+	in := &Insert{batch: b, index: int32(len(b.inserts)), time: slices.Index(columns, b.timeColumn.Name),
 		values: positions(b.valueColumns), primaryTags: positions(b.primaryTags), plainTags: positions(b.plainTags),
 		lost: make([]bool, len(b.valueColumns))}
 	if in.time < 0 || slices.Contains(in.primaryTags, -1) {
@@ -113,7 +116,7 @@ func (in *Insert) Add(values [][]byte) error {
 	if text == nil {
 		return errNoKey
 	}
-	at, ok := b.clock.parse(string(text))
+	at, ok := b.clock.parse(text)
 	if string(text) == Now {
 		at, ok = nowOf(in.index), true
 	}
@@ -140,7 +143,7 @@ func valueAt(values [][]byte, position int) []byte {
 func (in *Insert) deviceOf(values [][]byte) (*device, error) {
 	b, key := in.batch, make([]string, 0, 4)
 	for i, position := range in.primaryTags {
-		v := canonical(b.primaryTags[i], valueAt(values, position))
+		v := b.primaryTags[i].canonical(valueAt(values, position))
 		if v.null {
 			return nil, errNoKey
 		}

@@ -17,14 +17,31 @@ func isNow(at int64) bool      { return at > math.MaxInt64-math.MaxInt32 }
 type clock struct {
 	unit time.Duration
 	zone *time.Location
+	// latest is the last time that was read: neighbouring rows mostly share theirs.
+	latest struct {
+		text  string
+		units int64
+	}
 }
 
 func newClock(precision int, zone *time.Location) clock {
-	return clock{time.Duration(math.Pow10(9 - precision)), zone}
+	return clock{unit: time.Duration(math.Pow10(9 - precision)), zone: zone}
 }
 
 // parse takes an integer, which counts units, or a time in ISO 8601, which is rounded to them.
-func (c clock) parse(text string) (int64, bool) {
+func (c *clock) parse(text []byte) (int64, bool) {
+	if len(text) > 0 && string(text) == c.latest.text {
+		return c.latest.units, true
+	}
+	spelt := string(text)
+	units, ok := c.parseAnew(spelt)
+	if ok {
+		c.latest.text, c.latest.units = spelt, units
+	}
+	return units, ok
+}
+
+func (c *clock) parseAnew(text string) (int64, bool) {
 	const date = len("2006-01-02")
 	if len(text) < date || text[4] != '-' {
 		n, err := strconv.ParseInt(text, 10, 64)
@@ -63,12 +80,12 @@ func clockLayout(text string) string {
 	return layout + "Z07:00"
 }
 
-func (c clock) units(at time.Time) int64 {
+func (c *clock) units(at time.Time) int64 {
 	return at.Unix()*int64(time.Second/c.unit) + int64(at.Nanosecond())/int64(c.unit)
 }
 
 // literal writes a count of units for a WHERE, which takes no integer.
-func (c clock) literal(units int64) string {
+func (c *clock) literal(units int64) string {
 	perSecond := int64(time.Second / c.unit)
 	return "'" + time.Unix(units/perSecond, units%perSecond*int64(c.unit)).UTC().Format("2006-01-02 15:04:05.999999999+00:00") + "'"
 }

@@ -53,9 +53,9 @@ func (b *Batch) Findings() []Finding {
 	}
 	for i, in := range b.inserts {
 		findings[i].Retention = b.table.Retention
-		for column, lost := range in.lost {
+		for position, lost := range in.lost {
 			if lost {
-				findings[i].EmptiedColumns = append(findings[i].EmptiedColumns, b.valueColumns[column].Name)
+				findings[i].EmptiedColumns = append(findings[i].EmptiedColumns, b.valueColumns[position].Name)
 			}
 		}
 	}
@@ -72,9 +72,9 @@ func (b *Batch) findCollisions(rows []row, oldestKept int64, findings []Finding)
 			f.Repeats++
 		case followsAnother:
 			f.Collisions++
-			for column, earlierGap := range []byte(b.gaps[rows[i-1].gap]) {
-				if earlierGap == 0 && b.gaps[r.gap][column] == 1 {
-					b.inserts[r.insert].lost[column] = true
+			for position, earlierGap := range []byte(b.gaps[rows[i-1].gap]) {
+				if earlierGap == 0 && b.gaps[r.gap][position] == 1 {
+					b.inserts[r.insert].lost[position] = true
 				}
 			}
 		case r.collides:

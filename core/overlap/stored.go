@@ -25,17 +25,17 @@ func (b *Batch) StoredQuery() string {
 	if len(windows) == 0 {
 		return ""
 	}
-	timeColumn := sqltext.QuoteName(b.table.TimeColumn())
+	timeColumn := sqltext.QuoteName(b.timeColumn.Name)
 	var stretches []string
 	for _, w := range windows {
 		stretches = append(stretches, timeColumn+" >= "+b.clock.literal(w.first)+" AND "+timeColumn+" <= "+b.clock.literal(w.last))
 	}
-	var emptied []schema.Column
+	var emptied []column
 	b.emptied = b.emptiedColumns()
 	for _, i := range b.emptied {
 		emptied = append(emptied, b.valueColumns[i])
 	}
-	return "SELECT " + quotedNames(b.primaryTags, []schema.Column{{Name: b.table.TimeColumn()}}, emptied) + " FROM " + b.table.Path() +
+	return "SELECT " + quotedNames(b.primaryTags, []column{b.timeColumn}, emptied) + " FROM " + b.table.Path() +
 		where(append(b.deviceFilters(), "("+strings.Join(stretches, " OR ")+")"))
 }
 
@@ -91,7 +91,7 @@ func (b *Batch) deviceFilters() (filters []string) {
 	for i, tag := range b.primaryTags {
 		literals := map[string]bool{}
 		for _, d := range b.devices {
-			literals[literal(tag, d.key[i])] = true
+			literals[tag.literal(d.key[i])] = true
 		}
 		if len(literals) <= maxListedValues {
 			filters = append(filters, sqltext.QuoteName(tag.Name)+" IN ("+strings.Join(slices.Sorted(maps.Keys(literals)), ", ")+")")
@@ -107,10 +107,10 @@ func where(conditions []string) string {
 	return " WHERE " + strings.Join(conditions, " AND ")
 }
 
-func quotedNames(lists ...[]schema.Column) string {
+func quotedNames(lists ...[]column) string {
 	var names []string
-	for _, column := range slices.Concat(lists...) {
-		names = append(names, column.Name)
+	for _, c := range slices.Concat(lists...) {
+		names = append(names, c.Name)
 	}
 	return schema.QuotedList(names)
 }
@@ -119,7 +119,7 @@ func quotedNames(lists ...[]schema.Column) string {
 func (b *Batch) storedDevice(row [][]byte) *device {
 	key := make([]string, 0, 4)
 	for i, tag := range b.primaryTags {
-		key = append(key, canonical(tag, valueAt(row, i)).text)
+		key = append(key, tag.canonical(valueAt(row, i)).text)
 	}
 	return b.devices[string(appendKey(make([]byte, 0, 64), key))]
 }
@@ -127,7 +127,7 @@ func (b *Batch) storedDevice(row [][]byte) *device {
 // AddStored takes one row of StoredQuery.
 func (b *Batch) AddStored(stored [][]byte) {
 	d := b.storedDevice(stored)
-	at, ok := b.clock.parse(string(valueAt(stored, len(b.primaryTags))))
+	at, ok := b.clock.parse(valueAt(stored, len(b.primaryTags)))
 	if d == nil || !ok {
 		return
 	}
@@ -138,9 +138,9 @@ func (b *Batch) AddStored(stored [][]byte) {
 		if i+1 < len(d.rows) && d.rows[i+1].time == at && d.rows[i+1].insert == r.insert {
 			continue // a later row of the statement takes its place
 		}
-		for n, column := range b.emptied {
-			if b.gaps[r.gap][column] == 1 && valueAt(stored, len(b.primaryTags)+1+n) != nil {
-				b.inserts[r.insert].lost[column] = true
+		for n, position := range b.emptied {
+			if b.gaps[r.gap][position] == 1 && valueAt(stored, len(b.primaryTags)+1+n) != nil {
+				b.inserts[r.insert].lost[position] = true
 			}
 		}
 	}

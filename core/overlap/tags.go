@@ -15,21 +15,29 @@ type value struct {
 	null bool
 }
 
-func canonical(column schema.Column, wire []byte) value {
-	text, _ := spelling(column, string(wire))
+// column is a column of the table, with its family worked out once and not for each row.
+type column struct {
+	schema.Column
+	family schema.Family
+}
+
+func newColumn(c schema.Column) column { return column{c, c.Family()} }
+
+func (c column) canonical(wire []byte) value {
+	text, _ := c.spelling(string(wire))
 	return value{text, wire == nil}
 }
 
 // spelling reports false for text that only the database can read as the column's type.
-func spelling(column schema.Column, text string) (string, bool) {
-	switch column.Family() {
+func (c column) spelling(text string) (string, bool) {
+	switch c.family {
 	case schema.Integer:
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return strconv.FormatInt(n, 10), true
 		}
 	case schema.Fraction:
 		bits := 64
-		if base := column.BaseType(); base == "float4" || base == "real" {
+		if base := c.BaseType(); base == "float4" || base == "real" {
 			bits = 32
 		}
 		if f, err := strconv.ParseFloat(text, bits); err == nil {
@@ -45,21 +53,21 @@ func spelling(column schema.Column, text string) (string, bool) {
 	return text, false
 }
 
-// Understands reports whether text can be given to Add for the named column. If not, have the database cast it first.
-func (b *Batch) Understands(column schema.Column, text string) bool {
-	if column.Name == b.table.TimeColumn() {
-		_, ok := b.clock.parse(text)
-		return ok || text == Now
+// Reader gives a test of whether text can be given to Add for a column of the table. What fails it must be
+// cast by the database first. The test is nil for a column of which it only matters whether it has a value.
+func (b *Batch) Reader(c schema.Column) func(text []byte) bool {
+	switch tag := newColumn(c); {
+	case c.Name == b.timeColumn.Name:
+		return func(text []byte) bool { _, ok := b.clock.parse(text); return ok }
+	case c.Tag:
+		return func(text []byte) bool { _, ok := tag.spelling(string(text)); return ok }
 	}
-	_, ok := spelling(column, text)
-	return ok || !column.Tag
+	return nil
 }
 
-func literal(column schema.Column, text string) string {
-	if family := column.Family(); family == schema.Integer || family == schema.Boolean {
-		if _, ok := spelling(column, text); ok {
-			return text
-		}
+func (c column) literal(text string) string {
+	if _, ok := c.spelling(text); ok && (c.family == schema.Integer || c.family == schema.Boolean) {
+		return text
 	}
 	return sqltext.QuoteString(text)
 }
@@ -77,7 +85,7 @@ func (in *Insert) noteTags(d *device, row [][]byte) {
 	}
 	values := make([]value, 0, 8)
 	for i, position := range in.plainTags {
-		values = append(values, canonical(in.batch.plainTags[i], valueAt(row, position)))
+		values = append(values, in.batch.plainTags[i].canonical(valueAt(row, position)))
 	}
 	if last := len(d.tagSets) - 1; last >= 0 && d.tagSets[last].insert == in && slices.Equal(d.tagSets[last].values, values) {
 		d.tagSets[last].rows++
@@ -102,8 +110,8 @@ func (b *Batch) TagsQuery() string {
 func (b *Batch) AddTags(row [][]byte) {
 	if d := b.storedDevice(row); d != nil {
 		d.stored = nil
-		for i, column := range b.plainTags {
-			d.stored = append(d.stored, canonical(column, valueAt(row, len(b.primaryTags)+i)))
+		for i, tag := range b.plainTags {
+			d.stored = append(d.stored, tag.canonical(valueAt(row, len(b.primaryTags)+i)))
 		}
 	}
 }
@@ -137,10 +145,10 @@ func (b *Batch) findIgnoredTags(d *device, findings []Finding) {
 	}
 }
 
-func (b *Batch) tagUpdate(d *device, tag schema.Column, text string) string {
+func (b *Batch) tagUpdate(d *device, tag column, text string) string {
 	var matches []string
 	for i, primary := range b.primaryTags {
-		matches = append(matches, sqltext.QuoteName(primary.Name)+" = "+literal(primary, d.key[i]))
+		matches = append(matches, sqltext.QuoteName(primary.Name)+" = "+primary.literal(d.key[i]))
 	}
-	return "UPDATE " + b.table.Path() + " SET " + sqltext.QuoteName(tag.Name) + " = " + literal(tag, text) + " WHERE " + strings.Join(matches, " AND ")
+	return "UPDATE " + b.table.Path() + " SET " + sqltext.QuoteName(tag.Name) + " = " + tag.literal(text) + " WHERE " + strings.Join(matches, " AND ")
 }

@@ -37,7 +37,11 @@ func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]b
 	case err != nil:
 		return err
 	case c.rows != nil:
-		return literalRows{c, batch, table, columns, params}.addTo(insert, query)
+		rows := literalRows{change: c, columns: columns, params: params, time: slices.Index(names, table.TimeColumn())}
+		for _, column := range columns {
+			rows.readers = append(rows.readers, batch.Reader(column))
+		}
+		return rows.addTo(insert, query)
 	case c.picksKeysAtRandom(table, columns):
 		return errors.New("random() picks other devices or times each time")
 	}
@@ -62,10 +66,11 @@ func (c *Change) picksKeysAtRandom(table *schema.Table, columns []schema.Column)
 // literalRows reads INSERT … VALUES.
 type literalRows struct {
 	change  *Change
-	batch   *overlap.Batch
-	table   *schema.Table
 	columns []schema.Column
-	params  [][]byte
+	readers []func(text []byte) bool
+	// time is the position of the time column.
+	time   int
+	params [][]byte
 }
 
 func (l literalRows) addTo(insert *overlap.Insert, query Select) error {
@@ -100,22 +105,23 @@ func (l literalRows) read(row sqltext.Range, values [][]byte, computed map[strin
 		if i == len(values) {
 			return
 		}
-		column := l.columns[i]
-		value, plain := plainValue(expression, l.params)
-		switch isTime := column.Name == l.table.TimeColumn(); {
-		case plain && (value == nil || !isTime && !column.Tag || l.batch.Understands(column, string(value))):
+		switch value, plain := plainValue(expression, l.params); {
+		case plain && (value == nil || l.readers[i] == nil || l.readers[i](value)):
 			values[i] = value
-		case isTime && isNow(expression):
+		case l.readers[i] == nil:
+			values[i] = someValue
+		case i == l.time && isNow(expression):
 			values[i] = []byte(overlap.Now)
-		case isTime || column.Tag:
-			cast := "(" + expression.String() + ")::" + column.Type
+		default:
+			cast := "(" + expression.String() + ")::" + l.columns[i].Type
 			values[i] = computed[cast]
 			computed[cast] = values[i]
-		default: // of any other column, it only matters that it has a value
-			values[i] = []byte{}
 		}
 	}
 }
+
+// someValue stands for a value that is not NULL, and is not looked at.
+var someValue = []byte{}
 
 func (l literalRows) compute(computed map[string][]byte, query Select) error {
 	for casts := range slices.Chunk(slices.Sorted(maps.Keys(computed)), maxExpressionsAQuery) {
@@ -136,9 +142,7 @@ func (l literalRows) compute(computed map[string][]byte, query Select) error {
 }
 
 func isNow(expression sqltext.Range) bool {
-	rest := expression.After(1)
-	takesNothing := rest.Empty() || rest.Len() == 2 && rest.InBrackets()
-	return takesNothing && (expression.Begins("now") || expression.Begins("current_timestamp"))
+	return expression.Len() == 3 && expression.Begins("now") && expression.After(1).InBrackets()
 }
 
 // plainValue is the wire text of a lone literal or placeholder; nil is NULL, or no value.

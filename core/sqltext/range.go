@@ -61,11 +61,17 @@ func (r Range) Find(keywords ...string) int { return r.Tokens.Find(r.From, r.To,
 // Has reports whether one of the keywords stands outside brackets.
 func (r Range) Has(keywords ...string) bool { return r.Find(keywords...) < r.To }
 
+// usualParts is room for most lists in one allocation, which counts in an INSERT of many rows.
+const usualParts = 8
+
 // Split cuts the range at the separators outside brackets. Nothing follows a last separator.
 func (r Range) Split(separates func(i int) bool) (parts []Range) {
 	start := r.From
 	for i := r.From; i < r.To; i = r.Tokens.Next(i) {
 		if separates(i) {
+			if parts == nil {
+				parts = make([]Range, 0, min(r.Len()/2+1, usualParts))
+			}
 			parts, start = append(parts, r.Tokens.Range(start, i)), i+1
 		}
 	}

@@ -1,9 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 
 	"kwdb-mcp-server/core/schema"
@@ -24,24 +24,23 @@ var definitions = struct {
 // Definition is what a write needs to know of a table of KWDB: its name and type and, of a
 // time-series table, the columns, primary tags and retention.
 func Definition(ctx context.Context, tenant *database.Tenant, path []string) (*schema.Table, error) {
-	rows, err := tenant.Query(ctx, `SELECT database_name, schema_name, name, table_id, version, mod_time FROM "".kwdb_internal.tables WHERE table_id = `+
-		idOf(sqltext.QuotePath(path...)))
+	name := sqltext.QuotePath(path...)
+	version, err := versionOf(ctx, tenant, name)
 	if err != nil {
 		return nil, err
 	}
-	if len(rows.Values) != 1 {
-		return nil, errors.New("this user cannot see the table's definition")
-	}
-	found := rows.Values[0]
-	version := tenant.ID + "\x00" + strings.Join(found, "\x00")
 	definitions.Lock()
 	table, known := definitions.byVersion[version]
 	definitions.Unlock()
 	if known {
 		return &table, nil
 	}
-	table.Entry = schema.Entry{Database: found[0], Schema: found[1], Name: found[2], Type: schema.BaseTable}
 	b := &batch{ctx: ctx, tenant: tenant}
+	found := b.query(`SELECT database_name, schema_name, name FROM "".kwdb_internal.tables WHERE table_id = ` + idOf(name)).Values
+	if len(found) != 1 {
+		return nil, cmp.Or(b.err, errors.New("this user cannot see the table's definition"))
+	}
+	table.Entry = schema.Entry{Database: found[0][0], Schema: found[0][1], Name: found[0][2], Type: schema.BaseTable}
 	if readTagsAndRetention(b, &table); table.Retention != "" {
 		table.Type, table.Columns = schema.TimeSeries, readColumns(b, &table)
 	}
@@ -55,6 +54,16 @@ func Definition(ctx context.Context, tenant *database.Tenant, path []string) (*s
 	}
 	definitions.byVersion[version] = table
 	return &table, nil
+}
+
+// versionOf changes whenever the table's definition does. An admin reads one row for it; for other
+// users KWDB goes through every table.
+func versionOf(ctx context.Context, tenant *database.Tenant, name string) (string, error) {
+	rows, err := tenant.Query(ctx, "SELECT sha256(descriptor) FROM system.descriptor WHERE id = "+idOf(name))
+	if database.IsForbidden(err) {
+		rows, err = tenant.Query(ctx, `SELECT concat_ws(' ', table_id::STRING, version::STRING, mod_time::STRING) FROM "".kwdb_internal.tables WHERE table_id = `+idOf(name))
+	}
+	return tenant.ID + " " + rows.Value() + " " + name, err
 }
 
 func idOf(path string) string { return sqltext.QuoteString(path) + "::REGCLASS::INT8" }
