@@ -38,10 +38,10 @@ func TestAWriteSaysWhereItRanAndWhatItReplaced(t *testing.T) {
 	for want, w := range map[string]Write{
 		`"affected_rows":2,"metadata"`: {AffectedRows: 2, OverwrittenRows: new(int64(1))},
 		`"affected_rows":null,"database":"d","host":"h:1","label":"production","overwritten_rows":null,"metadata"`: {
-			Uncounted: true, Database: "d", Host: "h:1", Label: "production", ReportsOverwrites: true},
+			Uncounted: []int{0}, Database: "d", Host: "h:1", Label: "production", ReportsOverwrites: true},
 		`"overwritten_rows":3,"discarded_rows":0,"lost_columns":["a","b"],"warnings":["w"],"metadata"`: {ReportsOverwrites: true,
 			OverwrittenRows: new(int64(3)), DiscardedRows: new(int64(0)), LostColumns: []string{"a", "b"}, Warnings: []string{"w"}},
-		`"statements":[{"tag":"DO","affected_rows":null}]`: {Statements: []StatementResult{{Tag: "DO", Uncounted: true}}},
+		`"statements":[{"tag":"DO","affected_rows":null}]`: {Statements: []StatementResult{{Tag: "DO"}}, Uncounted: []int{0}},
 	} {
 		if got := string(WriteResult(w)); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s", got, want)

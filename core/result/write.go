@@ -3,6 +3,7 @@ package result
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -17,8 +18,8 @@ const (
 type Write struct {
 	Query        string
 	AffectedRows int64
-	// Uncounted says that the number of affected rows is not known, which is written as null.
-	Uncounted  bool
+	// Uncounted has the index of each statement whose count is not known. That count, and the total, are written as null.
+	Uncounted  []int
 	Statements []StatementResult // only for scripts; the first 100 at most are listed
 	Rows       *Table            // nil when none came back
 	Notices    []string
@@ -39,8 +40,6 @@ type Write struct {
 type StatementResult struct {
 	Tag          string `json:"tag"`
 	AffectedRows int64  `json:"affected_rows"`
-	// Uncounted says that the number of affected rows is not known, which WriteResult writes as null.
-	Uncounted bool `json:"-"`
 }
 
 // WriteResult returns the envelope of a write. The budget of w.Rows, if there is one, covers all of it.
@@ -57,16 +56,17 @@ func WriteResult(w Write) []byte {
 	const metadataStart = `,"metadata":{"query":`
 	// A long outcome does not crowd out the notice: Fit takes its room from the rows.
 	room := budget - len(out) + max(outcomeBytes-plainOutcomeBytes, 0) - len(metadataStart) - len(counts) - len(metadataEnd)
-	notice := noticeMember(notices, room-minEchoBytes-len(statementMembers(w.Statements, 0)))
+	notice := noticeMember(notices, room-minEchoBytes-len(w.statementMembers(0)))
 	room -= len(notice)
-	statements := statementMembers(w.Statements, room-minEchoBytes)
+	statements := w.statementMembers(room - minEchoBytes)
 	echo := fitString(w.Query, min(room-len(statements), maxWriteEchoBytes))
 	out = append(append(append(out, statements...), metadataStart...), echo...)
 	return Fit(append(append(append(out, counts...), notice...), metadataEnd...), budget)
 }
 
 // statementMembers lists the first statements that fit in room, and counts the rest.
-func statementMembers(statements []StatementResult, room int) []byte {
+func (w Write) statementMembers(room int) []byte {
+	statements := w.Statements
 	if len(statements) == 0 {
 		return nil
 	}
@@ -78,7 +78,7 @@ func statementMembers(statements []StatementResult, room int) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = fmt.Appendf(out, `{"tag":%s,"affected_rows":%s}`, fitString(s.Tag, maxTagBytes), affectedRows(s.AffectedRows, s.Uncounted))
+		out = fmt.Appendf(out, `{"tag":%s,"affected_rows":%s}`, fitString(s.Tag, maxTagBytes), affectedRows(s.AffectedRows, slices.Contains(w.Uncounted, i)))
 		if len(out) > room || i == maxListedStatements {
 			return fmt.Appendf(out[:end], "]%s%d", omittedKey, len(statements)-i)
 		}
@@ -88,7 +88,7 @@ func statementMembers(statements []StatementResult, room int) []byte {
 
 // appendOutcome appends the members that say what the write did, and where.
 func (w Write) appendOutcome(dst []byte) []byte {
-	dst = fmt.Appendf(dst, `"affected_rows":%s`, affectedRows(w.AffectedRows, w.Uncounted))
+	dst = fmt.Appendf(dst, `"affected_rows":%s`, affectedRows(w.AffectedRows, len(w.Uncounted) > 0))
 	dst = appendNameMember(dst, "database", w.Database)
 	dst = appendNameMember(dst, "host", w.Host)
 	dst = appendNameMember(dst, "label", w.Label)

@@ -3,7 +3,6 @@ package database
 import (
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -14,19 +13,19 @@ type rowCounter struct {
 	preparedUncounted bool
 }
 
-func (c *rowCounter) resultOf(statement *sqltext.Statement, tag pgconn.CommandTag) result.StatementResult {
-	outcome := result.StatementResult{Tag: tag.String()}
+// count gives the rows that a statement changed, or false if its tag does not tell.
+func (c *rowCounter) count(statement *sqltext.Statement, tag pgconn.CommandTag) (rows int64, known bool) {
 	switch outline := statement.Outline(); {
 	case outline.Verb == "prepare":
 		c.preparedUncounted = c.preparedUncounted || !outline.TagCountsChanges()
 	case !outline.TagCountsChanges(), outline.Verb == "execute" && c.preparedUncounted:
-		outcome.Uncounted = true
+		return 0, false
 	case c.dialect == sqltext.KWDB && outline.Definition.Has("as") && tag.RowsAffected() == 0: // its tag has no number
-		outcome.Uncounted = true
+		return 0, false
 	case c.tagCountsWrittenRows(outline, tag):
-		outcome.AffectedRows = tag.RowsAffected()
+		return tag.RowsAffected(), true
 	}
-	return outcome
+	return 0, true
 }
 
 // tagCountsWrittenRows is false for tags such as "EXPORT 4", which counts the rows of a report.

@@ -1,6 +1,7 @@
 package database_test
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,9 +18,9 @@ func affected(t *testing.T, tenant *database.Tenant, sql string) string {
 	written, err := write(t, tenant, sql)
 	mcptest.Must(t, err)
 	var counts []string
-	for _, statement := range written.Statements {
+	for i, statement := range written.Statements {
 		count := strconv.FormatInt(statement.AffectedRows, 10)
-		if statement.Uncounted {
+		if slices.Contains(written.Uncounted, i) {
 			count = "?"
 		}
 		counts = append(counts, count)

@@ -17,7 +17,9 @@ import (
 // Written is what a script did.
 type Written struct {
 	Statements []result.StatementResult
-	Notices    []string
+	// Uncounted has the index of each statement whose tag does not count what it changed.
+	Uncounted []int
+	Notices   []string
 	// Host is the host:port that the script ran on. It is set when the script fails, too.
 	Host string
 }
@@ -105,7 +107,10 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 		if err != nil {
 			return written, &WriteError{c.failure(ctx, err), i, committed, len(script.Statements), script.Dialect}
 		}
-		written.Statements = append(written.Statements, counter.resultOf(statement, tag))
+		rows, known := counter.count(statement, tag)
+		if written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: rows}); !known {
+			written.Uncounted = append(written.Uncounted, i)
+		}
 		if c.pg.TxStatus() == 'I' {
 			committed = i + 1
 		}

@@ -104,6 +104,10 @@ func safeguardMeant(key string) string {
 		return "expect_rows"
 	case strings.Contains(key, "dry"), strings.Contains(key, "preview"), strings.Contains(key, "simulat"):
 		return "dry_run"
+	case strings.Contains(key, "conflict"), strings.Contains(key, "overwrit"):
+		return "on_conflict"
+	case key == "db", strings.HasPrefix(key, "db_"), strings.HasPrefix(key, "dbname"), strings.Contains(key, "database"):
+		return "database"
 	}
 	return ""
 }

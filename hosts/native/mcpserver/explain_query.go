@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -78,13 +77,8 @@ func queryToExplain(ctx context.Context, tenant *database.Tenant, argument, sql 
 		}
 		return read, refusal(reason)
 	}
-	t, from, to := read.Tokens()
-	if t.Word(from) == "explain" {
-		for slices.Contains([]string{"explain", "analyze", "analyse", "verbose"}, t.Word(from)) ||
-			t.Symbol(from) == '(' && t.Symbol(from+1) != '(' && t.Find(from+1, from+2, "select", "with", "values", "table") > from+1 {
-			from = t.Next(from)
-		}
-		return queryToExplain(ctx, tenant, argument, t.Text(from, to))
+	if explained := read.Outline().Explained; !explained.Empty() {
+		return queryToExplain(ctx, tenant, argument, explained.String())
 	}
 	if verb := read.Verb(); verb != "select" && verb != "values" && verb != "table" {
 		return read, refusal(argument + " must be a query, such as SELECT; " + strings.ToUpper(verb) + " goes to read-query.")

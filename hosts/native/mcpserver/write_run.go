@@ -28,11 +28,10 @@ func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.Cal
 		return nil, err
 	}
 	answer := report.Result()
-	answer.Host, answer.Query, answer.Rows = written.Host, w.call.maskedSQL(), sink.Table
+	answer.Host, answer.Query, answer.Rows, answer.Uncounted = written.Host, w.call.maskedSQL(), sink.Table, written.Uncounted
 	answer.Notices = slices.Concat([]string{w.slip()}, sink.notices(), written.Notices)
 	for _, statement := range written.Statements {
 		answer.AffectedRows += statement.AffectedRows
-		answer.Uncounted = answer.Uncounted || statement.Uncounted
 	}
 	w.call.rows.Store(answer.AffectedRows)
 	if expected := w.args.ExpectRows; expected != nil && *expected != answer.AffectedRows && report.WouldLose == nil {
