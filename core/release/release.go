@@ -1,0 +1,78 @@
+// Package release is the one table of what differs between versions of KWDB.
+package release
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+// Version is a release of KWDB. The zero value, for a version that is not known, is taken for the newest.
+type Version struct{ major, minor, patch int }
+
+// The oldest supported release, and the newest that the server has been run against.
+var (
+	oldest = Version{2, 2, 0}
+	newest = Version{3, 2, 1}
+)
+
+// Supported is the supported versions in words.
+const Supported = "2.2 to 3.2"
+
+var number = regexp.MustCompile(`(\d+)\.(\d+)(?:\.(\d+))?`)
+
+// Parse finds the version in text such as "V3.2.1" or "KaiwuDB 2.2.2 (x86_64…)".
+func Parse(text string) Version {
+	var parts [3]int
+	if match := number.FindStringSubmatch(text); match != nil {
+		for i := range parts {
+			parts[i], _ = strconv.Atoi(match[i+1]) // a missing patch is 0
+		}
+	}
+	return Version{parts[0], parts[1], parts[2]}
+}
+
+func (v Version) before(other Version) bool {
+	return v != Version{} && slices.Compare([]int{v.major, v.minor, v.patch}, []int{other.major, other.minor, other.patch}) < 0
+}
+
+// IsTooOld reports a version before the supported ones. Those refuse a time-series query inside a transaction.
+func (v Version) IsTooOld() bool { return v.before(oldest) }
+
+// IsUntried reports a version that is not known, or of a later series than the supported ones.
+func (v Version) IsUntried() bool { return !v.before(Version{newest.major, newest.minor + 1, 0}) }
+
+// Feature is something that only later versions have.
+type Feature uint8
+
+// The features.
+const (
+	// MillisecondCasts: timestamp::FLOAT8 gives milliseconds, where it gave seconds.
+	MillisecondCasts Feature = iota
+	// RuntimeMetrics: the sys.* metrics are sampled, where they stayed 0.
+	RuntimeMetrics
+	// ConsistencyLatency: the metric raft.replica.consistent.latency.
+	ConsistencyLatency
+	// Routines: procedures, triggers and streams.
+	Routines
+	// Distribution: SHOW DISTRIBUTION, with a time-series table's size.
+	Distribution
+	// Fill: the FILL clause.
+	Fill
+	// ClusterZone: the cluster setting cluster.connection.timezone.
+	ClusterZone
+)
+
+// firstWith is the first version with each feature, by the source of the tagged releases.
+var firstWith = [...]Version{
+	MillisecondCasts:   {3, 0, 0},
+	RuntimeMetrics:     {3, 0, 0},
+	ConsistencyLatency: {3, 0, 0},
+	Routines:           {3, 0, 0},
+	Distribution:       {3, 1, 0},
+	Fill:               {3, 2, 0},
+	ClusterZone:        {3, 2, 1},
+}
+
+// Has reports whether the version has a feature.
+func (v Version) Has(feature Feature) bool { return !v.before(firstWith[feature]) }
