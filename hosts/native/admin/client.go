@@ -71,11 +71,11 @@ func (c *Client) Query(ctx context.Context, window metrics.Window, queries []met
 }
 
 func (c *Client) queryEdition(ctx context.Context, commercial bool, body []byte, queries []metrics.Query) ([]metrics.Series, error) {
-	post := c.postWithCookie
+	post, route := c.postWithCookie, openRoute
 	if commercial {
-		post = c.postWithBasic
+		post, route = c.postWithBasic, commercialRoute
 	}
-	answer, err := post(ctx, body)
+	answer, err := post(ctx, route, body)
 	if err != nil {
 		return nil, err
 	}
@@ -101,18 +101,18 @@ func (c *Client) queryEdition(ctx context.Context, commercial bool, body []byte,
 	return series, nil
 }
 
-func (c *Client) postWithBasic(ctx context.Context, body []byte) (answer, error) {
-	return c.post(ctx, commercialRoute, body, func(r *http.Request) { r.SetBasicAuth(c.user, c.password) })
+func (c *Client) postWithBasic(ctx context.Context, route string, body []byte) (answer, error) {
+	return c.post(ctx, route, body, func(r *http.Request) { r.SetBasicAuth(c.user, c.password) })
 }
 
 // postWithCookie logs in when the node asks: an insecure one never does, and a secure one again after 7 days.
-func (c *Client) postWithCookie(ctx context.Context, body []byte) (answer, error) {
+func (c *Client) postWithCookie(ctx context.Context, route string, body []byte) (answer, error) {
 	addCookie := func(r *http.Request) {
 		if cookie := c.cookie.Load(); cookie != nil {
 			r.AddCookie(cookie)
 		}
 	}
-	first, err := c.post(ctx, openRoute, body, addCookie)
+	first, err := c.post(ctx, route, body, addCookie)
 	if err != nil || first.status != http.StatusUnauthorized || c.password == "" {
 		return first, err
 	}
@@ -128,7 +128,7 @@ func (c *Client) postWithCookie(ctx context.Context, body []byte) (answer, error
 		return login, err
 	}
 	c.cookie.Store(login.session)
-	return c.post(ctx, openRoute, body, addCookie)
+	return c.post(ctx, route, body, addCookie)
 }
 
 func (c *Client) loginError() error {

@@ -36,16 +36,16 @@ type answer struct {
 	redirect *url.URL
 }
 
-// post sends to the first base that can be reached, and remembers it.
+// post sends to the first base that can be reached, and remembers it. With no body it is a GET.
 func (c *Client) post(ctx context.Context, route string, body []byte, authorize func(*http.Request)) (a answer, err error) {
 	c.mu.Lock()
 	bases := slices.Clone(c.bases)
 	c.mu.Unlock()
 	for i, base := range bases {
-		a, err = c.send(ctx, base.JoinPath(route), body, authorize)
+		a, err = c.send(ctx, address(base, route), body, authorize)
 		if to := a.redirect; to != nil && base.Scheme == "http" && to.Scheme == "https" && egress.SameHost(to.Hostname(), base.Hostname()) {
 			base.Scheme, base.Host = to.Scheme, to.Host
-			a, err = c.send(ctx, base.JoinPath(route), body, authorize)
+			a, err = c.send(ctx, address(base, route), body, authorize)
 		}
 		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
 			continue
@@ -62,8 +62,19 @@ func (c *Client) post(ctx context.Context, route string, body []byte, authorize 
 	return a, explain(ctx, err)
 }
 
+func address(base url.URL, route string) *url.URL {
+	path, query, _ := strings.Cut(route, "?")
+	to := base.JoinPath(path)
+	to.RawQuery = query
+	return to
+}
+
 func (c *Client) send(ctx context.Context, to *url.URL, body []byte, authorize func(*http.Request)) (answer, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(body))
+	method := http.MethodPost
+	if body == nil {
+		method = http.MethodGet
+	}
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
 	if err != nil {
 		return answer{}, err
 	}
