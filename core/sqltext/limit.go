@@ -18,7 +18,7 @@ type Limited struct {
 func (r Read) Limit(rows int) Limited {
 	limited := Limited{Read: r, Shown: r.input}
 	s := r.statement
-	if s.Verb != "select" && s.Verb != "values" && s.Verb != "table" {
+	if !isQueryVerb(s.Verb) {
 		return limited
 	}
 	tail := r.tokens.tailOf(s.whole)
@@ -38,6 +38,8 @@ func (r Read) Limit(rows int) Limited {
 	}
 	return limited
 }
+
+func isQueryVerb(verb string) bool { return verb == "select" || verb == "values" || verb == "table" }
 
 // queryTail is the clauses that decide whether LIMIT may follow a query.
 type queryTail struct {

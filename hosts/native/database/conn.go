@@ -28,8 +28,7 @@ type conn struct {
 	idleSince time.Time
 	aborted   atomic.Bool
 	notices   []string
-	// zone is the time zone that the connection began with.
-	zone string
+	zone      *sessionZone
 	// unfitForWrites is set by a read on KWDB, whose ROLLBACK does not undo a set_config that a view hides.
 	unfitForWrites bool
 }
@@ -53,7 +52,8 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 		engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
 	}
 	host := found.hostAt(c.pg.Conn().RemoteAddr(), config)
-	c.engine, c.host, c.zone = engine, host, c.pg.ParameterStatus("TimeZone")
+	c.engine, c.host, c.zone = engine, host, newSessionZone(c.pg.ParameterStatus("TimeZone"), engine.Dialect)
+	t.learnZone(c.zone)
 	t.engine.Store(&engine)
 	t.latestHost.Store(&host)
 	return c, nil
@@ -79,7 +79,7 @@ func (c *conn) watch(ctx context.Context) (done func()) {
 // reusable also checks the time zone, since the database reports a change of it unasked.
 func (c *conn) reusable() bool {
 	sound := !c.aborted.Load() && !c.pg.IsClosed() && !c.pg.IsBusy()
-	return sound && c.pg.TxStatus() == 'I' && c.pg.ParameterStatus("TimeZone") == c.zone
+	return sound && c.pg.TxStatus() == 'I' && c.pg.ParameterStatus("TimeZone") == c.zone.setting
 }
 
 // close returns once the database has let go, so that a successor never takes it over the cap.

@@ -2,16 +2,11 @@ package database
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
-
-	"kwdb-mcp-server/hosts/native/egress"
 )
 
 var (
@@ -21,40 +16,6 @@ var (
 	errRowTooLarge   = errors.New("one row is over 16 MiB; select fewer columns, or part of the value with substring()")
 	errEngineChanged = errors.New("a different database engine now answers at this address; send the statement again")
 )
-
-// ConnectError is a failure to connect. pgx's text names the user, database and hosts, never the password.
-type ConnectError struct{ cause error }
-
-func (e *ConnectError) Unwrap() error { return e.cause }
-
-func (e *ConnectError) Error() string {
-	return strings.Join(strings.Fields(e.cause.Error()), " ") + ". " + e.advice()
-}
-
-func (e *ConnectError) advice() string {
-	text := e.cause.Error()
-	says := func(fragment string) bool { return strings.Contains(text, fragment) }
-	_, unknownHost := errors.AsType[*net.DNSError](e.cause)
-	_, unknownAuthority := errors.AsType[x509.UnknownAuthorityError](e.cause)
-	_, refusedByDatabase := errors.AsType[*pgconn.PgError](e.cause)
-	switch {
-	case errors.Is(e.cause, egress.ErrRefused):
-		return "Ask the server's operator."
-	case says("password"): // KWDB reports a wrong one as XXUUU, so the code cannot tell
-		return "Check the user and password; special characters in a URL must be percent-encoded."
-	case says("too many clients") || says("connection slots"):
-		return "The database is at its connection limit: lower --max-connections or raise that limit."
-	case refusedByDatabase:
-		return "Check the user, database and options in the connection string."
-	case unknownHost:
-		return "Check the host name."
-	case unknownAuthority || says("x509"):
-		return "Name the cluster's CA with sslrootcert, and use a host name that its certificate lists."
-	case says("refused TLS"):
-		return "This database has no TLS: use sslmode=disable."
-	}
-	return "Check that the database is running, and its host and SQL port (KWDB's is 26257)."
-}
 
 // failure names the cause of err, which came from a statement on c.
 func (c *conn) failure(ctx context.Context, err error) error {

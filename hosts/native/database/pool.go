@@ -152,7 +152,7 @@ func (p *pool) acquire(ctx context.Context, t *Tenant, wanted purpose) (*conn, e
 	if err != nil {
 		return nil, err
 	}
-	if c != nil && c.serves(t, wanted) {
+	if c != nil && c.serves(t, wanted) && !t.isOutdated(c.zone) {
 		return c, nil
 	}
 	if c != nil {

@@ -16,26 +16,38 @@ const drainTime = 25 * time.Millisecond
 
 // Read streams the rows of a read into sink. If the connection turns out dead, it tries once more.
 func (t *Tenant) Read(ctx context.Context, read sqltext.Read, params [][]byte, sink Sink) error {
-	err := t.readOnce(ctx, read, params, sink)
+	return t.read(ctx, request{read.Uncapped(), params, read.Dialect(), read.Historical()}, sink)
+}
+
+// request is a read as it is sent.
+type request struct {
+	sql        string
+	params     [][]byte
+	dialect    sqltext.Dialect
+	historical bool
+}
+
+func (t *Tenant) read(ctx context.Context, read request, sink Sink) error {
+	err := t.readOnce(ctx, read, sink)
 	if errors.Is(err, ErrConnectionLost) {
-		err = t.readOnce(ctx, read, params, sink)
+		err = t.readOnce(ctx, read, sink)
 	}
 	return err
 }
 
-func (t *Tenant) readOnce(ctx context.Context, read sqltext.Read, params [][]byte, sink Sink) error {
+func (t *Tenant) readOnce(ctx context.Context, read request, sink Sink) error {
 	c, err := t.pool.acquire(ctx, t, forRead)
 	if err != nil {
 		return err
 	}
 	defer t.pool.release(c)
-	if c.engine.Dialect != read.Dialect() {
+	if c.engine.Dialect != read.dialect {
 		return errEngineChanged
 	}
 	c.unfitForWrites = c.engine.Dialect == sqltext.KWDB
 	defer c.watch(ctx)()
 	r := reading{conn: c, pipeline: c.pg.StartPipeline(context.Background()), sink: sink}
-	err = r.run(read, params)
+	err = r.run(read)
 	if r.giveUp != nil { // the sink has all that it wants, whatever became of the rest
 		if !r.giveUp.Stop() {
 			c.aborted.Store(true)
@@ -54,20 +66,20 @@ type reading struct {
 	giveUp   *time.Timer // set once the sink is full
 }
 
-func (r *reading) run(read sqltext.Read, params [][]byte) error {
+func (r *reading) run(read request) error {
 	kwdb := r.conn.engine.Dialect == sqltext.KWDB
-	inTransaction := !kwdb || !read.Historical()
+	inTransaction := !kwdb || !read.historical
 	skipped := 0
 	if inTransaction {
 		r.pipeline.SendQueryParams("BEGIN READ ONLY", nil, nil, nil, nil)
 		skipped = 1
 	}
 	var err error
-	if kwdb || anyDependsOnType(params) {
-		err = r.sendDescribed(read.SQL(), params)
+	if kwdb || anyDependsOnType(read.params) {
+		err = r.sendDescribed(read.sql, read.params)
 		skipped = 0
 	} else {
-		r.pipeline.SendQueryParams(read.SQL(), params, nil, nil, nil)
+		r.pipeline.SendQueryParams(read.sql, read.params, nil, nil, nil)
 	}
 	r.pipeline.SendPipelineSync()
 	if inTransaction {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/egress"
 )
@@ -58,6 +59,7 @@ type Tenant struct {
 	settings   settings
 	config     *pgconn.Config
 	engine     atomic.Pointer[Engine]
+	zone       atomic.Pointer[sessionZone]
 	latestHost atomic.Pointer[string]
 
 	busy int // guarded by pool.mu
@@ -68,6 +70,14 @@ type Engine struct {
 	Dialect sqltext.Dialect
 	// Version is kwdb_version or server_version.
 	Version string
+}
+
+// Release is the version of KWDB. For PostgreSQL it is the zero value.
+func (e Engine) Release() release.Version {
+	if e.Dialect != sqltext.KWDB {
+		return release.Version{}
+	}
+	return release.Parse(e.Version)
 }
 
 // Open checks the default connection string. Nothing connects until it is needed.

@@ -146,10 +146,10 @@ func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink)
 		return drain(c.pg.ExecParams(ctx, statement.Text, params, nil, nil, nil), sink)
 	}
 	if len(params) > 0 || statement.ReturnsRows() {
-		return c.executeDescribed(statement.Text, params, sink)
+		return c.executeDescribed(statement.Uncapped(), params, sink)
 	}
 	// KWDB runs EXPORT only over the simple protocol.
-	results := c.pg.Exec(ctx, statement.Text)
+	results := c.pg.Exec(ctx, statement.Uncapped())
 	var tag pgconn.CommandTag
 	var err error
 	for err == nil && results.NextResult() {

@@ -3,16 +3,86 @@ package database
 import (
 	"context"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 	_ "time/tzdata" // a container may have no zone files
+
+	"kwdb-mcp-server/core/sqltext"
 )
 
-// SetsZone reports whether the connection string names a time zone. Without one, KWDB uses UTC.
+// zoneLifetime is how long a zone that the connection string does not name is trusted. The database's
+// default can change, and only a new connection takes it up.
+const zoneLifetime = time.Minute
+
+// sessionZone is the time zone that a connection began with.
+type sessionZone struct {
+	// setting is the zone as the database reported it.
+	setting string
+	// location is nil if only the database can tell what the setting means.
+	location *time.Location
+	learntAt time.Time
+}
+
+func newSessionZone(setting string, dialect sqltext.Dialect) *sessionZone {
+	zone := &sessionZone{setting: setting, learntAt: time.Now()}
+	hours, notHours := strconv.Atoi(setting)
+	switch {
+	case setting == "UTC", setting == "" && dialect == sqltext.KWDB:
+		zone.location = time.UTC
+	case notHours == nil && dialect == sqltext.KWDB:
+		zone.location = fixedZone(hours * int(time.Hour/time.Second))
+	case strings.Contains(setting, "/"): // an abbreviation or an offset can mean something else to the database
+		zone.location, _ = time.LoadLocation(setting)
+	}
+	return zone
+}
+
+func fixedZone(offset int) *time.Location {
+	return time.FixedZone("UTC"+time.Time{}.In(time.FixedZone("", offset)).Format("-07:00"), offset)
+}
+
+// SetsZone reports whether the connection string names a time zone. Without one, the database's default holds.
 func (t *Tenant) SetsZone() bool { return t.config.RuntimeParams["timezone"] != "" }
 
-// Zone is the time zone of the tenant's connections. A setting that is no zone's name, such as 8, or
-// that the database reads differently, becomes the offset that holds now.
+func (t *Tenant) isOutdated(zone *sessionZone) bool {
+	return !t.SetsZone() && time.Since(zone.learntAt) > zoneLifetime
+}
+
+// learnZone also drops the connections that began with another zone, so that all statements agree.
+func (t *Tenant) learnZone(zone *sessionZone) {
+	if earlier := t.zone.Swap(zone); earlier != nil && earlier.setting != zone.setting {
+		t.pool.dropIdle(func(c *conn) bool { return c.tenant == t && c.zone.setting != zone.setting })
+	}
+}
+
+func (t *Tenant) currentZone(ctx context.Context) (*sessionZone, error) {
+	if zone := t.zone.Load(); zone != nil && !t.isOutdated(zone) {
+		return zone, nil
+	}
+	c, err := t.pool.acquire(ctx, t, forRead)
+	if err != nil {
+		return nil, err
+	}
+	t.pool.release(c)
+	return c.zone, nil
+}
+
+// Zone is the time zone of the tenant's connections, whether their string or the database names it.
+// It sends no query for UTC, a region's name, or KWDB's whole hours. A setting that is no zone's name,
+// or that the database reads differently, becomes the offset that holds now.
 func (t *Tenant) Zone(ctx context.Context) (*time.Location, error) {
+	zone, err := t.currentZone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if zone.location != nil {
+		return zone.location, nil
+	}
+	return t.askZone(ctx)
+}
+
+func (t *Tenant) askZone(ctx context.Context) (*time.Location, error) {
 	rows, err := t.Query(ctx, "SELECT now(), current_setting('timezone')")
 	if err != nil {
 		return nil, err
@@ -27,5 +97,5 @@ func (t *Tenant) Zone(ctx context.Context) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return time.FixedZone("UTC"+now.Format("-07:00"), offset), nil
+	return fixedZone(offset), nil
 }
