@@ -60,17 +60,29 @@ const (
 
 // Judge applies every rule to the evidence.
 func (p HealthPlan) Judge(e Evidence) Health {
-	checks := []Check{sqlCheck(e)}
+	cluster := newCluster(e)
+	history := p.newHistory(e, cluster)
+	checks := []Check{cluster.sqlCheck(e)}
+	var unmeasured []string
 	for _, r := range healthRules() {
-		switch answer := e.Answers[r.name]; {
+		answer := e.Answers[r.name]
+		sqlFailure := cluster.blame(cmp.Or(e.SQLFailure, answer.Failure))
+		switch {
+		case !r.isMeasuredIn(cluster.version):
+			unmeasured = append(unmeasured, r.name)
+		case r.name == nodesCheck:
+			checks = append(checks, cluster.nodesCheck(r, sqlFailure))
+		case r.name == statementsCheck:
+			checks = append(checks, cluster.statementsCheck(r, answer.Rows, sqlFailure))
 		case r.metrics == nil:
-			checks = append(checks, r.check(r.rowReadings(answer.Rows), cmp.Or(e.SQLFailure, answer.Failure)))
+			checks = append(checks, r.check(r.rowReadings(answer.Rows), sqlFailure))
+		case r.name == unavailableCheck && cluster.quorumLost:
+			// A node without a quorum counts no range at all, so the metric says 0.
+			checks = append(checks, r.check([]Reading{{Status: Critical, Value: quorumLost}}, ""))
 		case e.MetricsFailure != "":
-			checks = append(checks, r.check(nil, e.MetricsFailure))
-		case r.scope == restartCount:
-			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Day, HealthPlan{Window: p.Day}), ""))
+			checks = append(checks, cluster.presentCheck(r, cluster.blame(e.MetricsFailure)))
 		default:
-			checks = append(checks, r.check(r.seriesReadings(e.Sources, &e.Window, p), ""))
+			checks = append(checks, r.check(history.readings(r), ""))
 		}
 	}
 	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(b.Status, a.Status) })
@@ -82,20 +94,14 @@ func (p HealthPlan) Judge(e Evidence) Health {
 			firstWith[c.Reason], checks[i].Reason = c.Name, result.Cut(c.Reason, maxReasonBytes)
 		}
 	}
-	return Health{Status: checks[0].Status, Summary: summary(checks), Window: p.Window, Checks: checks}
-}
-
-func sqlCheck(e Evidence) Check {
-	c := Check{Name: "sql", Threshold: "critical if the database does not answer", Reason: e.SQLFailure}
-	switch {
-	case e.Down:
-		c.Status, c.Value, c.NextStep = Critical, "no answer", "Check that the node is running and reachable, and read the end of its log."
-	case e.SQLFailure != "":
-		c.Status = Unknown
-	default:
-		c.Value = "answers"
+	health := Health{Status: checks[0].Status, Summary: summary(checks), Window: p.Window, Checks: checks}
+	if trouble := cluster.trouble(); trouble != "" {
+		health.Summary += ". " + trouble
 	}
-	return c
+	if unmeasured != nil {
+		health.Notice = leftOut(cluster.version, unmeasured)
+	}
+	return health
 }
 
 // check is never ok with a failure, which says that the readings are not all there are.
@@ -110,7 +116,7 @@ func (r rule) check(readings []Reading, failure string) Check {
 	if len(readings) > 0 {
 		c.Status, c.Value = readings[0].Status, readings[0].Value
 	}
-	switch incomplete := c.Status == Unknown || len(readings) == 0 && !r.events; {
+	switch incomplete := c.Status == Unknown || len(readings) == 0 && (!r.events || r.listsItself); {
 	case c.Status >= Warning:
 		c.NextStep = r.next
 	case failure != "":
@@ -118,7 +124,7 @@ func (r rule) check(readings []Reading, failure string) Check {
 	case incomplete && r.metrics != nil:
 		c.Status, c.Reason = Unknown, noMetrics
 	case incomplete:
-		c.Status, c.Reason = Unknown, "A node gave no value."
+		c.Status, c.Reason = Unknown, "The database gave no value: it could not ask its nodes."
 	case len(readings) == 0:
 		c.Value = "none"
 	}
@@ -180,7 +186,7 @@ func (h Health) Envelope(maxBytes int) ([]byte, error) {
 			readings /= 2
 		} else {
 			shown--
-			fitted.Notice = fmt.Sprintf("The last %d checks do not fit in --max-result-bytes.", len(checks)-shown)
+			fitted.Notice = strings.TrimSpace(fmt.Sprintf("The last %d checks do not fit in --max-result-bytes. %s", len(checks)-shown, h.Notice))
 		}
 	}
 	return nil, fmt.Errorf("no check fits in %d bytes; raise --max-result-bytes. The summary is: %s", maxBytes, h.Summary)

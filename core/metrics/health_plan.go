@@ -130,6 +130,10 @@ func (p HealthPlan) Probes(dialect sqltext.Dialect) []Probe {
 
 // Evidence is what was read for a HealthPlan, or why it could not be.
 type Evidence struct {
+	Survey
+	// Version is KWDB's, as SQL gave it. Without it, the survey's is taken.
+	Version string `json:"version,omitempty"`
+
 	// Sources, Window and Day are the replies to the plan's queries, unless there is a MetricsFailure.
 	Sources        []Series `json:"sources,omitempty"`
 	Window         []Series `json:"window,omitempty"`

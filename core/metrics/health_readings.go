@@ -60,14 +60,28 @@ func (r rule) rowReadings(rows [][]string) []Reading {
 	return readings
 }
 
-// seriesReadings takes the rule's series off the front of a reply, which is in the order of HealthPlan.Queries.
-func (r rule) seriesReadings(sources []Series, reply *[]Series, p HealthPlan) []Reading {
-	var readings []Reading
+// track is a rule's values on one node or store.
+type track struct {
+	id     string
+	points []Point
+}
+
+// end is the time of the last point, or 0.
+func (t track) end() int64 {
+	if len(t.points) == 0 {
+		return 0
+	}
+	return t.points[len(t.points)-1].Nanos
+}
+
+// takeTracks takes the rule's series off the front of a reply, which is in the order of HealthPlan.Queries.
+func (r rule) takeTracks(sources []Series, reply *[]Series) []track {
+	var tracks []track
 	for _, id := range r.sources(sources) {
-		readings = append(readings, r.seriesReading(id, r.combined((*reply)[:len(r.metrics)]), p))
+		tracks = append(tracks, track{id, r.combined((*reply)[:len(r.metrics)])})
 		*reply = (*reply)[len(r.metrics):]
 	}
-	return readings
+	return tracks
 }
 
 // combined has a point for each time at which all the series have one.
@@ -77,7 +91,7 @@ func (r rule) combined(series []Series) []Point {
 		var values []float64
 		sum := 0.0
 		for _, s := range series {
-			if at, found := slices.BinarySearchFunc(s.Points, first.Nanos, func(p Point, nanos int64) int { return cmp.Compare(p.Nanos, nanos) }); found {
+			if at, found := pointAt(s.Points, first.Nanos); found {
 				values, sum = append(values, s.Points[at].Value), sum+s.Points[at].Value
 			}
 		}
@@ -121,10 +135,19 @@ func (r rule) seriesReading(id string, points []Point, p HealthPlan) Reading {
 	case worstSample:
 		reading = r.worstReading(id, latest.Value, r.highestHeld(earlier, p.Window.sample()), r.highestHeld(points, sample))
 	}
-	if age := time.Duration(w.EndMS*nanosPerMS - latest.Nanos); age > 2*sample+staleAfter && reading.Status == OK {
+	if p.isStale(latest) && reading.Status == OK {
 		return Reading{ID: id, Status: Unknown, Detail: "no data since " + formatMS(latest.Nanos/nanosPerMS)}
 	}
 	return reading
+}
+
+// isStale reports that a series should have gone on after this point.
+func (p HealthPlan) isStale(last Point) bool {
+	w := p.Window
+	if p.inTail(last) {
+		w = p.Tail
+	}
+	return time.Duration(w.EndMS*nanosPerMS-last.Nanos) > 2*w.sample()+staleAfter
 }
 
 // highestHeld is the highest level that held for long enough, or through a series that is shorter.

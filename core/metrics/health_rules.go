@@ -25,6 +25,8 @@ type rule struct {
 	kwdbSQL, postgresSQL string
 	// events says that a row is a job or a statement: there may be none, and only those at fault are listed.
 	events bool
+	// listsItself says that the SQL is among its own rows. KWDB gives none at all, and no error, when it cannot list the nodes.
+	listsItself bool
 
 	// A value above a limit is at fault, or one below it where low is set. A nil limit is never passed.
 	warning, critical *float64
@@ -46,26 +48,31 @@ const (
 )
 
 const (
-	uptimeMetric    = "cr.node.sys.uptime"
-	capacityMetric  = "cr.store.capacity"
-	availableMetric = "cr.store.capacity.available"
+	uptimeMetric      = "cr.node.sys.uptime"
+	capacityMetric    = "cr.store.capacity"
+	availableMetric   = "cr.store.capacity.available"
+	latencyMetric     = "cr.node.sql.service.latency-p99"
+	clockOffsetMetric = "cr.node.clock-offset.meannanos"
+
+	nodesCheck       = "nodes"
+	unavailableCheck = "unavailable_ranges"
+	statementsCheck  = "long_statements"
 
 	freeDisk = "Add disk space or a node, or shorten RETENTIONS on the largest time-series tables."
 )
 
 func healthRules() []rule {
 	return []rule{
-		{name: "nodes", per: "node", kwdbSQL: nodesSQL, critical: new(0.0), threshold: "critical if a node is down", format: either("live", "down"),
-			next: "Start the node, and read the end of its log for why it stopped. Decommission it if it is gone for good."},
+		{name: nodesCheck, per: "node", kwdbSQL: nodesSQL, threshold: "critical if a node is down, warning if one is draining"},
 		{name: "restarts", per: "node", metrics: []string{uptimeMetric}, downsampler: Min, scope: restartCount,
 			warning: new(1.0), threshold: "warning over 1 in the last day", format: rounded,
 			next: "Unless they were planned, look in the node's log for a panic, and in the kernel's for an out-of-memory kill."},
-		{name: "unavailable_ranges", per: "store", metrics: []string{"cr.store.ranges.unavailable"}, downsampler: Max, critical: new(0.0), format: rounded,
+		{name: unavailableCheck, per: "store", metrics: []string{"cr.store.ranges.unavailable"}, downsampler: Max, critical: new(0.0), format: rounded,
 			next: "These ranges have lost their quorum: bring the stopped nodes back, and decommission none meanwhile."},
 		{name: "underreplicated_ranges", per: "store", metrics: []string{"cr.store.ranges.underreplicated"}, scope: latestSample, warning: new(0.0), format: rounded,
 			next: "Bring stopped nodes back, and check that there are as many nodes with free disk as num_replicas."},
-		{name: "replica_lag", per: "store", metrics: []string{"cr.store.raft.replica.consistent.latency-p99"}, downsampler: Max, warning: new(5e9), format: nanoseconds,
-			next: "Check that store's disk and its network to the other nodes, and slow down bulk writes."},
+		{name: "replica_lag", per: "store", metrics: []string{"cr.store.raftlog.behind"}, downsampler: Min, hold: time.Minute, warning: new(1000.0), format: entries,
+			next: "The followers of ranges that this store leads are behind. Look for a stopped node, a slow disk or a slow network, and slow down bulk writes."},
 		{name: "stuck_requests", per: "store", metrics: []string{"cr.store.requests.slow.latch", "cr.store.requests.slow.lease", "cr.store.requests.slow.raft"},
 			downsampler: Min, hold: 5 * time.Minute, warning: new(0.0), format: rounded,
 			next: "Look for a stopped node, a stalled disk or a transaction that was left open."},
@@ -79,13 +86,13 @@ func healthRules() []rule {
 		{name: "file_descriptors", per: "node", metrics: []string{"cr.node.sys.fd.open", "cr.node.sys.fd.softlimit"}, combine: ratio,
 			hold: 10 * time.Minute, warning: new(0.80), format: percent, next: "Raise the node's limit on open files (LimitNOFILE or ulimit -n)."},
 		{name: "qps", metrics: []string{"cr.node.sql.query.count"}, downsampler: Max, derivative: NonNegativeRate, scope: meanSample, format: rounded},
-		{name: "latency_p99", per: "node", metrics: []string{"cr.node.sql.service.latency-p99"}, downsampler: Max, warning: new(1e9), critical: new(5e9), format: nanoseconds,
+		{name: "latency_p99", per: "node", metrics: []string{latencyMetric}, downsampler: Max, warning: new(1e9), critical: new(5e9), format: nanoseconds,
 			next: "Find the statements with query-slow-sql, and give them to explain-query."},
-		{name: "clock_offset", per: "node", metrics: []string{"cr.node.clock-offset.meannanos"}, combine: magnitude, hold: 5 * time.Minute, warning: new(300e6), format: nanoseconds,
+		{name: "clock_offset", per: "node", metrics: []string{clockOffsetMetric}, combine: magnitude, hold: 5 * time.Minute, warning: new(300e6), format: nanoseconds,
 			next: "Synchronise every node with the same NTP servers: a node whose clock drifts too far stops itself."},
 		{name: "connections", per: "node", kwdbSQL: connectionsSQL, postgresSQL: postgresConnectionsSQL, warning: new(0.90), format: percent,
 			next: "Shrink the clients' pools, or raise server.sql_connections.max_limit (max_connections on PostgreSQL)."},
-		{name: "long_statements", per: "statement", kwdbSQL: statementsSQL, postgresSQL: postgresStatementsSQL, events: true,
+		{name: statementsCheck, per: "statement", kwdbSQL: statementsSQL, postgresSQL: postgresStatementsSQL, events: true, listsItself: true,
 			warning: new(60.0), critical: new(600.0), format: seconds,
 			next: "If it is not wanted, stop it through write-query: CANCEL QUERY 'id' (SELECT pg_cancel_backend(id) on PostgreSQL)."},
 		// Last, as the only SQL here that reads a range, and so waits when ranges are unavailable.
@@ -97,20 +104,24 @@ func healthRules() []rule {
 
 const (
 	// Liveness outlasts a stopped node's gossip. One that was decommissioned is meant to be down.
-	nodesSQL = `SELECT node_id, CASE WHEN is_live THEN 0 ELSE 1 END, address
+	nodesSQL = `SELECT node_id, CASE WHEN is_live IS NOT TRUE THEN 1 WHEN draining THEN 2 ELSE 0 END, address
 FROM kwdb_internal.gossip_liveness LEFT JOIN kwdb_internal.gossip_nodes USING (node_id) WHERE is_live OR NOT decommissioning ORDER BY node_id`
 
 	connectionsSQL = `SELECT node_id, used::FLOAT8 / value::FLOAT8, used::STRING || ' of ' || value
 FROM (SELECT node_id, count(*) AS used FROM kwdb_internal.cluster_sessions WHERE application_name NOT LIKE '$ internal%' GROUP BY node_id),
  kwdb_internal.cluster_settings WHERE variable = 'server.sql_connections.max_limit' ORDER BY node_id`
 
-	// KWDB casts a timestamp to milliseconds. A node that does not answer has a row with no start.
-	statementsSQL = `SELECT query_id, (now()::FLOAT8 - start::FLOAT8) / 1000, concat(user_name, ' on node ', node_id::STRING, ': ', query)
+	// A timestamp casts to seconds in 2.x and to milliseconds since. This is one second in either.
+	secondSQL = `'1970-01-01 00:00:01'::TIMESTAMP::FLOAT8`
+
+	// A node that does not answer has a row with its id and no start.
+	statementsSQL = `SELECT CASE WHEN start IS NULL THEN node_id::STRING ELSE query_id END, (now()::FLOAT8 - start::FLOAT8) / ` + secondSQL + `,
+ concat(user_name, ' on node ', node_id::STRING, ': ', query)
 FROM kwdb_internal.cluster_queries WHERE start IS NULL OR application_name NOT LIKE '$ internal%'`
 
 	// A stream that was stopped on purpose counts as failed.
 	jobsSQL = `SELECT job_id, 1, concat(job_type, ' at ', finished::STRING, ': ', error) FROM kwdb_internal.jobs
-WHERE status = 'failed' AND finished::FLOAT8 > now()::FLOAT8 - 1000 * $1::FLOAT8
+WHERE status = 'failed' AND finished::FLOAT8 > now()::FLOAT8 - $1::FLOAT8 * ` + secondSQL + `
  AND error NOT LIKE 'stream % is stopped successfully' ORDER BY finished DESC`
 
 	postgresConnectionsSQL = `SELECT 1, sum(numbackends) / current_setting('max_connections')::float8,
@@ -127,6 +138,7 @@ func rounded(value float64) string {
 	return strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64)
 }
 
+func entries(value float64) string   { return rounded(value) + " entries" }
 func percent(value float64) string   { return rounded(value*100) + "%" }
 func mebibytes(value float64) string { return fmt.Sprintf("%.0f MiB", value/(1<<20)) }
 func seconds(value float64) string {

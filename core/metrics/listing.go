@@ -26,8 +26,11 @@ func CurrentQueries(nowMS int64) (Window, []Query) {
 
 // NewListing takes the reply to CurrentQueries, or nil.
 func NewListing(reply []Series) Listing {
-	var listing Listing
+	listing := Listing{Notice: unmeasuredNotice(reply)}
 	for i, m := range Catalog() {
+		if i < len(reply) && reply[i].UnmeasuredIn != "" {
+			continue
+		}
 		listed := Listed{Metric: m}
 		if i < len(reply) && len(reply[i].Points) > 0 {
 			latest := reply[i].Points[len(reply[i].Points)-1]

@@ -34,43 +34,62 @@ type Node struct {
 // IsDown reports a node that should be running, and is not heard from.
 func (n Node) IsDown() bool { return n.State == NodeUnavailable || n.State == NodeDead }
 
-// The statuses of /_admin/v1/liveness.
+func (n Node) isRunning() bool { return !n.IsDown() && n.State != NodeDecommissioned }
+
+// The statuses of /_admin/v1/liveness. The others do not tell whether the node runs.
 const (
-	statusDead            = 1
-	statusLive            = 3
-	statusDecommissioning = 4
-	statusDecommissioned  = 5
+	statusDead           = 1
+	statusUnavailable    = 2
+	statusLive           = 3
+	statusDecommissioned = 5
 )
 
-// ParseLiveness reads the reply of /_admin/v1/liveness, and sorts the nodes by id.
-func ParseLiveness(body []byte) ([]Node, error) {
-	var reply struct {
-		Livenesses []struct {
-			NodeID                    int
-			Draining, Decommissioning bool
-		}
-		Statuses map[int]int
+// Liveness is the reply of /_admin/v1/liveness, and when it was given, by the node's clock.
+type Liveness struct {
+	Body string `json:"body"`
+	AtMS int64  `json:"at_ms"`
+}
+
+type livenessRecord struct {
+	NodeID     int
+	Expiration struct {
+		WallTime int64 `json:",string"`
 	}
-	if json.Unmarshal(body, &reply) != nil || len(reply.Livenesses) == 0 {
+	Draining, Decommissioning bool
+}
+
+// Nodes lists the nodes by id.
+func (l Liveness) Nodes() ([]Node, error) {
+	var reply struct {
+		Livenesses []livenessRecord
+		Statuses   map[int]int
+	}
+	if json.Unmarshal([]byte(l.Body), &reply) != nil || len(reply.Livenesses) == 0 {
 		return nil, errors.New("its answer is not a list of KWDB's nodes")
 	}
 	nodes := make([]Node, len(reply.Livenesses))
 	for i, record := range reply.Livenesses {
-		state := NodeUnavailable
-		switch status := reply.Statuses[record.NodeID]; {
-		case status == statusLive:
-			state = NodeLive
-		case status == statusDecommissioning:
-			state = NodeDecommissioning
-		case status == statusDecommissioned, record.Decommissioning:
-			state = NodeDecommissioned
-		case status == statusDead:
-			state = NodeDead
-		case record.Draining:
-			state = NodeDraining
-		}
-		nodes[i] = Node{ID: record.NodeID, State: state}
+		nodes[i] = Node{ID: record.NodeID, State: record.state(reply.Statuses[record.NodeID], l.AtMS)}
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Compare(a.ID, b.ID) })
 	return nodes, nil
+}
+
+func (r livenessRecord) state(status int, atMS int64) NodeState {
+	expired := r.Expiration.WallTime/nanosPerMS <= atMS
+	switch {
+	case status == statusLive:
+		return NodeLive
+	case status == statusDead:
+		return NodeDead
+	case status == statusDecommissioned, r.Decommissioning && expired:
+		return NodeDecommissioned
+	case r.Decommissioning:
+		return NodeDecommissioning
+	case r.Draining && !expired:
+		return NodeDraining
+	case status == statusUnavailable, expired:
+		return NodeUnavailable
+	}
+	return NodeLive
 }

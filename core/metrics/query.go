@@ -41,6 +41,8 @@ type Query struct {
 type Series struct {
 	Query  Query
 	Points []Point
+	// UnmeasuredIn is the version of KWDB, if the series is empty because that version lacks the metric.
+	UnmeasuredIn string `json:"-"`
 }
 
 // Point is the value of the sample that begins at Nanos.
@@ -67,11 +69,23 @@ type requestQuery struct {
 
 const nanosPerMS = 1_000_000
 
-// NewRequest asks for the queries over a window.
+// wantsFarthest reports a query for the signed value that is farthest from zero. The admin API has no
+// such aggregator, so the highest and the lowest are both asked for.
+func (q Query) wantsFarthest() bool {
+	return q.Name == clockOffsetMetric && q.SourceAggregator == Max && len(q.Sources) != 1
+}
+
+// NewRequest asks for the queries over a window. It may add queries after them, which ParseReply folds back in.
 func NewRequest(w Window, queries []Query) Request {
 	request := Request{StartNanos: w.StartMS * nanosPerMS, EndNanos: w.EndMS * nanosPerMS, SampleNanos: w.SampleMS * nanosPerMS}
 	for _, q := range queries {
 		request.Queries = append(request.Queries, requestQuery(q))
+	}
+	for _, q := range queries {
+		if q.wantsFarthest() {
+			q.SourceAggregator = Min
+			request.Queries = append(request.Queries, requestQuery(q))
+		}
 	}
 	return request
 }
@@ -108,18 +122,38 @@ func ParseReply(body []byte, queries []Query) ([]Series, error) {
 	case err != nil || reply.Results == nil:
 		return nil, ErrNotAReply
 	}
-	series := make([]Series, len(queries))
-	for i, q := range queries {
-		q.Sources = []string{}
-		series[i].Query = q
-		if at := slices.IndexFunc(reply.Results, func(r replySeries) bool { return r.Query.Name == q.Name }); at >= 0 {
-			series[i].Query.Sources = append(q.Sources, reply.Results[at].Query.Sources...)
-			series[i].Points = reply.Results[at].Datapoints
+	take := func(name string) (next replySeries) {
+		if at := slices.IndexFunc(reply.Results, func(r replySeries) bool { return r.Query.Name == name }); at >= 0 {
+			next = reply.Results[at]
 			reply.Results = slices.Delete(reply.Results, at, at+1)
 		}
-		slices.SortFunc(series[i].Query.Sources, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+		return next
+	}
+	series := make([]Series, len(queries))
+	for i, q := range queries {
+		answer := take(q.Name)
+		q.Sources = append([]string{}, answer.Query.Sources...)
+		slices.SortFunc(q.Sources, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+		series[i] = Series{Query: q, Points: answer.Datapoints}
+	}
+	for i, q := range queries {
+		if q.wantsFarthest() {
+			keepFarthest(series[i].Points, take(q.Name).Datapoints)
+		}
 	}
 	return series, nil
+}
+
+func keepFarthest(highs, lows []Point) {
+	for i, high := range highs {
+		if at, found := pointAt(lows, high.Nanos); found && -lows[at].Value > high.Value {
+			highs[i] = lows[at]
+		}
+	}
+}
+
+func pointAt(points []Point, nanos int64) (at int, found bool) {
+	return slices.BinarySearchFunc(points, nanos, func(p Point, nanos int64) int { return cmp.Compare(p.Nanos, nanos) })
 }
 
 // UnmarshalJSON reads protobuf's JSON, in which a number may be a string and a zero may be absent.

@@ -19,10 +19,12 @@ type Report struct {
 
 // Result is one series of a Report.
 type Result struct {
-	Query      Query    `json:"query"`
-	Unit       string   `json:"unit"`
-	Summary    *Summary `json:"summary"`
-	Datapoints []Point  `json:"datapoints,omitzero"`
+	Query Query  `json:"query"`
+	Unit  string `json:"unit"`
+	// AcrossNodes is given where the series is made of several nodes' or stores'.
+	AcrossNodes Combination `json:"across_nodes,omitempty"`
+	Summary     *Summary    `json:"summary"`
+	Datapoints  []Point     `json:"datapoints,omitzero"`
 }
 
 // Summary describes the samples of a series. A spike shorter than a sample is averaged into it.
@@ -62,6 +64,9 @@ func (p Plan) Report(reply []Series) Report {
 	for _, series := range reply {
 		m, _ := Find(series.Query.Name) // NewPlan took it from the catalog
 		r := Result{Query: series.Query, Unit: m.Unit, Summary: Summarize(series.Points)}
+		if len(series.Query.Sources) > 1 {
+			r.AcrossNodes = m.AcrossNodes
+		}
 		if series.Query.Derivative != 0 {
 			r.Unit = "per second"
 		} else if m.Kind == Counter {
@@ -71,7 +76,7 @@ func (p Plan) Report(reply []Series) Report {
 			r.Datapoints = append([]Point{}, series.Points[max(len(series.Points)-most, 0):]...)
 			surplus = surplus || len(series.Points) > most
 		}
-		if len(series.Points) == 0 {
+		if len(series.Points) == 0 && series.UnmeasuredIn == "" {
 			empty++
 		}
 		report.Results = append(report.Results, r)
@@ -83,6 +88,9 @@ func (p Plan) Report(reply []Series) Report {
 	if empty > 0 {
 		notices = append(notices, fmt.Sprintf("%d of %d series have no data in this window: the node was not running, "+
 			"or the window is too recent or over 90 days old.", empty, len(reply)))
+	}
+	if notice := unmeasuredNotice(reply); notice != "" {
+		notices = append(notices, notice)
 	}
 	if surplus {
 		notices = append(notices, "The admin API sent more points than the window holds; the earliest are left out.")

@@ -48,3 +48,15 @@ func TestLongHealthWindowSeesItsLastMinutes(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestHealthTellsLostQuorumFromTheSurvey(t *testing.T) {
+	survey := metrics.Survey{
+		Hosts:    []metrics.Host{{URL: "http://a:8080", Vars: "node_id 1.0\nliveness_livenodes 0.0\n"}, {URL: "http://b:8080", Silence: metrics.Hangs}},
+		Liveness: metrics.Liveness{Body: `{"livenesses":[{"nodeId":1},{"nodeId":2}],"statuses":{"1":2,"2":2}}`, AtMS: metricstest.NowMS},
+	}
+	got := conform[judged](t, dispatch.Request{JudgeHealth: &dispatch.JudgeHealth{NowMS: metricstest.NowMS,
+		Evidence: metrics.Evidence{Survey: survey, MetricsFailure: "no answer", SQLFailure: "no answer", Down: true}}})
+	if !slices.Contains(got.Result.Checks, struct{ Name, Status, Value string }{"nodes", "critical", "quorum lost"}) {
+		t.Errorf("got %+v", got)
+	}
+}

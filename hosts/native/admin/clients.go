@@ -22,6 +22,7 @@ const (
 	defaultPort = "8080"
 	maxClients  = 256
 	maxURLBytes = 2048
+	maxListed   = 32
 )
 
 // Clients keeps a Client, and so a route and a cookie, for each tenant and admin URL.
@@ -35,10 +36,10 @@ type Clients struct {
 
 type clientKey struct{ tenant, url string }
 
-// NewClients takes --admin-base-url, which may be empty.
+// NewClients takes --admin-base-url: nothing, one URL, or several with commas between.
 func NewClients(operatorURL string, policy *egress.Policy) (*Clients, error) {
 	if operatorURL = strings.TrimSpace(operatorURL); operatorURL != "" {
-		if _, err := parseBase(operatorURL, false); err != nil {
+		if _, err := parseList(operatorURL, false); err != nil {
 			return nil, fmt.Errorf("--admin-base-url %w", err)
 		}
 	}
@@ -77,46 +78,70 @@ func (cs *Clients) For(tenant *database.Tenant, headerURL string) (*Client, erro
 }
 
 func (cs *Clients) newClient(login database.Login, headerURL string) (*Client, error) {
-	c := &Client{user: login.User, password: login.Password}
-	var err error
-	if c.bases, err = cs.bases(login, headerURL); err != nil {
+	bases, err := cs.bases(login, headerURL)
+	if err != nil {
 		return nil, err
 	}
+	c := &Client{hosts: make([]*host, len(bases))}
+	for i, base := range bases {
+		if c.hosts[i], err = cs.newHost(login, base, headerURL != ""); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (cs *Clients) newHost(login database.Login, base url.URL, fromHeader bool) (*host, error) {
+	h := &host{user: login.User, password: login.Password}
+	h.base.Store(&base)
 	transport := &http.Transport{
 		DialContext:       cs.policy.DialChecked,
 		TLSClientConfig:   cmp.Or(login.Verify, &tls.Config{InsecureSkipVerify: true}),
 		DisableKeepAlives: true, // calls are rare, and a forgotten client must hold no socket
 	}
-	switch first := c.bases[0]; {
-	case cs.isOperators(login, first):
+	switch {
+	case cs.isOperators(login, base):
 		transport.DialContext = cs.policy.Dial
-	case headerURL != "":
-		if err := cs.policy.Admit(first.Hostname(), portOf(first)); err != nil {
+	case fromHeader:
+		if err := cs.policy.Admit(base.Hostname(), portOf(base)); err != nil {
 			return nil, fmt.Errorf("is refused: %w", err)
 		}
-		onDatabaseHost := slices.ContainsFunc(login.Hosts, func(host string) bool { return egress.SameHost(host, first.Hostname()) })
-		if login.Operator && !onDatabaseHost && !cs.policy.Lists(first.Hostname(), portOf(first)) {
-			c.user, c.password, c.withheld = "", "", true
+		onDatabaseHost := slices.ContainsFunc(login.Hosts, func(host string) bool { return egress.SameHost(host, base.Hostname()) })
+		if login.Operator && !onDatabaseHost && !cs.policy.Lists(base.Hostname(), portOf(base)) {
+			h.user, h.password, h.withheld = "", "", true
 		}
 	}
-	c.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	return c, nil
+	h.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return h, nil
 }
 
-// bases lists where the admin API may be: the named URL, or each host of the database.
+// bases lists where the admin API may be: the named URLs, or each host of the database.
 func (cs *Clients) bases(login database.Login, headerURL string) ([]url.URL, error) {
-	texts := []string{cmp.Or(headerURL, cs.operatorURL)}
-	if texts[0] == "" {
-		texts = nil
-		for _, host := range login.Hosts {
-			texts = append(texts, (&url.URL{Host: net.JoinHostPort(host, defaultPort)}).String()[len("//"):])
-		}
+	if named := cmp.Or(headerURL, cs.operatorURL); named != "" {
+		return parseList(named, login.Secure)
 	}
-	bases := make([]url.URL, len(texts))
-	for i, text := range texts {
-		var err error
-		if bases[i], err = parseBase(text, login.Secure); err != nil {
+	var texts []string
+	for _, host := range login.Hosts {
+		texts = append(texts, (&url.URL{Host: net.JoinHostPort(host, defaultPort)}).String()[len("//"):])
+	}
+	return parseBases(texts, login.Secure)
+}
+
+func parseList(list string, secure bool) ([]url.URL, error) {
+	if strings.Count(list, ",") >= maxListed {
+		return nil, fmt.Errorf("may list %d URLs at most", maxListed)
+	}
+	return parseBases(strings.Split(strings.Trim(list, ", "), ","), secure)
+}
+
+func parseBases(texts []string, secure bool) (bases []url.URL, err error) {
+	for _, text := range texts {
+		base, err := parseBase(strings.TrimSpace(text), secure)
+		if err != nil {
 			return nil, err
+		}
+		if !slices.Contains(bases, base) {
+			bases = append(bases, base)
 		}
 	}
 	return bases, nil
@@ -144,7 +169,7 @@ func parseBase(text string, secure bool) (url.URL, error) {
 	u, err := url.Parse(text)
 	switch {
 	case err != nil || len(text) > maxURLBytes || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return url.URL{}, errors.New("must look like http://host:8080")
+		return url.URL{}, errors.New("must look like http://host:8080, with commas between several")
 	case u.User != nil:
 		return url.URL{}, errors.New("must hold no user or password: those of the connection string are used")
 	case bare && u.Port() == "":

@@ -10,8 +10,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
+	"time"
 
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/egress"
@@ -34,26 +34,27 @@ type answer struct {
 	body     []byte
 	session  *http.Cookie
 	redirect *url.URL
+	date     time.Time // by the node's clock, if it told
 }
 
-// post sends to the first base that can be reached, and remembers it. With no body it is a GET.
-func (c *Client) post(ctx context.Context, route string, body []byte, authorize func(*http.Request)) (a answer, err error) {
-	c.mu.Lock()
-	bases := slices.Clone(c.bases)
-	c.mu.Unlock()
-	for i, base := range bases {
-		a, err = c.send(ctx, address(base, route), body, authorize)
-		if to := a.redirect; to != nil && base.Scheme == "http" && to.Scheme == "https" && egress.SameHost(to.Hostname(), base.Hostname()) {
-			base.Scheme, base.Host = to.Scheme, to.Host
-			a, err = c.send(ctx, address(base, route), body, authorize)
+// isUnavailable reports a node that is starting or stopping, or a proxy that has lost it.
+func (a answer) isUnavailable() bool {
+	return a.status == http.StatusBadGateway || a.status == http.StatusServiceUnavailable || a.status == http.StatusGatewayTimeout
+}
+
+func (a answer) unavailable() error {
+	return unreachable{fmt.Errorf("it answered HTTP %d. Check that the node is running", a.status)}
+}
+
+// post is a GET when there is no body.
+func (h *host) post(ctx context.Context, route string, body []byte, authorize func(*http.Request)) (answer, error) {
+	base := *h.base.Load()
+	a, err := h.send(ctx, address(base, route), body, authorize)
+	if to := a.redirect; to != nil && base.Scheme == "http" && to.Scheme == "https" && egress.SameHost(to.Hostname(), base.Hostname()) {
+		base.Scheme, base.Host = to.Scheme, to.Host
+		if a, err = h.send(ctx, address(base, route), body, authorize); err == nil {
+			h.base.Store(&base)
 		}
-		if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
-			continue
-		}
-		c.mu.Lock()
-		c.bases = slices.Insert(slices.Delete(bases, i, i+1), 0, base)
-		c.mu.Unlock()
-		break
 	}
 	if a.redirect != nil {
 		return a, fmt.Errorf("it redirects to %s://%.100s, and only a redirect to HTTPS on the same host is followed. "+
@@ -69,7 +70,7 @@ func address(base url.URL, route string) *url.URL {
 	return to
 }
 
-func (c *Client) send(ctx context.Context, to *url.URL, body []byte, authorize func(*http.Request)) (answer, error) {
+func (h *host) send(ctx context.Context, to *url.URL, body []byte, authorize func(*http.Request)) (answer, error) {
 	method := http.MethodPost
 	if body == nil {
 		method = http.MethodGet
@@ -80,15 +81,16 @@ func (c *Client) send(ctx context.Context, to *url.URL, body []byte, authorize f
 	}
 	request.Header.Set("Content-Type", "application/json")
 	authorize(request)
-	response, err := c.http.Do(request)
+	response, err := h.http.Do(request)
 	if err != nil {
-		return answer{}, errors.Unwrap(err) // without the URL, which Query adds
+		return answer{}, errors.Unwrap(err) // without the URL, which the Client adds
 	}
 	defer response.Body.Close()
 	if response.Header.Get("Server") == caller.ServerHeader {
 		return answer{}, errOwnPort
 	}
 	a := answer{status: response.StatusCode}
+	a.date, _ = http.ParseTime(response.Header.Get("Date"))
 	if a.status/100 == 3 {
 		a.redirect, err = response.Location()
 		return a, err
@@ -111,14 +113,15 @@ func explain(ctx context.Context, err error) error {
 	case err == nil, errors.Is(err, errOwnPort), errors.Is(err, errTooLarge), errors.Is(err, egress.ErrRefused):
 		return err
 	case ctx.Err() != nil:
-		return fmt.Errorf("%w. Check that no firewall drops the admin port", context.Cause(ctx))
+		return unreachable{fmt.Errorf("%w: a node is frozen or overloaded, the cluster has lost its quorum, or a firewall drops the admin port. "+
+			"check-health tells which", context.Cause(ctx))}
 	case unverified || strings.Contains(err.Error(), "x509"):
 		return fmt.Errorf("%w. Name the cluster's CA with sslrootcert, and use a host that its certificate lists", err)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return errors.New("it does not speak HTTPS; give an http:// address with --admin-base-url")
 	case network:
-		return fmt.Errorf("it cannot be reached (%w). Check that the node is running. %s", err, whereItIs)
+		return unreachable{fmt.Errorf("it cannot be reached (%w). Check that the node is running. %s", err, whereItIs)}
 	}
 	// Go's error would quote whatever another kind of service sent.
-	return errors.New("it does not answer in HTTP. " + whereItIs)
+	return unreachable{errors.New("it does not answer in HTTP. " + whereItIs)}
 }

@@ -27,8 +27,10 @@ type Options struct {
 	Secure, Commercial bool
 	// Sources are the ids of the nodes; the default is one.
 	Sources []string
-	// Value is a metric's reading on one node, or false for none. Several nodes' readings are added.
+	// Value is a metric's reading on one node, or false for none.
 	Value func(name, source string, nanos int64) (float64, bool)
+	// Version, such as "V2.2.2", is told at /_status/vars.
+	Version string
 }
 
 // Node is a running stand-in.
@@ -91,7 +93,9 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	cookie, _ := r.Cookie("session")
 	user, password, _ := r.BasicAuth()
 	switch path := r.URL.Path; {
-	case n.options.Commercial != (path == "/restapi/ts/query"):
+	case path == "/_status/vars":
+		_, _ = fmt.Fprintf(w, "build_timestamp{tag=%q} 1\n", n.options.Version)
+	case path == "/_admin/v1/liveness", n.options.Commercial != (path == "/restapi/ts/query"):
 		http.NotFound(w, r)
 	case n.options.Commercial && (user != User || password != Password):
 		_, _ = fmt.Fprint(w, `{"code":-1,"desc":"wrong username or password, please check"}`)
@@ -134,18 +138,33 @@ func (n *Node) series(q metrics.Query) metrics.Result {
 		if nanos+sample > time.Now().UnixNano() { // KWDB leaves out the sample that is not yet over
 			break
 		}
-		point, found := metrics.Point{Nanos: nanos}, false
+		var values []float64
 		for _, source := range q.Sources {
 			if value, ok := n.options.Value(q.Name, source, nanos); ok {
-				point.Value, found = point.Value+value, true
+				values = append(values, value)
 				if !slices.Contains(answer.Query.Sources, source) {
 					answer.Query.Sources = append(answer.Query.Sources, source)
 				}
 			}
 		}
-		if found {
-			answer.Datapoints = append(answer.Datapoints, point)
+		if values != nil {
+			answer.Datapoints = append(answer.Datapoints, metrics.Point{Nanos: nanos, Value: aggregate(q.SourceAggregator, values)})
 		}
 	}
 	return answer
+}
+
+func aggregate(by metrics.Aggregator, values []float64) (sum float64) {
+	for _, value := range values {
+		sum += value
+	}
+	switch by {
+	case metrics.Max:
+		return slices.Max(values)
+	case metrics.Min:
+		return slices.Min(values)
+	case metrics.Avg:
+		return sum / float64(len(values))
+	}
+	return sum
 }

@@ -4,7 +4,6 @@ package diagnostics
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
@@ -54,10 +53,11 @@ func ReadAccess(ctx context.Context, tenant *database.Tenant) (Access, error) {
 func ReadSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPlan, e *metrics.Evidence) {
 	access, err := ReadAccess(ctx, tenant)
 	if err != nil {
-		_, refused := database.Refusal(err)
-		e.SQLFailure = err.Error()
-		e.Down = !refused && !isWrongLogin(err)
+		e.SQLFailure, e.Down = err.Error(), isDown(err)
 		return
+	}
+	if access.Dialect == sqltext.KWDB {
+		e.Version = access.Version
 	}
 	e.Answers = map[string]metrics.Answer{}
 	probes := plan.Probes(access.Dialect)
@@ -79,10 +79,13 @@ func ReadSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPl
 	}
 }
 
-// isWrongLogin goes by the text, since KWDB gives a wrong password no code of its own.
-func isWrongLogin(err error) bool {
-	text := err.Error()
-	return strings.Contains(text, "password") || strings.Contains(text, "does not exist") || strings.Contains(text, "TLS") || strings.Contains(text, "x509")
+// isDown tells a fault of the database from one of the connection string.
+func isDown(err error) bool {
+	if failed, ok := errors.AsType[*database.ConnectError](err); ok {
+		return !failed.IsMisconfigured()
+	}
+	_, refused := database.Refusal(err)
+	return !refused
 }
 
 // queryInShare gives a probe its share of the time left, so that one that hangs does not cost the rest.
@@ -90,7 +93,7 @@ func queryInShare(ctx context.Context, tenant *database.Tenant, probe metrics.Pr
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Until(deadline)/time.Duration(shares),
-			errors.New("the database did not answer in time (--query-timeout); look at nodes and unavailable_ranges"))
+			errors.New("the database did not answer in time; look at nodes and unavailable_ranges"))
 		defer cancel()
 	}
 	return tenant.Query(ctx, probe.SQL, probe.Params...)

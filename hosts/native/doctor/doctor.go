@@ -35,11 +35,16 @@ const (
 	skipped = "skip"
 )
 
+const outageTimeout = 5 * time.Second
+
 type examination struct {
 	Options
 	tenant *database.Tenant
 	admins *admin.Clients
 	access *diagnostics.Access // nil until the database has answered
+	// evidence and health are those of check-health, so that the two agree.
+	evidence metrics.Evidence
+	health   metrics.Health
 }
 
 // Run prints a line for each check, and a client configuration if the database answered. It returns
@@ -61,18 +66,29 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 	if e.admins, err = admin.NewClients(o.AdminURL, policy); err != nil {
 		return err
 	}
+	if err := e.checkHealth(ctx); err != nil {
+		return err
+	}
 	var failures []string
 	for _, check := range []struct {
-		name string
-		run  func(context.Context) (verdict, text string)
-	}{{"connection", e.connection}, {"database", e.database}, {"privileges", e.privileges}, {"admin API", e.adminAPI}} {
+		name     string
+		run      func(context.Context) (verdict, text string)
+		needsSQL bool
+	}{
+		{"connection", e.connection, false}, {"nodes", e.nodes, false}, {"version", e.version, true}, {"settings", e.settings, true},
+		{"database", e.database, true}, {"privileges", e.privileges, true}, {"admin API", e.adminAPI, true},
+	} {
 		verdict, text := skipped, "needs the connection"
-		if e.access != nil || check.name == "connection" {
-			ctx, cancel := context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("no answer in %s (--query-timeout)", o.Timeout))
+		if check.needsSQL && e.access != nil && e.evidence.HasLostQuorum() {
+			text = "needs a quorum"
+		} else if e.access != nil || !check.needsSQL {
+			ctx, cancel := e.limit(ctx)
 			verdict, text = check.run(ctx)
 			cancel()
 		}
-		fmt.Fprintf(out, "%-4s  %-10s  %s\n", verdict, check.name, text)
+		for line := range strings.SplitSeq(text, "\n") {
+			fmt.Fprintf(out, "%-4s  %-10s  %s\n", verdict, check.name, line)
+		}
 		if verdict == failed {
 			failures = append(failures, check.name)
 		}
@@ -86,7 +102,18 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 	return nil
 }
 
+// limit is shorter in an outage, when a statement may hang however long it is given.
+func (e *examination) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if e.evidence.ShowsOutage() && e.Timeout > outageTimeout {
+		return context.WithTimeoutCause(ctx, outageTimeout, fmt.Errorf("no answer in %s; see nodes", outageTimeout))
+	}
+	return context.WithTimeoutCause(ctx, e.Timeout, fmt.Errorf("no answer in %s (--query-timeout)", e.Timeout))
+}
+
 func (e *examination) connection(ctx context.Context) (verdict, text string) {
+	if sql := e.check("sql"); sql.Status != metrics.OK {
+		return failed, e.explainSQL(sql)
+	}
 	access, err := diagnostics.ReadAccess(ctx, e.tenant)
 	if err != nil {
 		return failed, err.Error()

@@ -31,7 +31,7 @@ func TestConfigurationLeavesThePasswordOut(t *testing.T) {
 func TestADatabaseThatIsDownFails(t *testing.T) {
 	down := mcptest.NewProxy(t, "")
 	down.Down()
-	report, passed := examine(t, "postgresql://root@"+down.Address(), "")
+	report, passed := examine(t, "postgresql://root@"+down.Address(), down.Address())
 	mcptest.Equal(t, passed, false)
 	mcptest.Contains(t, report, "FAIL  connection", "skip  admin API")
 	mcptest.Lacks(t, report, "mcpServers")
@@ -42,7 +42,11 @@ func TestKWDBDoctor(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_doctor")
 	report, passed := examine(t, uri, node.URL)
 	mcptest.Equal(t, passed, true)
-	mcptest.Contains(t, report, "KaiwuDB", "has the admin role", "gives metrics")
+	mcptest.Contains(t, report, "KaiwuDB", "has the admin role", "gives metrics", "ok    nodes", "ok    version", "ok    settings")
+
+	report, passed = examine(t, mcptest.KWDBUser(t, uri, "mcp_doctor_reader", "SELECT ON DATABASE mcp_doctor_ts"), node.URL)
+	mcptest.Equal(t, passed, true)
+	mcptest.Contains(t, report, "warn  settings", "ts.dedup.rule", "lacks the admin role")
 
 	node.Close()
 	report, passed = examine(t, kwdbtest.WithDatabase(uri, "mcp_absent"), node.URL)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/admin"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/catalog"
@@ -37,11 +36,5 @@ func (s *Server) admin(ctx context.Context) (*admin.Client, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	// Whatever listens on port 8080 beside a PostgreSQL must not get its password.
-	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
-	defer cancel()
-	if engine, err := tenant.Engine(ctx); err == nil && engine.Dialect == sqltext.PostgreSQL {
-		return nil, diagnostics.ErrNeedsKWDB
-	}
-	return s.admins.For(tenant, header)
+	return diagnostics.AdminOf(ctx, s.admins, tenant, header)
 }

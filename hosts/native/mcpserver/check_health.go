@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -35,23 +34,7 @@ func (s *Server) checkHealth(ctx context.Context, _ *call, args healthArguments)
 	if adminOnly := errors.Is(err, database.ErrNoTenant) && s.admins.Named(caller.From(ctx).AdminURL); err != nil && !adminOnly {
 		return nil, err
 	}
-	var evidence metrics.Evidence
-	var readingSQL sync.WaitGroup
-	readingSQL.Go(func() {
-		if tenant == nil {
-			evidence.SQLFailure = database.ErrNoTenant.Error()
-		} else {
-			diagnostics.ReadSQL(ctx, tenant, plan, &evidence)
-		}
-	})
-	client, err := s.admin(ctx)
-	if err == nil {
-		err = diagnostics.ReadMetrics(ctx, client, plan, &evidence)
-	}
-	if err != nil {
-		evidence.MetricsFailure = err.Error()
-	}
-	readingSQL.Wait()
+	evidence := diagnostics.Gather(ctx, plan, tenant, s.admin)
 	envelope, err := plan.Judge(evidence).Envelope(s.options.MaxResultBytes)
 	if err != nil {
 		return nil, err

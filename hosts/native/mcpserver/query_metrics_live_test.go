@@ -24,10 +24,11 @@ func TestKWDBLiveEveryMetricHasPoints(t *testing.T) {
 	// Plain HTTP also tries a secure node's redirect.
 	c := mcptest.Start(t, kwdbtest.LiveURL(t), adminAt(strings.Replace(kwdbtest.LiveAdminURL(t), "https:", "http:", 1)))
 	for _, window := range []string{`"last":"10m"`, `"last":"10s","sample_ms":45000`, `"last":"30m","per_node":true,"rate":true`} {
-		results := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":"`+strings.Join(names, ",")+`",`+window+`}`)).Results
-		equal(t, len(results) >= len(names), true)
-		for _, r := range results {
-			if len(r.Datapoints) == 0 {
+		report := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":"`+strings.Join(names, ",")+`",`+window+`}`))
+		equal(t, len(report.Results) >= len(names), true)
+		for _, r := range report.Results {
+			leftOut := strings.Contains(report.Notice, r.Query.Name) || strings.Contains(report.Notice, "sys.*") && strings.Contains(r.Query.Name, ".sys.")
+			if len(r.Datapoints) == 0 && !leftOut {
 				t.Errorf("%s has no points for %s", r.Query.Name, window)
 			}
 		}

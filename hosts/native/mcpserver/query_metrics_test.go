@@ -45,7 +45,36 @@ func TestMetricsKeepTheVendorsShape(t *testing.T) {
 	equal(t, node.LastRequest().Queries[0].Derivative, metrics.NonNegativeRate)
 	lacks(t, answer.Text, "datapoints")
 
-	equal(t, strings.Count(readResource(t, c, "kwdb://metrics"), `"value":2`), 32)
+	equal(t, strings.Count(readResource(t, c, "kwdb://metrics"), `"across_nodes":"`), 32)
+}
+
+func TestEachMetricIsCombinedInTheWayThatIsTrueForIt(t *testing.T) {
+	values := map[string]float64{"1": 22, "2": 43, "3": -50}
+	node := admintest.Start(t, admintest.Options{Sources: []string{"1", "2", "3"}, Value: func(name, source string, _ int64) (float64, bool) {
+		return values[source], source != "3" || strings.Contains(name, "clock")
+	}})
+	c := mcptest.Start(t, "", adminAt(node.URL))
+	for name, want := range map[string]string{
+		"ranges.underreplicated": "65 sum", "raftlog.behind": "65 sum", "sql.service.latency-p99": "43 highest", "liveness.livenodes": "43 highest",
+		"sys.cpu.combined.percent-normalized": "43 highest", "sys.uptime": "22 lowest", "clock-offset.meannanos": "-50 farthest from zero",
+	} {
+		results := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":["`+name+`"]}`)).Results
+		equal(t, len(results), 1)
+		equal(t, fmt.Sprint(results[0].Summary.Last, " ", results[0].AcrossNodes), want)
+	}
+	contains(t, readResource(t, c, "kwdb://metrics"), `"across_nodes":"farthest from zero","value":-50`)
+}
+
+func TestWhatAVersionDoesNotMeasureIsLeftOut(t *testing.T) {
+	for version, measured := range map[string]bool{"V2.2.2": false, "V3.2.1": true} {
+		node := admintest.Start(t, admintest.Options{Version: version, Value: func(string, string, int64) (float64, bool) { return 0, true }})
+		c := mcptest.Start(t, "", adminAt(node.URL))
+		report := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":["sys.rss","ranges.unavailable"]}`))
+		equal(t, len(report.Results[0].Datapoints) > 0, measured)
+		equal(t, len(report.Results[1].Datapoints) > 0, true)
+		equal(t, strings.Contains(report.Notice, "V2.2.2 does not measure"), !measured)
+		equal(t, strings.Contains(readResource(t, c, "kwdb://metrics"), `"name":"cr.node.sys.rss"`), measured)
+	}
 }
 
 func TestMetricsLogInAgainWhenTheCookieIsStale(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 func doctorCommand(c *config) *cli.Command {
 	return &cli.Command{
 		Name:      "doctor",
-		Usage:     "check the connection, the privileges and the admin API, and print a client configuration",
+		Usage:     "check the connection, nodes, version, settings, privileges and admin API, and print a client configuration",
 		ArgsUsage: "CONNECTION_STRING",
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if err := c.finish(cmd); err != nil {

@@ -1,0 +1,145 @@
+package metrics
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	restoreQuorum = "Start the nodes that do not answer, on their own stores, or mend the network to them: nothing can be read or written until " +
+		"most are back. Wipe and decommission none meanwhile. If all of them run, look for a stalled or full disk."
+	restoreNode = "Start the node, and read the end of its log for why it stopped. If its process is still there, it is frozen or cut off: " +
+		"statements can hang until it is killed or back. Decommission it if it is gone for good."
+	awaitDrain = "Let the node finish stopping, and start it again. A drained node takes no clients until it is restarted."
+)
+
+func (c *cluster) sqlCheck(e Evidence) Check {
+	check := Check{Name: "sql", Threshold: "critical if the database does not answer", Reason: e.SQLFailure}
+	switch {
+	case e.Down:
+		check.Status, check.Value, check.Reason, check.NextStep = Critical, "no answer", c.blame(e.SQLFailure), c.sqlStep()
+	case e.SQLFailure != "":
+		check.Status = Unknown
+	default:
+		check.Value = "answers"
+	}
+	return check
+}
+
+func (c *cluster) sqlStep() string {
+	var addresses []string
+	for _, m := range c.members {
+		if m.State == NodeLive && m.answers && m.address != "" {
+			addresses = append(addresses, m.address)
+		}
+	}
+	switch {
+	case c.quorumLost:
+		return "Restore the quorum, as nodes says. The connection string is not at fault."
+	case addresses == nil:
+		return "Check that the node is running and reachable, and read the end of its log."
+	case c.trouble() != "":
+		return "Follow the step under nodes. If the connection string names only that node, add those that run: " + inBrief(addresses) + "."
+	}
+	return "KWDB runs at " + inBrief(addresses) + ", so check the connection string's host and port. " +
+		"A node that has just stopped counts as live for about 20 seconds: check again then."
+}
+
+func (c *cluster) nodesCheck(r rule, sqlFailure string) Check {
+	var readings []Reading
+	for _, m := range c.members {
+		if m.State != NodeDecommissioned {
+			readings = append(readings, m.reading())
+		}
+	}
+	failure := ""
+	if !c.listed {
+		failure = cmp.Or(sqlFailure, "Neither SQL nor the admin API listed the nodes.")
+	}
+	check := r.check(readings, failure)
+	if check.Status < Warning {
+		return check
+	}
+	check.Reason, check.NextStep = strings.TrimSpace(c.trouble()+" "+c.silence()), restoreNode
+	if !c.listed {
+		check.Reason += " The other nodes could not be listed; give each one's address in --admin-base-url."
+	}
+	if c.quorumLost {
+		check.Value, check.NextStep = quorumLost, restoreQuorum
+	} else if check.Status == Warning {
+		check.NextStep = awaitDrain
+	}
+	return check
+}
+
+func (m member) reading() Reading {
+	reading := Reading{ID: strconv.Itoa(m.ID), Value: string(m.State), Detail: m.address}
+	switch {
+	case m.isLost():
+		reading.Status, reading.Value, reading.number = Critical, "down", 1
+	case m.isCutOff():
+		reading.Status, reading.Value = Critical, "cut off"
+	case m.isDraining():
+		reading.Status = Warning
+	}
+	return reading
+}
+
+// statementsCheck is unknown while a node's statements are missing, unless those of the others are at fault.
+func (c *cluster) statementsCheck(r rule, rows [][]string, failure string) Check {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row []string) bool { return row[1] == "" && c.member(row[0]) != nil })
+	var strangers []string // nodes that the evidence does not list
+	for _, row := range rows {
+		if row[1] == "" && row[0] != "" {
+			strangers = append(strangers, "node "+row[0])
+		}
+	}
+	missing := cmp.Or(c.named(func(m member) bool { return m.IsDown() || m.missed && m.State != NodeDecommissioned }), inBrief(strangers))
+	if missing != "" && failure != noQuorum {
+		failure = strings.TrimSpace("The statements of " + missing + " cannot be read. " + failure)
+	}
+	return r.check(r.rowReadings(rows), failure)
+}
+
+// presentCheck judges what the nodes say of themselves now, when their history cannot be read.
+func (c *cluster) presentCheck(r rule, failure string) Check {
+	needsHistory := r.scope != latestSample && r.name != unavailableCheck
+	uncounted := c.quorumLost && strings.HasPrefix(r.metrics[0], "cr.store.ranges.")
+	if needsHistory || uncounted || r.per == "" {
+		return r.check(nil, failure)
+	}
+	var readings []Reading
+	for _, vars := range c.answering {
+		readings = append(readings, r.presentReadings(vars)...)
+	}
+	if readings == nil {
+		return r.check(nil, failure)
+	}
+	check := r.check(readings, "")
+	check.Reason = "Only the present values of " + c.named(func(m member) bool { return m.answers }) + "."
+	if unasked := c.named(func(m member) bool { return m.isRunning() && !m.answers }); unasked != "" {
+		check.Status = max(check.Status, Unknown)
+	}
+	return check
+}
+
+func (r rule) presentReadings(vars Vars) (readings []Reading) {
+	stores := []string{""}
+	if r.per == "store" {
+		stores = vars.stores()
+	}
+	for _, store := range stores {
+		series := make([]Series, len(r.metrics))
+		for i, metric := range r.metrics {
+			if value, told := vars.of(metric)[store]; told {
+				series[i].Points = []Point{{Value: value}}
+			}
+		}
+		for _, now := range r.combined(series) {
+			readings = append(readings, r.reading(cmp.Or(store, strconv.Itoa(vars.NodeID)), now.Value))
+		}
+	}
+	return readings
+}

@@ -1,0 +1,139 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"kwdb-mcp-server/core/metrics"
+)
+
+const (
+	openRoute       = "/ts/query"
+	commercialRoute = "/restapi/ts/query"
+)
+
+var errNoRoute = errors.New("it has neither " + openRoute + " nor " + commercialRoute + ", so it is not KWDB's admin API. " + whereItIs)
+
+// host is one node's admin API. Credentials and cookies are its own, so none passes to another entry of a list.
+type host struct {
+	http           *http.Client
+	user, password string
+	withheld       bool // the credentials are the operator's, and the URL is not
+
+	base       atomic.Pointer[url.URL] // a redirect to HTTPS changes it
+	commercial atomic.Bool
+	cookie     atomic.Pointer[http.Cookie]
+}
+
+func (h *host) url() string { return h.base.Load().String() }
+
+func (h *host) query(ctx context.Context, body []byte, queries []metrics.Query) ([]metrics.Series, error) {
+	// The open-source route is tried first, as it shows a wrong port or a redirect before any password is sent.
+	commercial := h.commercial.Load()
+	series, err := h.queryEdition(ctx, commercial, body, queries)
+	if errors.Is(err, errNoRoute) {
+		commercial = !commercial
+		series, err = h.queryEdition(ctx, commercial, body, queries)
+	}
+	if !errors.Is(err, errNoRoute) {
+		h.commercial.Store(commercial)
+	}
+	return series, err
+}
+
+func (h *host) get(ctx context.Context, path string) (answer, error) {
+	a, err := h.postWithCookie(ctx, path, nil)
+	switch {
+	case err != nil, a.status == http.StatusOK:
+		return a, err
+	case a.status == http.StatusUnauthorized:
+		return a, h.loginError()
+	case a.status == http.StatusForbidden:
+		return a, fmt.Errorf("user %q may not read %.200s: %w", h.user, path, ErrForbidden)
+	case a.status == http.StatusNotFound:
+		return a, fmt.Errorf("it has no %.200s. %s", path, whereItIs)
+	case a.isUnavailable():
+		return a, a.unavailable()
+	}
+	return a, fmt.Errorf("it answered HTTP %d to %.200s", a.status, path)
+}
+
+func (h *host) queryEdition(ctx context.Context, commercial bool, body []byte, queries []metrics.Query) ([]metrics.Series, error) {
+	post, route := h.postWithCookie, openRoute
+	if commercial {
+		post, route = h.postWithBasic, commercialRoute
+	}
+	answer, err := post(ctx, route, body)
+	if err != nil {
+		return nil, err
+	}
+	series, err := metrics.ParseReply(answer.body, queries)
+	refusal, refused := errors.AsType[*metrics.Refusal](err)
+	switch {
+	case answer.status == http.StatusUnauthorized, refused && strings.Contains(refusal.Text, "password"):
+		return nil, h.loginError()
+	case answer.status == http.StatusForbidden, refused && strings.Contains(refusal.Text, "privilege"):
+		return nil, fmt.Errorf("user %q may not read metrics; grant it the admin role", h.user)
+	case answer.status == http.StatusNotFound, answer.status == http.StatusMethodNotAllowed:
+		return nil, errNoRoute
+	case answer.isUnavailable():
+		return nil, answer.unavailable()
+	case refused:
+		if h.password != "" {
+			refusal.Text = strings.ReplaceAll(refusal.Text, h.password, "***")
+		}
+		return nil, fmt.Errorf("it refused the request: %w", refusal)
+	case answer.status != http.StatusOK:
+		return nil, fmt.Errorf("it answered HTTP %d. %s", answer.status, whereItIs)
+	case err != nil:
+		return nil, errNoRoute
+	}
+	return series, nil
+}
+
+func (h *host) postWithBasic(ctx context.Context, route string, body []byte) (answer, error) {
+	return h.post(ctx, route, body, func(r *http.Request) { r.SetBasicAuth(h.user, h.password) })
+}
+
+// postWithCookie logs in when the node asks: an insecure one never does, and a secure one again after 7 days.
+func (h *host) postWithCookie(ctx context.Context, route string, body []byte) (answer, error) {
+	addCookie := func(r *http.Request) {
+		if cookie := h.cookie.Load(); cookie != nil {
+			r.AddCookie(cookie)
+		}
+	}
+	first, err := h.post(ctx, route, body, addCookie)
+	if err != nil || first.status != http.StatusUnauthorized || h.password == "" {
+		return first, err
+	}
+	credentials, err := json.Marshal(struct {
+		User     string `json:"username"`
+		Password string `json:"password"`
+	}{h.user, h.password})
+	if err != nil {
+		return answer{}, err
+	}
+	login, err := h.post(ctx, "/login", credentials, func(*http.Request) {})
+	if err != nil || login.session == nil {
+		return login, err
+	}
+	h.cookie.Store(login.session)
+	return h.post(ctx, route, body, addCookie)
+}
+
+func (h *host) loginError() error {
+	switch {
+	case h.withheld:
+		return errors.New("it wants a login, and the server's own credentials are not sent to a host that a header names. " +
+			"Send X-Database-URI too, or list the host in --allow-db-host")
+	case h.password == "":
+		return errors.New("it wants a login by password, not by certificate: put a user and password in the connection string")
+	}
+	return fmt.Errorf("it refused the password of user %q; check the user and password in the connection string", h.user)
+}
