@@ -3,6 +3,8 @@ package slowsql
 import (
 	"bytes"
 	"fmt"
+	"maps"
+	"slices"
 
 	"kwdb-mcp-server/core/result"
 )
@@ -10,39 +12,61 @@ import (
 const (
 	maxQueryBytes = 4096
 
-	scope       = "Covers one node, since its statistics were last reset (hourly by default)."
+	oneNode     = "Covers one node, since its statistics were last reset (hourly by default)."
 	overRows    = " More match than --max-rows."
 	overBytes   = " More match than fit in --max-result-bytes."
 	queryWasCut = " A long query was cut."
 
-	envelope = `{"status":"success","type":"slow_sql_inspection","data":[%s],"error":null,"truncated":%t,"notice":"%s"}`
+	envelope = `{"status":"success","type":"slow_sql_inspection","data":[%s],"error":null,"truncated":%t,%s"notice":%s}`
 )
 
-// Envelope is the tool's result: the first statements that fit the budget. Its data is an array, so
-// what must be said about it goes beside it.
+// Envelope is the result for one node's statements, with no word of which node.
 func Envelope(statements []Statement, budget result.Budget) ([]byte, error) {
-	room := budget.Bytes - len(envelope+scope+overBytes+queryWasCut)
-	var entries [][]byte
-	var leftOut, cut string
+	entries := make([]Entry, len(statements))
 	for i, statement := range statements {
+		entries[i].Statement = statement
+	}
+	return encode(entries, "", oneNode, budget)
+}
+
+// Envelope is the tool's result: the first entries that fit the budget. Its data is an array, so
+// what must be said about it goes beside it.
+func (c Coverage) Envelope(entries []Entry, budget result.Budget) ([]byte, error) {
+	members := `"nodes":[` + joinIDs(c.Read, ",") + `],`
+	if len(c.Missed) > 0 {
+		members += `"missed_nodes":[` + joinIDs(slices.Sorted(maps.Keys(c.Missed)), ",") + `],`
+	}
+	return encode(entries, members, result.Cut(c.notice(), budget.Bytes/3), budget)
+}
+
+func encode(entries []Entry, members, scope string, budget result.Budget) ([]byte, error) {
+	longestNotice, err := result.Marshal(scope + overBytes + queryWasCut)
+	if err != nil {
+		return nil, err
+	}
+	room := budget.Bytes - len(envelope+members) - len(longestNotice)
+	var kept [][]byte
+	var leftOut, cut string
+	for i, entry := range entries {
 		if i == budget.Rows {
 			leftOut = overRows
 			break
 		}
-		whole := statement.Query
-		statement.Query = result.Cut(whole, min(maxQueryBytes, budget.Bytes/4))
-		entry, err := result.Marshal(statement)
+		whole := entry.Query
+		entry.Query = result.Cut(whole, min(maxQueryBytes, budget.Bytes/4))
+		encoded, err := result.Marshal(entry)
 		if err != nil {
 			return nil, err
 		}
-		if room -= len(entry) + 1; room < 0 {
+		if room -= len(encoded) + 1; room < 0 {
 			leftOut = overBytes
 			break
 		}
-		if statement.Query != whole {
+		if entry.Query != whole {
 			cut = queryWasCut
 		}
-		entries = append(entries, entry)
+		kept = append(kept, encoded)
 	}
-	return fmt.Appendf(nil, envelope, bytes.Join(entries, []byte(",")), leftOut+cut != "", scope+leftOut+cut), nil
+	notice, err := result.Marshal(scope + leftOut + cut)
+	return fmt.Appendf(nil, envelope, bytes.Join(kept, []byte(",")), leftOut+cut != "", members, notice), err
 }

@@ -23,6 +23,9 @@ type Request struct {
 	MinLatencyMS    float64
 	SortBy          string
 	ExcludeInternal bool
+	// Database is the exact name of the connection's database, and Search a part of the statement.
+	// SQL leaves Search to Rank, which sees the masked text.
+	Database, Search string
 }
 
 // Statement is every run of one statement in one database. Latencies are means.
@@ -55,23 +58,38 @@ SELECT key, database, array_to_string(array_agg(DISTINCT user_name), ' ') AS use
 FROM (SELECT *, count::FLOAT8 AS weight, application_name LIKE '$ internal%%' OR application_name LIKE '$$ %%' AS internal
  FROM kwdb_internal.node_statement_statistics WHERE count > 0)
 GROUP BY key, database, internal)
-WHERE service_lat * 1000 >= $1::FLOAT8 AND NOT (internal AND $2::BOOL) ORDER BY %s DESC, key, database LIMIT %d`
+WHERE service_lat * 1000 >= $1::FLOAT8 AND NOT (internal AND $2::BOOL)%s ORDER BY %s DESC, key, database LIMIT %d`
 
-// SQL is the read that answers r. Where maxRows is the tighter limit it fetches one more, to tell.
-func (r Request) SQL(maxRows int) (sql string, params []string, err error) {
-	order := cmp.Or(r.SortBy, "service_lat")
+// Check refuses a request that makes no sense.
+func (r Request) Check() error {
 	switch {
 	case r.Limit < 0:
-		return "", nil, errors.New("limit must be 1 or more")
+		return errors.New("limit must be 1 or more")
 	case r.MinLatencyMS < 0 || math.IsInf(r.MinLatencyMS, 0):
-		return "", nil, errors.New("min_latency_ms must be a number of milliseconds, 0 or more")
-	case order == "count":
+		return errors.New("min_latency_ms must be a number of milliseconds, 0 or more")
+	case sortKeys[r.order()] == nil:
+		return errors.New("sort_by must be service_lat, run_lat, plan_lat, count or total_time")
+	}
+	return nil
+}
+
+func (r Request) order() string { return cmp.Or(r.SortBy, "service_lat") }
+
+// SQL reads the connected node's statements for r. Where maxRows is the tighter limit it fetches one more, to tell.
+func (r Request) SQL(maxRows int) (sql string, params []string, err error) {
+	if err := r.Check(); err != nil {
+		return "", nil, err
+	}
+	order := r.order()
+	if order == "count" {
 		order = "runs"
-	case !slices.Contains([]string{"service_lat", "run_lat", "plan_lat", "total_time"}, order):
-		return "", nil, errors.New("sort_by must be service_lat, run_lat, plan_lat, count or total_time")
 	}
 	params = []string{strconv.FormatFloat(r.MinLatencyMS, 'g', -1, 64), strconv.FormatBool(r.ExcludeInternal)}
-	return fmt.Sprintf(statisticsSQL, order, min(cmp.Or(r.Limit, defaultLimit)-1, maxRows)+1), params, nil
+	inDatabase := ""
+	if r.Database != "" {
+		inDatabase, params = " AND database = $3::STRING", append(params, r.Database)
+	}
+	return fmt.Sprintf(statisticsSQL, inDatabase, order, min(cmp.Or(r.Limit, defaultLimit)-1, maxRows)+1), params, nil
 }
 
 // Parse reads the rows of Request.SQL, as text.
@@ -85,18 +103,28 @@ func Parse(rows [][]string) ([]Statement, error) {
 				return nil, fmt.Errorf("KWDB's statement statistics hold %.40q where a number belongs", row[4+n])
 			}
 		}
-		// The hashes are of the masked text, so that they cannot be used to guess a password.
-		query, users := sqltext.MaskSecrets(row[0]), strings.Fields(row[2])
-		slices.Sort(users)
 		statements[i] = Statement{
-			ID: hash(query, row[1], row[3]), Fingerprint: hash(query), Query: query,
-			Database: row[1], User: strings.Join(users, ", "), Internal: row[3] == "true",
+			Query: row[0], Database: row[1], User: joinUsers(strings.Fields(row[2])), Internal: row[3] == "true",
 			Count: int64(numbers[0]), FailedCount: int64(numbers[1]),
 			ServiceMS: milliseconds(numbers[2]), RunMS: milliseconds(numbers[3]), PlanMS: milliseconds(numbers[4]),
 			ParseMS: milliseconds(numbers[5]), TotalMS: milliseconds(numbers[6]),
-		}
+		}.identified()
 	}
 	return statements, nil
+}
+
+// identified masks the query and adds its hashes. They are of the masked text, so that they cannot be used to guess a password.
+func (s Statement) identified() Statement {
+	s.Query = sqltext.MaskSecrets(s.Query)
+	s.ID, s.Fingerprint = hash(s.Query, s.Database, strconv.FormatBool(s.Internal)), hash(s.Query)
+	return s
+}
+
+const userSeparator = ", "
+
+func joinUsers(users []string) string {
+	slices.Sort(users)
+	return strings.Join(slices.Compact(users), userSeparator)
 }
 
 func hash(parts ...string) string {

@@ -18,6 +18,7 @@ func allTools() []tool {
 		queryMetricsTool,
 		querySlowSQLTool,
 		checkHealthTool,
+		checkStorageTool,
 		describeSchemaTool,
 		searchGuidesTool,
 		explainQueryTool,

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -10,11 +11,12 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/diagnostics"
+	"kwdb-mcp-server/hosts/native/internal/cluster"
 )
 
 var querySlowSQLTool = tool{
 	name:        "query-slow-sql",
-	description: "The slowest statements on the connected node in about the last hour, with mean latencies and counts.",
+	description: "The slowest statements on all nodes in about the last hour, with mean latencies and counts.",
 	failure:     "Slow SQL query failed",
 	action:      taking((*Server).querySlowSQL),
 }
@@ -24,35 +26,58 @@ type slowSQLArguments struct {
 	MinLatencyMS    float64 `arg:"min_latency_ms" help:"Least mean service latency"`
 	SortBy          string  `arg:"sort_by" enum:"service_lat,run_lat,plan_lat,count,total_time" help:"Descending; default service_lat"`
 	ExcludeInternal bool    `arg:"exclude_internal" help:"Leave out KWDB's own"`
+	Database        string  `arg:"database" help:"The connection's"`
+	Search          string  `arg:"search" help:"Text in the statement"`
 }
 
 func (s *Server) querySlowSQL(ctx context.Context, _ *call, args slowSQLArguments) (*mcp.CallToolResult, error) {
-	sql, params, err := slowsql.Request(args).SQL(s.options.MaxRows)
-	if err != nil {
+	request := slowsql.Request(args)
+	if err := request.Check(); err != nil {
 		return nil, err
 	}
-	tenant, err := s.tenant(ctx)
+	found, err := s.catalog(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if engine, err := tenant.Engine(ctx); err != nil {
-		return nil, err
-	} else if engine.Dialect == sqltext.PostgreSQL {
+	} else if found.Dialect == sqltext.PostgreSQL {
 		return nil, diagnostics.ErrNeedsKWDB
 	}
-	rows, err := tenant.Query(ctx, sql, params...)
-	if database.IsForbidden(err) {
-		return nil, errors.New("only the admin role may read statement statistics (SQLSTATE 42501). " + diagnostics.GrantAdvice(tenant, sqltext.KWDB))
-	} else if err != nil {
-		return nil, err
-	}
-	statements, err := slowsql.Parse(rows.Values)
+	session, err := cluster.ReadSession(ctx, found.Tenant)
 	if err != nil {
 		return nil, err
+	} else if !session.IsAdmin {
+		// An insecure node's admin API would tell anyone.
+		return nil, errors.New("only the admin role may read statement statistics (SQLSTATE 42501). " + diagnostics.GrantAdvice(found.Tenant, sqltext.KWDB))
 	}
-	envelope, err := slowsql.Envelope(statements, s.budget())
+	if request.Database, err = exactDatabaseName(ctx, found, request.Database); err != nil {
+		return nil, err
+	}
+	byNode, coverage := s.clusterAPI(ctx, session).Statements(ctx)
+	if _, isRead := byNode[session.Node]; !isRead {
+		if byNode[session.Node], err = s.localStatements(ctx, found.Tenant, request, len(byNode) > 0); err != nil {
+			return nil, err
+		}
+		coverage.Add(session.Node)
+	}
+	envelope, err := coverage.Envelope(request.Rank(byNode), s.budget())
 	if err != nil {
 		return nil, err
 	}
 	return envelopeResult(envelope), nil
+}
+
+// localStatements asks the connected node by SQL. It leaves the choice to the database, unless Rank needs them all.
+func (s *Server) localStatements(ctx context.Context, tenant *database.Tenant, request slowsql.Request, willMerge bool) ([]slowsql.Statement, error) {
+	maxRows := s.options.MaxRows
+	if willMerge || request.Search != "" {
+		request.MinLatencyMS, request.Limit, maxRows = 0, math.MaxInt32, math.MaxInt32
+	}
+	sql, params, err := request.SQL(maxRows)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := tenant.Query(ctx, sql, params...)
+	if err != nil {
+		return nil, err
+	}
+	return slowsql.Parse(rows.Values)
 }

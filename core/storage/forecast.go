@@ -1,0 +1,155 @@
+package storage
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"kwdb-mcp-server/core/metrics"
+)
+
+const (
+	// leastHistory takes in one whole cycle of day and night, but for the sample that is not yet over.
+	leastHistory = day - coarseSample
+	// shortHistoryReach is how many times its own length a shorter history may look ahead.
+	shortHistoryReach = 10
+	// staleAfter is six of the reports that a node makes every 10 s.
+	staleAfter = time.Minute
+	// otherFilesPace is how much faster than the store's growth free space must fall, to blame other files.
+	otherFilesPace = 1.5
+	farOffDays     = 3650
+)
+
+// StoreReport is one store's space, and its outlook.
+type StoreReport struct {
+	Node          int     `json:"node_id"`
+	ID            int     `json:"store_id"`
+	CapacityBytes int64   `json:"capacity_bytes"`
+	FreeBytes     int64   `json:"free_bytes"`
+	FreePercent   float64 `json:"free_percent"`
+	// UsedBytes is KWDB's own files. It is left out in a node's first minute, before KWDB has counted them.
+	UsedBytes     int64    `json:"used_bytes,omitzero"`
+	GrowthPerDay  *int64   `json:"growth_bytes_per_day,omitempty"`
+	DaysUntilFull *float64 `json:"days_until_full,omitempty"`
+	// Outlook is what DaysUntilFull rests on, or why there is none.
+	Outlook string `json:"outlook"`
+}
+
+func (s Store) report(now time.Time, kept retained) StoreReport {
+	r := StoreReport{Node: s.Node, ID: s.ID, CapacityBytes: s.Capacity, FreeBytes: s.Free, UsedBytes: s.Used}
+	if s.Capacity > 0 {
+		r.FreePercent = math.Round(1000*float64(s.Free)/float64(s.Capacity)) / 10
+	}
+	switch {
+	case s.Down || now.Sub(s.Updated) > staleAfter:
+		r.Outlook = fmt.Sprintf("Unknown: node %d is not reporting, and these figures are from %s. Run check-health.", s.Node, s.Updated.UTC().Format(time.RFC3339))
+	case s.Capacity > 0 && s.Free == 0:
+		r.DaysUntilFull, r.Outlook = new(0.0), "The store is full."
+	case s.NoHistory:
+		r.Outlook = "Unknown: its history could not be read."
+	default:
+		r.forecast(s, kept)
+	}
+	return r
+}
+
+func (r *StoreReport) forecast(s Store, kept retained) {
+	// A node reports 0 for a minute after each start.
+	history := slices.DeleteFunc(slices.Clone(s.UsedHistory), func(p metrics.Point) bool { return p.Value <= 0 })
+	own, disk := currentTrend(history), currentTrend(takenSpace(s))
+	switch own.shape {
+	case growing, shrinking:
+		r.GrowthPerDay = new(int64(math.Round(own.perDay)))
+	case level:
+		r.GrowthPerDay = new(int64(0))
+	case tooShort, swinging:
+	}
+	isDiskFillingFaster := disk.shape == growing && disk.perDay > otherFilesPace*max(own.perDay, 0) && (own.shape != growing || disk.span >= leastHistory)
+	switch {
+	case isDiskFillingFaster && r.canForesee(disk):
+		r.fillAt(disk, fmt.Sprintf("Free space fell by %s a day over the last %s, faster than the store grew: other files are filling its disk.",
+			sizeText(disk.perDay), spanText(disk.span)))
+	case own.shape == growing && r.canForesee(own):
+		r.forecastGrowth(own, kept)
+	case own.shape == tooShort || spanOf(history) < leastHistory:
+		r.Outlook = fmt.Sprintf("Too little history to tell: %s, and a forecast needs a day.", spanText(spanOf(history)))
+	case own.shape == level:
+		r.Outlook = "Not filling: its size was level over the last " + spanText(own.span) + "."
+	case own.shape == shrinking:
+		r.Outlook = "Not filling: it shrank over the last " + spanText(own.span) + "."
+	default:
+		r.Outlook = fmt.Sprintf("No steady trend: its size swung between %s and %s over the last %s.", sizeText(own.low), sizeText(own.high), spanText(own.span))
+		_, lastDay := splitAtLast(history, day)
+		if lately := fitLine(lastDay); lately.shape == growing {
+			r.Outlook += fmt.Sprintf(" The last day's pace, %s a day, would fill it in %s if nothing were removed.", sizeText(lately.perDay), daysText(r.daysAt(lately)))
+		}
+	}
+}
+
+// takenSpace is the history of all that is not free on the store's disk.
+func takenSpace(s Store) []metrics.Point {
+	points := slices.Clone(s.FreeHistory)
+	for i := range points {
+		points[i].Value = float64(s.Capacity) - points[i].Value
+	}
+	return points
+}
+
+func (r *StoreReport) daysAt(t trend) float64 { return float64(r.FreeBytes) / t.perDay }
+
+func (r *StoreReport) canForesee(t trend) bool {
+	return t.span >= leastHistory || r.daysAt(t) <= shortHistoryReach*inDays(t.span)
+}
+
+func (r *StoreReport) fillAt(t trend, outlook string) {
+	r.DaysUntilFull, r.Outlook = new(rounded(r.daysAt(t))), outlook
+	if r.daysAt(t) > farOffDays {
+		r.Outlook += " That is over ten years away."
+	}
+}
+
+func (r *StoreReport) forecastGrowth(t trend, kept retained) {
+	pace := fmt.Sprintf("It grew by %s a day over the last %s.", sizeText(t.perDay), spanText(t.span))
+	switch {
+	case kept.fillsFor <= 0:
+		r.fillAt(t, pace)
+	case kept.explains(t) && inDays(kept.fillsFor)+expiryLagDays < r.daysAt(t):
+		r.Outlook = fmt.Sprintf("%s Retention should level it off in about %s, before that pace would fill it in %s.", pace, spanText(kept.fillsFor), daysText(r.daysAt(t)))
+	default:
+		r.fillAt(t, pace+" Some tables have not yet reached their retention, which may slow it later.")
+	}
+}
+
+func inDays(d time.Duration) float64 { return float64(d) / float64(day) }
+
+// rounded keeps no more digits of a number of days than a forecast can bear.
+func rounded(days float64) float64 {
+	switch {
+	case days < 1:
+		return math.Round(days*100) / 100
+	case days < 10:
+		return math.Round(days*10) / 10
+	}
+	return math.Round(days)
+}
+
+func daysText(days float64) string { return fmt.Sprintf("%.10g days", rounded(days)) }
+
+func spanText(d time.Duration) string {
+	switch {
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 2*day:
+		return fmt.Sprintf("%.0f hours", d.Hours())
+	}
+	return daysText(inDays(d))
+}
+
+func sizeText(bytes float64) string {
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}
+	for math.Round(bytes) >= 1024 && len(units) > 1 {
+		bytes, units = bytes/1024, units[1:]
+	}
+	return fmt.Sprintf("%.1f %s", bytes, units[0])
+}

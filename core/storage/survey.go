@@ -1,0 +1,82 @@
+package storage
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Survey chooses which time-series tables to measure. It passes over the rest of a database once what
+// is left of the database's total is too little to be listed.
+type Survey struct {
+	all     []*Table
+	waiting map[string][]*Table
+	totals  map[string]int64
+	passed  int
+}
+
+// NewSurvey takes all the tables, since the relational ones compete for the list too.
+func NewSurvey(tables []*Table) *Survey {
+	s := &Survey{all: tables, waiting: map[string][]*Table{}, totals: map[string]int64{}}
+	for _, t := range tables {
+		if t.TimeSeries {
+			s.waiting[t.Database] = append(s.waiting[t.Database], t)
+		}
+	}
+	return s
+}
+
+// Databases are those with tables still to measure, the largest first.
+func (s *Survey) Databases() []string {
+	return slices.SortedFunc(maps.Keys(s.waiting), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.totals[b], s.totals[a]), cmp.Compare(a, b))
+	})
+}
+
+// SetTotal notes the bytes of all of a database's tables, on all nodes.
+func (s *Survey) SetTotal(database string, bytes int64) { s.totals[database] = bytes }
+
+// Next gives up to count tables to measure, and none at the end.
+func (s *Survey) Next(count int) (next []*Table) {
+	s.passOverSmall()
+	for _, database := range s.Databases() {
+		waiting := s.waiting[database]
+		taken := min(count-len(next), len(waiting))
+		next, s.waiting[database] = append(next, waiting[:taken]...), waiting[taken:]
+	}
+	return next
+}
+
+func (s *Survey) passOverSmall() {
+	left := maps.Clone(s.totals)
+	for _, t := range s.all {
+		left[t.Database] -= t.Bytes
+	}
+	var leastListed int64
+	if listed := Largest(s.all); len(listed) == listedTables {
+		leastListed = listed[listedTables-1].likelyBytes()
+	}
+	for database := range s.totals {
+		// Less than nothing is left if the tables have grown since the total was read, and then it bounds none.
+		if left[database] < 0 || left[database] > leastListed {
+			continue
+		}
+		for _, t := range s.waiting[database] {
+			if t.Measured = left[database] == 0; !t.Measured {
+				s.passed++
+			}
+		}
+		delete(s.waiting, database)
+	}
+}
+
+// Unmeasured counts the time-series tables that have no size, and might be among the largest.
+func (s *Survey) Unmeasured() int {
+	count := -s.passed
+	for _, t := range s.all {
+		if t.TimeSeries && !t.Measured {
+			count++
+		}
+	}
+	return count
+}
