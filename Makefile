@@ -21,7 +21,7 @@ SERVE = exec $(SERVER) $${RAW_CONNECTION_STRING:+"$$RAW_CONNECTION_STRING"}
 # On stdio, stdout belongs to the protocol.
 MAKEFLAGS += --no-print-directory
 
-.PHONY: fuzz bench docs dist build wasm test-e2e deps install clean test test-kwdb lint check-api run run-http run-sse demo postgres help
+.PHONY: fuzz bench docs dist build wasm test-e2e deps install clean test test-kwdb lint check-api run run-http run-sse demo postgres pgbouncer help
 
 build: wasm ## Build every binary into bin/
 	@$(BUILD) -o bin/ $(addprefix ./,$(COMMANDS))
@@ -50,14 +50,14 @@ dist: wasm ## Pack static binaries for PLATFORMS into dist/, with checksums
 clean: ## Remove what was built
 	rm -rf bin dist $(MODULE)
 
-test: postgres ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 adds the race detector
+test: postgres pgbouncer ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 adds the race detector
 	go test $(if $(filter 1,$(RACE)),-race) ./...
 
 test-e2e: postgres ## Test the console in Chromium, and the server with outside clients (needs Node.js 22.19 or later)
 	cd hosts/native/e2e && npm ci --ignore-scripts
 	go test -tags e2e -count=1 -p 1 -timeout 20m ./hosts/ws/e2e/... ./hosts/native/e2e/...
 
-test-kwdb: ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its port 8080); RECORD=1 renews the recordings
+test-kwdb: pgbouncer ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its port 8080); RECORD=1 renews the recordings
 	@test -n "$$RAW_KWDB_URL" || { echo "Name a node: make test-kwdb KWDB_URL='postgresql://root@localhost:26257/defaultdb'" >&2; exit 1; }
 	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -timeout 30m -run KWDB ./...
 
@@ -96,6 +96,9 @@ demo: postgres build ## Serve smart-meter data from a throw-away PostgreSQL over
 
 postgres:
 	@bash .ci/install-postgres
+
+pgbouncer:
+	@bash .ci/install-pgbouncer
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

@@ -29,14 +29,17 @@ func operatorConfig(s settings) (*pgconn.Config, error) {
 	if password, ok := s["password"]; ok {
 		config.Password = password
 	}
-	return tuned(config), nil
+	return tuned(config)
 }
 
+// maxHeaderHosts bounds the sockets that one call can open, since hosts may be tried side by side.
+const maxHeaderHosts = 32
+
 var (
-	headerRuntimeKeys = []string{"application_name", "timezone"}
+	headerRuntimeKeys = []string{"application_name", "timezone", "search_path"}
 	headerFileKeys    = []string{"sslcert", "sslkey", "sslrootcert"}
 	headerKeys        = slices.Concat([]string{"host", "port", "user", "password", "dbname", "sslmode", "sslpassword",
-		"connect_timeout", "target_session_attrs"}, headerRuntimeKeys, headerFileKeys)
+		"connect_timeout", "target_session_attrs", "channel_binding"}, headerRuntimeKeys, headerFileKeys)
 )
 
 // headerConfig reads a caller's connection string, which gets nothing of the operator's.
@@ -69,7 +72,7 @@ func headerConfig(s settings, certDir string) (*pgconn.Config, error) {
 			config.RuntimeParams[key] = value
 		}
 	}
-	return tuned(config), nil
+	return tuned(config)
 }
 
 // confine holds every host of a caller's list to the policy, both as it is named and as it resolves.
@@ -93,6 +96,9 @@ func checkHeaderSettings(s settings) error {
 		if host == "" || strings.ContainsAny(host, `/\@`) {
 			return errors.New("it must name a TCP host, not a unix socket")
 		}
+	}
+	if strings.Count(s["host"], ",") >= maxHeaderHosts {
+		return fmt.Errorf("it may list up to %d hosts", maxHeaderHosts)
 	}
 	if s["user"] == "" {
 		return errors.New("it must name a user")
@@ -128,7 +134,17 @@ func parseConfig(s settings) (*pgconn.Config, error) {
 }
 
 // tuned fixes the settings that exact values and the classifier depend on.
-func tuned(config *pgconn.Config) *pgconn.Config {
+func tuned(config *pgconn.Config) (*pgconn.Config, error) {
+	parameters := settings(config.RuntimeParams)
+	if err := expandOptions(parameters); err != nil {
+		return nil, err
+	}
+	zone, err := zoneAsMeant(parameters["timezone"])
+	if err != nil {
+		return nil, err
+	}
+	parameters.set("timezone", zone)
+	delete(parameters, "ts_ignore_batcherror") // KWDB would drop an INSERT's bad rows, and report success
 	maps.Copy(config.RuntimeParams, map[string]string{
 		"client_encoding":             "UTF8",
 		"standard_conforming_strings": "on",
@@ -143,7 +159,7 @@ func tuned(config *pgconn.Config) *pgconn.Config {
 		config.ConnectTimeout = defaultConnectTimeout
 	}
 	config.MaxProtocolMessageBodyLen = MaxRowBytes
-	return config
+	return config, nil
 }
 
 // ApplicationName is how the server's connections appear in the database, unless the string names another.

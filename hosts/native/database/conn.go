@@ -2,7 +2,10 @@ package database
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
+	"maps"
+	"net"
 	"sync/atomic"
 	"time"
 
@@ -22,58 +25,107 @@ const (
 // CancelRequest, which KWDB ignores, so a context that ends calls abort instead.
 type conn struct {
 	pg        *pgconn.PgConn
+	socket    *countingSocket
 	tenant    *Tenant
 	engine    Engine
-	host      string
-	idleSince time.Time
-	aborted   atomic.Bool
-	notices   []string
+	host      *host
 	zone      *sessionZone
+	viaPooler bool
+	idleSince time.Time
+	notices   []string
 	// unfitForWrites is set by a read on KWDB, whose ROLLBACK does not undo a set_config that a view hides.
 	unfitForWrites bool
+
+	aborted atomic.Bool
+	// frozen and unansweredSince are the watchdog's findings.
+	frozen          atomic.Bool
+	unansweredSince atomic.Pointer[time.Time]
 }
 
+// connect opens a connection, and keeps what it learnt of the database.
 func connect(ctx context.Context, t *Tenant) (*conn, error) {
-	c := &conn{tenant: t}
-	config := t.config.Copy()
+	c, err := t.hosts.connect(ctx, false)
+	if err != nil && t.settings.prefersStandby() {
+		c, err = t.hosts.connect(ctx, true)
+	}
+	if err != nil {
+		return nil, &ConnectError{err}
+	}
+	c.tenant = t
+	t.engine.Store(new(c.engine))
+	t.latestHost.Store(&c.host.name)
+	t.learnZone(c.zone)
+	return c, nil
+}
+
+func (h *host) connect(ctx context.Context, anyRole bool) (*conn, error) {
+	c := &conn{host: h}
+	err := c.logIn(ctx, anyRole)
+	if err != nil && isRefusedStartupParameter(err) {
+		h.refusesParameters.Store(true)
+		err = c.logIn(ctx, anyRole)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.engine = Engine{sqltext.KWDB, c.pg.ParameterStatus("kwdb_version")}
+	if c.engine.Version == "" {
+		c.engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
+	}
+	if c.viaPooler, err = c.detectPooler(ctx); err != nil {
+		_ = c.socket.Close()
+		return nil, err
+	}
+	c.zone = newSessionZone(c.pg.ParameterStatus("TimeZone"), c.engine.Dialect)
+	return c, nil
+}
+
+func (c *conn) logIn(ctx context.Context, anyRole bool) (err error) {
+	config := c.host.config.Copy()
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		if len(c.notices) < maxNotices {
 			c.notices = append(c.notices, result.Cut(notice.Message, 300))
 		}
 	}
-	found := lookups{}
-	config.LookupFunc = found.recording(config.LookupFunc)
-	var err error
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		socket, err := c.host.config.DialFunc(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return &countingSocket{Conn: socket}, nil
+	}
+	if anyRole {
+		config.ValidateConnect = nil
+	}
+	if c.host.refusesParameters.Load() {
+		maps.DeleteFunc(config.RuntimeParams, isUntracked)
+	}
 	if c.pg, err = pgconn.ConnectConfig(ctx, config); err != nil {
-		return nil, &ConnectError{err}
+		return err
 	}
-	engine := Engine{sqltext.KWDB, c.pg.ParameterStatus("kwdb_version")}
-	if engine.Version == "" {
-		engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
+	socket := c.pg.Conn()
+	if secure, ok := socket.(*tls.Conn); ok {
+		socket = secure.NetConn()
 	}
-	host := found.hostAt(c.pg.Conn().RemoteAddr(), config)
-	c.engine, c.host, c.zone = engine, host, newSessionZone(c.pg.ParameterStatus("TimeZone"), engine.Dialect)
-	t.learnZone(c.zone)
-	t.engine.Store(&engine)
-	t.latestHost.Store(&host)
-	return c, nil
+	c.socket = socket.(*countingSocket)
+	return nil
 }
 
 // abort stops the running statement from any goroutine. KWDB stops when the socket closes; pgx, when
-// its read fails, sends the CancelRequest that PostgreSQL needs.
+// its read fails, sends the CancelRequest that PostgreSQL needs. A pooler must get that request first.
 func (c *conn) abort() {
 	c.aborted.Store(true)
-	_ = c.pg.Conn().Close()
+	if c.viaPooler && c.engine.Dialect == sqltext.PostgreSQL && !c.frozen.Load() {
+		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+		defer cancel()
+		_ = c.pg.CancelRequest(ctx)
+	}
+	_ = c.socket.Close()
 }
 
-// watch aborts the connection if ctx ends before the returned function is called.
-func (c *conn) watch(ctx context.Context) (done func()) {
-	stop := context.AfterFunc(ctx, c.abort)
-	return func() {
-		if !stop() {
-			c.aborted.Store(true)
-		}
-	}
+// isCurrent is false once new statements belong on another host, or may belong in another zone.
+func (c *conn) isCurrent() bool {
+	return c.tenant.hosts.prefers(c.host) && !c.tenant.isOutdated(c.zone)
 }
 
 // reusable also checks the time zone, since the database reports a change of it unasked.
@@ -89,6 +141,10 @@ func (c *conn) close() {
 		case <-c.pg.CleanupDone():
 		case <-time.After(closeTimeout):
 		}
+		return
+	}
+	if c.host.hasFailed() { // it may never answer
+		_ = c.socket.Close()
 		return
 	}
 	socket := c.pg.Conn()

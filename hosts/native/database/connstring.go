@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"net/url"
@@ -26,11 +27,35 @@ func parseSettings(text string) (settings, error) {
 	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsRune(`"'`, rune(text[0])) {
 		text = text[1:last]
 	}
-	scheme, rest, _ := strings.Cut(text, "://")
-	if strings.EqualFold(scheme, "postgresql") || strings.EqualFold(scheme, "postgres") {
-		return parseURL(rest)
+	scheme := urlScheme.FindStringSubmatch(text)
+	if scheme == nil {
+		s, err := parseKeywords(text)
+		if err != nil {
+			return nil, err
+		}
+		return s, s.translate(false)
 	}
-	return parseKeywords(text)
+	s, err := parseURL(text[len(scheme[0]):])
+	if err != nil {
+		return nil, err
+	}
+	if isKWDB := scheme[2] != ""; isKWDB {
+		s.setMissingPorts(kwdbPort)
+	}
+	return s, s.translate(scheme[1] != "")
+}
+
+const kwdbPort = "26257"
+
+// urlScheme also takes JDBC's schemes, and SQLAlchemy's postgresql+driver.
+var urlScheme = regexp.MustCompile(`(?i)^(jdbc:)?(?:postgres(?:ql)?|(kaiwudb|kwdb))(?:\+\w+)?://`)
+
+func (s settings) setMissingPorts(port string) {
+	ports := strings.Split(s["port"], ",")
+	for i := range ports {
+		ports[i] = cmp.Or(ports[i], port)
+	}
+	s["port"] = strings.Join(ports, ",")
 }
 
 func parseURL(text string) (settings, error) {
@@ -49,6 +74,9 @@ func parseURL(text string) (settings, error) {
 	pairs := []string{"user=" + user, "password=" + password, "host=" + hosts, "port=" + ports, "dbname=" + path}
 	s := settings{}
 	for _, pair := range append(pairs, strings.FieldsFunc(query, func(r rune) bool { return r == '&' })...) {
+		if pair == "ssl" { // JDBC's short form
+			pair = "ssl=true"
+		}
 		key, encoded, _ := strings.Cut(pair, "=")
 		value, err := url.PathUnescape(encoded)
 		if err != nil || !keyword.MatchString(key) {
@@ -104,6 +132,8 @@ func (s settings) set(key, value string) {
 		s[key] = value
 	}
 }
+
+func (s settings) prefersStandby() bool { return s["target_session_attrs"] == "prefer-standby" }
 
 var keywordEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 

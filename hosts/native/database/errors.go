@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"kwdb-mcp-server/core/release"
 )
 
 var (
@@ -25,10 +28,16 @@ func (c *conn) failure(ctx context.Context, err error) error {
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		return errRowTooLarge
 	}
-	if _, ok := errors.AsType[*pgconn.PgError](err); ok && !c.pg.IsClosed() {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !c.pg.IsClosed() && !c.wasCancelled(refusal) {
+		c.blameVersion(refusal)
 		return err
 	}
 	c.aborted.Store(true)
+	if c.hostIsSilent() && !errors.Is(ctx.Err(), context.Canceled) {
+		c.host.markFailed()
+		c.tenant.pool.dropIdleOf(c.tenant)
+		return silentHostError{c.host.name}
+	}
 	if ctx.Err() != nil {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) { // the network may be swallowing packets
 			c.tenant.pool.dropIdleOf(c.tenant)
@@ -37,6 +46,23 @@ func (c *conn) failure(ctx context.Context, err error) error {
 	}
 	c.tenant.pool.dropIdleOf(c.tenant)
 	return fmt.Errorf("%w: %w", ErrConnectionLost, err)
+}
+
+func (c *conn) wasCancelled(refusal *pgconn.PgError) bool {
+	const queryCanceled = "57014"
+	return refusal.Code == queryCanceled && c.aborted.Load()
+}
+
+// blameVersion adds the cause to an old KWDB's refusal of a time-series statement in a transaction.
+func (c *conn) blameVersion(refusal *pgconn.PgError) {
+	if c.engine.Release().IsTooOld() && strings.Contains(refusal.Message, "explicit transaction") {
+		refusal.Message += ". This KWDB is too old: reads run in a read-only transaction, and the supported versions are " + release.Supported
+	}
+}
+
+// isWorthRetrying reports a lost connection that another could replace.
+func (t *Tenant) isWorthRetrying(err error) bool {
+	return errors.Is(err, ErrConnectionLost) && (len(t.hosts) > 1 || !is[silentHostError](err))
 }
 
 // Refusal is the database's refusal of a statement, as opposed to a refused or lost connection.

@@ -1,7 +1,6 @@
 package database
 
 import (
-	"context"
 	"net"
 	"strconv"
 
@@ -29,29 +28,6 @@ func (t *Tenant) Place() (database, host string) {
 
 func hostAndPort(host string, port uint16) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
-}
-
-// lookups remembers each host's addresses: pgx does not say which host of a list answered.
-type lookups map[string][]string
-
-func (l lookups) recording(lookup pgconn.LookupFunc) pgconn.LookupFunc {
-	return func(ctx context.Context, host string) ([]string, error) {
-		addresses, err := lookup(ctx, host)
-		l[host] = addresses
-		return addresses, err
-	}
-}
-
-// hostAt is host:port as the connection string spells it, or the path of a unix socket.
-func (l lookups) hostAt(remote net.Addr, config *pgconn.Config) string {
-	for _, target := range targetsOf(config) {
-		for _, address := range l[target.Host] {
-			if hostAndPort(address, target.Port) == remote.String() {
-				return hostAndPort(target.Host, target.Port)
-			}
-		}
-	}
-	return remote.String()
 }
 
 // targetsOf lists the hosts in the order that pgx tries them, each once for every TLS mode.

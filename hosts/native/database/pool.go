@@ -152,16 +152,17 @@ func (p *pool) acquire(ctx context.Context, t *Tenant, wanted purpose) (*conn, e
 	if err != nil {
 		return nil, err
 	}
-	if c != nil && c.serves(t, wanted) && !t.isOutdated(c.zone) {
-		return c, nil
+	if c == nil || !c.serves(t, wanted) || !c.isCurrent() {
+		if c != nil {
+			c.close()
+		}
+		if c, err = connect(ctx, t); err != nil {
+			p.vacate(t, nil)
+			return nil, err
+		}
 	}
-	if c != nil {
-		c.close()
-	}
-	if c, err = connect(ctx, t); err != nil {
-		p.vacate(t, nil)
-	}
-	return c, err
+	t.hosts.recheck(c.host)
+	return c, nil
 }
 
 // release keeps c if it is sound and outside a transaction.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -29,7 +30,7 @@ type request struct {
 
 func (t *Tenant) read(ctx context.Context, read request, sink Sink) error {
 	err := t.readOnce(ctx, read, sink)
-	if errors.Is(err, ErrConnectionLost) {
+	if t.isWorthRetrying(err) && ctx.Err() == nil {
 		err = t.readOnce(ctx, read, sink)
 	}
 	return err
@@ -45,7 +46,7 @@ func (t *Tenant) readOnce(ctx context.Context, read request, sink Sink) error {
 		return errEngineChanged
 	}
 	c.unfitForWrites = c.engine.Dialect == sqltext.KWDB
-	defer c.watch(ctx)()
+	defer c.watch(ctx, t.readPatience())()
 	r := reading{conn: c, pipeline: c.pg.StartPipeline(context.Background()), sink: sink}
 	err = r.run(read)
 	if r.giveUp != nil { // the sink has all that it wants, whatever became of the rest
@@ -63,53 +64,75 @@ type reading struct {
 	conn     *conn
 	pipeline *pgconn.Pipeline
 	sink     Sink
+	ahead    int         // statements that were sent before the read, and are not yet answered
 	giveUp   *time.Timer // set once the sink is full
 }
 
 func (r *reading) run(read request) error {
-	kwdb := r.conn.engine.Dialect == sqltext.KWDB
-	inTransaction := !kwdb || !read.historical
-	skipped := 0
+	inTransaction := r.conn.engine.Dialect != sqltext.KWDB || !read.historical
+	ending := r.conn.cleanupSQL()
 	if inTransaction {
-		r.pipeline.SendQueryParams("BEGIN READ ONLY", nil, nil, nil, nil)
-		skipped = 1
+		r.sendAhead("BEGIN READ ONLY")
+		r.sendSetup()
+		ending = slices.Insert(ending, 0, "ROLLBACK")
 	}
 	var err error
-	if kwdb || anyDependsOnType(read.params) {
-		err = r.sendDescribed(read.sql, read.params)
-		skipped = 0
+	if r.conn.needsDescription(read.params) {
+		err = r.sendDescribed(read, inTransaction)
 	} else {
 		r.pipeline.SendQueryParams(read.sql, read.params, nil, nil, nil)
 	}
 	r.pipeline.SendPipelineSync()
-	if inTransaction {
-		r.pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
+	for _, sql := range ending {
+		r.pipeline.SendQueryParams(sql, nil, nil, nil, nil)
+	}
+	if len(ending) > 0 {
 		r.pipeline.SendPipelineSync()
 	}
-	if err = cmp.Or(err, r.pipeline.Flush()); err == nil {
-		err = r.receive(skipped)
+	if err == nil {
+		var rows *pgconn.ResultReader
+		if rows, err = resultAfter(r.pipeline, r.ahead); err == nil {
+			err = r.stream(rows)
+		}
+	} else {
+		_ = r.pipeline.Flush() // Close reports a failure
 	}
 	return cmp.Or(err, r.pipeline.Close())
 }
 
+// sendAhead sends a statement whose result is not wanted.
+func (r *reading) sendAhead(sql string) {
+	r.pipeline.SendQueryParams(sql, nil, nil, nil, nil)
+	r.ahead++
+}
+
+func (r *reading) sendSetup() {
+	if r.conn.viaPooler {
+		r.sendAhead(r.conn.setupSQL())
+	}
+}
+
 // sendDescribed spends a round trip on the types of the parameters, and on those of the columns, which
 // decide the formats that are exact on KWDB.
-func (r *reading) sendDescribed(sql string, params [][]byte) error {
-	description, err := r.describe(sql)
+func (r *reading) sendDescribed(read request, inTransaction bool) error {
+	description, err := r.describe(read.sql)
 	if err != nil {
 		return err
 	}
 	if err := r.pipeline.Close(); err != nil { // bind may need the connection
 		return err
 	}
-	bound, err := r.conn.bind(params, description.ParamOIDs)
-	r.pipeline = r.conn.pg.StartPipeline(context.Background())
+	bound, err := r.conn.bind(read.params, description.ParamOIDs)
+	r.pipeline, r.ahead = r.conn.pg.StartPipeline(context.Background()), 0
 	switch {
 	case err != nil:
-	case r.conn.engine.Dialect == sqltext.KWDB:
-		r.pipeline.SendQueryPrepared("", bound.Values, bound.Formats, exactFormats(description.Fields))
+	case r.conn.engine.Dialect != sqltext.KWDB:
+		r.pipeline.SendQueryParams(read.sql, bound.Values, nil, bound.Formats, nil)
+	case r.conn.viaPooler && !inTransaction: // the session that described it has been given back
+		r.sendSetup()
+		r.pipeline.SendQueryParams(read.sql, bound.Values, nil, bound.Formats, exactFormats(description.Fields))
 	default:
-		r.pipeline.SendQueryParams(sql, bound.Values, nil, bound.Formats, nil)
+		r.pipeline.SendQueryPrepared("", bound.Values, bound.Formats, exactFormats(description.Fields))
 	}
 	return err
 }
@@ -133,22 +156,25 @@ func (r *reading) describe(sql string) (description pgconn.StatementDescription,
 	return description, err
 }
 
-// receive passes over the first results and gives the next one to the sink.
-func (r *reading) receive(skipped int) error {
+// resultAfter flushes the pipeline, passes over its first results, and gives the next one.
+func resultAfter(pipeline *pgconn.Pipeline, skipped int) (*pgconn.ResultReader, error) {
+	if err := pipeline.Flush(); err != nil {
+		return nil, err
+	}
 	for ; ; skipped-- {
-		reply, err := r.pipeline.GetResults()
+		reply, err := pipeline.GetResults()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		rows, ok := reply.(*pgconn.ResultReader)
 		if !ok {
-			return errors.New("the database sent no result")
+			return nil, errors.New("the database sent no result")
 		}
 		if skipped == 0 {
-			return r.stream(rows)
+			return rows, nil
 		}
 		if _, err := rows.Close(); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }

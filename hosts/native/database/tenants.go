@@ -58,6 +58,7 @@ type Tenant struct {
 	operator   bool
 	settings   settings
 	config     *pgconn.Config
+	hosts      hostList
 	engine     atomic.Pointer[Engine]
 	zone       atomic.Pointer[sessionZone]
 	latestHost atomic.Pointer[string]
@@ -159,9 +160,12 @@ func (ts *Tenants) newTenant(origin, uri string, configure func(settings) (*pgco
 	if err != nil {
 		return nil, err
 	}
+	if s.prefersStandby() { // pgx would settle for each host in turn; connect makes a second pass instead
+		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsStandby
+	}
 	id := sha256.Sum256([]byte(origin + " " + uri))
 	label := fmt.Sprintf("%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)
-	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, settings: s, config: config}, nil
+	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, settings: s, config: config, hosts: newHostList(config)}, nil
 }
 
 // Engine says which database the tenant is, connecting if it never has.

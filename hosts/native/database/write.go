@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"kwdb-mcp-server/core/parameter"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -79,7 +80,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	if err != nil {
 		return Written{}, err
 	}
-	if len(script.Statements) == 1 && script.Statements[0].KeepsSession() {
+	if len(script.Statements) == 1 && script.Statements[0].KeepsSession() && !c.viaPooler {
 		defer t.pool.release(c)
 	} else {
 		defer t.pool.discard(c)
@@ -87,9 +88,15 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	if c.engine.Dialect != script.Dialect {
 		return Written{}, errEngineChanged
 	}
-	defer c.watch(ctx)()
+	defer c.watch(ctx, forSentWrite)()
 	c.notices = nil
-	written := Written{Host: c.host}
+	written := Written{Host: c.host.name}
+	var on session = c
+	if c.viaPooler {
+		if on, err = c.holdSession(); err != nil {
+			return written, fmt.Errorf("nothing was sent: %w", c.failure(ctx, err))
+		}
+	}
 	if mayInsertDirectly(script, params) {
 		restore, err := c.avoidDirectInsert()
 		if err != nil {
@@ -100,7 +107,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	committed, counter := 0, rowCounter{dialect: script.Dialect}
 	for i := range script.Statements {
 		statement := &script.Statements[i]
-		tag, err := c.execute(statement, params, sink)
+		tag, err := on.execute(statement, params, sink)
 		if isRefusedParameter(err) {
 			return written, err
 		}
@@ -111,7 +118,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 		if written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: rows}); !known {
 			written.Uncounted = append(written.Uncounted, i)
 		}
-		if c.pg.TxStatus() == 'I' {
+		if on.isCommitted() {
 			committed = i + 1
 		}
 	}
@@ -126,52 +133,74 @@ func (t *Tenant) acquireLive(ctx context.Context) (*conn, error) {
 		if err != nil || c.idleSince.IsZero() {
 			return c, err
 		}
-		done := c.watch(ctx)
+		done := c.watch(ctx, t.readPatience())
 		err = c.failure(ctx, c.pg.Ping(context.Background()))
 		done()
 		if err == nil {
 			return c, nil
 		}
 		t.pool.discard(c)
-		if attempt > 0 || ctx.Err() != nil {
+		if attempt > 0 || ctx.Err() != nil || !t.isWorthRetrying(err) {
 			return nil, fmt.Errorf("nothing was sent: %w", err)
 		}
 	}
 }
 
+// session is where a script runs: a connection's own, or one that a pooler lends.
+type session interface {
+	execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error)
+	// isCommitted reports that the script has no transaction open.
+	isCommitted() bool
+}
+
+func (c *conn) isCommitted() bool { return c.pg.TxStatus() == 'I' }
+
 func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
-	ctx := context.Background()
-	kwdb := c.engine.Dialect == sqltext.KWDB
-	if !kwdb && !anyDependsOnType(params) {
-		return drain(c.pg.ExecParams(ctx, statement.Text, params, nil, nil, nil), sink)
+	ctx, sql := context.Background(), statement.Uncapped()
+	if c.needsSimpleProtocol(statement, params) {
+		return c.executeSimple(sql, sink)
 	}
-	if len(params) > 0 || statement.ReturnsRows() {
-		return c.executeDescribed(statement.Uncapped(), params, sink)
+	if !c.needsDescription(params) {
+		return drain(c.pg.ExecParams(ctx, sql, params, nil, nil, nil), sink)
 	}
-	// KWDB runs EXPORT only over the simple protocol.
-	results := c.pg.Exec(ctx, statement.Uncapped())
-	var tag pgconn.CommandTag
-	var err error
+	bound, resultFormats, err := c.describeAndBind(sql, params)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	if c.engine.Dialect == sqltext.KWDB {
+		return drain(c.pg.ExecPrepared(ctx, "", bound.Values, bound.Formats, resultFormats), sink)
+	}
+	return drain(c.pg.ExecParams(ctx, sql, bound.Values, nil, bound.Formats, nil), sink)
+}
+
+// needsSimpleProtocol holds for all that can use it on KWDB, which runs EXPORT in no other way.
+func (c *conn) needsSimpleProtocol(statement *sqltext.Statement, params [][]byte) bool {
+	return c.engine.Dialect == sqltext.KWDB && len(params) == 0 && !statement.ReturnsRows()
+}
+
+func (c *conn) needsDescription(params [][]byte) bool {
+	return c.engine.Dialect == sqltext.KWDB || anyDependsOnType(params)
+}
+
+func (c *conn) executeSimple(sql string, sink Sink) (tag pgconn.CommandTag, err error) {
+	results := c.pg.Exec(context.Background(), sql)
 	for err == nil && results.NextResult() {
 		tag, err = drain(results.ResultReader(), sink)
 	}
 	return tag, cmp.Or(err, results.Close())
 }
 
-func (c *conn) executeDescribed(sql string, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
-	ctx := context.Background()
-	description, err := c.pg.Prepare(ctx, "", sql, nil)
+// describeAndBind prepares sql as the unnamed statement, and gives the result formats that are exact.
+func (c *conn) describeAndBind(sql string, params [][]byte) (bound parameter.Bound, resultFormats []int16, err error) {
+	description, err := c.pg.Prepare(context.Background(), "", sql, nil)
 	if err != nil {
-		return pgconn.CommandTag{}, err
-	}
-	bound, err := c.bind(params, description.ParamOIDs)
-	if err != nil {
-		return pgconn.CommandTag{}, err
+		return bound, nil, err
 	}
 	if c.engine.Dialect == sqltext.KWDB {
-		return drain(c.pg.ExecPrepared(ctx, "", bound.Values, bound.Formats, exactFormats(description.Fields)), sink)
+		resultFormats = exactFormats(description.Fields)
 	}
-	return drain(c.pg.ExecParams(ctx, sql, bound.Values, nil, bound.Formats, nil), sink)
+	bound, err = c.bind(params, description.ParamOIDs)
+	return bound, resultFormats, err
 }
 
 func mayInsertDirectly(script sqltext.Script, params [][]byte) bool {

@@ -62,7 +62,7 @@ func (c *config) flags() []cli.Flag {
 		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
 		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name"),
 		listFlag("allow-origin", &c.http.AllowOrigins, "browser origins to accept besides loopback"),
-		textFlag("admin-base-url", &s.AdminURL, "KWDB's admin API, if not the database's host on port 8080"),
+		textFlag("admin-base-url", &s.AdminURL, "KWDB's admin API, or a comma-separated list to try in order, if not the database's hosts on port 8080"),
 		textFlag("cert-dir", &s.Database.CertDir, "directory of the certificates that X-Database-URI may name"),
 		switchFlag("demo", &c.demo, "serve a throw-away PostgreSQL with smart-meter data, on loopback"),
 		switchFlag("read-only", &s.ReadOnly, "offer no tool that writes"),
