@@ -1,8 +1,10 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"io"
 	"maps"
 	"net"
@@ -59,24 +61,25 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 }
 
 func (h *host) connect(ctx context.Context, anyRole bool) (*conn, error) {
-	c := &conn{host: h}
+	c := &conn{host: h, viaPooler: h.isPooler.Load()}
 	err := c.logIn(ctx, anyRole)
-	if err != nil && isRefusedStartupParameter(err) {
-		h.refusesParameters.Store(true)
-		err = c.logIn(ctx, anyRole)
+	if !c.viaPooler {
+		if err == nil {
+			err = c.refusePooler(ctx)
+		}
+		if errors.Is(err, errPooler) || isRefusedStartupParameter(err) { // it needs other start-up parameters
+			h.isPooler.Store(true)
+			return h.connect(ctx, anyRole)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.engine = Engine{sqltext.KWDB, c.pg.ParameterStatus("kwdb_version")}
-	if c.engine.Version == "" {
-		c.engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
+	zone := c.pg.ParameterStatus("TimeZone")
+	if c.viaPooler {
+		zone = cmp.Or(h.config.RuntimeParams["timezone"], zone, "UTC")
 	}
-	if c.viaPooler, err = c.detectPooler(ctx); err != nil {
-		_ = c.socket.Close()
-		return nil, err
-	}
-	c.zone = newSessionZone(c.pg.ParameterStatus("TimeZone"), c.engine.Dialect)
+	c.zone = newSessionZone(zone, c.engine.Dialect)
 	return c, nil
 }
 
@@ -97,7 +100,7 @@ func (c *conn) logIn(ctx context.Context, anyRole bool) (err error) {
 	if anyRole {
 		config.ValidateConnect = nil
 	}
-	if c.host.refusesParameters.Load() {
+	if c.viaPooler {
 		maps.DeleteFunc(config.RuntimeParams, isUntracked)
 	}
 	if c.pg, err = pgconn.ConnectConfig(ctx, config); err != nil {
@@ -108,6 +111,10 @@ func (c *conn) logIn(ctx context.Context, anyRole bool) (err error) {
 		socket = secure.NetConn()
 	}
 	c.socket = socket.(*countingSocket)
+	c.engine = Engine{sqltext.KWDB, c.pg.ParameterStatus("kwdb_version")}
+	if c.engine.Version == "" {
+		c.engine = Engine{sqltext.PostgreSQL, c.pg.ParameterStatus("server_version")}
+	}
 	return nil
 }
 
@@ -131,7 +138,8 @@ func (c *conn) isCurrent() bool {
 // reusable also checks the time zone, since the database reports a change of it unasked.
 func (c *conn) reusable() bool {
 	sound := !c.aborted.Load() && !c.pg.IsClosed() && !c.pg.IsBusy()
-	return sound && c.pg.TxStatus() == 'I' && c.pg.ParameterStatus("TimeZone") == c.zone.setting
+	keepsZone := c.viaPooler || c.pg.ParameterStatus("TimeZone") == c.zone.setting // behind a pooler, each call sets it
+	return sound && c.pg.TxStatus() == 'I' && keepsZone
 }
 
 // close returns once the database has let go, so that a successor never takes it over the cap.

@@ -27,8 +27,8 @@ type host struct {
 	// failedAt is nil while the host is taken to work.
 	failedAt   atomic.Pointer[time.Time]
 	rechecking atomic.Bool
-	// refusesParameters is set once a pooler has refused a start-up parameter.
-	refusesParameters atomic.Bool
+	// isPooler is set once the host is known for one.
+	isPooler atomic.Bool
 }
 
 func (h *host) markFailed()     { h.failedAt.Store(new(time.Now())) }

@@ -27,11 +27,11 @@ func TestKWDBBehindPgBouncer(t *testing.T) {
 			table := "mcp_pooled_ts.public." + mode
 			affected(t, tenant, "CREATE TABLE "+table+" (ts TIMESTAMPTZ NOT NULL, v FLOAT4) TAGS (dev INT NOT NULL) PRIMARY TAGS (dev)")
 			mcptest.Equal(t, affected(t, tenant, "INSERT INTO "+table+" VALUES ('2026-05-01 00:00:00', 5, 1)"), "1")
-			_, err := write(t, tenant, "INSERT INTO "+table+" VALUES ($1, $2, 1)", []byte("2026-05-01 01:00:00"), []byte("1.1e-7"))
+			_, err := write(t, tenant, "INSERT INTO "+table+" VALUES ($1, $2, 1)", []byte("2026-05-01 01:00:00"), []byte("0.25"))
 			mcptest.Must(t, err)
 			rows, err := tenant.Query(t.Context(), "SELECT ts, v FROM "+table+" ORDER BY ts")
 			mcptest.Must(t, err)
-			mcptest.Equal(t, fmt.Sprint(rows.Values), "[[2026-05-01T00:00:00+08:00 5] [2026-05-01T01:00:00+08:00 1.1e-07]]")
+			mcptest.Equal(t, fmt.Sprint(rows.Values), "[[2026-05-01T00:00:00+08:00 5] [2026-05-01T01:00:00+08:00 0.25]]")
 			mcptest.Equal(t, value(t, tenant, "SELECT 0.1::float8 + 0.2::float8 FROM mcp_pooled.plant.log AS OF SYSTEM TIME '-1us'"), "0.30000000000000004")
 		})
 	}

@@ -19,7 +19,8 @@ import (
 // So the server's settings are made anew for each call, and must be gone when the session is given back.
 
 // trackedParameters are those that PgBouncer takes at start-up, and sets on each session that it lends.
-var trackedParameters = []string{"application_name", "client_encoding", "datestyle", "standard_conforming_strings", "timezone"}
+// It tracks the time zone too, but on KWDB would leave it in place for a client that names none.
+var trackedParameters = []string{"application_name", "client_encoding", "datestyle", "standard_conforming_strings"}
 
 func isUntracked(name, _ string) bool { return !slices.Contains(trackedParameters, name) }
 
@@ -30,23 +31,35 @@ func isRefusedStartupParameter(err error) bool {
 	})
 }
 
-// detectPooler compares process ids, since a pooler makes up its own, and may ignore parameters in silence.
-func (c *conn) detectPooler(ctx context.Context) (bool, error) {
-	hasID := c.pg.PID() != 0 // KWDB gives none
-	if c.host.refusesParameters.Load() || !hasID || c.engine.Dialect == sqltext.KWDB {
-		return c.host.refusesParameters.Load() || hasID, nil
+var errPooler = errors.New("the host is a pooler")
+
+// refusePooler closes a connection that was made as a direct one, if it leads to a pooler, which may have
+// ignored its start-up parameters. A pooler shows by making up a process id.
+func (c *conn) refusePooler(ctx context.Context) error {
+	if c.pg.PID() == 0 { // KWDB's own
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.host.config.ConnectTimeout)
-	defer cancel()
-	found := c.pg.ExecParams(ctx, "SELECT pg_catalog.pg_backend_pid()", nil, nil, nil, nil).Read()
-	isOwn := len(found.Rows) == 1 && string(found.Rows[0][0]) == strconv.FormatUint(uint64(c.pg.PID()), 10)
-	return !isOwn, found.Err
+	if c.engine.Dialect == sqltext.PostgreSQL {
+		ctx, cancel := context.WithTimeout(ctx, c.host.config.ConnectTimeout)
+		defer cancel()
+		found := c.pg.ExecParams(ctx, "SELECT pg_catalog.pg_backend_pid()", nil, nil, nil, nil).Read()
+		if found.Err != nil {
+			c.close()
+			return found.Err
+		}
+		if len(found.Rows) == 1 && string(found.Rows[0][0]) == strconv.FormatUint(uint64(c.pg.PID()), 10) {
+			return nil
+		}
+	}
+	c.close()
+	return errPooler
 }
 
 // setupSQL makes the settings that a direct connection gets at start-up.
 func (c *conn) setupSQL() string {
 	parameters := maps.Clone(c.host.config.RuntimeParams)
 	maps.DeleteFunc(parameters, func(name, value string) bool { return !isUntracked(name, value) })
+	parameters["timezone"] = c.zone.setting
 	return setConfigSQL(parameters)
 }
 
@@ -59,12 +72,12 @@ func setConfigSQL(parameters map[string]string) string {
 }
 
 // cleanupSQL undoes the settings of a read, where ROLLBACK does not. The pooler takes a change of a
-// tracked parameter for the client's wish, so those are put back.
+// tracked parameter for the client's wish, so the name is put back.
 func (c *conn) cleanupSQL() []string {
 	if !c.viaPooler || c.engine.Dialect != sqltext.KWDB {
 		return nil
 	}
-	tracked := map[string]string{"application_name": c.host.config.RuntimeParams["application_name"], "timezone": cmp.Or(c.zone.setting, "UTC")}
+	tracked := map[string]string{"application_name": c.host.config.RuntimeParams["application_name"]}
 	return []string{"DISCARD ALL", setConfigSQL(tracked)}
 }
 
