@@ -26,7 +26,7 @@ var (
 // small files: they stay in the node's extern folder, under mcp_guides_….
 func TestKWDBLiveGuideExamples(t *testing.T) {
 	uri := kwdbtest.LiveURL(t)
-	c := mcptest.Start(t, uri)
+	c, version := mcptest.Start(t, uri), mcptest.Release(t, uri)
 	prefix := "mcp_guides_" + strings.ToLower(rand.Text()[:8])
 
 	// The write sheet goes first, because it makes the tables.
@@ -48,6 +48,10 @@ func TestKWDBLiveGuideExamples(t *testing.T) {
 		}
 	})
 	for _, sql := range examples {
+		if lacking := version.Lacks(sql); lacking != "" {
+			t.Logf("left out: %s", lacking)
+			continue
+		}
 		sql = exampleName.ReplaceAllString(sql, prefix)
 		tool := "write-query"
 		switch {

@@ -13,6 +13,7 @@ const (
 var kwdbHints = []hintRule{
 	// Time-series queries.
 	{says: "unknown signature: time_bucket|invalid input interval time|second arg should be a positive interval|unknown function: date_bin(", write: rewriteBucket, hint: bucketForm + ": time_bucket(ts, '90m')."},
+	{code: "22007", write: rewriteBucket}, // what a cluster answers in place of the above
 	{code: "42883", says: "unknown function: ", write: replaceFunction},
 	{code: "0A000", says: "with group by time_bucket_gapfill|used with time_bucket_gapfill", hint: "Fill empty buckets with " + gapfillForm},
 	{code: "42601", says: `near "fill"`, has: "fill (", hint: "FILL does not fill buckets in KWDB. Write " + gapfillForm},
@@ -74,8 +75,8 @@ var kwdbHints = []hintRule{
 	{code: "42601", has: "show tag keys|show field keys", hint: "Write SHOW TAGS FROM t for the tags, or SHOW COLUMNS FROM t."},
 	{code: "42601", has: "explain ( format|explain ( analyze|explain ( costs|explain ( buffers|explain format", hint: "KWDB's plans are rows, with no FORMAT, COSTS or BUFFERS. Write EXPLAIN or EXPLAIN (VERBOSE), or EXPLAIN ANALYZE to run the statement too."},
 	{code: "42601", says: `near "analyze"`, hint: "To refresh a table's statistics, write CREATE STATISTICS name FROM t."},
-	{says: "backup can only be used in the enterprise", hint: `Open-source KWDB backs up by export: EXPORT INTO CSV "nodelocal://1/new_directory" FROM DATABASE name. The files are written on the node.`},
-	{says: "restore can only be used in the enterprise", hint: `Open-source KWDB restores from an export: IMPORT DATABASE CSV DATA ("nodelocal://1/directory").`},
+	{says: "backup can only be used in the enterprise|statement type: *tree.backup", hint: `Open-source KWDB backs up by export: EXPORT INTO CSV "nodelocal://1/new_directory" FROM DATABASE name. The files are written on the node.`},
+	{says: "restore can only be used in the enterprise|statement type: *tree.restore", hint: `Open-source KWDB restores from an export: IMPORT DATABASE CSV DATA ("nodelocal://1/directory").`},
 	{says: "is not empty", has: "export into", hint: "Export to a directory that does not exist yet."},
 	{says: "cached plan must not change|nil pointer dereference", has: "export into", hint: "EXPORT fails as a prepared statement. Send it with no params."},
 	{code: "28P01", says: "not supported in insecure mode", hint: "A node without TLS has no passwords. Leave the password out."},

@@ -37,7 +37,7 @@ func LosesTimeBound(plan [][]string) bool {
 var comparesTime = regexp.MustCompile(`[<>=] '\d{4}-\d\d-\d\d \d\d:`)
 
 func losesTimeBound(s *step) bool {
-	return s.name == "ts scan" && s.get("spans:toTime") == "" && comparesTime.MatchString(s.get("filter")) &&
+	return s.scansTimeSeries() && s.get("spans:toTime") == "" && comparesTime.MatchString(s.get("filter")) &&
 		slices.ContainsFunc(s.pipeline(), func(above *step) bool { return above.name == "group" })
 }
 

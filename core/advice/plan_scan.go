@@ -24,7 +24,7 @@ func (r *review) findScans() {
 		if name == "" {
 			continue
 		}
-		found := scan{step: s, label: name, table: r.table(name), timeSeries: s.name == "ts scan"}
+		found := scan{step: s, label: name, table: r.table(name), timeSeries: s.scansTimeSeries()}
 		if found.table != nil {
 			found.label = found.table.sqlName()
 		}
@@ -42,11 +42,14 @@ func (r *review) findScans() {
 	}
 }
 
+// scansTimeSeries holds in either direction: from 3.1, ORDER BY ts DESC is a "rev ts scan".
+func (s *step) scansTimeSeries() bool { return strings.HasSuffix(s.name, "ts scan") }
+
 func (r *review) scannedName(s *step) string {
-	switch s.name {
-	case "ts scan":
+	switch {
+	case s.scansTimeSeries():
 		return s.get("ts-table")
-	case "scan", "revscan":
+	case s.name == "scan", s.name == "revscan":
 		name, _, _ := strings.Cut(s.get("table"), "@")
 		return name
 	}

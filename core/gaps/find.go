@@ -98,8 +98,10 @@ func (p *Plan) Find(read Reader, budget result.Budget) (*Report, error) {
 
 func (s scan) readGaps(read Reader, rows *Rows) error {
 	if s.table.Type == schema.TimeSeries {
-		// KWDB refuses SESSION_WINDOW after a condition that its time-series engine cannot evaluate.
-		if err := read(s.sessionGapsSQL(), rows); err == nil || !strings.Contains(err.Error(), "group window") {
+		// KWDB refuses SESSION_WINDOW after a condition that its time-series engine cannot evaluate, and
+		// version 2.2 refuses a width in milliseconds.
+		err := read(s.sessionGapsSQL(), rows)
+		if refused := err != nil && (strings.Contains(err.Error(), "group window") || strings.Contains(err.Error(), "session_window")); !refused {
 			return err
 		}
 	}

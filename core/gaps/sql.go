@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -119,8 +120,13 @@ func (s scan) gapsSQL() string {
 // sessionGapsSQL is gapsSQL for a time-series table, and about ten times as fast. SESSION_WINDOW
 // compares whole milliseconds, so it is set to split a little early, and longest decides.
 func (s scan) sessionGapsSQL() string {
+	early := s.tolerance() - time.Millisecond
+	width := fmt.Sprintf("%dms", early.Milliseconds())
+	if seconds := early.Truncate(time.Second); seconds > s.interval { // which every version takes
+		width = fmt.Sprintf("%.0fs", seconds.Seconds())
+	}
 	return s.longest(s.between(s.perDevice("first(%[1]s) AS run_start, last(%[1]s) AS run_end", s.inside()) +
-		fmt.Sprintf(", SESSION_WINDOW(%s, '%dms')", s.timeSQL(), s.tolerance().Milliseconds()-1)))
+		fmt.Sprintf(", SESSION_WINDOW(%s, '%s')", s.timeSQL(), width)))
 }
 
 // between gives the silences between each device's runs of readings.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"kwdb-mcp-server/core/release"
 )
 
 // Rule is KWDB's cluster setting ts.dedup.rule: what becomes of a row whose device and time the table has.
@@ -32,6 +34,8 @@ type Finding struct {
 	// Expired counts its rows that are older than the table's Retention.
 	Expired   int64
 	Retention string
+	// ExpiredStay says that this version stores such rows, until its next clean-up.
+	ExpiredStay bool
 	// IgnoredTags are the ordinary tags for which rows give a device other values than it has, and
 	// TagUpdate is the statement that would really change the first.
 	IgnoredTags         []string
@@ -40,19 +44,21 @@ type Finding struct {
 }
 
 // Findings has one for each Insert, in order. Their Rule is for the caller to fill in.
-func (b *Batch) Findings() []Finding {
+func (b *Batch) Findings(version release.Version) []Finding {
 	b.sortRows()
 	oldestKept := int64(math.MinInt64)
 	if oldest, limited := b.table.OldestKept(b.now); limited && oldest.Unix() > 0 {
 		oldestKept = b.clock.units(oldest)
 	}
 	findings := make([]Finding, len(b.inserts))
+	for i := range findings {
+		findings[i].Retention, findings[i].ExpiredStay = b.table.Retention, !version.Has(release.RetentionOnWrite)
+	}
 	for _, key := range slices.Sorted(maps.Keys(b.devices)) {
 		b.findCollisions(b.devices[key].rows, oldestKept, findings)
 		b.findIgnoredTags(b.devices[key], findings)
 	}
 	for i, in := range b.inserts {
-		findings[i].Retention = b.table.Retention
 		for position, lost := range in.lost {
 			if lost {
 				findings[i].EmptiedColumns = append(findings[i].EmptiedColumns, b.valueColumns[position].Name)
@@ -65,9 +71,12 @@ func (b *Batch) Findings() []Finding {
 func (b *Batch) findCollisions(rows []row, oldestKept int64, findings []Finding) {
 	for i, r := range rows {
 		f, followsAnother := &findings[r.insert], i > 0 && rows[i-1].time == r.time
-		switch {
-		case r.time < oldestKept:
+		expired := r.time < oldestKept
+		if expired {
 			f.Expired++
+		}
+		switch {
+		case expired && !f.ExpiredStay:
 		case followsAnother && rows[i-1].insert == r.insert:
 			f.Repeats++
 		case followsAnother:
@@ -92,11 +101,14 @@ func (f Finding) Overwritten() int64 {
 }
 
 // Discarded counts the rows that KWDB reports as inserted and does not store.
-func (f Finding) Discarded() int64 {
-	if f.Rule == Discard {
-		return f.Expired + f.Collisions + f.Repeats
+func (f Finding) Discarded() (rows int64) {
+	if !f.ExpiredStay {
+		rows = f.Expired
 	}
-	return f.Expired
+	if f.Rule == Discard {
+		rows += f.Collisions + f.Repeats
+	}
+	return rows
 }
 
 // LostColumns names the columns in which readings lose a value and get none.

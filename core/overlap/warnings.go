@@ -17,7 +17,11 @@ func (f Finding) Warnings(hasRun bool) (warnings []string) {
 		warn("%s the device and timestamp of another of its rows: %s.", counted(f.Repeats, "row repeats", "rows repeat"), f.survivor())
 	}
 	if f.Expired > 0 {
-		warn("%s older than the table's retention, %.40s. Such a row counts as inserted but is not stored.", counted(f.Expired, "row is", "rows are"), f.Retention)
+		fate := "is not stored"
+		if f.ExpiredStay {
+			fate = "is deleted at KWDB's next clean-up"
+		}
+		warn("%s older than the table's retention, %.40s. Such a row counts as inserted but %s.", counted(f.Expired, "row is", "rows are"), f.Retention, fate)
 	}
 	if f.RowsWithIgnoredTags > 0 {
 		warn("%s a known device another value for the tag %s. KWDB ignores that, and the device keeps its value. To change a tag: %s",

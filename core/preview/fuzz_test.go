@@ -10,6 +10,7 @@ import (
 
 	"kwdb-mcp-server/core/overlap"
 	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -89,7 +90,7 @@ func derivedSelects(t *testing.T, change *preview.Change) []string {
 		if _, err := sqltext.Checked(cmp.Or(batch.StoredQuery(), "SELECT 1"), sqltext.KWDB); err != nil {
 			t.Fatalf("%s: %v", batch.StoredQuery(), err)
 		}
-		batch.Findings()
+		batch.Findings(release.Version{})
 	}
 	overwrites, _ := change.Overwrites(series, params)
 	return append(selects, overwrites.Counts...)

@@ -53,21 +53,49 @@ const (
 	RuntimeMetrics
 	// ConsistencyLatency: the metric raft.replica.consistent.latency.
 	ConsistencyLatency
+	// SoundAverages: the aggregates after avg() are right when a query groups by primary tags.
+	SoundAverages
+	// ZonedFilters: date_trunc in a WHERE on a time-series table heeds the time zone.
+	ZonedFilters
+	// RetentionOnWrite: a row past the retention is not stored, where it stayed until the next clean-up.
+	RetentionOnWrite
+	// ExactFloat4: a time-series FLOAT4 keeps every digit, where it was rounded to six decimals.
+	ExactFloat4
+	// PartialTagDelete: a time-series DELETE may name just some of the primary tags.
+	PartialTagDelete
+	// Partitions: a relational table heeds PARTITION BY.
+	Partitions
+	// StrictGrammar: comment is reserved, a group window goes last, and last() takes a time on any table.
+	StrictGrammar
 	// Routines: procedures, triggers and streams.
 	Routines
 	// Distribution: SHOW DISTRIBUTION, with a time-series table's size.
 	Distribution
+	// Statistics: quantile, var_pop and to_timestamp.
+	Statistics
+	// Compression: a column's own COMPRESS.
+	Compression
 	// Fill: the FILL clause.
 	Fill
 	// ClusterZone: the cluster setting cluster.connection.timezone.
 	ClusterZone
 )
 
-// firstWith is the first version with each feature, by the source of the tagged releases.
+// firstWith is the first version with each feature, by the source of the tagged releases. Behaviour that
+// was only seen to differ between 2.2.2 and 3.2.1 is put at 3.0, which has a new time-series engine.
 var firstWith = [...]Version{
 	MillisecondCasts:   {3, 0, 0},
 	RuntimeMetrics:     {3, 0, 0},
 	ConsistencyLatency: {3, 0, 0},
+	SoundAverages:      {3, 0, 0},
+	ZonedFilters:       {3, 0, 0},
+	RetentionOnWrite:   {3, 0, 0},
+	ExactFloat4:        {3, 0, 0},
+	PartialTagDelete:   {3, 0, 0},
+	Partitions:         {3, 0, 0},
+	StrictGrammar:      {3, 0, 0},
+	Statistics:         {3, 1, 0},
+	Compression:        {3, 2, 0},
 	Routines:           {3, 0, 0},
 	Distribution:       {3, 1, 0},
 	Fill:               {3, 2, 0},

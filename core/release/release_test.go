@@ -23,3 +23,16 @@ func TestWhatAVersionIsAndHas(t *testing.T) {
 		}
 	}
 }
+
+func TestSyntaxThatAVersionLacksIsNamed(t *testing.T) {
+	for _, c := range [][3]string{
+		{"2.2.2", "SELECT Quantile(v, 0.5) FROM r", "quantile() needs KWDB 3.1 or later, and this is 2.2.2."},
+		{"3.1.0", "SELECT v FROM r FILL(NEXT)", "FILL needs KWDB 3.2 or later, and this is 3.1.0."},
+		{"3.1.0", "SELECT quantile(v, 0.5), fill FROM r", ""},
+		{"2.2.2", "SELECT 'create stream'", ""},
+	} {
+		if got := release.Parse(c[0]).Lacks(c[1]); got != c[2] {
+			t.Errorf("%s on %s: %q", c[1], c[0], got)
+		}
+	}
+}

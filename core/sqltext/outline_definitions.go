@@ -6,7 +6,7 @@ import (
 )
 
 // createModifiers stand between CREATE and the kind of thing that it makes.
-var createModifiers = strings.Fields("or replace ts temp temporary global local unlogged unique inverted materialized recursive constraint")
+var createModifiers = strings.Fields("or replace ts sparse temp temporary global local unlogged unique inverted materialized recursive constraint")
 
 func (o *Outline) outlineCreate(rest Range) {
 	t := rest.Tokens

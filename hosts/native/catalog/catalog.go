@@ -45,7 +45,7 @@ func Open(ctx context.Context, tenant *database.Tenant) (*Catalog, error) {
 	if found.Dialect == sqltext.PostgreSQL {
 		return &Catalog{tenant, found, postgres{}}, nil
 	}
-	return &Catalog{tenant, found, kwdb{}}, nil
+	return &Catalog{tenant, found, kwdb{found.Release()}}, nil
 }
 
 // NotFoundError says that nothing has a name, and what it may have meant.
@@ -91,13 +91,21 @@ func (c *Catalog) entries(ctx context.Context, system bool) ([]schema.Entry, err
 	entries := make([]schema.Entry, len(rows.Values))
 	for i, r := range rows.Values {
 		entries[i] = schema.Entry{
-			Dialect: c.Dialect, Database: r[0], Schema: r[1], Name: r[2], Type: r[3], Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true",
+			Dialect: c.Dialect, Database: r[0], Schema: r[1], Name: r[2], Type: tableType(r[3]), Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true",
 		}
 	}
 	slices.SortFunc(entries, func(a, b schema.Entry) int {
 		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})
 	return entries, err
+}
+
+// tableType takes every kind of time-series table for one, such as the sparse ones that follow 3.2.1.
+func tableType(listed string) string {
+	if strings.Contains(listed, "TIME SERIES") {
+		return schema.TimeSeries
+	}
+	return listed
 }
 
 // Tables lists the tables and views that the user may use, in one database or, for "", in all.

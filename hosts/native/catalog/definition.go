@@ -36,13 +36,15 @@ func Definition(ctx context.Context, tenant *database.Tenant, path []string) (*s
 		return &table, nil
 	}
 	b := &batch{ctx: ctx, tenant: tenant}
-	found := b.query(`SELECT database_name, schema_name, name FROM "".kwdb_internal.tables WHERE table_id = ` + idOf(name)).Values
+	found := b.query(`SELECT database_name, schema_name, name, table_type FROM "".kwdb_internal.tables JOIN "".information_schema.tables
+  ON table_catalog = database_name AND table_schema = schema_name AND table_name = name WHERE table_id = ` + idOf(name)).Values
 	if len(found) != 1 {
 		return nil, cmp.Or(b.err, errors.New("this user cannot see the table's definition"))
 	}
-	table.Entry = schema.Entry{Database: found[0][0], Schema: found[0][1], Name: found[0][2], Type: schema.BaseTable}
-	if readTagsAndRetention(b, &table); table.Retention != "" {
-		table.Type, table.Columns = schema.TimeSeries, readColumns(b, &table)
+	table.Entry = schema.Entry{Database: found[0][0], Schema: found[0][1], Name: found[0][2], Type: tableType(found[0][3])}
+	if table.Type == schema.TimeSeries {
+		readTagsAndRetention(b, &table)
+		table.Columns = readColumns(b, &table)
 	}
 	if b.err != nil {
 		return nil, b.err

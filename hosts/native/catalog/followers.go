@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -27,9 +28,13 @@ UNION SELECT 'the rule ' || rulename FROM pg_catalog.pg_rewrite WHERE ev_class =
   AND ev_type = CASE $1::text WHEN 'delete' THEN '4' WHEN 'update' THEN '2' ELSE '3' END::"char" ORDER BY 1`
 }
 
-func (kwdb) followersSQL(entry schema.Entry) string {
-	return `SELECT 'the foreign key of ' || table_name FROM "".information_schema.referential_constraints
+func (k kwdb) followersSQL(entry schema.Entry) string {
+	keys := `SELECT 'the foreign key of ' || table_name FROM "".information_schema.referential_constraints
 WHERE unique_constraint_catalog = ` + sqltext.QuoteString(entry.Database) + ` AND referenced_table_name = ` + sqltext.QuoteString(entry.Name) + `
-  AND CASE $1::STRING WHEN 'delete' THEN delete_rule WHEN 'update' THEN update_rule END IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
+  AND CASE $1::STRING WHEN 'delete' THEN delete_rule WHEN 'update' THEN update_rule END IN ('CASCADE', 'SET NULL', 'SET DEFAULT')`
+	if !k.version.Has(release.Routines) {
+		return keys + " ORDER BY 1"
+	}
+	return keys + `
 UNION SELECT 'the trigger ' || trigger_name FROM [SHOW TRIGGERS FROM ` + entry.Path() + `] WHERE lower(trigger_event) = $1::STRING ORDER BY 1`
 }

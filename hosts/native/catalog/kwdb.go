@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
 )
 
 // kwdb reads the catalog named "", which spans every database and shows a user what they have a privilege on.
-type kwdb struct{}
+type kwdb struct{ version release.Version }
 
 func (kwdb) databasesSQL() string {
 	return `SELECT database_name, engine_type, "comment", 'UTF8', '', database_name = current_database() AS is_current, true
@@ -66,15 +67,15 @@ func readColumns(b *batch, table *schema.Table) []schema.Column {
   is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`))
 }
 
-// readTagsAndRetention finds no primary tags in a relational table. SHOW TAGS fails on a name with a
-// quote in it, and SHOW RETENTIONS leaves out a retention that the table has from its database.
+// readTagsAndRetention does without SHOW TAGS, which fails on a name with a quote in it, and SHOW
+// RETENTIONS, which leaves out a retention that the table has from its database.
 func readTagsAndRetention(b *batch, table *schema.Table) {
 	internal := sqltext.QuoteName(table.Database) + ".kwdb_internal."
 	for _, r := range b.query("SELECT retentions, lifetime FROM " + internal + "kwdb_retention WHERE table_id = " + idOf(table.Path())).Values {
 		table.Retention = schema.RetentionText(cmp.Or(r[0], r[1]+"s"))
-		for _, tag := range b.query("SELECT tag_name FROM "+internal+"kwdb_attributes WHERE db_name = $1 AND table_name = $2 AND is_primary", table.Database, table.Name).Values {
-			table.PrimaryKey = append(table.PrimaryKey, tag[0])
-		}
+	}
+	for _, tag := range b.query("SELECT tag_name FROM "+internal+"kwdb_attributes WHERE db_name = $1 AND table_name = $2 AND is_primary", table.Database, table.Name).Values {
+		table.PrimaryKey = append(table.PrimaryKey, tag[0])
 	}
 }
 

@@ -98,7 +98,7 @@ func (t *tables) describe(ctx context.Context, entry schema.Entry) (_ *schema.Ta
 	return t.described[entry], err
 }
 
-// followersOf has none where the catalog does not tell, as on a version without triggers.
+// followersOf has none where the catalog does not tell.
 func (t *tables) followersOf(ctx context.Context, entry schema.Entry, verb string) []string {
 	key := tableAndVerb{entry, verb}
 	if _, known := t.followers[key]; !known {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/advice"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/database"
@@ -45,17 +46,29 @@ func engineFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read
 // knownFault warns of a read that KWDB is known to get wrong. One that cannot be explained is left
 // to fail by itself.
 func knownFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
-	if truncatesUnevenly(ctx, tenant, read) {
-		return advice.TruncationNotice
-	}
-	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !advice.NamesATableTwice(tokens) {
+	if read.Dialect() != sqltext.KWDB {
 		return ""
 	}
-	var plan database.Rows
-	if readPlan(ctx, tenant, read, params, &plan) == nil && advice.LosesTimeBound(plan.Values) {
-		return advice.LostBoundNotice
+	tokens, _, _ := read.Tokens()
+	engine, _ := tenant.Engine(ctx) // known, as the read has been classified
+	var notices []string
+	if advice.CutsTime(tokens) {
+		if zone, err := tenant.Zone(ctx); err == nil {
+			notices = append(notices, advice.WrongPeriodsNotice(tokens, time.Now().In(zone), engine.Release()))
+		}
 	}
-	return ""
+	mayLoseBound := advice.NamesATableTwice(tokens)
+	maySpoil := !engine.Release().Has(release.SoundAverages) && advice.AveragesGroups(tokens)
+	var plan database.Rows
+	if (mayLoseBound || maySpoil) && readPlan(ctx, tenant, read, params, &plan) == nil {
+		if mayLoseBound && advice.LosesTimeBound(plan.Values) {
+			notices = append(notices, advice.LostBoundNotice)
+		}
+		if maySpoil && advice.SpoilsAggregates(plan.Values) {
+			notices = append(notices, advice.SpoiltAggregatesNotice)
+		}
+	}
+	return joinNotices(notices...)
 }
 
 func readPlan(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters, plan database.Sink) error {
@@ -67,7 +80,7 @@ func readPlan(ctx context.Context, tenant *database.Tenant, read sqltext.Read, p
 }
 
 func truncatesUnevenly(ctx context.Context, tenant *database.Tenant, read sqltext.Read) bool {
-	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !tenant.SetsZone() || !advice.CallsDateTrunc(tokens) {
+	if tokens, _, _ := read.Tokens(); read.Dialect() != sqltext.KWDB || !advice.CallsDateTrunc(tokens) {
 		return false
 	}
 	zone, err := tenant.Zone(ctx)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 	"kwdb-mcp-server/hosts/native/mcptest"
@@ -49,7 +50,7 @@ func runExamples(t *testing.T, c *mcptest.Client, table string) schema.Descripti
 	return d
 }
 
-func checkOddTables(t *testing.T, c *mcptest.Client) {
+func checkOddTables(t *testing.T, c *mcptest.Client, hasPartitions bool) {
 	for _, name := range []string{"clients", "PumpLog", "车间.温度", "order", "client_names", "archive.tariffs", "regions"} {
 		runExamples(t, c, name)
 	}
@@ -60,7 +61,7 @@ func checkOddTables(t *testing.T, c *mcptest.Client) {
 	equal(t, fmt.Sprint(tariffs.PrimaryKey, len(tariffs.Constraints), tariffs.Columns[2].Comment), "[id] 2电价 a kWh")
 	contains(t, tariffs.Namesakes, "archive.tariffs")
 	contains(t, describe(c, "client_names").Text, `"table_type":"VIEW"`, "SELECT")
-	contains(t, describe(c, "regions").Text, `"partitions":[{"name":"north"`)
+	equal(t, strings.Contains(describe(c, "regions").Text, `"partitions":[{"name":"north"`), hasPartitions)
 	contains(t, describe(c, "information_schema.columns").Text, "ordinal_position")
 	describe(c, "twice").Fails("archive.twice", "attic.twice")
 	describe(c, "cliens").Fails("does not exist", "did you mean clients")
@@ -86,7 +87,7 @@ func TestDescribeOnPostgres(t *testing.T) {
 		CREATE TABLE rare (id INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, m mood NOT NULL, j JSON, twice INT GENERATED ALWAYS AS (id * 2) STORED);
 		GRANT SELECT ON clients TO viewer`)
 	c := mcptest.Start(t, uri)
-	checkOddTables(t, c)
+	checkOddTables(t, c, true)
 	runExamples(t, c, "rare")
 	contains(t, runExamples(t, c, "north").Partitions.Of, "regions FOR VALUES")
 	c.Call("describe-schema", `{"database":"demo"}`).Fails("only its own database")
@@ -113,7 +114,7 @@ func TestKWDBDescribeRelational(t *testing.T) {
 	mcptest.Exec(t, uri, slices.Concat(oddTables, []string{
 		`CREATE TABLE regions (code STRING, id INT8, PRIMARY KEY (code, id)) PARTITION BY LIST (code) (PARTITION north VALUES IN ('n'))`,
 	})...)
-	checkOddTables(t, mcptest.Start(t, uri))
+	checkOddTables(t, mcptest.Start(t, uri), has(t, release.Partitions))
 }
 
 func TestKWDBDescribeTimeSeries(t *testing.T) {

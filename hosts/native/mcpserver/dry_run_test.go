@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
@@ -156,6 +157,9 @@ func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 		"UPDATE power SET kw = 1 WHERE site = 'a' AND unit = 1": true,
 		"DELETE FROM power WHERE ts IN ('2020-01-01')":          false, "DELETE FROM power WHERE unit = 7": false,
 	} {
+		if sql == "DELETE FROM power WHERE unit = 7" && !has(t, release.PartialTagDelete) {
+			continue
+		}
 		warned := strings.Contains(c.Write(sql, `"dry_run":true`).OK().Text, "likely to refuse")
 		if failed := c.Write(sql).IsError; warned != refused || failed != refused {
 			t.Errorf("%s: warned %t, failed %t", sql, warned, failed)
@@ -164,7 +168,7 @@ func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 	equal(t, shown(dryRun(c, "DELETE FROM power WHERE ts >= $1", `"params":["2026-05-01 00:00:00.0004"]`).AffectedRows), "unknown")
 	contains(t, c.Write("ALTER TABLE fine SET RETENTIONS = 1d", `"dry_run":true`).OK().Text, `{"name":"fine older than 1 d","rows":1}`, "not reversible")
 	c.Write("ALTER TABLE fine SET RETENTIONS = 1d").OK()
-	contains(t, c.Write("INSERT INTO fine VALUES ('2020-01-01', 1, 1)", `"dry_run":true`).OK().Text, "is not stored")
+	contains(t, c.Write("INSERT INTO fine VALUES ('2020-01-01', 1, 1)", `"dry_run":true`).OK().Text, "older than the table's retention")
 	contains(t, c.Write("DROP DATABASE mcp_preview_ts CASCADE", `"dry_run":true`).OK().Text, `{"name":"power","rows":3}`)
 	contains(t, c.Write("TRUNCATE mcp_preview_rel.bills", `"dry_run":true`).OK().Text, `"affected_rows":2`)
 	contains(t, c.Write("EXPLAIN ANALYZE DELETE FROM power", `"dry_run":true`).OK().Text, `"affected_rows":null`)

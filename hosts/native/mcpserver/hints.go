@@ -29,6 +29,11 @@ func (s *Server) hint(ctx context.Context, sql string, refusal *pgconn.PgError) 
 	if err != nil {
 		return ""
 	}
+	if isAboutSyntax := refusal.Code == "42601" || refusal.Code == "42883" || refusal.Code == "0A000"; isAboutSyntax && cat.Dialect == sqltext.KWDB {
+		if lacking := cat.Release().Lacks(sql); lacking != "" {
+			return lacking
+		}
+	}
 	known := advice.Hint(advice.Failure{Code: refusal.Code, Message: refusal.Message, SQL: sql, Dialect: cat.Dialect})
 	match := missingName.FindStringSubmatch(refusal.Message)
 	switch {

@@ -1,9 +1,11 @@
 package mcpserver_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/mcptest"
 	"kwdb-mcp-server/testdata"
@@ -41,7 +43,10 @@ func TestPostgresHintsLeadToSQLThatRuns(t *testing.T) {
 
 // followHints makes each mistake, in order, and then does what its hint advises.
 func followHints(t *testing.T, uri, engine string, dialect sqltext.Dialect) {
-	c := mcptest.Start(t, uri)
+	c, version := mcptest.Start(t, uri), release.Version{}
+	if dialect == sqltext.KWDB {
+		version = mcptest.Release(t, uri)
+	}
 	run := func(sql string) mcptest.Answer {
 		if sqltext.Classify(sql, dialect).Kind == sqltext.KindWrite {
 			return c.Write(sql)
@@ -53,16 +58,20 @@ func followHints(t *testing.T, uri, engine string, dialect sqltext.Dialect) {
 		Fixed                    []string
 		// Indirect marks an error that this SQL alone does not draw from the engine through the server.
 		Indirect bool
+		// Strict marks a mistake, or a fix, that needs release.StrictGrammar.
+		Strict bool
 	}
 	for _, mistake := range testdata.Cases[hintCase](t, "advice/hints.jsonl") {
-		if mistake.Dialect != engine {
+		lacksSyntax := slices.ContainsFunc(append(mistake.Fixed, mistake.SQL), func(sql string) bool { return version.Lacks(sql) != "" })
+		if mistake.Dialect != engine || lacksSyntax || mistake.Strict && !version.Has(release.StrictGrammar) {
 			continue
 		}
 		// With no hint of its own an error may get names from the catalog, which have their own tests.
 		if !mistake.Indirect && mistake.Hint != "" {
 			answer := run(mistake.SQL)
 			_, hint, _ := strings.Cut(answer.Text, "\nHint: ")
-			if !answer.IsError || !strings.Contains(answer.Text, mistake.Code) || !strings.Contains(hint, mistake.Hint) {
+			hasCode := strings.Contains(answer.Text, mistake.Code) || mistake.Code == "XXUUU" // which is no code, and which versions replace
+			if !answer.IsError || !hasCode || !strings.Contains(hint, mistake.Hint) {
 				t.Errorf("%s\nwant %s and a hint with %q, got %s", mistake.SQL, mistake.Code, mistake.Hint, answer.Text)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
@@ -43,8 +44,8 @@ func TestKWDBWarnsOfDateTruncInAnUnevenZone(t *testing.T) {
 	for _, zone := range []string{"Asia/Shanghai", "America/New_York", "Asia/Kolkata"} {
 		c, right := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", zone)), zone == "Asia/Shanghai"
 		table := c.Read(sql).Table()
-		equal(t, table.Metadata.RowCount == 1, right)
-		equal(t, table.Metadata.Notice == "", right)
+		equal(t, table.Metadata.RowCount == 1, right && has(t, release.ZonedFilters))
+		equal(t, table.Metadata.Notice == "", table.Metadata.RowCount == 1)
 		equal(t, explain(c, sql).Rewrite != "", right)
 		const cast = "SELECT ts FROM readings WHERE ts::date = '2026-07-01'"
 		equal(t, compare(c, cast, explain(c, cast).Rewrite).Comparison.SameRows, true)
@@ -58,7 +59,9 @@ func TestKWDBTimeSeriesQueries(t *testing.T) {
 
 	equal(t, c.Rows("SELECT time_bucket(ts, '30m') AS b, count(*), max(voltage) FROM readings GROUP BY b ORDER BY b"),
 		`[["2026-01-15T00:00:00Z",30,229.4],["2026-01-15T00:30:00Z",5,239.4]]`)
-	equal(t, c.Rows("SELECT voltage FROM readings WHERE meter_id = 1 AND ts = '2026-01-15 00:32:00' FILL(PREVIOUS)"), "[[229.4]]")
+	if has(t, release.Fill) {
+		equal(t, c.Rows("SELECT voltage FROM readings WHERE meter_id = 1 AND ts = '2026-01-15 00:32:00' FILL(PREVIOUS)"), "[[229.4]]")
+	}
 	const steps = "SELECT ts, diff(energy) OVER (PARTITION BY meter_id ORDER BY ts) AS step FROM readings"
 	equal(t, c.Rows("SELECT * FROM ("+steps+") WHERE step > 1"), `[["2026-01-15T00:35:00Z",6]]`)
 	contains(t, c.Read("SELECT * FROM ("+steps+") WHERE step > 1 LIMIT 20").Table().Metadata.Notice, "invent false")
@@ -75,13 +78,22 @@ func TestKWDBTimeSeriesQueries(t *testing.T) {
 	equal(t, c.Rows("SELECT count(*) FROM readings WHERE ts >= $1", `"params":["2026-01-15 00:35:00"]`), "[[5]]")
 }
 
+// storedTinyFloat is what a time-series FLOAT4 keeps of 1.1e-7.
+func storedTinyFloat(t *testing.T) string {
+	if has(t, release.ExactFloat4) {
+		return "1.1e-7"
+	}
+	return "0"
+}
+
 func TestKWDBValuesAreExact(t *testing.T) {
 	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_exact",
 		"CREATE TABLE fine (ts TIMESTAMPTZ(9) NOT NULL, f4 FLOAT4, f8 FLOAT8, raw VARBYTES(4)) TAGS (id INT8 NOT NULL) PRIMARY TAGS (id)"))
 	c.Write(`INSERT INTO fine VALUES ('2026-01-15 00:00:00.123456789', 1.1e-7, 228.4, b'\x00\xff', 9223372036854775807)`).OK()
 	c.Write("INSERT INTO fine (ts, f4, id) VALUES ($1, $2, $3)", `"params":["2026-01-16T08:00:00.987654321+08:00", 1.1e-7, 2]`).OK()
-	equal(t, c.Rows("SELECT * FROM fine ORDER BY ts"), `[["2026-01-15T00:00:00.123456789Z",1.1e-7,228.4,"\\x00ff","9223372036854775807"],`+
-		`["2026-01-16T00:00:00.987654321Z",1.1e-7,null,null,2]]`)
+	tiny := storedTinyFloat(t)
+	equal(t, c.Rows("SELECT * FROM fine ORDER BY ts"), `[["2026-01-15T00:00:00.123456789Z",`+tiny+`,228.4,"\\x00ff","9223372036854775807"],`+
+		`["2026-01-16T00:00:00.987654321Z",`+tiny+`,null,null,2]]`)
 	equal(t, c.Rows("SELECT ARRAY[1.1e-7::FLOAT4, NULL], '-Infinity'::FLOAT8, 1e21::DECIMAL, 0.1::FLOAT8 + 0.2::FLOAT8"),
 		`[[[1.1e-7,null],"-Infinity","1000000000000000000000",0.30000000000000004]]`)
 	c.Write("CREATE TABLE mcp_exact_rel.r (f FLOAT4)").OK()
@@ -114,6 +126,10 @@ func TestKWDBScripts(t *testing.T) {
 		INSERT INTO mcp_scripts_rel.r VALUES (1), (1); COMMIT`).Fails("23505", "time-series writes stayed")
 	equal(t, c.Rows("SELECT count(*) FROM readings"), "[[1]]")
 
+	if !has(t, release.Routines) {
+		c.Write("CALL p()").Fails("needs KWDB 3.0")
+		return
+	}
 	called := c.Write(`USE mcp_scripts_rel;
 		CREATE PROCEDURE p() BEGIN INSERT INTO r VALUES (7); SELECT 1; SELECT count(*) FROM r; END;
 		CALL p()`).Table()

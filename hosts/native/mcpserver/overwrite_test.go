@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
@@ -94,8 +95,12 @@ func TestKWDBRowsThatAreNotStoredAsGivenAreNamed(t *testing.T) {
 	} {
 		contains(t, insert(t, c, "INSERT INTO r (ts, dev) VALUES "+rows, nothingLost), "1 row repeats")
 	}
-	contains(t, insert(t, c, "INSERT INTO r (ts, dev) VALUES ('1990-01-01', 1)", "0 overwritten, 1 discarded, lost []"), "retention, 7300d")
-	equal(t, c.Rows("SELECT count(*) FROM r"), "[[6]]")
+	counts, stored := "0 overwritten, 1 discarded, lost []", "[[6]]"
+	if !has(t, release.RetentionOnWrite) {
+		counts, stored = nothingLost, "[[7]]"
+	}
+	contains(t, insert(t, c, "INSERT INTO r (ts, dev) VALUES ('1990-01-01', 1)", counts), "retention, 7300d")
+	equal(t, c.Rows("SELECT count(*) FROM r"), stored)
 
 	warning := insert(t, c, "INSERT INTO r (ts, dev, site) VALUES ('2026-10-01', 1, 'o''hare'), ('2026-10-01', 2, 'south')", nothingLost)
 	equal(t, c.Rows("SELECT DISTINCT site FROM r WHERE dev = 1"), `[["north"]]`)
@@ -148,9 +153,13 @@ func TestKWDBWritesThatItWouldLetThroughAreRefused(t *testing.T) {
 
 func TestKWDBAPreviewNamesWhatReachesOtherTables(t *testing.T) {
 	uri := kwdbtest.WithDatabase(mcptest.KWDB(t, "mcp_reach"), "mcp_reach_rel")
-	mcptest.Exec(t, uri, "CREATE TABLE parent (id INT PRIMARY KEY)", "CREATE TABLE child (id INT REFERENCES parent ON DELETE CASCADE)",
-		"CREATE TRIGGER tidy AFTER DELETE ON parent FOR EACH ROW BEGIN DELETE FROM child; END")
+	mcptest.Exec(t, uri, "CREATE TABLE parent (id INT PRIMARY KEY)", "CREATE TABLE child (id INT REFERENCES parent ON DELETE CASCADE)")
+	followers := "the foreign key of child"
+	if has(t, release.Routines) {
+		mcptest.Exec(t, uri, "CREATE TRIGGER tidy AFTER DELETE ON parent FOR EACH ROW BEGIN DELETE FROM child; END")
+		followers += ", the trigger tidy"
+	}
 	c := mcptest.Start(t, uri)
-	contains(t, c.Write("DELETE FROM parent WHERE id = 1", `"dry_run":true`).OK().Text, "the foreign key of child, the trigger tidy")
+	contains(t, c.Write("DELETE FROM parent WHERE id = 1", `"dry_run":true`).OK().Text, followers)
 	c.Write("UPDATE parent SET nope = 1 WHERE id = 1", `"dry_run":true`).Fails("42703")
 }

@@ -96,10 +96,10 @@ func TestKWDBPlotAndExportReadItsOwnTypes(t *testing.T) {
 	c := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", "Asia/Shanghai"), exportingTo(t.TempDir()))
 	const all = "SELECT * FROM r ORDER BY site, ts"
 	contains(t, c.Call("plot-query", mcptest.SQL(all)).OK().Text, `"time_zone":"Asia/Shanghai","series_by":"site"`,
-		`"min":1.1e-7,`, `"max":2.5,"max_at":"2026-05-01T08:01:00.5+08:00"`, `"count":0,"missing":1,"min":null`)
+		`"min":`+storedTinyFloat(t)+",", `"max":2.5,"max_at":"2026-05-01T08:01:00.5+08:00"`, `"count":0,"missing":1,"min":null`)
 	for _, x := range []string{"ts::DATE", "ts::TIMESTAMP"} {
 		lacks(t, c.Call("plot-query", mcptest.SQL("SELECT "+x+", count(*) FROM r GROUP BY 1 ORDER BY 1")).OK().Text, "notice")
 	}
 	_, text := exported(t, c, all)
-	equal(t, text, "ts,leak,site\n2026-05-01T08:00:00+08:00,1.1e-7,a\n2026-05-01T08:01:00.5+08:00,2.5,a\n2026-05-01T08:00:00+08:00,,b\n")
+	equal(t, text, "ts,leak,site\n2026-05-01T08:00:00+08:00,"+storedTinyFloat(t)+",a\n2026-05-01T08:01:00.5+08:00,2.5,a\n2026-05-01T08:00:00+08:00,,b\n")
 }

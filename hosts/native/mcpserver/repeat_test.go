@@ -107,7 +107,7 @@ func TestADroppedWriteRunsOnAndItsRepeatGetsItsOutcome(t *testing.T) {
 					g.open()
 				}
 				waiting.Wait()
-				contains(t, repeat.OK().Text, notRunAgain, `"affected_rows":2`)
+				contains(t, repeat.OK().Text, notRunAgain, `"statement_count":3`)
 				equal(t, g.rows(), "12")
 				contains(t, outcomes(historyOf(again, `{}`)), "write-query refused 0, write-query ok 2")
 

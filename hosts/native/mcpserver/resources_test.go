@@ -2,6 +2,7 @@ package mcpserver_test
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -121,7 +122,8 @@ func TestKWDBResources(t *testing.T) {
 	contains(t, readResource(t, c, "kwdb://table/readings"), `"table_type":"TIME SERIES TABLE"`, `"is_tag":true`)
 	contains(t, readResource(t, c, "kwdb://table/mcp_resources_rel.notes"), `"column_name":"rowid"`, `"is_hidden":true`)
 	contains(t, readResource(t, c, "kwdb://db_info/mcp_resources_ts"), `"engine_type":"TIME SERIES"`, `"tables":["readings"]`)
-	contains(t, readResource(t, c, "kwdb://product_info"), `"version":"3.`, "linux")
+	version := regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(c.Rows("SELECT version()"))
+	contains(t, readResource(t, c, "kwdb://product_info"), `"version":"`+version+`"`, "linux")
 }
 
 func TestKWDBReaderWithOnlySelect(t *testing.T) {
