@@ -54,8 +54,14 @@ func newCluster(e Evidence) *cluster {
 			m.missed = true
 		}
 	}
-	c.quorumLost = len(c.members) > 0 && !slices.ContainsFunc(c.members, member.isRunning)
+	c.quorumLost = len(c.members) > 0 && !slices.ContainsFunc(c.members, member.isRunning) && !c.mostAnswer()
 	return c
+}
+
+// mostAnswer tells a lost quorum from a frozen node, which can hold up the heartbeats of all for half a minute.
+func (c *cluster) mostAnswer() bool {
+	expected := slices.DeleteFunc(slices.Clone(c.members), func(m member) bool { return m.State == NodeDecommissioned })
+	return c.listed && len(c.answering) > len(expected)/2
 }
 
 // list prefers the admin API's list, which any user may read, and takes the addresses from SQL's.
@@ -107,7 +113,7 @@ func (c *cluster) member(id string) *member {
 // isGone reports a node of which no recent metrics are expected.
 func (c *cluster) isGone(id string) bool {
 	m := c.member(id)
-	return m != nil && !m.isRunning()
+	return m != nil && !m.isRunning() && !m.isCutOff()
 }
 
 // named is such as "node 2" or "nodes 2, 3", or "" if no member is wanted.

@@ -9,7 +9,8 @@ import (
 
 const (
 	restoreQuorum = "Start the nodes that do not answer, on their own stores, or mend the network to them: nothing can be read or written until " +
-		"most are back. Wipe and decommission none meanwhile. If all of them run, look for a stalled or full disk."
+		"most are back. Wipe and decommission none meanwhile."
+	reconnect   = "Unless it has just started, look for a stalled or full disk, an overloaded machine, or a broken network between the nodes."
 	restoreNode = "Start the node, and read the end of its log for why it stopped. If its process is still there, it is frozen or cut off: " +
 		"statements can hang until it is killed or back. Decommission it if it is gone for good."
 	awaitDrain = "Let the node finish stopping, and start it again. A drained node takes no clients until it is restarted."
@@ -38,13 +39,15 @@ func (c *cluster) sqlStep() string {
 	switch {
 	case c.quorumLost:
 		return "Restore the quorum, as nodes says. The connection string is not at fault."
+	case addresses == nil && c.trouble() != "":
+		return "Follow the step under nodes."
 	case addresses == nil:
 		return "Check that the node is running and reachable, and read the end of its log."
 	case c.trouble() != "":
 		return "Follow the step under nodes. If the connection string names only that node, add those that run: " + inBrief(addresses) + "."
 	}
-	return "KWDB runs at " + inBrief(addresses) + ", so check the connection string's host and port. " +
-		"A node that has just stopped counts as live for about 20 seconds: check again then."
+	return strings.TrimSpace("KWDB runs at " + inBrief(addresses) + ". A node that has just stopped or frozen counts as live for about 20 seconds, " +
+		"so check again then; otherwise check the connection string's host and port. " + c.silence())
 }
 
 func (c *cluster) nodesCheck(r rule, sqlFailure string) Check {
@@ -60,16 +63,21 @@ func (c *cluster) nodesCheck(r rule, sqlFailure string) Check {
 	}
 	check := r.check(readings, failure)
 	if check.Status < Warning {
+		// This is the first sign of a frozen node. It is no fault by itself: the address may be firewalled, or out of date.
+		check.Reason = cmp.Or(check.Reason, c.silence())
 		return check
 	}
 	check.Reason, check.NextStep = strings.TrimSpace(c.trouble()+" "+c.silence()), restoreNode
 	if !c.listed {
 		check.Reason += " The other nodes could not be listed; give each one's address in --admin-base-url."
 	}
-	if c.quorumLost {
+	switch {
+	case c.quorumLost:
 		check.Value, check.NextStep = quorumLost, restoreQuorum
-	} else if check.Status == Warning {
+	case check.Status == Warning:
 		check.NextStep = awaitDrain
+	case !slices.ContainsFunc(c.members, member.isLost):
+		check.NextStep = reconnect
 	}
 	return check
 }

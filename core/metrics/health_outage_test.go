@@ -95,3 +95,25 @@ func TestHealthLeavesOutWhatTheVersionDoesNotMeasure(t *testing.T) {
 		}
 	}
 }
+
+func TestAHostThatHangsIsNamedWhileItsNodeStillCountsAsLive(t *testing.T) {
+	health := healthPlan(t).Judge(metrics.Evidence{SQLFailure: "timeout", Down: true, MetricsFailure: "timeout", Survey: metrics.Survey{
+		Hosts:    []metrics.Host{{URL: "http://a:8080", Vars: "node_id{sql_addr=\"a:26257\"} 1.0\n"}, {URL: "http://b:8080", Silence: metrics.Hangs}},
+		Liveness: metrics.Liveness{Body: `{"livenesses":[{"nodeId":1},{"nodeId":2}],"statuses":{"1":3,"2":3}}`},
+	}})
+	for _, text := range []string{checkNamed(health, "sql").NextStep, checkNamed(health, "nodes").Reason} {
+		if !strings.Contains(text, "http://b:8080 hangs") {
+			t.Errorf("got %q", text)
+		}
+	}
+}
+
+func TestQuorumIsNotLostWhileMostNodesAnswer(t *testing.T) {
+	health := healthPlan(t).Judge(metrics.Evidence{MetricsFailure: "timeout", Survey: metrics.Survey{
+		Hosts:    []metrics.Host{{Silence: metrics.Hangs}, {Vars: "node_id 2.0\nliveness_livenodes 0.0\n"}, {Vars: "node_id 3.0\nliveness_livenodes 0.0\n"}},
+		Liveness: metrics.Liveness{Body: `{"livenesses":[{"nodeId":1},{"nodeId":2},{"nodeId":3}],"statuses":{"1":2,"2":2,"3":2}}`},
+	}})
+	if nodes := checkNamed(health, "nodes"); nodes.Value != "down" || !strings.HasPrefix(nodes.Reason, "Not answering: node 1.") {
+		t.Errorf("got %+v", nodes)
+	}
+}

@@ -37,7 +37,7 @@ func (e *examination) explainSQL(sql metrics.Check) string {
 	switch {
 	case e.evidence.HasLostQuorum():
 		return "SQL does not answer without a quorum. " + sql.NextStep
-	case e.evidence.ShowsOutage():
+	case e.evidence.ShowsOutage(), e.evidence.Down && e.check("nodes").Status == metrics.OK:
 		return strings.TrimSuffix(e.evidence.SQLFailure, ".") + ". " + sql.NextStep
 	}
 	return e.evidence.SQLFailure
@@ -57,6 +57,8 @@ func (e *examination) nodes(context.Context) (verdict, text string) {
 		return warned, nodes.Reason + " " + nodes.NextStep
 	case nodes.Status == metrics.Unknown:
 		return skipped, "needs the admin API, or the connection and the admin role"
+	case nodes.Reason != "":
+		return warned, "the cluster counts none as down. " + nodes.Reason
 	default:
 		return passed, fmt.Sprintf("%d running, none down", max(len(nodes.Readings), 1))
 	}
