@@ -48,7 +48,7 @@ var adviceFor = [...]string{
 	faultUnreachable: "Check that the database is running, and its host and SQL port (KWDB's is 26257).",
 	faultUnknownHost: "Check the host name.",
 	faultSilent: "The host does not answer: it is frozen or overloaded, its cluster has lost quorum, or the network drops packets. " +
-		"Check that the database is running.",
+		"A cluster that has just lost a node can hold up logins for about 20 seconds, so try again; then check that the database is running.",
 	faultNotAccepting:  "The database is not accepting connections: it is starting, draining or shutting down, or its cluster is in trouble.",
 	faultFull:          "The database is at its connection limit: lower --max-connections or raise that limit.",
 	faultNoTLS:         "This database has no TLS: use sslmode=disable.",
