@@ -71,7 +71,7 @@ func isNear(got, want *float64) bool {
 }
 
 func TestForecasts(t *testing.T) {
-	for _, c := range testdata.Cases[forecastCase](t, "metrics/storage.jsonl") {
+	for _, c := range testdata.Cases[forecastCase](t, "admin/storage.jsonl") {
 		e := storage.Evidence{Now: now, WholeCluster: !c.Partial, Stores: []storage.Store{c.store()}}
 		for _, given := range c.Tables {
 			table := &storage.Table{TimeSeries: true, Retention: given.Retention, LookedAt: true, Oldest: now.Add(-time.Duration(given.Age * day)).Format(time.RFC3339)}

@@ -56,7 +56,7 @@ func TestKWDBLiveOutages(t *testing.T) {
 				}
 			}
 			pending = nil
-			uri := control(t, "sql " + strconv.Itoa(o.node))
+			uri := control(t, "sql "+strconv.Itoa(o.node))
 			if o.user != "" {
 				uri = kwdbtest.WithUser(uri, o.user)
 			}

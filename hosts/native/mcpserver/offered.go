@@ -12,7 +12,7 @@ import (
 )
 
 func allTools() []tool {
-	return []tool{
+	return slices.Concat([]tool{
 		readQueryTool,
 		writeQueryTool,
 		queryMetricsTool,
@@ -26,7 +26,7 @@ func allTools() []tool {
 		plotQueryTool,
 		exportQueryTool,
 		queryHistoryTool,
-	}
+	}, importTools, undoTools, backupTools)
 }
 
 // setting is an option without which a tool is not offered.

@@ -26,6 +26,11 @@ type Options struct {
 	HistoryFile string
 	// ExportDir, unless it is empty, turns export-query on.
 	ExportDir string
+	// ImportDir, unless it is empty, turns import-file on.
+	ImportDir string
+	// UndoDir, unless it is empty, gets the rows that writes remove, and turns undo-write on. They stay for UndoKeep.
+	UndoDir  string
+	UndoKeep time.Duration
 	// ChartFont is a TrueType file for text that the built-in font lacks, such as Chinese.
 	ChartFont string
 
@@ -59,6 +64,7 @@ func DefaultOptions() Options {
 		MaxResultBytes: 256 << 10,
 		RowFormat:      result.Objects,
 		QueryTimeout:   30 * time.Second,
+		UndoKeep:       7 * 24 * time.Hour,
 		WriteTimeout:   10 * time.Minute,
 	}
 }

@@ -5,6 +5,7 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -72,6 +73,11 @@ func newServer(options Options, tools []tool) (*Server, error) {
 	if options.ExportDir != "" {
 		if s.exports, err = export.Open(options.ExportDir); err != nil {
 			return nil, fmt.Errorf("--export-dir must be a directory that the server can write to: %w", err)
+		}
+	}
+	if options.ImportDir != "" {
+		if _, err := os.ReadDir(options.ImportDir); err != nil {
+			return nil, fmt.Errorf("--import-dir must be a directory that the server can read: %w", err)
 		}
 	}
 	if options.ChartFont != "" {

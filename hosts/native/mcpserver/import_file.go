@@ -1,0 +1,3 @@
+package mcpserver
+
+var importTools []tool
