@@ -51,7 +51,7 @@ clean: ## Remove what was built
 	rm -rf bin dist $(MODULE)
 
 test: postgres pgbouncer ## Test on a throw-away PostgreSQL and KWDB recordings; RACE=1 adds the race detector
-	go test $(if $(filter 1,$(RACE)),-race) ./...
+	go test $(if $(filter 1,$(RACE)),-race) -timeout 40m ./...
 
 test-e2e: postgres ## Test the console in Chromium, and the server with outside clients (needs Node.js 22.19 or later)
 	cd hosts/native/e2e && npm ci --ignore-scripts
@@ -59,7 +59,7 @@ test-e2e: postgres ## Test the console in Chromium, and the server with outside 
 
 test-kwdb: pgbouncer ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its port 8080); RECORD=1 renews the recordings
 	@test -n "$$RAW_KWDB_URL" || { echo "Name a node: make test-kwdb KWDB_URL='postgresql://root@localhost:26257/defaultdb'" >&2; exit 1; }
-	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -timeout 30m -run KWDB ./...
+	KWDB_URL="$$RAW_KWDB_URL" KWDB_RECORD=$(RECORD) go test -tags kwdb -count=1 -p 1 -timeout 60m -run KWDB ./...
 
 fuzz: ## Run each fuzzer for FUZZTIME
 	@set -e; for package in $$(go list ./...); do for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \

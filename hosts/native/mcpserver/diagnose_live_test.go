@@ -37,7 +37,7 @@ func TestKWDBLiveSlowStatementIsFoundAndFixed(t *testing.T) {
 	mcptest.KWDB(t, "mcp_slow")
 	table := "slow_" + strings.ToLower(rand.Text()) // statistics outlive a table
 	plantReadings(t, uri, table, 4, 50000)
-	c := mcptest.Start(t, uri)
+	c := mcptest.Start(t, uri, adminAt(kwdbtest.LiveAdminURL(t)))
 	c.Read("SELECT DISTINCT ON (unit) unit, ts, kw FROM " + table + " ORDER BY unit, ts DESC LIMIT 9").OK()
 
 	statements := mcptest.Data[[]slowsql.Statement](c.Call("query-slow-sql", `{"limit":200,"min_latency_ms":20,"exclude_internal":true}`))
