@@ -16,6 +16,7 @@ import (
 	"kwdb-mcp-server/hosts/native/egress"
 	"kwdb-mcp-server/hosts/native/export"
 	"kwdb-mcp-server/hosts/native/history"
+	"kwdb-mcp-server/hosts/native/internal/undo"
 	"kwdb-mcp-server/hosts/native/limits"
 	"kwdb-mcp-server/hosts/native/telemetry"
 )
@@ -33,6 +34,7 @@ type Server struct {
 	tenants *database.Tenants
 	admins  *admin.Clients
 	exports *export.Directory
+	undo    *undo.Directory
 	limits  *limits.Limits
 	signer  *confirm.Signer
 	history history.Log
@@ -90,6 +92,11 @@ func newServer(options Options, tools []tool) (*Server, error) {
 			return nil, err
 		}
 	}
+	if options.UndoDir != "" {
+		if s.undo, err = undo.Open(options.UndoDir, options.UndoKeep); err != nil {
+			return nil, fmt.Errorf("--undo-dir must be a directory that the server can write to: %w", err)
+		}
+	}
 	s.MCP = server.NewMCPServer(Name, options.Version,
 		server.WithToolCapabilities(false),
 		server.WithResourceCapabilities(false, false),
@@ -112,6 +119,9 @@ func newServer(options Options, tools []tool) (*Server, error) {
 // Close ends the database connections. Stop the transport first.
 func (s *Server) Close() {
 	s.tenants.Close()
+	if s.savesRows() {
+		s.undo.Close()
+	}
 	if s.audit != nil {
 		_ = s.audit.Close()
 	}

@@ -1,0 +1,186 @@
+package undo
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+)
+
+var errTooLarge = errors.New("they are over the limit of 1 GiB; do it in parts")
+
+// Writer saves the rows of one write. After a failure it takes no more, and Commit reports it.
+type Writer struct {
+	id, path string
+	file     *os.File
+	out      *bufio.Writer
+	// size and rows are what has been written, and limit is the largest size.
+	size, rows, limit int64
+	body              []byte
+	err               error
+}
+
+// Create starts a file. notUndone says, in sentences, what putting its rows back will leave as it is.
+func (d *Directory) Create(owner Owner, notUndone ...string) (*Writer, error) {
+	id := strings.ToLower(rand.Text()[:26])
+	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes}
+	if w.file, w.err = os.OpenFile(w.path+unfinishedSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); w.err != nil {
+		return nil, withoutPath(w.err)
+	}
+	w.out = bufio.NewWriter(w.file)
+	w.write([]byte(magic + version + "\n"))
+	header, err := json.Marshal(Header{owner, time.Now().UTC().Truncate(time.Second), notUndone})
+	w.err = cmp.Or(w.err, err)
+	w.record(headerRecord, header)
+	return w, nil
+}
+
+// withoutPath keeps the server's directories out of what a caller reads.
+func withoutPath(err error) error {
+	if failed, ok := errors.AsType[*os.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+func (w *Writer) write(data []byte) {
+	if w.size += int64(len(data)); w.err == nil && w.size > w.limit {
+		w.err = errTooLarge
+	}
+	if w.err == nil {
+		_, w.err = w.out.Write(data)
+	}
+}
+
+func (w *Writer) record(kind byte, body []byte) {
+	w.write(binary.AppendUvarint([]byte{kind}, uint64(len(body))))
+	w.write(body)
+}
+
+func (w *Writer) startSection(section Section) {
+	body, err := json.Marshal(section)
+	w.err = cmp.Or(w.err, err)
+	w.record(sectionRecord, body)
+}
+
+func (w *Writer) addRow(text [][]byte) {
+	w.body = appendRow(w.body[:0], text)
+	w.record(rowRecord, w.body)
+	w.rows++
+}
+
+// rewind drops what was written after the file had this size and these rows.
+func (w *Writer) rewind(size, rows int64) {
+	w.err = cmp.Or(w.err, w.out.Flush(), w.file.Truncate(size))
+	_, err := w.file.Seek(size, io.SeekStart)
+	w.size, w.rows, w.err = size, rows, cmp.Or(w.err, err)
+}
+
+// Rows is how many rows have been saved.
+func (w *Writer) Rows() int64 { return w.rows }
+
+// Commit makes the file durable, and gives its id. With no rows there is no file, and the id is "".
+func (w *Writer) Commit() (id string, err error) {
+	defer w.Discard()
+	if w.err != nil || w.rows == 0 {
+		return "", withoutPath(w.err)
+	}
+	if err := w.finish(); err != nil {
+		w.Remove()
+		return "", withoutPath(err)
+	}
+	return w.id, nil
+}
+
+func (w *Writer) finish() error {
+	if err := w.out.Flush(); err != nil {
+		return err
+	}
+	digest, err := digestOf(w.file, w.size)
+	if err != nil {
+		return err
+	}
+	_, err = w.file.Write(digest)
+	if err := cmp.Or(err, w.file.Sync(), w.file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(w.path+unfinishedSuffix, w.path+finishedSuffix); err != nil {
+		return err
+	}
+	return syncDirectory(filepath.Dir(w.path))
+}
+
+func digestOf(file *os.File, size int64) ([]byte, error) {
+	digest := sha256.New()
+	_, err := io.Copy(digest, io.NewSectionReader(file, 0, size))
+	return digest.Sum(nil), err
+}
+
+func syncDirectory(path string) error {
+	if runtime.GOOS == "windows" { // which cannot
+		return nil
+	}
+	directory, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(directory.Sync(), directory.Close())
+}
+
+// Discard gives up a file that was not committed. After Commit it does nothing.
+func (w *Writer) Discard() {
+	_ = w.file.Close()
+	_ = os.Remove(w.path + unfinishedSuffix)
+}
+
+// Remove deletes a committed file, for a write that certainly changed nothing.
+func (w *Writer) Remove() { _ = os.Remove(w.path + finishedSuffix) }
+
+// Sink is a database.Sink that saves the rows of one read. Use one at a time.
+type Sink struct {
+	// Devices says that the rows are the tags of a time-series table's devices.
+	Devices bool
+
+	writer  *Writer
+	table   schema.Entry
+	columns []result.Column
+	// sizeBefore and rowsBefore are where a read that is tried again starts over.
+	sizeBefore, rowsBefore int64
+}
+
+// Table takes whole rows of a table: its columns and tags under their own names, in any order.
+func (w *Writer) Table(table schema.Entry) *Sink {
+	return &Sink{writer: w, table: table, sizeBefore: w.size, rowsBefore: w.rows}
+}
+
+// Begin implements database.Sink.
+func (s *Sink) Begin(columns []result.Column) {
+	if s.columns != nil {
+		s.writer.rewind(s.sizeBefore, s.rowsBefore)
+	}
+	s.columns = columns
+	section := Section{Table: [3]string{s.table.Database, s.table.Schema, s.table.Name}, Devices: s.Devices}
+	for _, column := range columns {
+		section.Columns = append(section.Columns, column.Name)
+	}
+	s.writer.startSection(section)
+}
+
+// Add implements database.Sink.
+func (s *Sink) Add(row [][]byte) bool {
+	s.writer.addRow(exactText(s.columns, slices.Clone(row)))
+	return s.writer.err == nil
+}
