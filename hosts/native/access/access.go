@@ -20,6 +20,8 @@ type Options struct {
 type Identity struct {
 	Name     string
 	ReadOnly bool
+	// Subject is the part of the identity that no change of profile alters.
+	Subject string
 }
 
 // Why a request is not let in.
@@ -50,7 +52,7 @@ func NewGate(o Options) (*Gate, error) {
 	for _, t := range []struct {
 		text string
 		Identity
-	}{{o.AuthToken, Identity{"auth-token", false}}, {o.ReadToken, Identity{"read-token", true}}} {
+	}{{o.AuthToken, Identity{Name: "auth-token"}}, {o.ReadToken, Identity{Name: "read-token", ReadOnly: true}}} {
 		if t.text == "" {
 			continue
 		}
@@ -59,6 +61,7 @@ func NewGate(o Options) (*Gate, error) {
 		if text == "" || len(g.tokens) > 0 && g.tokens[0].hash == hash {
 			return nil, fmt.Errorf("--%s is blank, or the same as the other token", t.Name)
 		}
+		t.Subject = t.Name
 		g.tokens = append(g.tokens, staticToken{hash, t.Identity})
 	}
 	var err error

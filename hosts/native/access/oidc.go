@@ -76,8 +76,9 @@ func (i *issuer) identify(ctx context.Context, raw string) (Identity, error) {
 		return Identity{}, fmt.Errorf("%w: it needs a sub, and scopes that are text", ErrInvalid)
 	}
 	// The subject always ends the name, since only it is unique, and the brackets keep it from a static token's.
-	name := strings.TrimSpace(cmp.Or(claims.Email, claims.Username) + " (" + token.Subject + ")")
-	return Identity{name, !slices.Contains(append(claims.Scope, claims.Scp...), WriteScope)}, nil
+	subject := "(" + token.Subject + ")"
+	name := strings.TrimSpace(cmp.Or(claims.Email, claims.Username) + " " + subject)
+	return Identity{name, !slices.Contains(append(claims.Scope, claims.Scp...), WriteScope), subject}, nil
 }
 
 // scopes is a list, or words in one string: issuers differ.

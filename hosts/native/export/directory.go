@@ -1,15 +1,16 @@
-// Package export streams results into files, in a private directory for each tenant.
+// Package export streams results into files, in a private directory for each owner.
 package export
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -23,12 +24,15 @@ type Format string
 const (
 	CSV       Format = "csv"
 	JSONLines Format = "jsonl"
+	XLSX      Format = "xlsx"
 )
+
+var formats = []Format{CSV, JSONLines, XLSX}
 
 // Directory is where files go.
 type Directory struct {
 	path string
-	// key makes the tenants' directory names. A plain hash of a connection string would let whoever
+	// key makes the owners' directory names, and the secrets of links. A plain hash of a connection string would let whoever
 	// sees the name try passwords against it.
 	key string
 }
@@ -52,15 +56,49 @@ func Open(path string) (*Directory, error) {
 
 func (d *Directory) createPartial() (*os.File, error) { return os.CreateTemp(d.path, ".*.partial") }
 
-// Create starts a file, which gets its name only when it is whole. The caller must Close it.
+// Owner is whose a file is.
+type Owner struct {
+	TenantID string
+	// Subject is the caller's identity, if the transport knows one.
+	Subject string
+}
+
+// Request describes a file to make.
+type Request struct {
+	Owner Owner
+	// Name is a user's text. Without one, the file gets a random name.
+	Name string
+	// Format defaults to the extension of Name, and then to CSV.
+	Format Format
+	// Zone is the time zone of a workbook's dates. The default is UTC.
+	Zone *time.Location
+}
+
+// Create is Start for a file with a random name.
 func (d *Directory) Create(tenantID string, format Format) (*File, error) {
+	return d.Start(Request{Owner: Owner{TenantID: tenantID}, Format: format})
+}
+
+// Start begins a file, which gets its name only when it is whole. The caller must Close it.
+func (d *Directory) Start(r Request) (*File, error) {
+	stem, format, err := stemAndFormat(r.Name, r.Format)
+	if err != nil {
+		return nil, err
+	}
 	partial, err := d.createPartial()
 	if err != nil {
 		return nil, explain(err)
 	}
+	path := filepath.Join(d.directoryOf(r.Owner), stem+"."+string(format))
+	return &File{partial: partial, out: partial, limit: MaxBytes, zone: cmp.Or(r.Zone, time.UTC), summary: Summary{Path: path, Format: format}}, nil
+}
+
+func (d *Directory) directoryOf(owner Owner) string {
+	return filepath.Join(d.path, d.sign(owner.TenantID, owner.Subject))
+}
+
+func (d *Directory) sign(parts ...string) string {
 	mac := hmac.New(sha256.New, []byte(d.key))
-	mac.Write([]byte(tenantID))
-	name := time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()) + "." + string(format)
-	path := filepath.Join(d.path, hex.EncodeToString(mac.Sum(nil)[:12]), name)
-	return &File{partial: partial, out: partial, limit: MaxBytes, summary: Summary{Path: path, Format: format}}, nil
+	fmt.Fprintf(mac, "%q", parts)
+	return hex.EncodeToString(mac.Sum(nil)[:16])
 }

@@ -8,12 +8,18 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"kwdb-mcp-server/core/result"
 )
 
-var errTooLarge = fmt.Errorf("the file would be over the limit of %d GiB, so none was kept; "+
-	"export fewer columns, or one time range at a time", MaxBytes>>30)
+// limitError says what a file cannot hold, and what to do instead.
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+var errTooLarge = limitError(fmt.Sprintf("the file would be over the limit of %d GiB, so none was kept; "+
+	"export fewer columns, or one time range at a time", MaxBytes>>30))
 
 // Summary describes a finished file.
 type Summary struct {
@@ -21,6 +27,10 @@ type Summary struct {
 	Format   Format `json:"format"`
 	RowCount int64  `json:"row_count"`
 	Bytes    int64  `json:"size_bytes"`
+	// URL is where a caller over HTTP downloads the file.
+	URL string `json:"url,omitempty"`
+	// TimeZone is that of a workbook's dates.
+	TimeZone string `json:"time_zone,omitempty"`
 	Notice   string `json:"notice,omitempty"`
 }
 
@@ -34,7 +44,10 @@ type File struct {
 	names   []string
 	stream  result.Stream
 	guarded bool
-	err     error
+	zone    *time.Location
+	// book takes the place of stream in an xlsx file.
+	book *workbook
+	err  error
 }
 
 // Begin starts the file afresh.
@@ -43,16 +56,25 @@ func (f *File) Begin(columns []result.Column) {
 	f.err = cmp.Or(err, f.partial.Truncate(0))
 	f.columns, f.stream, f.guarded = columns, result.Stream{Drain: f.write}, false
 	f.names, f.summary.RowCount, f.summary.Bytes = result.UniqueNames(columns), 0, 0
-	if f.summary.Format == CSV {
+	switch f.summary.Format {
+	case CSV:
 		f.stream.Buffer, f.guarded = result.AppendCSVHeader(nil, f.names)
+	case XLSX:
+		f.book.close()
+		f.book, err = newWorkbook(columns, f.zone, filepath.Dir(f.partial.Name()), f.limit)
+		f.err = cmp.Or(f.err, err)
 	}
 }
 
 // Add takes a row, and asks for no more once the file has failed.
 func (f *File) Add(row [][]byte) bool {
-	if f.summary.Format == CSV {
+	switch {
+	case f.err != nil:
+	case f.summary.Format == XLSX:
+		f.err = f.book.add(row)
+	case f.summary.Format == CSV:
 		f.guarded = f.stream.CSVRow(f.columns, row) || f.guarded
-	} else {
+	default:
 		f.stream.Object(f.names, f.columns, row)
 		f.stream.Buffer = append(f.stream.Buffer, '\n')
 	}
@@ -70,15 +92,18 @@ func (f *File) write(piece []byte) bool {
 	return f.err == nil
 }
 
-// Finish moves the whole file into its tenant's directory.
+// Finish moves the whole file into its owner's directory.
 func (f *File) Finish() (Summary, error) {
 	f.stream.Flush()
+	if f.book != nil && f.err == nil {
+		f.err = f.finishWorkbook()
+	}
 	err := cmp.Or(f.err, f.partial.Close())
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(f.summary.Path), 0o700)
 	}
 	if err == nil {
-		err = os.Rename(f.partial.Name(), f.summary.Path)
+		f.summary.Path, err = moveToFreeName(f.partial.Name(), f.summary.Path)
 	}
 	if err != nil {
 		return Summary{}, explain(err)
@@ -89,15 +114,25 @@ func (f *File) Finish() (Summary, error) {
 	return f.summary, nil
 }
 
+func (f *File) finishWorkbook() (err error) {
+	if err := f.book.writeTo(f.out); err != nil {
+		return err
+	}
+	f.summary.TimeZone, f.summary.Notice = f.zone.String(), f.book.notice()
+	f.summary.Bytes, err = f.partial.Seek(0, io.SeekCurrent)
+	return err
+}
+
 // Close removes the file unless it was finished.
 func (f *File) Close() {
+	f.book.close()
 	_ = f.partial.Close()
 	_ = os.Remove(f.partial.Name())
 }
 
 func explain(err error) error {
-	switch {
-	case errors.Is(err, errTooLarge):
+	switch _, isLimit := errors.AsType[limitError](err); {
+	case isLimit:
 		return err
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return errors.New("the disk of --export-dir is full, so no file was kept; " +

@@ -1,12 +1,15 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
+	"io/fs"
+	"os"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/export"
+	"kwdb-mcp-server/hosts/native/internal/download"
 )
 
 var exportQueryTool = tool{
@@ -19,7 +22,8 @@ var exportQueryTool = tool{
 
 type exportArguments struct {
 	SQL    string `arg:"sql,required" help:"One read"`
-	Format string `arg:"format" enum:"csv,jsonl" help:"Default csv"`
+	Format string `arg:"format" enum:"csv,jsonl,xlsx" help:"Default csv; xlsx for Excel"`
+	Name   string `arg:"name" help:"File name"`
 }
 
 func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments) (*mcp.CallToolResult, error) {
@@ -27,7 +31,11 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.exports.Create(tenant.ID, cmp.Or(export.Format(args.Format), export.CSV))
+	zone, err := tenant.Zone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	file, err := s.exports.Start(export.Request{Owner: exportOwner(ctx, tenant), Name: args.Name, Format: export.Format(args.Format), Zone: zone})
 	if err != nil {
 		return nil, err
 	}
@@ -39,6 +47,29 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 	if err != nil {
 		return nil, err
 	}
+	if offer := download.From(ctx); offer.URL != "" {
+		link, err := s.exports.Link(summary)
+		if err != nil {
+			return nil, err
+		}
+		summary.URL = offer.URL + link
+	}
 	summary.Notice = joinNotices(summary.Notice, engineFault(ctx, tenant, read, nil), read.Limit(0).Warning)
 	return dataResult("export_result", summary)
+}
+
+func exportOwner(ctx context.Context, tenant *database.Tenant) export.Owner {
+	return export.Owner{TenantID: tenant.ID, Subject: download.From(ctx).Subject}
+}
+
+// OpenExport implements transport.Exports.
+func (s *Server) OpenExport(ctx context.Context, secret, name string) (*os.File, error) {
+	if s.exports == nil {
+		return nil, fs.ErrNotExist
+	}
+	tenant, err := s.tenant(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.exports.OpenLinked(exportOwner(ctx, tenant), secret, name)
 }

@@ -31,7 +31,7 @@ func ServeHTTP(t testing.TB, databaseURI string, http transport.HTTPOptions, cha
 	Must(t, err)
 	listener, err := transport.Listen("127.0.0.1", 0)
 	Must(t, err)
-	http.Logger, http.Metrics = options.Logger, server.Telemetry
+	http.Logger, http.Metrics, http.Exports = options.Logger, server.Telemetry, server
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error, 1)
 	go func() { stopped <- transport.ServeHTTP(ctx, server.MCP, listener, http) }()

@@ -12,16 +12,18 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/internal/download"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"
 
 // doorman finds out who sent a request.
 type doorman struct {
-	gate   *access.Gate // nil lets everyone in
-	base   *url.URL
-	path   string // of the MCP endpoint
-	logger *slog.Logger
+	gate          *access.Gate // nil lets everyone in
+	base          *url.URL
+	path          string // of the MCP endpoint
+	logger        *slog.Logger
+	servesExports bool
 }
 
 // identify serves next with the caller in the request's context.
@@ -29,6 +31,10 @@ func (d doorman) identify(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := caller.Caller{DatabaseURI: r.Header.Get(caller.DatabaseHeader), AdminURL: r.Header.Get(caller.AdminHeader)}
 		c.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
+		var offer download.Offer
+		if d.servesExports {
+			offer.URL = d.publicURL(r) + download.Path
+		}
 		if d.gate != nil {
 			identity, err := d.gate.Identify(r.Context(), r.Header.Get("Authorization"))
 			if err != nil {
@@ -36,9 +42,9 @@ func (d doorman) identify(next http.HandlerFunc) http.HandlerFunc {
 				d.turnAway(w, r, err)
 				return
 			}
-			c.Name, c.ReadOnly = identity.Name, identity.ReadOnly
+			c.Name, c.ReadOnly, offer.Subject = identity.Name, identity.ReadOnly, identity.Subject
 		}
-		next(w, r.WithContext(caller.With(r.Context(), c)))
+		next(w, r.WithContext(caller.With(download.With(r.Context(), offer), c)))
 	}
 }
 

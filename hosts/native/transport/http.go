@@ -32,6 +32,8 @@ type HTTPOptions struct {
 	Access          access.Options
 	// Metrics serves /metrics, to anyone.
 	Metrics http.Handler
+	// Exports serves /exports/, each file to the caller who made it.
+	Exports Exports
 	// Others serves every other path, and must guard itself.
 	Others http.Handler
 }

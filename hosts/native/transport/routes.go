@@ -12,6 +12,7 @@ import (
 
 	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/internal/download"
 )
 
 // newHandler builds the routes and their guards. serving ends when shutdown begins, and life when it
@@ -25,7 +26,7 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 	if err != nil {
 		return nil, err
 	}
-	door := doorman{base: base, path: "/mcp", logger: o.Logger}
+	door := doorman{base: base, path: "/mcp", logger: o.Logger, servesExports: o.Exports != nil}
 	if door.gate, err = access.NewGate(o.Access); err != nil {
 		return nil, err
 	}
@@ -45,6 +46,9 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 		route("POST ", "/message", door.identify(posts.bound(sse.message)))
 	} else {
 		route("", "/mcp", door.identify(posts.bound(newStreamable(serving, life, s, o, limits, streams).serve)))
+	}
+	if o.Exports != nil {
+		route("GET ", download.Path+"{secret}/{name}", door.identify(serveExport(o.Exports)))
 	}
 	if door.gate != nil && door.gate.Issuer() != "" {
 		route("GET ", metadataPath, door.metadata)

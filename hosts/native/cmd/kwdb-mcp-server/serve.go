@@ -51,7 +51,7 @@ func serve(ctx context.Context, c *config) (err error) {
 	if listener == nil {
 		return transport.ServeStdio(ctx, server.MCP, os.Stdin, os.Stdout)
 	}
-	c.http.Metrics = server.Telemetry
+	c.http.Metrics, c.http.Exports = server.Telemetry, server
 	announce(c, listener.Addr().(*net.TCPAddr))
 	defer context.AfterFunc(ctx, func() { c.server.Logger.Info("draining") })()
 	return transport.ServeHTTP(ctx, server.MCP, listener, c.http)
