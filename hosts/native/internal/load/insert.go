@@ -1,0 +1,103 @@
+package load
+
+import (
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// An INSERT is sent once it has this many rows or bytes.
+const (
+	batchRows  = 5000
+	batchBytes = 1 << 20
+)
+
+// insert sends literals: KWDB takes those faster than parameters, and its fast path misreads none of them.
+func (l *loader) insert(source Source) error {
+	head, tail := l.insertHead(), l.conflictClause()
+	statement, rows := []byte(head), int64(0)
+	keys := map[string]bool{}
+	flush := func() error {
+		if rows == 0 {
+			return nil
+		}
+		written, err := l.bulk.Exec(string(statement[:len(statement)-len(",")]) + tail)
+		l.sent, l.written = l.sent+rows, l.written+written
+		statement, rows = statement[:len(head)], 0
+		clear(keys)
+		if !l.Atomic {
+			err = l.settle(err)
+		}
+		l.report()
+		return err
+	}
+	err := source(func(row [][]byte) (err error) {
+		key := l.keyOf(row)
+		if rows == batchRows || len(statement) >= batchBytes || keys[key] { // one statement cannot write a row twice
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+		if key != "" {
+			keys[key] = true
+		}
+		rows++
+		statement, err = l.appendRow(statement, row)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+func (l *loader) appendRow(statement []byte, row [][]byte) (_ []byte, err error) {
+	separator := byte('(')
+	for _, f := range l.fields {
+		if statement, err = f.literal(append(statement, separator), row[f.position]); err != nil {
+			return statement, err
+		}
+		separator = ','
+	}
+	return append(statement, "),"...), nil
+}
+
+// keyOf is "" unless rows are overwritten.
+func (l *loader) keyOf(row [][]byte) (key string) {
+	if l.OnConflict == Overwrite {
+		for _, name := range l.Key {
+			key += string(row[slices.Index(l.Columns, name)]) + "\x00"
+		}
+	}
+	return key
+}
+
+func (l *loader) insertHead() string {
+	head := "INSERT INTO " + l.tableAndColumns()
+	if slices.ContainsFunc(l.fields, func(f field) bool { return isIdentity(f.Column) }) {
+		head += " OVERRIDING SYSTEM VALUE"
+	}
+	return head + " VALUES "
+}
+
+func (l *loader) conflictClause() string {
+	switch l.OnConflict {
+	case Fail:
+		return ""
+	case Skip:
+		return " ON CONFLICT DO NOTHING"
+	}
+	var assignments []string
+	for _, f := range l.fields {
+		if name := sqltext.QuoteName(f.Name); !slices.Contains(l.Key, f.Name) && !isIdentity(f.Column) {
+			assignments = append(assignments, name+" = excluded."+name)
+		}
+	}
+	clause := " ON CONFLICT (" + schema.QuotedList(l.Key) + ") DO "
+	if assignments == nil {
+		return clause + "NOTHING"
+	}
+	return clause + "UPDATE SET " + strings.Join(assignments, ", ")
+}
