@@ -23,7 +23,10 @@ type Effect struct {
 	DiscardedRows   *int64   `json:"discarded_rows,omitempty"`
 	LostColumns     []string `json:"lost_columns,omitempty"`
 	WouldLose       []Loss   `json:"would_lose,omitempty"`
-	Warnings        []string `json:"warnings,omitzero"`
+	// Undoable says whether the rows that it removes or replaces are saved first. It is nil if it loses
+	// none, and on a server that saves none.
+	Undoable *bool    `json:"undoable,omitempty"`
+	Warnings []string `json:"warnings,omitzero"`
 
 	Sample *result.Table `json:"-"`
 	// Danger is why a person should confirm it, and Forbidden why it must not run at all.
@@ -34,11 +37,14 @@ type Effect struct {
 	meetings      []meeting
 	blind         string
 	replacesByKey bool
+	// unsaved is why its rows cannot be saved.
+	unsaved string
 }
 
 type meeting struct {
 	table string
 	overlap.Finding
+	saved bool
 }
 
 // Loss is a table or column that would go, and the rows or values in it.
@@ -79,7 +85,7 @@ func (s *Step) Effect(mayBeTimeSeries func(table []string) bool) Effect {
 
 // Meets takes what the rows of an INSERT meet in a time-series table.
 func (e *Effect) Meets(table string, finding overlap.Finding) {
-	e.meetings = append(e.meetings, meeting{table, finding})
+	e.meetings = append(e.meetings, meeting{table: table, Finding: finding})
 	if finding.Overwritten() > 0 && e.Danger == "" {
 		e.Danger = finding.Warnings(false)[0]
 	}

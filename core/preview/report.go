@@ -16,6 +16,8 @@ type Report struct {
 	Database string `json:"database,omitempty"`
 	Host     string `json:"host,omitempty"`
 	Label    string `json:"label,omitempty"`
+
+	savesSome bool
 }
 
 // maxWarnings bounds the work on a long script, whose first warnings say enough.
@@ -28,6 +30,7 @@ func NewReport(effects []Effect) Report {
 		r.addFacts(e)
 	}
 	r.countMeetings()
+	r.warnOfUndo()
 	for _, warning := range r.lossWarnings(false) {
 		r.Warn("%s", warning)
 	}
@@ -58,10 +61,12 @@ func (r *Report) addFacts(e Effect) {
 	}
 	r.WouldLose = append(r.WouldLose, e.WouldLose...)
 	r.Danger, r.Forbidden, r.blind = cmp.Or(r.Danger, e.Danger), cmp.Or(r.Forbidden, e.Forbidden), cmp.Or(r.blind, e.blind)
+	r.addUndoable(e)
 	r.replacesByKey = r.replacesByKey || e.replacesByKey
 	for _, m := range e.meetings {
 		if at := slices.IndexFunc(r.meetings, func(known meeting) bool { return known.table == m.table }); at >= 0 {
 			r.meetings[at].Add(m.Finding)
+			r.meetings[at].saved = r.meetings[at].saved || m.saved
 		} else {
 			r.meetings = append(r.meetings, m)
 		}
@@ -102,6 +107,9 @@ func (r *Report) qualified(table, separator, text string) string {
 func (r *Report) lossWarnings(hasRun bool) (warnings []string) {
 	for _, m := range r.meetings {
 		for _, warning := range m.Warnings(hasRun) {
+			if m.saved {
+				warning = wordedAsSaved(warning)
+			}
 			warnings = append(warnings, r.qualified(m.table, ": ", warning))
 		}
 	}

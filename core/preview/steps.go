@@ -21,6 +21,8 @@ type Step struct {
 	TagsChanged bool
 
 	names namespace
+	// findsOtherRows says that the rows which it loses cannot be selected before the script.
+	findsOtherRows bool
 }
 
 // namespace is what names mean at one step.
@@ -109,7 +111,7 @@ type past struct {
 func lastPart(path []string) string { return path[len(path)-1] }
 
 func (p *past) step(c *Change) Step {
-	s := Step{Change: c, names: p.names, Follows: len(p.changed) > 0}
+	s := Step{Change: c, names: p.names, Follows: len(p.changed) > 0, findsOtherRows: p.findsOtherRows(c)}
 	if s.Follows || p.unsettled || len(p.widened) > 0 {
 		reads := c.Reads()
 		s.Stale = p.unsettled && c.rows == nil || slices.ContainsFunc(reads, func(path []string) bool {

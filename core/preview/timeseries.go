@@ -10,7 +10,7 @@ import (
 
 // timeSeriesWarnings says what a count does not show about a write to a time-series table.
 func (c *Change) timeSeriesWarnings(table *schema.Table) []string {
-	warnings := []string{"A time-series write is not reversible, even in a transaction."}
+	warnings := []string{timeSeriesWrite}
 	switch c.Verb {
 	case "delete":
 		if warnings = []string{timeSeriesDelete}; c.exceedsFilter(table) {

@@ -34,6 +34,9 @@ type Write struct {
 	// LostColumns are the columns whose values the overwritten rows lost.
 	LostColumns []string
 	Warnings    []string
+	// UndoID names the SavedRows that the write removed or replaced, if any were saved.
+	UndoID    string
+	SavedRows int64
 }
 
 // StatementResult is the outcome of one statement of a script.
@@ -100,6 +103,9 @@ func (w Write) appendOutcome(dst []byte) []byte {
 	}
 	if w.DiscardedRows != nil {
 		dst = fmt.Appendf(dst, `,"discarded_rows":%d`, *w.DiscardedRows)
+	}
+	if w.UndoID != "" {
+		dst = fmt.Appendf(appendNameMember(dst, "undo_id", w.UndoID), `,"saved_rows":%d`, w.SavedRows)
 	}
 	dst = appendListMember(dst, "lost_columns", w.LostColumns)
 	return appendListMember(dst, "warnings", w.Warnings)

@@ -26,6 +26,8 @@ type Script struct {
 	// assessed has an effect for each step, once Assess has run.
 	assessed []preview.Effect
 	queries  atomic.Int64
+	// saving is nil unless PlanSaving was called.
+	saving *saving
 }
 
 // New reads nothing yet.
@@ -50,6 +52,9 @@ func (s *Script) Assess(ctx context.Context) []preview.Effect {
 		s.assessed[i].Forbidden = s.forbidden(ctx, step)
 	}
 	s.findOverlaps(ctx)
+	if s.saving != nil {
+		s.planSaving(ctx)
+	}
 	return s.assessed
 }
 
@@ -105,6 +110,7 @@ func (s *Script) Preview(ctx context.Context, sampleBytes int) (preview.Report, 
 			}
 			e.CannotCount(sqltext.MaskSecretsOf(text, err.Error()))
 		}
+		s.tellOfSaving(i, &e) // again, for the warnings that came with the count
 		effects = append(effects, e)
 	}
 	return preview.NewReport(effects), nil

@@ -93,6 +93,9 @@ func (s *Script) findings(ctx context.Context, group *inserts) ([]overlap.Findin
 			return nil, err
 		}
 	}
+	if s.saving != nil {
+		s.saving.addBatch(batch, group.steps[:known])
+	}
 	engine, _ := s.tenant.Engine(ctx) // known, as the script has been classified
 	findings := batch.Findings(engine.Release())[:known]
 	if slices.ContainsFunc(findings, func(f overlap.Finding) bool { return f.Collisions > 0 || f.Repeats > 0 }) {

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"kwdb-mcp-server/hosts/native/database"
@@ -16,6 +17,10 @@ func (s *Server) savesRows() bool { return s.undo != nil }
 // After an error, the write must not run. It needs savesRows.
 func (s *Server) saveRows(ctx context.Context, tenant *database.Tenant, notUndone []string, read func(*undo.Writer) error) (id string, err error) {
 	defer func() {
+		// Only the database's own message is shown of a wrapped refusal, which suits one that the write would get too.
+		if refused, ok := database.Refusal(err); ok && !isRejection(err) {
+			err = errors.New(refused.Message)
+		}
 		if err != nil {
 			err = fmt.Errorf("nothing was run, as the rows that it would remove or replace could not be saved (--undo-dir): %w", err)
 		}
@@ -29,6 +34,9 @@ func (s *Server) saveRows(ctx context.Context, tenant *database.Tenant, notUndon
 		return "", err
 	}
 	defer writer.Discard()
+	if writer.Zone, err = tenant.Zone(ctx); err != nil {
+		return "", err
+	}
 	if err := read(writer); err != nil {
 		return "", err
 	}

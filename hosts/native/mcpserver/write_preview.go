@@ -46,6 +46,9 @@ func (w *pendingWrite) dryRun(ctx context.Context) (*mcp.CallToolResult, error) 
 	if outcome, reason := preview.Decide(report, w.terms(preview.AllowDanger)); outcome == preview.Refuse {
 		report.Warn("The write would be %v", refusal(reason))
 	}
+	if w.server.savesRows() && w.facts.SavingPlan(ctx).Failure != nil {
+		report.Warn("The write would be refused, as saving its rows fails.")
+	}
 	if slip := w.slip(); slip != "" {
 		report.Warn("%s", slip)
 	}

@@ -57,7 +57,8 @@ func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (
 	if err := checkDatabase(tenant, args.Database); err != nil {
 		return nil, err
 	}
-	w := &pendingWrite{server: s, call: c, args: args, tenant: tenant, script: script, facts: dryrun.New(tenant, script, args.Params)}
+	w := &pendingWrite{server: s, call: c, args: args, tenant: tenant, script: script}
+	w.facts = w.newFacts()
 	if args.DryRun {
 		return w.dryRun(ctx)
 	}
@@ -91,7 +92,7 @@ func (w *pendingWrite) decide(ctx context.Context, onDanger preview.OnDanger) (*
 			return nil, err
 		}
 		return w.server.ask(ctx, w.call, w.tenant, question, func() (*mcp.CallToolResult, error) {
-			w.facts = dryrun.New(w.tenant, w.script, w.args.Params) // the data may have changed while the person thought
+			w.facts = w.newFacts() // the data may have changed while the person thought
 			return w.decide(ctx, preview.AllowDanger)
 		})
 	}

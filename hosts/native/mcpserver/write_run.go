@@ -19,12 +19,17 @@ func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.Cal
 	ctx, cancel := w.server.withWriteTimeout(ctx)
 	defer cancel()
 	sink := &returnedRows{TableSink: w.server.newTableSink(""), kwdb: w.script.Dialect == sqltext.KWDB}
+	saved, err := w.save(ctx, report)
+	if err != nil {
+		return nil, err
+	}
 	w.call.beginWriting()
 	written, err := w.tenant.Write(ctx, w.script, w.args.Params, sink)
 	if failed, ok := errors.AsType[*database.WriteError](err); ok {
-		return nil, partialWrite{err, preview.NewReport(w.facts.Assess(ctx)[:failed.Failed]).Losses()}
+		return nil, partialWrite{err, append(saved.afterFailure(failed), preview.NewReport(w.facts.Assess(ctx)[:failed.Failed]).Losses()...)}
 	}
 	if err != nil {
+		saved.afterFailure(nil) // nothing was sent
 		return nil, err
 	}
 	answer := report.Result()
@@ -33,6 +38,7 @@ func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.Cal
 	for _, statement := range written.Statements {
 		answer.AffectedRows += statement.AffectedRows
 	}
+	saved.tell(&answer, written)
 	w.call.rows.Store(answer.AffectedRows)
 	if expected := w.args.ExpectRows; expected != nil && *expected != answer.AffectedRows && report.WouldLose == nil {
 		answer.Notices = append(answer.Notices, fmt.Sprintf("This is not the %d that the preview counted just before: the data changed, or a trigger or function took part.", *expected))

@@ -81,7 +81,7 @@ func (c *config) flags() []cli.Flag {
 		textFlag("export-dir", &s.ExportDir, "offer export-query, which writes its files here"),
 		textFlag("import-dir", &s.ImportDir, "offer import-file, which reads files from here"),
 		textFlag("undo-dir", &s.UndoDir, "save here the rows that a write removes or replaces, and offer undo-write"),
-		durationFlag("undo-keep", &s.UndoKeep, "how long saved rows stay"),
+		daysFlag("undo-keep", &s.UndoKeep, "how long saved rows stay, such as 7d or 12h"),
 		textFlag("chart-font", &s.ChartFont, "TrueType font for chart labels, needed for Chinese"),
 		textFlag("remote", &c.remote, "bridge stdio to the server at this URL"),
 		listFlag("header", &c.headers, "'Name: value' to send to --remote; may be repeated"),

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,4 +57,43 @@ func durationFlag(names string, target *time.Duration, usage string) cli.Flag {
 		}
 		return nil
 	}}, names, target, usage)
+}
+
+const day = 24 * time.Hour
+
+// daysFlag is a durationFlag that also takes days: 7d, or 1d12h.
+func daysFlag(names string, target *time.Duration, usage string) cli.Flag {
+	return newFlag(&cli.FlagBase[time.Duration, cli.NoConfig, daysValue]{}, names, target, usage)
+}
+
+type daysValue struct{ target *time.Duration }
+
+func (daysValue) Create(value time.Duration, target *time.Duration, _ cli.NoConfig) cli.Value {
+	*target = value
+	return daysValue{target}
+}
+
+func (daysValue) ToString(d time.Duration) string {
+	if d%day == 0 {
+		return fmt.Sprintf("%dd", d/day)
+	}
+	return d.String()
+}
+
+func (v daysValue) String() string { return v.ToString(*v.target) }
+func (v daysValue) Get() any       { return *v.target }
+
+func (v daysValue) Set(text string) error {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if count, rest, hasDays := strings.Cut(text, "d"); hasDays {
+		if days, err := strconv.ParseFloat(count, 64); err == nil {
+			text = strconv.FormatFloat(days*day.Hours(), 'f', -1, 64) + "h" + rest
+		}
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return errors.New("it must be a time above zero, such as 7d or 12h")
+	}
+	*v.target = d
+	return nil
 }

@@ -9,34 +9,35 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
-
-	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/schema"
 )
 
 var errTooLarge = errors.New("they are over the limit of 1 GiB; do it in parts")
 
 // Writer saves the rows of one write. After a failure it takes no more, and Commit reports it.
 type Writer struct {
+	// Zone is that of the connection which reads the rows.
+	Zone *time.Location
+
 	id, path string
 	file     *os.File
 	out      *bufio.Writer
 	// size and rows are what has been written, and limit is the largest size.
 	size, rows, limit int64
-	body              []byte
-	err               error
+	// seen has a digest of each row that a later read may give again, and how many rows came before it.
+	seen map[[sha256.Size / 2]byte]int64
+	err  error
 }
 
 // Create starts a file. notUndone says, in sentences, what putting its rows back will leave as it is.
 func (d *Directory) Create(owner Owner, notUndone ...string) (*Writer, error) {
 	id := strings.ToLower(rand.Text()[:26])
-	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes}
+	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes, Zone: time.UTC, seen: map[[sha256.Size / 2]byte]int64{}}
 	if w.file, w.err = os.OpenFile(w.path+unfinishedSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); w.err != nil {
 		return nil, withoutPath(w.err)
 	}
@@ -76,16 +77,26 @@ func (w *Writer) startSection(section Section) {
 	w.record(sectionRecord, body)
 }
 
-func (w *Writer) addRow(text [][]byte) {
-	w.body = appendRow(w.body[:0], text)
-	w.record(rowRecord, w.body)
+func (w *Writer) addRow(body []byte) {
+	w.record(rowRecord, body)
 	w.rows++
+}
+
+// addOnce passes over a row of the table that was added by it before.
+func (w *Writer) addOnce(table string, body []byte) {
+	digest := sha256.Sum256(append([]byte(table), body...))
+	key := [sha256.Size / 2]byte(digest[:])
+	if _, seen := w.seen[key]; !seen {
+		w.seen[key] = w.rows
+		w.addRow(body)
+	}
 }
 
 // rewind drops what was written after the file had this size and these rows.
 func (w *Writer) rewind(size, rows int64) {
 	w.err = cmp.Or(w.err, w.out.Flush(), w.file.Truncate(size))
 	_, err := w.file.Seek(size, io.SeekStart)
+	maps.DeleteFunc(w.seen, func(_ [sha256.Size / 2]byte, before int64) bool { return before >= rows })
 	w.size, w.rows, w.err = size, rows, cmp.Or(w.err, err)
 }
 
@@ -148,39 +159,3 @@ func (w *Writer) Discard() {
 
 // Remove deletes a committed file, for a write that certainly changed nothing.
 func (w *Writer) Remove() { _ = os.Remove(w.path + finishedSuffix) }
-
-// Sink is a database.Sink that saves the rows of one read. Use one at a time.
-type Sink struct {
-	// Devices says that the rows are the tags of a time-series table's devices.
-	Devices bool
-
-	writer  *Writer
-	table   schema.Entry
-	columns []result.Column
-	// sizeBefore and rowsBefore are where a read that is tried again starts over.
-	sizeBefore, rowsBefore int64
-}
-
-// Table takes whole rows of a table: its columns and tags under their own names, in any order.
-func (w *Writer) Table(table schema.Entry) *Sink {
-	return &Sink{writer: w, table: table, sizeBefore: w.size, rowsBefore: w.rows}
-}
-
-// Begin implements database.Sink.
-func (s *Sink) Begin(columns []result.Column) {
-	if s.columns != nil {
-		s.writer.rewind(s.sizeBefore, s.rowsBefore)
-	}
-	s.columns = columns
-	section := Section{Table: [3]string{s.table.Database, s.table.Schema, s.table.Name}, Devices: s.Devices}
-	for _, column := range columns {
-		section.Columns = append(section.Columns, column.Name)
-	}
-	s.writer.startSection(section)
-}
-
-// Add implements database.Sink.
-func (s *Sink) Add(row [][]byte) bool {
-	s.writer.addRow(exactText(s.columns, slices.Clone(row)))
-	return s.writer.err == nil
-}

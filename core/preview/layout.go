@@ -1,0 +1,53 @@
+package preview
+
+import (
+	"errors"
+	"slices"
+
+	"kwdb-mcp-server/core/schema"
+)
+
+// Layout is the columns by which rows of a table are saved and put back.
+type Layout struct {
+	Table *schema.Table
+	// Devices says that the rows are the tags of a time-series table's devices.
+	Devices bool
+	// Columns begin with the Key. They leave out those that the database computes.
+	Columns, Key []string
+}
+
+// LayoutOf fails, with the reason, for a table whose rows could not be put back.
+func LayoutOf(table *schema.Table, devices bool) (Layout, error) {
+	l := Layout{Table: table, Devices: devices, Key: slices.Clone(table.PrimaryKey)}
+	switch {
+	case table.Type != schema.BaseTable && table.Type != schema.TimeSeries:
+		return l, errors.New(table.SQLName() + " is not a plain table")
+	case table.Type == schema.TimeSeries && !devices:
+		l.Key = append(l.Key, table.TimeColumn())
+	}
+	var others []string
+	for _, column := range table.Columns {
+		switch isComputed := column.Generation != "" && column.Generation != "IDENTITY"; {
+		case isComputed && slices.Contains(l.Key, column.Name):
+			return l, errors.New("the key of " + table.SQLName() + " is computed")
+		case isComputed, slices.Contains(l.Key, column.Name), devices && !column.Tag:
+		case column.Hidden && len(l.Key) == 0: // KWDB's rowid
+			l.Key = []string{column.Name}
+		default:
+			others = append(others, column.Name)
+		}
+	}
+	if len(l.Key) == 0 {
+		return l, errors.New(table.SQLName() + " has no primary key")
+	}
+	l.Columns = slices.Concat(l.Key, others)
+	return l, nil
+}
+
+// Select begins a query for rows in this layout, up to its FROM.
+func (l Layout) Select() string {
+	if l.Devices {
+		return "SELECT DISTINCT " + schema.QuotedList(l.Columns)
+	}
+	return "SELECT " + schema.QuotedList(l.Columns)
+}
