@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
@@ -19,8 +20,11 @@ func TestKWDBLiveEveryRelationalTypeSurvivesUndo(t *testing.T) {
 	uri := kwdbtest.WithDatabase(mcptest.KWDB(t, "mcp_undo_types"), "mcp_undo_types_rel")
 	for seed := range uint64(2) {
 		v := seededValues{rand.New(rand.NewPCG(seed, 0))}
-		checkRelationalTypes(t, uri, v, append(v.relationalTypes(), typedValues{"NCHAR(40)", v.text}, typedValues{"NVARCHAR(40)", v.text},
-			typedValues{"VARBYTES", v.bytes}, typedValues{"BLOB", v.bytes}, typedValues{"CLOB", v.text}, typedValues{"CITEXT", v.text}))
+		types := append(v.relationalTypes(), typedValues{"NCHAR(40)", v.text}, typedValues{"NVARCHAR(40)", v.text}, typedValues{"VARBYTES", v.bytes})
+		if mcptest.Release(t, uri).Has(release.Routines) { // KWDB 2.2 has neither those nor these types
+			types = append(types, typedValues{"BLOB", v.bytes}, typedValues{"CLOB", v.text}, typedValues{"CITEXT", v.text})
+		}
+		checkRelationalTypes(t, uri, v, types)
 	}
 
 	c := mcptest.Start(t, uri, savingTo(t.TempDir()))
@@ -43,7 +47,7 @@ func TestKWDBLiveEveryTimeSeriesTypeSurvivesUndo(t *testing.T) {
 		tagNames, tagColumns := columnList("t", tags)
 		table, times := fmt.Sprint("typed", precision), make([]string, seededRows)
 		for n := range times {
-			times[n] = v.moment(1971)()
+			times[n] = fmt.Sprintf("'2026-03-08 %02d:%02d:00.%09d+00:00'", v.IntN(24), n, v.IntN(1e9)) // in one partition, as each takes much disk on KWDB 2.2
 		}
 		insert := func() string {
 			return "INSERT INTO " + table + " VALUES " + seededList(func(n int) string {

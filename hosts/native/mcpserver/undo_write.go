@@ -166,7 +166,7 @@ func (u *pendingUndo) run(ctx context.Context, mayReplace bool) (*mcp.CallToolRe
 	case err != nil:
 		report.Warnings = []string{"The rows were written, but could not be read back to check them. dry_run does that."}
 	case differingRows(after) > 0:
-		report.Warnings = []string{fmt.Sprintf("%d rows were written, but do not read back as they were saved. The cause may be a retention, "+
+		report.Warnings = []string{fmt.Sprintf("Of the rows that were written, %d did not read back as saved. The cause may be a retention, "+
 			"ts.dedup.rule, a trigger, a column's new type or another writer. dry_run shows where.", differingRows(after))}
 		fallthrough
 	default:

@@ -252,7 +252,7 @@ func (s *currentSink) Begin(columns []result.Column) {
 func (s *currentSink) Add(wire [][]byte) bool {
 	row := exactText(s.columns, slices.Clone(wire), s.zone)
 	if key := s.keyOf(row); s.wanted == nil || s.wanted[key] {
-		s.rows[key], _ = parseRow(appendRow(nil, row)) // a copy
+		s.rows[key] = parseRow(appendRow(nil, row)) // a copy
 	}
 	return true
 }

@@ -47,13 +47,13 @@ func appendRow(out []byte, row [][]byte) []byte {
 	return out
 }
 
-// parseRow gives values that share body's memory.
-func parseRow(body []byte) (row [][]byte, ok bool) {
+// parseRow gives values that share body's memory, or nil if it is malformed.
+func parseRow(body []byte) (row [][]byte) {
 	for len(body) > 0 {
 		length, n := binary.Uvarint(body)
 		switch {
 		case n <= 0 || length > uint64(len(body)-n)+1:
-			return nil, false
+			return nil
 		case length == 0:
 			row, body = append(row, nil), body[n:]
 		default:
@@ -61,5 +61,5 @@ func parseRow(body []byte) (row [][]byte, ok bool) {
 			row, body = append(row, body[n:end:end]), body[end:]
 		}
 	}
-	return row, true
+	return row
 }

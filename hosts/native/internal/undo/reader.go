@@ -95,8 +95,7 @@ func (f *File) index(kind byte, body []byte, end int64) error {
 		f.Parts = append(f.Parts, part)
 	case kind == rowRecord && len(f.Parts) > 0:
 		part := &f.Parts[len(f.Parts)-1]
-		row, _ := parseRow(body)
-		ok, part.Rows, part.end = len(row) == len(part.Columns), part.Rows+1, end
+		ok, part.Rows, part.end = len(parseRow(body)) == len(part.Columns), part.Rows+1, end
 	}
 	if !ok {
 		return errDamaged
@@ -128,7 +127,6 @@ func (f *File) records(at, end int64, take func(kind byte, body []byte, end int6
 // Each gives the part's rows to take, which may keep them. A nil value is NULL.
 func (f *File) Each(part Part, take func(row [][]byte) error) error {
 	return f.records(part.start, part.end, func(_ byte, body []byte, _ int64) error {
-		row, _ := parseRow(body) // Read has checked it
-		return take(row)
+		return take(parseRow(body))
 	})
 }
