@@ -1,3 +1,45 @@
 package mcpserver
 
-var backupTools []tool
+import (
+	"context"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/internal/backup"
+)
+
+var backupTools = []tool{{
+	name:        "backup-database",
+	description: "Back up a KWDB database and prove that it restores.",
+	failure:     "Backup failed",
+	writes:      true,
+	action:      taking((*Server).backupDatabase),
+}}
+
+type backupArguments struct {
+	Database string `arg:"database,required" help:"Its name"`
+	To       string `arg:"to" help:"Folder on the node"`
+	Verify   bool   `arg:"verify" help:"Default true"`
+}
+
+func (s *Server) backupDatabase(ctx context.Context, c *call, args backupArguments) (*mcp.CallToolResult, error) {
+	tenant, err := s.tenant(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := s.withWriteTimeout(ctx)
+	defer cancel()
+	given := strings.Trim(string(c.given["verify"]), `" `)
+	verify := args.Verify || given == "" || given == "null"
+	report, err := backup.Run(ctx, tenant, backup.Request{Database: args.Database, To: args.To, Verify: verify, BeforeWriting: c.beginWriting})
+	if err != nil {
+		return nil, err
+	}
+	envelope, err := result.Envelope("backup_result", report)
+	if err != nil {
+		return nil, err
+	}
+	return envelopeResult(result.Fit(envelope, s.options.MaxResultBytes, "restore")), nil
+}

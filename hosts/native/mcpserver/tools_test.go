@@ -33,8 +33,9 @@ func TestToolListIsSmallAndTrue(t *testing.T) {
 	lacks(t, string(encoded), "anyOf", "$ref")
 	equal(t, strings.Count(string(encoded), `"type":"array"`), strings.Count(string(encoded), `"items"`))
 	for _, tool := range list.Tools {
-		equal(t, *tool.Annotations.DestructiveHint, tool.Name == "write-query")
-		equal(t, *tool.Annotations.ReadOnlyHint, tool.Name != "write-query")
+		writes := tool.Name == "write-query" || tool.Name == "backup-database"
+		equal(t, *tool.Annotations.DestructiveHint, writes)
+		equal(t, *tool.Annotations.ReadOnlyHint, !writes)
 	}
 }
 

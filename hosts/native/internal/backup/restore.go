@@ -1,0 +1,128 @@
+package backup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// importsWhole reports whether IMPORT DATABASE can read the backup. It refuses a computed column, a
+// default that needs a sequence, and a name that is not one plain folder.
+func (s *source) importsWhole() bool {
+	return !slices.ContainsFunc(s.tables, func(t *table) bool {
+		return strings.ContainsAny(t.schema+t.name, specialInPath+"/") || slices.ContainsFunc(t.columns, func(c column) bool {
+			return c.computed || strings.Contains(c.defaultValue, "nextval(")
+		})
+	})
+}
+
+func (j *job) restoreStatements() []string {
+	s := j.source
+	var statements []string
+	if s.importsWhole() {
+		statements = append(statements, "IMPORT DATABASE CSV DATA ("+sqltext.QuoteString(j.place.url)+")")
+	} else {
+		statements = append(statements, s.createDatabase(s.name))
+	}
+	for _, schema := range s.schemasToCreate() {
+		statements = append(statements, within(s.name, "public", "CREATE SCHEMA "+sqltext.QuoteName(schema)))
+	}
+	for _, q := range s.sequences {
+		statements = append(statements, within(s.name, q.schema, q.definition,
+			fmt.Sprintf("SELECT setval(%s, %s, %s)", sqltext.QuoteString(s.path(q.object)), q.lastValue, q.isCalled)))
+	}
+	if !s.importsWhole() {
+		for _, t := range s.tables {
+			statements = append(statements, j.restoreTable(t)...)
+		}
+	}
+	statements = append(statements, s.foreignKeys...)
+	for _, view := range s.views {
+		statements = append(statements, within(s.name, view.schema, view.definition))
+	}
+	return statements
+}
+
+func (s *source) createDatabase(name string) string {
+	if s.timeSeries {
+		return "CREATE TS DATABASE " + sqltext.QuoteName(name)
+	}
+	return "CREATE DATABASE " + sqltext.QuoteName(name)
+}
+
+// schemasToCreate leaves out those that IMPORT DATABASE makes for their tables.
+func (s *source) schemasToCreate() []string {
+	needed := map[string]bool{}
+	for _, view := range s.views {
+		needed[view.schema] = true
+	}
+	for _, q := range s.sequences {
+		needed[q.schema] = true
+	}
+	importsWhole := s.importsWhole()
+	for _, t := range s.tables {
+		needed[t.schema] = !importsWhole
+	}
+	var schemas []string
+	for schema, isNeeded := range needed {
+		if isNeeded && schema != "public" {
+			schemas = append(schemas, schema)
+		}
+	}
+	slices.Sort(schemas)
+	return schemas
+}
+
+// restoreTable takes a relational table's defaults off while it loads, as IMPORT INTO refuses them.
+func (j *job) restoreTable(t *table) []string {
+	s := j.source
+	create := []string{t.definition}
+	if t.isEmpty || !s.timeSeries && len(t.files) == 0 {
+		return []string{within(s.name, t.schema, create...)}
+	}
+	var putBack []string
+	for _, c := range t.columns {
+		if alter := "ALTER TABLE " + t.label() + " ALTER COLUMN " + sqltext.QuoteName(c.name); c.defaultValue != "" && !s.timeSeries {
+			create, putBack = append(create, alter+" DROP DEFAULT"), append(putBack, alter+" SET DEFAULT "+c.defaultValue)
+		}
+	}
+	statements := []string{within(s.name, t.schema, create...), j.importInto(s.path(t.object), t)}
+	if len(putBack) > 0 {
+		statements = append(statements, within(s.name, t.schema, putBack...))
+	}
+	return statements
+}
+
+func (j *job) importInto(target string, t *table) string {
+	var data []string
+	for _, file := range t.files {
+		data = append(data, sqltext.QuoteString(j.place.folderOf(t)+"/"+file))
+	}
+	if j.source.timeSeries {
+		data = []string{sqltext.QuoteString(j.place.folderOf(t))}
+	}
+	return "IMPORT INTO " + target + " CSV DATA (" + strings.Join(data, ", ") + ")"
+}
+
+// within makes a script of definitions, in which KWDB leaves out the database and the schema.
+func within(database, schema string, statements ...string) string {
+	script := []string{"USE " + sqltext.QuoteName(database)}
+	if schema != "public" {
+		script = append(script, "SET search_path = "+sqltext.QuoteName(schema)+", public")
+	}
+	return strings.Join(append(script, statements...), "; ")
+}
+
+func (s *source) notIncluded() []string {
+	missing := []string{"users, passwords and grants", "comments", "cluster settings", "functions, procedures, triggers and streams"}
+	if s.timeSeries {
+		return append(missing, "the database's own retention (each table keeps its own, and rows past it are not restored)", "devices that have no rows")
+	}
+	missing = append(missing, "foreign keys to other databases")
+	if len(s.foreignKeys)+len(s.views)+len(s.sequences) > 0 {
+		missing = append(missing, "foreign keys, views and sequences: only the statements in restore have them, so keep those")
+	}
+	return missing
+}
