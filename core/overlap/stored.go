@@ -20,6 +20,15 @@ const (
 // StoredQuery reads the readings that the rows may meet, for AddStored. It is "" if they can meet none.
 // No row may be added after it.
 func (b *Batch) StoredQuery() string {
+	var emptied []column
+	b.emptied = b.emptiedColumns()
+	for _, i := range b.emptied {
+		emptied = append(emptied, b.valueColumns[i])
+	}
+	return b.storedQuery(emptied)
+}
+
+func (b *Batch) storedQuery(others []column) string {
 	b.sortRows()
 	windows := b.windows()
 	if len(windows) == 0 {
@@ -30,12 +39,7 @@ func (b *Batch) StoredQuery() string {
 	for _, w := range windows {
 		stretches = append(stretches, timeColumn+" >= "+b.clock.literal(w.first)+" AND "+timeColumn+" <= "+b.clock.literal(w.last))
 	}
-	var emptied []column
-	b.emptied = b.emptiedColumns()
-	for _, i := range b.emptied {
-		emptied = append(emptied, b.valueColumns[i])
-	}
-	return "SELECT " + quotedNames(b.primaryTags, []column{b.timeColumn}, emptied) + " FROM " + b.table.Path() +
+	return "SELECT " + quotedNames(b.primaryTags, []column{b.timeColumn}, others) + " FROM " + b.table.Path() +
 		where(append(b.deviceFilters(), "("+strings.Join(stretches, " OR ")+")"))
 }
 
@@ -131,7 +135,7 @@ func (b *Batch) AddStored(stored [][]byte) {
 	if d == nil || !ok {
 		return
 	}
-	first, _ := slices.BinarySearchFunc(d.rows, at, func(r row, at int64) int { return cmp.Compare(r.time, at) })
+	first, _ := d.firstAt(at)
 	for i := first; i < len(d.rows) && d.rows[i].time == at; i++ {
 		r := &d.rows[i]
 		r.collides = true
@@ -144,4 +148,40 @@ func (b *Batch) AddStored(stored [][]byte) {
 			}
 		}
 	}
+}
+
+// Claim reports whether one of the Insert's rows is the first at a device and time that the table does not
+// have, and counts it as stored from then on. It follows Findings.
+func (in *Insert) Claim(values [][]byte) bool {
+	at, ok := in.batch.clock.parse(valueAt(values, in.time))
+	d, err := in.deviceOf(values)
+	if !ok || err != nil {
+		return false
+	}
+	first, found := d.firstAt(at)
+	if !found || d.rows[first].collides {
+		return false
+	}
+	d.rows[first].collides = true
+	return true
+}
+
+// WholeStoredQuery is StoredQuery with every column and tag, for IsMet.
+func (b *Batch) WholeStoredQuery() string {
+	return b.storedQuery(slices.Concat(b.valueColumns, b.plainTags))
+}
+
+// IsMet reports whether a row of the batch has the device and time of a row of WholeStoredQuery.
+func (b *Batch) IsMet(stored [][]byte) bool {
+	d := b.storedDevice(stored)
+	at, ok := b.clock.parse(valueAt(stored, len(b.primaryTags)))
+	if d == nil || !ok {
+		return false
+	}
+	_, found := d.firstAt(at)
+	return found
+}
+
+func (d *device) firstAt(at int64) (index int, found bool) {
+	return slices.BinarySearchFunc(d.rows, at, func(r row, at int64) int { return cmp.Compare(r.time, at) })
 }

@@ -33,6 +33,9 @@ func (s *Server) reportProgress(ctx context.Context, c *call) (stop func()) {
 				message := fmt.Sprintf("running for %.0f s", seconds)
 				if rows := c.rows.Load(); rows > 0 {
 					message = fmt.Sprintf("%d rows read", rows)
+					if c.wrote.Load() {
+						message = fmt.Sprintf("%d rows sent", rows)
+					}
 				}
 				// A client that misses one gets the next.
 				_ = s.MCP.SendNotificationToClient(ctx, string(mcp.MethodNotificationProgress),

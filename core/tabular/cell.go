@@ -1,0 +1,91 @@
+// Package tabular turns the cells of a file, as people save them, into exact values for a table's
+// columns. What could be read in two ways, or would be rounded or cut, is refused with its cause.
+package tabular
+
+import "bytes"
+
+// Kind is what a file says of a cell, beside its text.
+type Kind uint8
+
+// The kinds.
+const (
+	Empty       Kind = iota
+	Bare             // unquoted, in a delimited file
+	Quoted           // quoted, in a delimited file
+	Text             // a string of JSON or of a workbook
+	JSON             // a number, boolean, array or object
+	SheetNumber      // a workbook's number: a float, of which it shows 15 digits
+	SheetTime        // a workbook's date, time or both, as "2006-01-02 15:04:05.000" or a part of it
+	Broken           // the text says why there is no value
+)
+
+// Cell is one value of a file.
+type Cell struct {
+	Text []byte
+	Kind Kind
+	// Digits is the width to which a workbook pads the number with zeros.
+	Digits uint8
+}
+
+// IsBlank reports a cell that shows nothing.
+func (c Cell) IsBlank() bool { return len(trimSpace(c.Text)) == 0 }
+
+// Record is a row of a file, and the line on which it starts.
+type Record struct {
+	Line  int
+	Cells []Cell
+}
+
+// IsBlank reports a row that shows nothing. An explicit empty string is a value.
+func (r Record) IsBlank() bool {
+	for _, c := range r.Cells {
+		if !c.IsBlank() || c.Kind == Text && len(c.Text) == 0 || c.Kind == Quoted && len(r.Cells) == 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// Clone copies a record, whose cells are otherwise valid only until the next is read.
+func (r Record) Clone() Record {
+	cells := make([]Cell, len(r.Cells))
+	for i, c := range r.Cells {
+		c.Text = append([]byte{}, c.Text...)
+		cells[i] = c
+	}
+	return Record{r.Line, cells}
+}
+
+func trimSpace(text []byte) []byte {
+	isVisibleASCII := func(b byte) bool { return b-'!' <= '~'-'!' }
+	if len(text) == 0 || isVisibleASCII(text[0]) && isVisibleASCII(text[len(text)-1]) {
+		return text
+	}
+	return bytes.TrimSpace(text)
+}
+
+func isDigit(b byte) bool { return b-'0' < 10 }
+
+func leadingDigits(text []byte) (n int) {
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
+}
+
+// narrowed replaces the full-width forms of an East Asian keyboard, and typographic signs and spaces.
+func narrowed(text []byte) []byte {
+	return bytes.Map(func(r rune) rune {
+		switch {
+		case r >= '！' && r <= '～':
+			return r - '！' + '!'
+		case r == '−':
+			return '-'
+		case r == '’':
+			return '\''
+		case r == '\u00a0', r == '\u202f', r == '\u2009', r == '\u3000':
+			return ' '
+		}
+		return r
+	}, text)
+}

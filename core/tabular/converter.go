@@ -1,0 +1,239 @@
+package tabular
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/schema"
+)
+
+// Conventions say how a file spells its values.
+type Conventions struct {
+	// Zone is that of the times that name none.
+	Zone *time.Location
+	// DateOrder is "dmy", "mdy", "ymd", or "" to go by the dates that can be read in one way only.
+	DateOrder string
+	// DecimalMark is '.', ',', or 0 to go by the delimiter and the numbers that can be read in one way only.
+	DecimalMark byte
+	// Delimiter is 0 for a file that has none.
+	Delimiter byte
+}
+
+// Problem is a value, or a row, that cannot be loaded.
+type Problem struct {
+	Line    int
+	Heading string
+	Value   string
+	Cause   string
+}
+
+func (p Problem) String() string {
+	if p.Heading == "" {
+		return fmt.Sprintf("line %d: %s", p.Line, p.Cause)
+	}
+	return fmt.Sprintf("line %d, column %.60q: %.60q %s", p.Line, p.Heading, p.Value, p.Cause)
+}
+
+// Converter reads the records under one header.
+type Converter struct {
+	conventions Conventions
+	mapping     []Mapped
+	fields      []*field
+	row         [][]byte
+	problems    []Problem
+}
+
+// field converts the cells of one column.
+type field struct {
+	columnType
+	heading     string
+	position    int
+	clock       *clock
+	conventions *Conventions
+	convert     func(f *field, cell Cell) ([]byte, error)
+	// out holds the latest value, where that is not the cell's own text.
+	out []byte
+	// mark and order are how its ambiguous numbers and dates are read.
+	mark, order choice
+	// presumedMark is the mark by which a number was read for want of evidence, and markIsContested says that the evidence is against it.
+	presumedMark    byte
+	markIsContested bool
+	// lackedMark and lackedOrder say that a value was refused as ambiguous.
+	lackedMark, lackedOrder bool
+	// latestTime is the cell that out was made from: neighbouring rows often share theirs.
+	latestTime []byte
+	remarks    [remarkCount]occurrence
+	line       int
+}
+
+// choice is between two ways to read a column's ambiguous values. Zero is neither.
+type choice struct {
+	taken byte
+	// shown are the ways that its unambiguous values show.
+	shown []byte
+}
+
+func (c *choice) show(way byte) {
+	if !slices.Contains(c.shown, way) {
+		c.shown = append(c.shown, way)
+	}
+}
+
+// NewConverter converts to the table's columns, as mapping assigns them.
+func NewConverter(table *schema.Table, mapping []Mapped, conventions Conventions) *Converter {
+	c := &Converter{conventions: conventions, mapping: mapping}
+	zone := &clock{zone: conventions.Zone}
+	for position, m := range mapping {
+		if column, ok := table.Column(m.Column); ok {
+			f := &field{columnType: typeOf(table, column), heading: m.Heading, position: position, clock: zone}
+			f.convert, f.mark.taken, f.conventions = f.converter(), conventions.DecimalMark, &c.conventions
+			if conventions.DateOrder != "" {
+				f.order.taken = conventions.DateOrder[0]
+			}
+			c.fields = append(c.fields, f)
+		}
+	}
+	c.row = make([][]byte, len(c.fields))
+	return c
+}
+
+// Columns name the values of a converted row.
+func (c *Converter) Columns() (names []string) {
+	for _, f := range c.fields {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Unchecked are the positions in a row of the values that only the database can judge.
+func (c *Converter) Unchecked() (positions []int) {
+	for i, f := range c.fields {
+		if f.isOpaque() {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// Convert gives a record as wire text, in which nil is NULL, or its problems. Both are valid until the next call.
+func (c *Converter) Convert(r Record) ([][]byte, []Problem) {
+	c.problems = c.problems[:0]
+	if cause := c.misfit(r); cause != "" {
+		return nil, append(c.problems, Problem{Line: r.Line, Cause: cause})
+	}
+	for i, f := range c.fields {
+		var cell Cell
+		if f.position < len(r.Cells) {
+			cell = r.Cells[f.position]
+		}
+		var err error
+		f.line = r.Line
+		if c.row[i], err = f.value(cell); err != nil {
+			c.problems = append(c.problems, Problem{r.Line, f.heading, string(cell.Text), err.Error()})
+		}
+	}
+	return c.row, c.problems
+}
+
+// misfit says how a record does not fit under the header, or is "".
+func (c *Converter) misfit(r Record) string {
+	const counts = "it has %d cells and the header has %d"
+	for i := range max(len(r.Cells), len(c.mapping)) {
+		switch {
+		case i >= len(r.Cells):
+			if c.conventions.Delimiter != 0 && !c.mapping[i].mustBeBlank {
+				return fmt.Sprintf(counts+"; the row is cut short, or is no data", len(r.Cells), len(c.mapping))
+			}
+		case i >= len(c.mapping):
+			if !r.Cells[i].IsBlank() {
+				return fmt.Sprintf(counts+"; a value that holds the delimiter needs quotes", len(r.Cells), len(c.mapping))
+			}
+		case c.mapping[i].mustBeBlank && !r.Cells[i].IsBlank():
+			return fmt.Sprintf(`cell %d has a value and no heading; map it with columns: ["#%[1]d=column"], or leave it out with "#%[1]d="`, i+1)
+		}
+	}
+	return ""
+}
+
+// RepeatsHeader reports the header again, as in files that were joined.
+func (c *Converter) RepeatsHeader(r Record) bool {
+	if len(r.Cells) != len(c.mapping) || len(c.mapping) < 2 || c.conventions.Delimiter == 0 {
+		return false
+	}
+	for i, m := range c.mapping {
+		if string(trimSpace(r.Cells[i].Text)) != m.Heading {
+			return false
+		}
+	}
+	return true
+}
+
+var errNeedsValue = errors.New("is no value, and the column is NOT NULL")
+
+func (f *field) value(cell Cell) ([]byte, error) {
+	if cell.Kind == Broken {
+		return nil, errors.New("is no value that can be loaded")
+	}
+	if !f.takesAnyText() {
+		if cell.Text = trimSpace(cell.Text); len(cell.Text) == 0 {
+			cell.Kind = Empty
+		} else if f.meansNull(cell) {
+			f.remark(nullWord, cell.Text)
+			cell.Kind = Empty
+		}
+	} else if cell.Kind == Bare && cell.IsBlank() {
+		cell.Kind = Empty
+	}
+	switch {
+	case cell.Kind != Empty:
+		return f.convert(f, cell)
+	case !f.Nullable:
+		return nil, errNeedsValue
+	}
+	return nil, nil
+}
+
+var nullWords = []string{"null", "n/a", "na", "#n/a", "none", "nil", `\n`, "-", "--", "—", "–"}
+
+func (f *field) meansNull(cell Cell) bool {
+	const longest = 4
+	if len(cell.Text) > longest || isDigit(cell.Text[len(cell.Text)-1]) || f.isOpaque() && string(cell.Text) != "NULL" { // an enum may have "none"
+		return false
+	}
+	return slices.Contains(nullWords, strings.ToLower(string(cell.Text)))
+}
+
+// Settle decides the ambiguous numbers and dates by all that has been converted. If it reports true,
+// some are now read otherwise, and every record must be converted again.
+func (c *Converter) Settle() (changed bool) {
+	var marksOfFile choice
+	for _, f := range c.fields {
+		for _, mark := range f.mark.shown {
+			marksOfFile.show(mark)
+		}
+	}
+	for _, f := range c.fields {
+		if c.conventions.DateOrder == "" && len(f.order.shown) == 1 {
+			changed = changed || f.lackedOrder
+			f.order.taken = f.order.shown[0]
+		}
+		shown := f.mark.shown
+		if shown == nil {
+			shown = marksOfFile.shown
+		}
+		if c.conventions.DecimalMark == 0 && shown != nil {
+			changed = f.settleMark(shown) || changed
+		}
+	}
+	return changed
+}
+
+// Restart forgets the remarks, before the records are converted again.
+func (c *Converter) Restart() {
+	for _, f := range c.fields {
+		f.remarks, f.latestTime = [remarkCount]occurrence{}, nil
+	}
+}

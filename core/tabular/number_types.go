@@ -1,0 +1,130 @@
+package tabular
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (f *field) outOfRange() error { return errors.New("is out of range for " + f.Type) }
+
+func (f *field) integer(cell Cell) ([]byte, error) {
+	const alwaysFits = 4
+	if text := cell.Text; len(text) <= alwaysFits && leadingDigits(text) == len(text) && text[0] != '0' {
+		return text, nil
+	}
+	n, err := f.number(cell)
+	if err != nil {
+		return nil, err
+	}
+	if n.exponent != 0 || len(n.fraction) > 0 {
+		digits, point := n.significant()
+		if len(digits) > point {
+			return nil, errors.New("would be rounded: " + f.Type + " holds whole numbers")
+		}
+		if n.isAbridged(cell.Kind) {
+			return nil, errSheetDigit
+		}
+	}
+	f.out = n.appendPlain(f.out[:0])
+	whole, _, _ := bytes.Cut(f.out, []byte("."))
+	value, err := strconv.ParseInt(string(whole), 10, f.bits)
+	if err != nil {
+		return nil, f.outOfRange()
+	}
+	f.out = strconv.AppendInt(f.out[:0], value, 10)
+	return f.out, nil
+}
+
+// isAbridged reports a number such as 1.23457E+18, which is how a spreadsheet saves a long one as CSV.
+func (n number) isAbridged(kind Kind) bool {
+	const shortestAbridged = 12
+	if n.exponent <= 0 || kind != Bare && kind != Quoted {
+		return false
+	}
+	digits, point := n.significant()
+	return point >= shortestAbridged && len(digits) > 1 && len(n.fraction) < n.exponent
+}
+
+// nonFinite spells NaN or an infinity for the database. It is nil for anything else.
+func nonFinite(text []byte) []byte {
+	if isDigit(text[len(text)-1]) {
+		return nil
+	}
+	switch strings.ToLower(string(text)) {
+	case "nan":
+		return []byte("NaN")
+	case "inf", "+inf", "infinity", "+infinity":
+		return []byte("Infinity")
+	case "-inf", "-infinity":
+		return []byte("-Infinity")
+	}
+	return nil
+}
+
+func (f *field) float(cell Cell) ([]byte, error) {
+	if word := nonFinite(cell.Text); word != nil {
+		if f.timeSeries && word[0] == '-' {
+			return nil, errors.New("would lose its sign in a time-series table")
+		}
+		return word, nil
+	}
+	n, err := f.number(cell)
+	if err != nil {
+		return nil, err
+	}
+	sureDigits := sheetDigits
+	if f.bits == 32 {
+		sureDigits = 6
+	}
+	if f.out = n.appendPlain(f.out[:0]); n.exponent == 0 && len(n.whole)+len(n.fraction) <= sureDigits {
+		return f.out, nil
+	}
+	digits, _ := n.significant()
+	value, err := strconv.ParseFloat(string(f.out), f.bits)
+	if err != nil || value == 0 && digits != nil {
+		return nil, f.outOfRange()
+	}
+	f.out = strconv.AppendFloat(f.out[:0], value, 'g', -1, f.bits)
+	if len(digits) > sureDigits && f.remarks[lostDigits].line == 0 && !keeps(value, f.out, digits) {
+		f.remark(lostDigits, cell.Text)
+	}
+	return f.out, nil
+}
+
+// keeps reports whether a float gives the digits back, in its shortest form or written to their length.
+func keeps(value float64, shortest, digits []byte) bool {
+	return slices.ContainsFunc([][]byte{shortest, strconv.AppendFloat(nil, value, 'e', len(digits)-1, 64)}, func(text []byte) bool {
+		n, _ := parsePlain(text)
+		kept, _ := n.significant()
+		return bytes.Equal(kept, digits)
+	})
+}
+
+func (f *field) decimal(cell Cell) ([]byte, error) {
+	if word := nonFinite(cell.Text); word != nil {
+		return word, nil
+	}
+	n, err := f.number(cell)
+	if err != nil {
+		return nil, err
+	}
+	surelyFits := n.exponent == 0 && len(n.fraction) <= f.scale && len(n.whole) <= f.size-f.scale
+	if f.size >= 0 && !surelyFits {
+		switch digits, point := n.significant(); {
+		case digits == nil:
+		case len(digits)-point > f.scale:
+			return nil, fmt.Errorf("would be rounded: %s keeps %d decimals", f.Type, f.scale)
+		case point > f.size-f.scale:
+			return nil, f.outOfRange()
+		}
+	}
+	if n.isAbridged(cell.Kind) {
+		return nil, errSheetDigit
+	}
+	f.out = n.appendPlain(f.out[:0])
+	return f.out, nil
+}

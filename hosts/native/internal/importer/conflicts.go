@@ -1,0 +1,82 @@
+package importer
+
+import (
+	"context"
+
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/load"
+	"kwdb-mcp-server/hosts/native/internal/undo"
+)
+
+// conflicts finds what the file's rows meet, in one kind of table.
+type conflicts interface {
+	// add takes each row as it is checked.
+	add(row [][]byte)
+	compare(ctx context.Context) (Comparison, error)
+	// save gives the writer the table's rows that the file's would replace.
+	save(ctx context.Context, writer *undo.Writer) error
+	// prepare completes the target. admit, unless it is nil, picks the rows to send.
+	prepare(target *load.Target) (admit func(row [][]byte) bool)
+}
+
+// Comparison is what a load would meet.
+type Comparison struct {
+	// Existing counts the rows whose key the table has, and Repeated those that have the key of an
+	// earlier row of the file. Each is nil where it could not be counted.
+	Existing, Repeated *int64
+	// Effect is for preview.Decide.
+	Effect preview.Effect
+	// Warnings hold before the load and after it.
+	Warnings []string
+}
+
+func (im *Import) newConflicts(ctx context.Context) (conflicts, error) {
+	if im.Table.Type == schema.TimeSeries {
+		return im.newReadings(ctx)
+	}
+	return im.newKeys(), nil
+}
+
+// Compare follows Check.
+func (im *Import) Compare(ctx context.Context) (Comparison, error) { return im.conflicts.compare(ctx) }
+
+// SaveReplaced follows a Compare that could count the existing rows.
+func (im *Import) SaveReplaced(ctx context.Context, writer *undo.Writer) error {
+	return im.conflicts.save(ctx, writer)
+}
+
+// HasKey reports whether a row that is loaded twice is recognised.
+func (im *Import) HasKey() bool { return im.Table.Type == schema.TimeSeries || im.uniqueKey() != nil }
+
+// read runs a SELECT, unless it is "".
+func (im *Import) read(ctx context.Context, sql string, sink database.Sink) error {
+	if sql == "" {
+		return nil
+	}
+	read, err := im.tenant.Checked(ctx, sql)
+	if err != nil {
+		return err
+	}
+	return im.tenant.Read(ctx, read, nil, sink)
+}
+
+// textSink gives a function each row as text, also the floats that come in binary.
+type textSink struct {
+	take    func(row [][]byte)
+	columns []result.Column
+}
+
+func (s *textSink) Begin(columns []result.Column) { s.columns = columns }
+
+func (s *textSink) Add(row [][]byte) bool {
+	for i, column := range s.columns {
+		if column.Binary && row[i] != nil {
+			row[i] = result.AppendText(nil, column, row[i])
+		}
+	}
+	s.take(row)
+	return true
+}

@@ -1,0 +1,62 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/catalog"
+)
+
+// domainsSQL gives the columns whose type is a domain, with the type that it is over.
+const domainsSQL = `SELECT attname, format_type(typbasetype, typtypmod) FROM pg_catalog.pg_attribute
+JOIN pg_catalog.pg_type t ON t.oid = atttypid WHERE attrelid = $1::regclass AND typtype = 'd'`
+
+// FindTable describes the table of a typed name. It never picks one of several that the name could mean.
+func FindTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Table, error) {
+	entry, namesakes, err := c.Find(ctx, "", name)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(namesakes) > 0 && !entry.Local:
+		return nil, fmt.Errorf("%.100q could be any of %s; name one in full", name, schema.NameList(append(namesakes, entry)))
+	case strings.Contains(entry.Type, schema.View):
+		return nil, fmt.Errorf("%s is a view; name a table", entry.SQLName())
+	}
+	table, err := c.Describe(ctx, entry)
+	if err != nil || c.Dialect != sqltext.PostgreSQL {
+		return table, err
+	}
+	domains, err := c.Tenant.Query(ctx, domainsSQL, table.Path())
+	for _, domain := range domains.Values {
+		if at := slices.IndexFunc(table.Columns, func(c schema.Column) bool { return c.Name == domain[0] }); at >= 0 {
+			table.Columns[at].Type = domain[1]
+		}
+	}
+	return table, err
+}
+
+// NewEntry names a table that is yet to be made, and says whether its database holds time series.
+func NewEntry(ctx context.Context, c *catalog.Catalog, name string) (entry schema.Entry, timeSeries bool, err error) {
+	parts := schema.SplitName(name)
+	if len(parts) == 0 || len(parts) > 3 || slices.Contains(parts, "") {
+		return entry, false, fmt.Errorf("%.100q is not a table's name", name)
+	}
+	if !strings.ContainsAny(name, "\"`") {
+		parts = schema.SplitName(strings.ToLower(name))
+	}
+	padded := append(make([]string, 3-len(parts)), parts...)
+	entry = schema.Entry{Dialect: c.Dialect, Database: padded[0], Schema: padded[1], Name: padded[2]}
+	databases, err := c.Databases(ctx)
+	if err != nil {
+		return entry, false, err
+	}
+	home, named := schema.FindDatabase(databases, parts[0])
+	if !named || len(parts) == 1 {
+		home = databases[0]
+	}
+	return entry, strings.HasPrefix(home.Engine, "TIME SERIES"), nil
+}
