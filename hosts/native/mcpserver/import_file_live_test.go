@@ -60,7 +60,7 @@ func randomLiteral(random *rand.Rand, typeName string) string {
 	case "STRING[]":
 		return "ARRAY[" + text() + ", NULL, " + text() + "]"
 	case "INT8[]", "FLOAT4[]":
-		return pick("'{}'", "'{1,NULL,-9007199254740993}'")
+		return pick("'{}'", "'{1,NULL,-9007199254740993}'") + "::" + base
 	}
 	return text()
 }

@@ -86,7 +86,7 @@ func TestImportOfABadValueLoadsNothing(t *testing.T) {
 	im := startImporting(t, uri, mcptest.ClientOptions{})
 	im.text("n,m,p\n1,ok,1\n2,bad,1\nx,ok,1\n3,ok,1.25\n4\n", "t").Fails(`line 3, column "m"`, `line 4, column "n"`, "line 5, column \"p\": \"1.25\" would be rounded", "line 6: it has 1 cells")
 	im.text("n\n1\n9\n", "t").Fails("0 of the file's 2 rows", "Nothing was changed", "23514")
-	im.text("n,mm\n1,ok\n", "t").Fails(`"mm=m"`)
+	im.text("n,mm\n1,ok\n", "t").Fails(`no column for "mm"`, `not yet filled: "m", "p"`)
 	mcptest.Equal(t, mcptest.Exec(t, uri, "SELECT count(*) FROM t"), "0")
 }
 

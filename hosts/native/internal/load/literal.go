@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // Literal appends a value, given as wire text, to SQL.
 type Literal func(sql, value []byte) ([]byte, error)
+
+// typeSize is left out of a cast, which would cut a value to it in silence.
+var typeSize = regexp.MustCompile(`\(.*\)`)
 
 // LiteralFor writes the values of one column. A relational table reads every type from a string. A
 // time-series table reads no number from one, and takes a string for bytes letter by letter.
@@ -26,6 +30,13 @@ func LiteralFor(table *schema.Table, column schema.Column) Literal {
 			write = appendBoolean
 		case strings.HasSuffix(column.BaseType(), "bytes"):
 			write = appendBytes
+		}
+	}
+	if column.BaseType() == "array" && table.Dialect == sqltext.KWDB { // which reads only some arrays from a bare string
+		cast := "::" + typeSize.ReplaceAllString(column.Type, "")
+		write = func(sql, value []byte) ([]byte, bool) {
+			sql, ok := appendString(sql, value)
+			return append(sql, cast...), ok
 		}
 	}
 	return func(sql, value []byte) ([]byte, error) {
