@@ -200,7 +200,7 @@ var nullWords = []string{"null", "n/a", "na", "#n/a", "none", "nil", `\n`, "-", 
 
 func (f *field) meansNull(cell Cell) bool {
 	const longest = 4
-	if len(cell.Text) > longest || isDigit(cell.Text[len(cell.Text)-1]) || f.isOpaque() && string(cell.Text) != "NULL" { // an enum may have "none"
+	if len(cell.Text) > longest || isDigit(cell.Text[len(cell.Text)-1]) || (f.isOpaque() || f.isJSON()) && string(cell.Text) != "NULL" { // an enum may have "none", and JSON has null
 		return false
 	}
 	return slices.Contains(nullWords, strings.ToLower(string(cell.Text)))
