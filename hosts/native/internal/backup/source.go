@@ -109,10 +109,10 @@ func (s *source) readObjects(ctx context.Context, tenant *database.Tenant) error
 		return err
 	}
 	for _, row := range rows.Values {
-		switch o := (object{row[0], row[1], row[2]}); {
-		case row[3] == "sequence":
+		switch o := (object{row[0], row[1], row[2]}); row[3] {
+		case "sequence":
 			s.sequences = append(s.sequences, sequence{object: o})
-		case row[3] == "view":
+		case "view":
 			s.views = append(s.views, o)
 		default:
 			s.tables = append(s.tables, &table{object: o})
