@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -65,6 +66,24 @@ func randomLiteral(random *rand.Rand, typeName string) string {
 	return text()
 }
 
+var (
+	float8Member  = regexp.MustCompile(`"c4":([-0-9][^,]*)`)
+	trailingZeros = regexp.MustCompile(`("c12":"\d+\.\d*[1-9])0+"`)
+)
+
+// sameInExcel compares rows but for what a workbook's numbers lack: a sixteenth digit, and trailing zeros.
+func sameInExcel(got, want string) bool {
+	split := func(line string) (float float64, rest string) {
+		if found := float8Member.FindStringSubmatch(line); found != nil {
+			float, _ = strconv.ParseFloat(found[1], 64)
+		}
+		return float, trailingZeros.ReplaceAllString(float8Member.ReplaceAllString(line, ""), `$1"`)
+	}
+	gotFloat, gotRest := split(got)
+	wantFloat, wantRest := split(want)
+	return gotRest == wantRest && math.Abs(gotFloat-wantFloat) <= 1e-14*math.Abs(wantFloat)
+}
+
 func TestKWDBEveryTypeSurvivesExportAndImport(t *testing.T) {
 	kwdbtest.LiveURL(t)
 	uri := mcptest.KWDB(t, "mcp_trip")
@@ -115,7 +134,7 @@ func TestKWDBEveryTypeSurvivesExportAndImport(t *testing.T) {
 			got := linesOf(engine.table + format)
 			mcptest.Equal(t, len(got), len(rows)+1)
 			for seed := range got {
-				if got[seed] != want[seed] {
+				if got[seed] != want[seed] && (format != "xlsx" || !sameInExcel(got[seed], want[seed])) {
 					t.Errorf("%s as %s, seed %d:\n got %s\nwant %s", engine.table, format, seed, got[seed], want[seed])
 					break
 				}

@@ -53,11 +53,11 @@ func relativeName(root *os.Root, typed string) string {
 func listing(root *os.Root, wanted string) string {
 	var names []string
 	visited := 0
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read is not listed
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, _ error) error { // what cannot be read is not listed
 		switch visited++; {
 		case visited > maxVisited:
 			return fs.SkipAll
-		case err != nil || name == ".":
+		case name == ".":
 		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
 			return fs.SkipDir
 		case entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), "."):

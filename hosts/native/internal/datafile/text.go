@@ -89,7 +89,7 @@ func (l *lines) next() ([]byte, bool) {
 	}
 	line := l.scanner.Bytes()
 	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 || l.decodes && bytes.Contains(line, []byte("\uFFFD")) {
-		l.err = fmt.Errorf(`line %d has bytes that do not decode as text; set encoding to the file's, such as "gb18030", "windows-1252" or "utf-16le"`, l.number)
+		l.err = fmt.Errorf(`line %d has a NUL, or bytes that do not decode as text; set encoding to the file's, such as "gb18030", "windows-1252" or "utf-16le"`, l.number)
 		return nil, false
 	}
 	return line, true

@@ -63,7 +63,7 @@ func (im *Import) Check(ctx context.Context) error {
 }
 
 func (im *Import) checkOnce(ctx context.Context) (err error) {
-	im.Checked = Checked{}
+	im.Checked = Checked{Sample: [][]*string{}}
 	if im.conflicts, err = im.newConflicts(ctx); err != nil {
 		return err
 	}
