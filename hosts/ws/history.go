@@ -44,35 +44,28 @@ func (p *peer) followHistory(ctx context.Context) {
 	}
 }
 
+type historyResult struct {
+	IsError           bool
+	Content           []struct{ Text string }
+	StructuredContent struct {
+		Data struct {
+			Calls     []history.Entry
+			Truncated bool
+		}
+	}
+}
+
 // callsAfter gives calls oldest first, each with all the arguments that would repeat it.
 func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.Entry, more bool, err error) {
-	answer, err := u.relay(ctx, request{Method: string(mcp.MethodToolsCall),
-		Params: fmt.Appendf(nil, `{"name":"query-history","arguments":{"limit":200,"after":"%d"}}`, id)})
+	answer, err := fetch[historyResult](ctx, u, mcp.MethodToolsCall,
+		fmt.Sprintf(`{"name":"query-history","arguments":{"limit":200,"after":"%d"}}`, id))
 	if err != nil {
 		return nil, false, err
 	}
-	var response struct {
-		Error  *struct{ Message string }
-		Result struct {
-			IsError           bool
-			Content           []struct{ Text string }
-			StructuredContent struct {
-				Data struct {
-					Calls     []history.Entry
-					Truncated bool
-				}
-			}
-		}
+	if answer.IsError && len(answer.Content) > 0 {
+		return nil, false, errors.New(answer.Content[0].Text)
 	}
-	switch err := json.Unmarshal([]byte(answer.Response), &response); {
-	case err != nil:
-		return nil, false, err
-	case response.Error != nil:
-		return nil, false, errors.New(response.Error.Message)
-	case response.Result.IsError && len(response.Result.Content) > 0:
-		return nil, false, errors.New(response.Result.Content[0].Text)
-	}
-	data := response.Result.StructuredContent.Data
+	data := answer.StructuredContent.Data
 	slices.Reverse(data.Calls)
 	for i := range data.Calls {
 		call := &data.Calls[i]

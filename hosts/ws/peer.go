@@ -25,6 +25,8 @@ type request struct {
 	Method    string          `json:"method"`
 	Params    json.RawMessage `json:"params"`
 	Confirmed bool            `json:"confirmed"`
+	// Answers says that the page will put the server's questions about this call to the person.
+	Answers bool `json:"answers"`
 }
 
 // reply is a message to the page: the answer to the request with its ID, or an Event.
@@ -40,6 +42,9 @@ type reply struct {
 	Server  string          `json:"server,omitempty"`
 	Version string          `json:"version,omitempty"`
 	Calls   []history.Entry `json:"calls,omitzero"`
+	Status  *status         `json:"status,omitempty"`
+	// Question is what the server asks about the call with this ID.
+	Question string `json:"question,omitempty"`
 
 	Error string `json:"error,omitempty"`
 }
@@ -51,6 +56,7 @@ type peer struct {
 	drop    context.CancelFunc
 	writing sync.Mutex
 	running sync.Map // request id to context.CancelCauseFunc
+	asked   sync.Map // request id to the chan bool that takes the person's answer
 	calls   chan struct{}
 	work    sync.WaitGroup
 }
@@ -67,6 +73,7 @@ func (c *Console) serve(conn *websocket.Conn) {
 
 	p.send(reply{Event: "hello", Server: c.server.link.URL(), Version: c.options.Version})
 	p.work.Go(func() { p.ping(ctx) })
+	p.work.Go(func() { p.followStatus(ctx) })
 	p.work.Go(func() { p.followHistory(ctx) })
 	for alive("") == nil {
 		_, message, err := conn.ReadMessage()
@@ -88,12 +95,16 @@ func (p *peer) receive(ctx context.Context, r request) {
 		p.answer(ctx, r, p.classify)
 	case "rpc":
 		p.start(ctx, r)
+	case "answer":
+		if answer, ok := p.asked.LoadAndDelete(r.ID); ok {
+			answer.(chan bool) <- r.Confirmed
+		}
 	case "cancel":
 		if cancel, ok := p.running.Load(r.ID); ok {
 			cancel.(context.CancelCauseFunc)(remote.ErrCancelled)
 		}
 	default:
-		p.send(reply{ID: r.ID, Error: "op must be classify, rpc or cancel"})
+		p.send(reply{ID: r.ID, Error: "op must be classify, rpc, answer or cancel"})
 	}
 }
 
@@ -107,7 +118,7 @@ func (p *peer) start(ctx context.Context, r request) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	p.running.Store(r.ID, cancel)
 	p.work.Go(func() {
-		p.answer(ctx, r, p.server.relay)
+		p.answer(ctx, r, p.call)
 		p.running.Delete(r.ID)
 		cancel(nil)
 		<-p.calls

@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -18,6 +21,10 @@ import (
 type upstream struct {
 	link   *remote.Link
 	lastID atomic.Int64
+	// tools is the latest list that the server gave.
+	tools atomic.Pointer[toolList]
+	// hasToken says that the person gave the console a token for this server.
+	hasToken bool
 }
 
 func newUpstream(o Options) (*upstream, error) {
@@ -27,29 +34,41 @@ func newUpstream(o Options) (*upstream, error) {
 	}
 	link.Introduce(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,`+
 		`"capabilities":{"elicitation":{}},"clientInfo":{"name":%q,"version":%q}}}`, mcp.ProtocolVersion20251125, ClientName, o.Version))
-	return &upstream{link: link}, nil
+	return &upstream{link: link, hasToken: hasForeignToken(o)}, nil
 }
 
-// relay sends a page's request, and keeps both messages as text so that no value is rounded on the way.
-func (u *upstream) relay(ctx context.Context, r request) (reply, error) {
-	if r.Method == string(mcp.MethodInitialize) || r.Method == "" {
-		return reply{}, errors.New("method must be an MCP request other than initialize")
-	}
-	if !r.Confirmed && writes(r) {
-		return reply{NeedsConfirmation: true}, nil
-	}
+// hasForeignToken is false for the console's own server, which takes the console's token.
+func hasForeignToken(o Options) bool {
+	return slices.ContainsFunc(o.Headers, func(header string) bool {
+		name, value, _ := strings.Cut(header, ":")
+		return strings.EqualFold(strings.TrimSpace(name), "Authorization") && strings.TrimSpace(value) != "Bearer "+o.Token
+	})
+}
+
+// asker puts the server's question to a person, and reports whether the answer is yes.
+type asker func(ctx context.Context, question string) bool
+
+func decline(context.Context, string) bool { return false }
+
+// relay sends a request, and keeps both messages as text so that no value is rounded on the way.
+func (u *upstream) relay(ctx context.Context, method mcp.MCPMethod, params json.RawMessage, ask asker) (reply, error) {
 	message, err := result.Marshal(struct {
 		JSONRPC string `json:"jsonrpc"`
 		remote.Envelope
-	}{mcp.JSONRPC_VERSION, remote.Envelope{ID: strconv.AppendInt(nil, u.lastID.Add(1), 10), Method: mcp.MCPMethod(r.Method), Params: r.Params}})
+	}{mcp.JSONRPC_VERSION, remote.Envelope{ID: strconv.AppendInt(nil, u.lastID.Add(1), 10), Method: method, Params: params}})
 	if err != nil {
 		return reply{}, err
 	}
+	// The stream is read on while a person thinks, since the server may give up on its question.
+	var questions sync.WaitGroup
+	defer questions.Wait()
+	asking, stopAsking := context.WithCancel(ctx)
+	defer stopAsking()
 	answer := reply{Request: string(message)}
 	err = u.link.Send(ctx, message, func(received []byte) {
 		var e remote.Envelope
 		if _ = json.Unmarshal(received, &e); e.Method == mcp.MethodElicitationCreate {
-			u.confirm(ctx, e.ID, r.Confirmed)
+			questions.Go(func() { u.answerQuestion(asking, e, ask) })
 		} else if e.Method == "" {
 			answer.Response = string(received)
 		}
@@ -60,21 +79,28 @@ func (u *upstream) relay(ctx context.Context, r request) (reply, error) {
 	return answer, err
 }
 
-// confirm answers the server's question with what the person has already said on the page.
-func (u *upstream) confirm(ctx context.Context, id json.RawMessage, confirmed bool) {
+func (u *upstream) answerQuestion(ctx context.Context, question remote.Envelope, ask asker) {
+	var params struct{ Message string }
 	answer := `{"action":"decline"}`
-	if confirmed {
+	if json.Unmarshal(question.Params, &params) == nil && ask(ctx, params.Message) {
 		answer = `{"action":"accept","content":{"confirm":true}}`
 	}
 	// If this is lost, so is the call, which reports it.
-	_ = u.link.Send(ctx, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`, id, answer), func([]byte) {})
+	_ = u.link.Send(ctx, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`, question.ID, answer), func([]byte) {})
 }
 
-func writes(r request) bool {
-	var params struct {
-		Name      string
-		Arguments map[string]json.RawMessage
+// fetch makes a request of the console's own, and decodes its result.
+func fetch[Result any](ctx context.Context, u *upstream, method mcp.MCPMethod, params string) (Result, error) {
+	var response struct {
+		Result Result
+		Error  *struct{ Message string }
 	}
-	_ = json.Unmarshal(r.Params, &params)
-	return r.Method == string(mcp.MethodToolsCall) && params.Name == "write-query" && string(params.Arguments["dry_run"]) != "true"
+	answer, err := u.relay(ctx, method, json.RawMessage(params), decline)
+	if err == nil {
+		err = json.Unmarshal([]byte(answer.Response), &response)
+	}
+	if err == nil && response.Error != nil {
+		err = errors.New(response.Error.Message)
+	}
+	return response.Result, err
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -39,7 +39,9 @@ type Link struct {
 	header http.Header
 	client *http.Client
 
-	mu        sync.Mutex
+	// turn guards the fields below. It is a channel so that a call can be cancelled while it waits for
+	// another's handshake with a server that hangs.
+	turn      chan struct{}
 	handshake []byte
 	session   session
 }
@@ -66,7 +68,7 @@ func NewLink(address string, headers []string) (*Link, error) {
 		}
 		header.Add(name, strings.TrimSpace(value))
 	}
-	return &Link{url: u, header: header, client: &http.Client{
+	return &Link{url: u, header: header, turn: make(chan struct{}, 1), client: &http.Client{
 		Transport: http.DefaultTransport.(*http.Transport).Clone(),
 		// The headers hold credentials, which are for this address alone.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -75,10 +77,21 @@ func NewLink(address string, headers []string) (*Link, error) {
 
 // Introduce sets the initialize request to send before the first message.
 func (l *Link) Introduce(initialize []byte) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.turn <- struct{}{}
+	defer l.unlock()
 	l.handshake, l.session = initialize, session{}
 }
+
+func (l *Link) lock(ctx context.Context) error {
+	select {
+	case l.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("the server has not answered the handshake, and nothing was sent: %w", ctx.Err())
+	}
+}
+
+func (l *Link) unlock() { <-l.turn }
 
 // Send posts one message, and gives deliver all that comes back: notifications and requests, then the answer.
 func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) error {
@@ -87,8 +100,10 @@ func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) e
 		return err
 	}
 	if e.Method == mcp.MethodInitialize {
-		l.mu.Lock()
-		defer l.mu.Unlock()
+		if err := l.lock(ctx); err != nil {
+			return err
+		}
+		defer l.unlock()
 		l.handshake = message
 		return l.initialize(ctx, deliver)
 	}
@@ -116,8 +131,10 @@ func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) e
 
 // join returns a session other than the lost one.
 func (l *Link) join(ctx context.Context, lost session) (session, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	if err := l.lock(ctx); err != nil {
+		return session{}, err
+	}
+	defer l.unlock()
 	if l.handshake == nil || l.session != lost && l.session.revision != "" {
 		return l.session, nil
 	}
@@ -188,10 +205,13 @@ func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, 
 		if err == nil {
 			return reply, nil
 		}
+		if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+			return nil, fmt.Errorf("%w, and nothing was sent: %w", ErrUnreachable, untrusted)
+		}
 		if failed, ok := errors.AsType[*net.OpError](err); !ok || failed.Op != "dial" {
 			return nil, fmt.Errorf("no answer from the server, so the outcome is unknown: %w", errors.Unwrap(err))
 		} else if time.Now().After(giveUp) || ctx.Err() != nil {
-			return nil, fmt.Errorf("the server cannot be reached, and nothing was sent: %w", failed)
+			return nil, fmt.Errorf("%w, and nothing was sent: %w", ErrUnreachable, failed)
 		}
 	}
 }
@@ -199,10 +219,12 @@ func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, 
 // Close ends the session, so that the server need not remember it.
 func (l *Link) Close() {
 	defer l.client.CloseIdleConnections()
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
+	if l.lock(ctx) != nil {
+		return
+	}
+	defer l.unlock()
 	if request, err := http.NewRequestWithContext(ctx, http.MethodDelete, l.url.String(), nil); err == nil && l.session.id != "" {
 		request.Header = l.headers(l.session, Envelope{})
 		if reply, err := l.client.Do(request); err == nil {
@@ -213,3 +235,12 @@ func (l *Link) Close() {
 
 // URL is the server's address, without a password.
 func (l *Link) URL() string { return l.url.Redacted() }
+
+// SessionID changes when the server has forgotten the client. It is empty before the handshake.
+func (l *Link) SessionID(ctx context.Context) string {
+	if l.lock(ctx) != nil {
+		return ""
+	}
+	defer l.unlock()
+	return l.session.id
+}

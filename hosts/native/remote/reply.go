@@ -30,10 +30,8 @@ func read(reply *http.Response, deliver func([]byte)) error {
 	switch {
 	case json.Unmarshal(body, &e) == nil && e.ID != nil && string(e.ID) != "null":
 		deliver(body)
-	case reply.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("the server answered %s: give --header 'Authorization: Bearer TOKEN' with a token that it accepts", reply.Status)
 	case reply.StatusCode >= http.StatusMultipleChoices:
-		return fmt.Errorf("the server answered %s: %.300s", reply.Status, body)
+		return &StatusError{Code: reply.StatusCode, status: reply.Status, body: string(body), retryAfter: reply.Header.Get("Retry-After")}
 	}
 	return nil
 }

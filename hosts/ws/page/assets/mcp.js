@@ -7,8 +7,17 @@ export const explained = (message) => (message === "missing X-Database-URI heade
   ? `The server has no database (${message}). Start the console with a connection string, or with --demo.`
   : message);
 
+// send gives the raw exchange, {request, response, ms}. A call of a tool that writes, unless it is a dry
+// run, is sent only when confirmed; without that the answer is {needs_confirmation: true}.
+//
+// The server may ask about a call under way. onQuestion(text, ended) then resolves with true for yes, and
+// the signal ended aborts when the call is over. Without onQuestion, confirmed is the answer.
+export const send = (method, params, { signal, confirmed = false, onQuestion } = {}) =>
+  request({ op: "rpc", method, params, confirmed, answers: Boolean(onQuestion) }, signal, onQuestion);
+
 export async function ask(method, params = {}, signal) {
-  const { response } = await request({ op: "rpc", method, params }, signal);
+  const { response, needs_confirmation: held } = await send(method, params, { signal });
+  if (held) throw new Error(`${params.name} would write, so it was not sent.`);
   const { result, error } = parse(response);
   if (error) throw new Error(error.message);
   return result;
@@ -35,13 +44,4 @@ export async function readResource(uri) {
   return parse((await ask("resources/read", { uri })).contents[0].text);
 }
 
-// The server's tools by name, as of the latest loadTools.
-export const tools = new Map();
-
-export async function loadTools() {
-  const listed = await list("tools/list", "tools");
-  tools.clear();
-  for (const tool of listed) tools.set(tool.name, tool);
-}
-
-export const propertiesOf = (name) => tools.get(name)?.inputSchema.properties ?? {};
+export { propertiesOf, tools, whenConnected as loadTools } from "./connection.js";

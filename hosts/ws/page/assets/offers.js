@@ -1,6 +1,7 @@
 // The Tools, Resources and Prompts tabs.
+import { tools, writes } from "./connection.js";
 import { $ } from "./dom.js";
-import { ask, list, tools } from "./mcp.js";
+import { ask, list } from "./mcp.js";
 import { createPicker } from "./picker.js";
 import { showTab } from "./tabs.js";
 
@@ -22,7 +23,7 @@ export function offerTools() {
     name,
     description,
     schema: inputSchema,
-    writes: name === "write-query",
+    writes: writes(name),
     params: (values) => ({ name, arguments: values }),
   })));
 }

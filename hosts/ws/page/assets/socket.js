@@ -5,7 +5,7 @@ const MAX_MESSAGE_BYTES = 4 << 20;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
 
-const listeners = { hello: [], history: [], lost: [] };
+const listeners = { hello: [], history: [], status: [], lost: [] };
 const pending = new Map();
 let socket;
 let lastID = 0;
@@ -30,7 +30,19 @@ export function connect() {
   };
 }
 
+async function answerQuestion({ id, question }) {
+  const call = pending.get(Number(id));
+  if (!call) return;
+  let confirmed = false;
+  try {
+    confirmed = (await call.onQuestion(question, call.ended)) === true;
+  } finally {
+    if (!call.ended.aborted) socket.send(stringify({ op: "answer", id, confirmed }));
+  }
+}
+
 function receive(message) {
+  if (message.event === "question") return answerQuestion(message);
   if (message.event) {
     retryMS = FIRST_RETRY_MS;
     for (const listener of listeners[message.event] ?? []) listener(message);
@@ -43,7 +55,8 @@ function receive(message) {
 }
 
 // request resolves with the console's answer. Aborting the signal asks the console to cancel.
-export async function request(message, signal) {
+export async function request(message, signal, onQuestion) {
+  if (signal?.aborted) throw new Error("cancelled");
   if (socket?.readyState !== WebSocket.OPEN) throw new Error("The console is not connected, so nothing was sent.");
   const id = ++lastID;
   const text = stringify({ id, ...message });
@@ -53,5 +66,7 @@ export async function request(message, signal) {
   }
   socket.send(text);
   signal?.addEventListener("abort", () => pending.has(id) && socket.send(stringify({ op: "cancel", id })));
-  return new Promise((resolve, reject) => pending.set(id, { resolve, reject }));
+  const end = new AbortController();
+  return new Promise((resolve, reject) => pending.set(id, { resolve, reject, onQuestion, ended: end.signal }))
+    .finally(() => end.abort());
 }

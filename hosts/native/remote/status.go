@@ -1,0 +1,27 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// ErrUnreachable is in the error of a message that was not sent, because the server took no connection.
+var ErrUnreachable = errors.New("the server cannot be reached")
+
+// StatusError is an HTTP answer that holds no MCP message, from the server or from a proxy before it.
+type StatusError struct {
+	Code int
+
+	status, body, retryAfter string
+}
+
+func (e *StatusError) Error() string {
+	switch {
+	case e.Code == http.StatusUnauthorized:
+		return fmt.Sprintf("the server answered %s: give --header 'Authorization: Bearer TOKEN' with a token that it accepts", e.status)
+	case e.retryAfter != "":
+		return fmt.Sprintf("the server answered %s (Retry-After: %.40s): %.300s", e.status, e.retryAfter, e.body)
+	}
+	return fmt.Sprintf("the server answered %s: %.300s", e.status, e.body)
+}

@@ -1,0 +1,66 @@
+package ws
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// call sends a page's request to the server, but holds back a write that the person has not confirmed.
+func (p *peer) call(ctx context.Context, r request) (reply, error) {
+	method := mcp.MCPMethod(r.Method)
+	if method == mcp.MethodInitialize || method == "" {
+		return reply{}, errors.New("method must be an MCP request other than initialize")
+	}
+	if method == mcp.MethodToolsCall && !r.Confirmed {
+		if writes, err := p.server.wouldWrite(ctx, r.Params); writes || err != nil {
+			return reply{NeedsConfirmation: writes}, err
+		}
+	}
+	return p.server.relay(ctx, method, r.Params, func(ctx context.Context, question string) bool {
+		if r.Answers {
+			return p.askPerson(ctx, r.ID, question)
+		}
+		return r.Confirmed
+	})
+}
+
+func (p *peer) askPerson(ctx context.Context, id int64, question string) bool {
+	answer := make(chan bool, 1)
+	p.asked.Store(id, answer)
+	defer p.asked.CompareAndDelete(id, answer)
+	p.send(reply{Event: "question", ID: id, Question: question})
+	select {
+	case yes := <-answer:
+		return yes
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// wouldWrite reports whether a tools/call may change data, by what the server declares of the tool.
+func (u *upstream) wouldWrite(ctx context.Context, params json.RawMessage) (bool, error) {
+	var call struct {
+		Name      string
+		Arguments map[string]json.RawMessage
+	}
+	_ = json.Unmarshal(params, &call) // the server reports params of the wrong shape
+	if t, listed := u.tools.Load().find(call.Name); listed && !t.writes() {
+		return false, nil
+	}
+	// The server may have been restarted with other tools since the last look.
+	tools, err := u.listTools(ctx)
+	if err != nil {
+		return false, err
+	}
+	t, listed := tools.find(call.Name)
+	if reason := u.whyNoWrites(tools); call.Name == writeQuery && reason != "" {
+		return false, fmt.Errorf("%s Nothing was sent.", reason) //nolint:staticcheck // sentences, for the page
+	}
+	// The server refuses a tool that it does not list, and says why.
+	isDryRun := t.hasDryRun() && string(call.Arguments["dry_run"]) == "true"
+	return listed && t.writes() && !isDryRun, nil
+}

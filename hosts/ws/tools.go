@@ -1,0 +1,94 @@
+package ws
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/result"
+)
+
+const writeQuery = "write-query"
+
+// tool is what the console needs of an entry of tools/list. The page gets the whole entry.
+type tool struct {
+	Name        string
+	Annotations mcp.ToolAnnotation
+	InputSchema struct{ Properties map[string]json.RawMessage }
+}
+
+// writes holds unless the server declares otherwise, as MCP's defaults have it.
+func (t tool) writes() bool {
+	readOnly, destructive := t.Annotations.ReadOnlyHint, t.Annotations.DestructiveHint
+	return (readOnly == nil || !*readOnly) && (destructive == nil || *destructive)
+}
+
+func (t tool) hasDryRun() bool { return t.InputSchema.Properties["dry_run"] != nil }
+
+type toolList struct {
+	tools   []tool
+	entries []json.RawMessage
+}
+
+// find takes a nil list for an empty one.
+func (l *toolList) find(name string) (tool, bool) {
+	if l != nil {
+		if i := slices.IndexFunc(l.tools, func(t tool) bool { return t.Name == name }); i >= 0 {
+			return l.tools[i], true
+		}
+	}
+	return tool{}, false
+}
+
+func (l *toolList) writers() (names []string) {
+	for _, t := range l.tools {
+		if t.writes() {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+type toolsPage struct {
+	Tools      []json.RawMessage
+	NextCursor string
+}
+
+// listTools asks the server. It costs nothing under --rate-limit.
+func (u *upstream) listTools(ctx context.Context) (*toolList, error) {
+	list := &toolList{}
+	for params := `{}`; ; {
+		page, err := fetch[toolsPage](ctx, u, mcp.MethodToolsList, params)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range page.Tools {
+			var t tool
+			if err := json.Unmarshal(entry, &t); err != nil {
+				return nil, fmt.Errorf("the server's list of tools cannot be read: %w", err)
+			}
+			list.tools, list.entries = append(list.tools, t), append(list.entries, entry)
+		}
+		if page.NextCursor == "" {
+			u.tools.Store(list)
+			return list, nil
+		}
+		params = fmt.Sprintf(`{"cursor":%s}`, result.AppendString(nil, page.NextCursor))
+	}
+}
+
+// whyNoWrites says why a statement cannot be run as a write, or nothing if it can.
+func (u *upstream) whyNoWrites(list *toolList) string {
+	switch _, listed := list.find(writeQuery); {
+	case listed:
+		return ""
+	case len(list.writers()) > 0:
+		return "This server does not offer write-query (--tools)."
+	case u.hasToken:
+		return "This token cannot write: it is a read token, or the server has --read-only or --tools."
+	}
+	return "This server cannot write: it has --read-only or --tools."
+}
