@@ -52,7 +52,7 @@ func TestSizes(t *testing.T) {
 
 func TestOnlyRealToolsAreNamed(t *testing.T) {
 	tools := strings.Fields(`read-query write-query query-metrics query-slow-sql describe-schema search-guides
-		explain-query check-health find-gaps plot-query export-query query-history check-storage import-file undo-write backup-database`)
+		explain-query check-health find-gaps plot-query export-query query-history check-storage find-anomalies import-file undo-write backup-database`)
 	others := strings.Fields("kwbase-sql-slow start-single-replica")
 	hyphenated := regexp.MustCompile("`([a-z]+(?:-[a-z]+)+)`")
 	for _, guide := range append(All(), Guide{Name: "instructions", Text: Instructions()}) {
@@ -75,6 +75,11 @@ func TestSearchRanking(t *testing.T) {
 		"time_bucket":                   "Downsample",
 		"ＴＩＭＥ＿ＢＵＣＫＥＴ":                   "Downsample",
 		"bucket":                        "Downsample",
+		"anomaly":                       "Find anomalies",
+		"异常检测":                          "Find anomalies",
+		"energy across a counter reset": "Energy used",
+		"forecast":                      "Forecast a day",
+		"hide a column":                 "Hide columns",
 		"gapfill":                       "Fill gaps",
 		"latest value for each device":  "Read a time range",
 		"lag()":                         "Differences and",

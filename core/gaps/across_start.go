@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"kwdb-mcp-server/core/internal/scope"
 )
 
 // mostDevices bounds the memory that gapsAcrossStart takes.
@@ -16,8 +18,8 @@ func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 	if deviceCount > mostDevices {
 		return nil, fmt.Errorf("%d devices match, and one call checks at most %d; give where to take a part of them", deviceCount, mostDevices)
 	}
-	rows := Rows{devices: s.devices}
-	if err := read(s.perDevice("max(%[1]s)", s.upTo(s.from)), &rows); err != nil {
+	rows := Rows{devices: s.Devices}
+	if err := read(s.perDevice("max(%[1]s)", s.upTo(s.From)), &rows); err != nil {
 		return nil, err
 	}
 	lastBefore := make(map[string]string, len(rows.rows))
@@ -33,11 +35,11 @@ func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 		if before == "" || r.values[0] == "" { // it started late, or never came back
 			continue
 		}
-		start, end, err := parseEnds([]string{before, r.values[0]})
+		start, end, err := scope.ParseEnds([]string{before, r.values[0]})
 		if err != nil {
 			return nil, err
 		}
-		if end.Sub(start.Time) > s.tolerance() {
+		if end.Sub(start.Time) > s.plan.tolerance() {
 			gaps = append(gaps, s.gap(r.device, start, end))
 		}
 	}

@@ -3,12 +3,11 @@ package gaps
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
@@ -16,10 +15,6 @@ import (
 
 // mostListed is the length of each list in a report, where the budget allows it.
 const mostListed = 100
-
-// maxDeviceBytes bounds each value that names a device. It is over the longest primary tag, so no two
-// devices of a time-series table come to look alike.
-const maxDeviceBytes = 1000
 
 // Reader runs a query and streams its result into rows.
 type Reader func(sql string, rows *Rows) error
@@ -44,7 +39,7 @@ func (r *Rows) Begin(columns []result.Column) { r.columns, r.rows, r.bytes = col
 // Add takes a row, and says whether more are wanted.
 func (r *Rows) Add(wire [][]byte) bool {
 	n := len(r.devices)
-	added := row{device: r.device(wire)}
+	added := row{device: scope.Device(r.devices, r.columns, wire)}
 	for i := n; i < len(wire); i++ {
 		added.values = append(added.values, string(result.AppendText(nil, r.columns[i], wire[i])))
 	}
@@ -53,32 +48,21 @@ func (r *Rows) Add(wire [][]byte) bool {
 	return r.maxBytes == 0 || r.bytes <= r.maxBytes
 }
 
-func (r *Rows) device(wire [][]byte) json.RawMessage {
-	object := []byte{'{'}
-	for i, name := range r.devices {
-		if i > 0 {
-			object = append(object, ',')
-		}
-		object = result.AppendCutValue(append(result.AppendString(object, name), ':'), r.columns[i], wire[i], maxDeviceBytes)
-	}
-	return append(object, '}')
-}
-
 // Find has the database scan the table, and reports the worst findings that fit the budget.
 func (p *Plan) Find(read Reader, budget result.Budget) (*Report, error) {
-	s := scan{Plan: p, limit: min(cmp.Or(budget.Rows, mostListed), mostListed)}
+	s := scan{Scope: p.scope, plan: p, limit: min(cmp.Or(budget.Rows, mostListed), mostListed)}
 	report, err := s.openWindow(read)
 	if err != nil {
 		return nil, err
 	}
-	rows := Rows{devices: p.devices, maxBytes: budget.Bytes}
+	rows := Rows{devices: s.Devices, maxBytes: budget.Bytes}
 	if err := read(s.latestSQL(), &rows); err != nil {
 		return nil, err
 	}
 	if err := s.addStopped(report, rows.rows); err != nil {
 		return nil, err
 	}
-	if p.table.Type == schema.TimeSeries {
+	if s.Table.Type == schema.TimeSeries {
 		if report.Gaps, err = s.gapsAcrossStart(read, report.DeviceCount); err != nil {
 			return nil, err
 		}
@@ -97,7 +81,7 @@ func (p *Plan) Find(read Reader, budget result.Budget) (*Report, error) {
 }
 
 func (s scan) readGaps(read Reader, rows *Rows) error {
-	if s.table.Type == schema.TimeSeries {
+	if s.Table.Type == schema.TimeSeries {
 		// KWDB refuses SESSION_WINDOW after a condition that its time-series engine cannot evaluate, and
 		// version 2.2 refuses a width in milliseconds.
 		err := read(s.sessionGapsSQL(), rows)
@@ -111,41 +95,26 @@ func (s scan) readGaps(read Reader, rows *Rows) error {
 // openWindow fixes the window by the database's clock and zone, and starts the report.
 func (s *scan) openWindow(read Reader) (*Report, error) {
 	var window Rows
-	err := read(s.windowSQL(), &window)
+	err := read(s.WindowSQL(defaultSpan(s.plan.interval)), &window)
 	if err != nil {
 		return nil, err
 	}
-	if len(window.rows) != 1 {
-		return nil, errors.New("the database did not give the time")
+	var values []string
+	if len(window.rows) == 1 {
+		values = window.rows[0].values
 	}
-	values := window.rows[0].values
-	if s.from, s.to, err = parseEnds(values); err != nil {
+	if s.Window, err = s.ReadWindow(values); err != nil {
 		return nil, err
 	}
-	future := values[2] == "true"
-	if !s.from.Before(s.to.Time) {
-		if future || s.until == (moment{}) {
-			return nil, fmt.Errorf("since (%s) must be in the past, and now is %s", s.from.text, s.to.text)
-		}
-		return nil, fmt.Errorf("since (%s) must be before until (%s); a date alone is the start of that day", s.from.text, s.to.text)
-	}
 	report := &Report{
-		Table: s.table.SQLName(), TimeColumn: s.time.Name, DeviceColumns: s.devices,
-		Interval: metrics.FormatSpan(s.interval), Tolerance: metrics.FormatSpan(s.tolerance()),
-		Since: s.from.text, Until: s.to.text, Zone: values[3], Stopped: []Stopped{}, Gaps: []Gap{},
+		Table: s.Table.SQLName(), TimeColumn: s.Time.Name, DeviceColumns: s.Devices,
+		Interval: metrics.FormatSpan(s.plan.interval), Tolerance: metrics.FormatSpan(s.plan.tolerance()),
+		Since: s.From.Text, Until: s.To.Text, Zone: s.Zone, Stopped: []Stopped{}, Gaps: []Gap{},
 	}
-	if future {
-		report.note("until is in the future, so the window ends now.")
-		s.until = moment{}
+	if s.WasFuture {
+		report.note(scope.FutureNotice)
 	}
 	return report, nil
-}
-
-func parseEnds(values []string) (start, end instant, err error) {
-	if start, err = parseInstant(values[0]); err == nil {
-		end, err = parseInstant(values[1])
-	}
-	return start, end, err
 }
 
 func (s scan) addStopped(report *Report, rows []row) (err error) {
@@ -159,12 +128,12 @@ func (s scan) addStopped(report *Report, rows []row) (err error) {
 		return err
 	}
 	for _, r := range rows[:min(len(rows), report.StoppedCount)] {
-		last, err := parseInstant(r.values[0])
+		last, err := scope.ParseInstant(r.values[0])
 		if err != nil {
 			return err
 		}
-		silence := s.to.Sub(last.Time)
-		report.Stopped = append(report.Stopped, Stopped{r.device, last.text, metrics.FormatSpan(silence), silence.Seconds(), int64(silence / s.interval)})
+		silence := s.To.Sub(last.Time)
+		report.Stopped = append(report.Stopped, Stopped{r.device, last.Text, metrics.FormatSpan(silence), silence.Seconds(), int64(silence / s.plan.interval)})
 	}
 	return nil
 }
@@ -179,7 +148,7 @@ func (s scan) addGaps(report *Report, rows []row) error {
 	}
 	report.GapCount += count
 	for _, r := range rows {
-		start, end, err := parseEnds(r.values)
+		start, end, err := scope.ParseEnds(r.values)
 		if err != nil {
 			return err
 		}
@@ -188,8 +157,8 @@ func (s scan) addGaps(report *Report, rows []row) error {
 	return nil
 }
 
-func (s scan) gap(device json.RawMessage, start, end instant) Gap {
+func (s scan) gap(device json.RawMessage, start, end scope.Instant) Gap {
 	length := end.Sub(start.Time)
-	missed := int64(length.Round(s.interval)/s.interval) - 1
-	return Gap{device, start.text, end.text, metrics.FormatSpan(length), length.Seconds(), missed}
+	missed := int64(length.Round(s.plan.interval)/s.plan.interval) - 1
+	return Gap{device, start.Text, end.Text, metrics.FormatSpan(length), length.Seconds(), missed}
 }

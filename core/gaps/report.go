@@ -53,17 +53,16 @@ func (r *Report) note(sentence string) { r.Notice = strings.TrimSpace(r.Notice +
 
 // explain adds what a reader could otherwise get wrong.
 func (s scan) explain(r *Report) {
-	if s.since == (moment{}) {
-		r.note("The window is the default, " + metrics.FormatSpan(defaultSpan(s.interval)) + "; give since to change it.")
+	if s.IsDefault {
+		r.note("The window is the default, " + metrics.FormatSpan(defaultSpan(s.plan.interval)) + "; give since to change it.")
 	}
-	if len(s.devices) == 0 {
+	if len(s.Devices) == 0 {
 		r.note("All rows count as one device.")
 	}
-	endsNow := s.until == moment{} || s.until.sql == nowSQL
 	switch {
 	case r.DeviceCount == 0:
 		r.note("Nothing was checked: no reading matches up to the window's end. Look at where and until.")
-	case r.StoppedCount > 0 && !endsNow:
+	case r.StoppedCount > 0 && !s.EndsNow:
 		r.note("Stopped means silent at until; a device may have reported since.")
 	case r.StoppedCount == r.DeviceCount:
 		r.note("Every device has stopped. If the data is historical, set until to its end.")

@@ -1,13 +1,11 @@
 package plot
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"time"
 
+	"kwdb-mcp-server/core/internal/cell"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -34,7 +32,7 @@ type Builder struct {
 	span   Range
 	// unplaced counts the rows that have no x.
 	rows, unplaced int
-	text           []byte
+	cells          cell.Reader
 	err            error
 }
 
@@ -80,7 +78,7 @@ func (b *Builder) add(row [][]byte) error {
 	}
 	b.span = b.span.With(x)
 	for i, column := range b.roles.values {
-		y := b.number(b.columns[column], row[column])
+		y := b.cells.Number(b.columns[column], row[column])
 		traces[i].observe(reading{Point{x, y}, xWire, row[column]})
 	}
 	return nil
@@ -94,7 +92,7 @@ func (b *Builder) place(row [][]byte) (x float64, wire []byte, err error) {
 	column, wire := b.columns[b.roles.x], row[b.roles.x]
 	switch b.scale {
 	case Numbers:
-		return b.number(column, wire), wire, nil
+		return b.cells.Number(column, wire), wire, nil
 	case Times, Dates:
 		return b.seconds(column, wire), wire, nil
 	case Labels:
@@ -124,31 +122,10 @@ func (b *Builder) tracesOf(row [][]byte) (traces []trace, err error) {
 	return b.traces[index], nil
 }
 
-// number is NaN for NULL and for an infinity. It is infinite for a decimal that is too large for a float.
-func (b *Builder) number(column result.Column, wire []byte) float64 {
-	if column.Binary {
-		b.text = result.AppendText(b.text[:0], column, wire)
-		wire = b.text
-	}
-	if len(wire) > 0 {
-		if v, err := strconv.ParseFloat(string(wire), 64); err == nil && !math.IsInf(v, 0) || errors.Is(err, strconv.ErrRange) {
-			return v
-		}
-	}
-	return math.NaN()
-}
-
-// seconds reads a time that has no zone as UTC. It is NaN for NULL, infinity and years outside 1 to 9999.
+// seconds is NaN for a value that is no time.
 func (b *Builder) seconds(column result.Column, wire []byte) float64 {
-	const date = len(time.DateOnly)
-	switch b.text = result.AppendText(b.text[:0], column, wire); {
-	case len(b.text) == date:
-		b.text = append(b.text, "T00:00:00Z"...)
-	case len(b.text) > date && !bytes.ContainsAny(b.text[date:], "Z+-"):
-		b.text = append(b.text, 'Z')
-	}
-	var t time.Time
-	if t.UnmarshalText(b.text) != nil {
+	t, ok := b.cells.Time(column, wire)
+	if !ok {
 		return math.NaN()
 	}
 	return float64(t.Unix()) + float64(t.Nanosecond())/1e9

@@ -69,7 +69,13 @@ type Panel struct {
 	// Name says what is measured, unless the series' own names do.
 	Name   string
 	Series []Series
+	// Band, if it has points, is the range in which the values were expected. Marked is the x that the panel is about.
+	Band   []BandPoint
+	Marked *Range
 }
+
+// BandPoint is a range of y at one x.
+type BandPoint struct{ X, Low, High float64 }
 
 // Series is one line, or one colour of bars.
 type Series struct {
@@ -101,6 +107,9 @@ func (p Panel) Values() Range {
 				values = values.With(point.Y)
 			}
 		}
+	}
+	for _, point := range p.Band {
+		values = values.With(point.Low).With(point.High)
 	}
 	if values == emptyRange {
 		return Range{0, 1}

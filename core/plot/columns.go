@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/cell"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -20,15 +21,7 @@ type roles struct {
 }
 
 func scaleOf(c result.Column) Scale {
-	switch result.TypeName(c.OID) {
-	case "int1", "int2", "int4", "int8", "float4", "float8", "numeric":
-		return Numbers
-	case "timestamp", "timestamptz":
-		return Times
-	case "date":
-		return Dates
-	}
-	return Labels
+	return [...]Scale{cell.Other: Labels, cell.Number: Numbers, cell.Timestamp: Times, cell.Date: Dates}[cell.KindOf(c)]
 }
 
 // chooseRoles takes the first time column for x, or else the first column that leaves a number to draw.
@@ -36,8 +29,8 @@ func scaleOf(c result.Column) Scale {
 func chooseRoles(columns []result.Column, seriesBy string) (roles, error) {
 	r := roles{names: result.UniqueNames(withCutNames(columns)), x: none, group: none}
 	if seriesBy != "" {
-		if r.group = findName(result.UniqueNames(columns), seriesBy); r.group == none {
-			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, 100), listColumns(columns))
+		if r.group = cell.FindName(result.UniqueNames(columns), seriesBy); r.group == none {
+			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, 100), cell.List(columns))
 		}
 	}
 	free := func(scales ...Scale) (found []int) {
@@ -52,7 +45,7 @@ func chooseRoles(columns []result.Column, seriesBy string) (roles, error) {
 	switch {
 	case len(numbers) == 0:
 		return r, fmt.Errorf("there is no numeric column to draw among %s; select one, count with count(*) and GROUP BY, "+
-			"or cast with ::FLOAT8", listColumns(columns))
+			"or cast with ::FLOAT8", cell.List(columns))
 	case len(times) > 0:
 		r.x = times[0]
 	case len(numbers) > 1 && (len(texts) == 0 || numbers[0] < texts[0]):
@@ -80,23 +73,6 @@ func withCutNames(columns []result.Column) []result.Column {
 		columns[i].Name = result.Cut(columns[i].Name, maxNameBytes)
 	}
 	return columns
-}
-
-// findName also takes a name as it was typed in the SQL: quoted, qualified or in another case.
-func findName(names []string, typed string) int {
-	if at := slices.Index(names, typed); at != none {
-		return at
-	}
-	bare := strings.Trim(typed[strings.LastIndexByte(typed, '.')+1:], "\"'` ")
-	return slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, bare) })
-}
-
-func listColumns(columns []result.Column) string {
-	var list []string
-	for _, c := range withCutNames(columns) {
-		list = append(list, c.Name+" ("+result.TypeName(c.OID)+")")
-	}
-	return result.Cut(strings.Join(list, ", "), 600)
 }
 
 // unitSuffixes are the endings of a column's name that can only be units.

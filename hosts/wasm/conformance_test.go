@@ -26,6 +26,7 @@ var caseFiles = map[string]func(*testing.T, string){
 	"metrics/health.jsonl":   eachCase(checkHealth),
 	"advice/hints.jsonl":     eachCase(checkHint),
 	"advice/plans.jsonl":     eachCase(checkPlanReview),
+	"anomaly/series.jsonl":   eachCase(checkSeries),
 }
 
 func eachCase[T any](check func(*testing.T, T)) func(*testing.T, string) {

@@ -89,13 +89,21 @@ WITH spikes (meter_id, newest, oldest) AS (
                WHEN kind = 'cold storage' THEN 0.55 + 0.12 * cos((hour_of_day - 15) * pi() / 12)
                WHEN weekend AND NOT open_weekends THEN 0.14
                ELSE 0.14 + 0.6 / (1 + exp(2 * (opens_hour - hour_of_day))) / (1 + exp(2 * (hour_of_day - closes_hour)))
-           END AS kw
+           END AS true_kw
     FROM slots, meters m JOIN customers USING (customer_id)
+), measured AS (
+    SELECT *, CASE
+               -- M012 repeated one value for a day and a half, and M008 has read ever higher for a week.
+               WHEN meter_id = 'M012' AND ago BETWEEN 200 AND 343 THEN 0.4 * rated_kw
+               WHEN meter_id = 'M008' AND ago < 672 THEN true_kw * (1 + 0.25 * (672 - ago) / 672)
+               ELSE true_kw
+           END AS kw
+    FROM loads
 ), registers AS (
     -- The register keeps counting while a meter is not reporting.
     SELECT *, (current_date - 21 - installed_on) * 24 * 0.4 * rated_kw
               + sum(round(kw::numeric, 2) / 4) OVER (PARTITION BY meter_id ORDER BY ts) AS kwh
-    FROM loads
+    FROM measured
 )
 INSERT INTO readings
 SELECT ts, meter_id, round((233 - 8 * kw / rated_kw + 2 * random())::numeric, 1), round(kw::numeric, 2), kwh, kw > rated_kw

@@ -44,17 +44,18 @@ func (d *drawing) drawPanels(top float64) {
 		areas[i].left = math.Round(left)
 		area := areas[i]
 		d.drawLegend(legends[i], margin, area.top-legends[i].height)
+		ticks, values := valueAxis(panel, d.chart.Kind, tickCount(height))
+		frame := frame{area, shown, values}
+		d.drawBand(frame, panel)
 		for _, tick := range xTicks {
 			x := area.x(shown.Share(tick.At))
 			d.fill(box{x, area.top, x, area.bottom + 5}, gridLine)
 		}
-		ticks, values := valueAxis(panel, d.chart.Kind, tickCount(height))
 		for _, tick := range ticks {
 			y := area.y(values.Share(tick.At))
 			d.fill(box{area.left, y, area.right, y}, gridColour(tick))
 			d.write(d.small.fit(tick.Label, width), area.left-10, y, fromRight)
 		}
-		frame := frame{area, shown, values}
 		if d.chart.Kind == plot.Bar {
 			d.drawColumns(frame, panel, legends[i], step)
 		} else {

@@ -26,15 +26,7 @@ type gapArguments struct {
 }
 
 func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp.CallToolResult, error) {
-	cat, err := s.catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	entry, _, err := cat.Find(ctx, "", args.Table)
-	if err != nil {
-		return nil, err
-	}
-	table, err := cat.Describe(ctx, entry)
+	tenant, table, err := s.describedTable(ctx, args.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -44,17 +36,11 @@ func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp
 		return nil, err
 	}
 	report, err := plan.Find(func(sql string, rows *gaps.Rows) error {
-		c.sql = sql // for the hint, should the caller's condition be wrong
-		read, err := cat.Tenant.Checked(ctx, sql)
-		if err != nil {
-			return err
-		}
-		return cat.Tenant.Read(ctx, read, nil, rows)
+		return c.readGenerated(ctx, tenant, sql, nil, rows)
 	}, s.budget())
 	if err != nil {
 		return nil, err
 	}
-	c.sql = ""
 	c.rows.Store(int64(len(report.Stopped) + len(report.Gaps)))
 	return dataResult(gaps.ResultType, report)
 }

@@ -23,6 +23,7 @@ func allTools() []tool {
 		searchGuidesTool,
 		explainQueryTool,
 		findGapsTool,
+		findAnomaliesTool,
 		plotQueryTool,
 		exportQueryTool,
 		queryHistoryTool,

@@ -16,13 +16,14 @@ import (
 
 // Request holds exactly one operation.
 type Request struct {
-	Classify    *Classify         `json:"classify,omitempty"`
-	ShapeResult *ShapeResult      `json:"shape_result,omitempty"`
-	PlanMetrics *metrics.Ask      `json:"plan_metrics,omitempty"`
-	PlanHealth  *PlanHealth       `json:"plan_health,omitempty"`
-	JudgeHealth *JudgeHealth      `json:"judge_health,omitempty"`
-	ReviewPlan  *advice.PlanInput `json:"review_plan,omitempty"`
-	Hint        *Hint             `json:"hint,omitempty"`
+	Classify      *Classify         `json:"classify,omitempty"`
+	ShapeResult   *ShapeResult      `json:"shape_result,omitempty"`
+	PlanMetrics   *metrics.Ask      `json:"plan_metrics,omitempty"`
+	PlanHealth    *PlanHealth       `json:"plan_health,omitempty"`
+	JudgeHealth   *JudgeHealth      `json:"judge_health,omitempty"`
+	ReviewPlan    *advice.PlanInput `json:"review_plan,omitempty"`
+	Hint          *Hint             `json:"hint,omitempty"`
+	FindAnomalies *FindAnomalies    `json:"find_anomalies,omitempty"`
 }
 
 // Response holds an operation's result, or why there is none.
@@ -81,8 +82,9 @@ func (r Request) run() ([]byte, error) {
 	offer(r.JudgeHealth != nil, r.JudgeHealth.run)
 	offer(r.ReviewPlan != nil, func() ([]byte, error) { return reviewPlan(*r.ReviewPlan) })
 	offer(r.Hint != nil, r.Hint.run)
+	offer(r.FindAnomalies != nil, r.FindAnomalies.run)
 	if named != 1 {
-		return nil, errors.New("bad request: name exactly one of classify, shape_result, plan_metrics, plan_health, judge_health, review_plan and hint")
+		return nil, errors.New("bad request: name exactly one of classify, shape_result, plan_metrics, plan_health, judge_health, review_plan, hint and find_anomalies")
 	}
 	return operation()
 }

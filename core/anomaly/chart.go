@@ -1,0 +1,77 @@
+package anomaly
+
+import (
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/plot"
+)
+
+// chartedFindings is how many panels can be read in one picture.
+const chartedFindings = 4
+
+func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+
+// draw gives the report a chart of the worst findings. deviceOf gets a device's rows again, as none are kept.
+func (s *search) draw(listed []finding, deviceOf func(finding) (*device, error)) error {
+	if !s.request.Chart || len(listed) == 0 {
+		return nil
+	}
+	chart := plot.Chart{Title: "The worst anomalies, against the expected band", Kind: plot.Line, X: plot.Axis{Name: s.report.TimeColumn, Scale: plot.Times}}
+	if s.zoned {
+		chart.X.Zone = s.options.Zone
+	}
+	chart.X.Range = plot.Range{Low: seconds(listed[0].at), High: seconds(listed[0].at)}
+	for _, f := range listed[:min(len(listed), chartedFindings)] {
+		d, err := deviceOf(f)
+		if err != nil {
+			return err
+		}
+		series := d.series(f.column)
+		judgement, err := detect.Judge(series.Series, s.options)
+		if err != nil {
+			return err
+		}
+		panel := s.panel(f, series, judgement)
+		for _, run := range panel.Series[0].Runs {
+			chart.X.Range = chart.X.Range.With(run[0].X).With(run[len(run)-1].X)
+		}
+		chart.Panels = append(chart.Panels, panel)
+	}
+	s.report.Chart = &chart
+	return nil
+}
+
+func (s *search) panel(f finding, series series, j detect.Judgement) plot.Panel {
+	name, showsIncrease := s.columns[f.column], j.IsCounter && f.kind != detect.CounterReset
+	if showsIncrease {
+		name = "increase of " + name
+	}
+	var points []plot.Point
+	var band []plot.BandPoint
+	for i, at := range series.Times {
+		if at <= s.from {
+			continue
+		}
+		x := float64(at) / 1000
+		switch {
+		case showsIncrease:
+			points = append(points, plot.Point{X: x, Y: j.Judged[i]})
+		case series.Lows != nil:
+			points = append(points, plot.Point{X: x, Y: series.Lows[i]}, plot.Point{X: x, Y: series.Highs[i]})
+		default:
+			points = append(points, plot.Point{X: x, Y: series.Values[i]})
+		}
+		if f.kind != detect.CounterReset {
+			band = append(band, plot.BandPoint{X: x, Low: j.Expected[i] - j.Margin[i], High: j.Expected[i] + j.Margin[i]})
+		}
+	}
+	heading := strings.ReplaceAll(string(f.kind), "_", " ")
+	if device := strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(strings.Trim(string(f.device), "{}")); f.devices > 0 {
+		heading = "Fleet: " + heading + ", as on " + device
+	} else if device != "" {
+		heading = device + ": " + heading
+	}
+	return plot.BandedPanel(heading, name, points, band, plot.Range{Low: seconds(f.start), High: seconds(f.end)})
+}

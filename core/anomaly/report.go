@@ -1,0 +1,178 @@
+package anomaly
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/plot"
+	"kwdb-mcp-server/core/result"
+)
+
+// ResultType is the type of a report's envelope.
+const ResultType = "anomaly_report"
+
+const (
+	maxListedSkips = 10
+	maxNameBytes   = 200
+)
+
+// Report is what a search found. The counts are whole even where the lists are cut.
+type Report struct {
+	Table         string   `json:"table,omitempty"`
+	TimeColumn    string   `json:"time_column"`
+	DeviceColumns []string `json:"device_columns"`
+	Columns       []string `json:"columns"`
+	// Counters are the columns that were judged by their increase, on some device.
+	Counters []string `json:"counters,omitempty"`
+	Since    string   `json:"since,omitempty"`
+	Until    string   `json:"until,omitempty"`
+	Zone     string   `json:"time_zone,omitempty"`
+
+	RowCount         int                 `json:"row_count"`
+	DeviceCount      int                 `json:"device_count"`
+	SeriesCount      int                 `json:"series_count"`
+	AnomalyCount     int                 `json:"anomaly_count"`
+	AnomalousDevices int                 `json:"anomalous_device_count"`
+	Kinds            map[detect.Kind]int `json:"kind_counts"`
+	Anomalies        []Anomaly           `json:"anomalies"`
+	NotJudgedCount   int                 `json:"not_judged_count"`
+	NotJudged        []NotJudged         `json:"not_judged,omitempty"`
+	Truncated        bool                `json:"truncated"`
+	Notice           string              `json:"notice,omitempty"`
+
+	// Chart is set if one was asked for and there is an anomaly to draw.
+	Chart *plot.Chart `json:"-"`
+}
+
+// Anomaly is one fault. That of the fleet has no Device, and the values of a typical one of its Devices.
+type Anomaly struct {
+	Device   json.RawMessage `json:"device"`
+	Fleet    bool            `json:"fleet,omitempty"`
+	Devices  int             `json:"device_count,omitempty"`
+	Column   string          `json:"column"`
+	AlsoIn   []string        `json:"also_in,omitempty"`
+	Kind     detect.Kind     `json:"kind"`
+	Start    string          `json:"start"`
+	End      string          `json:"end"`
+	At       string          `json:"at"`
+	Value    float64         `json:"value"`
+	Expected float64         `json:"expected"`
+	Score    float64         `json:"score"`
+	Summary  string          `json:"summary"`
+}
+
+// NotJudged is a series of which nothing can be said.
+type NotJudged struct {
+	Device json.RawMessage `json:"device"`
+	Column string          `json:"column"`
+	Reason string          `json:"reason"`
+}
+
+func (r *Report) skip(device json.RawMessage, column, reason string) {
+	if r.NotJudgedCount++; len(r.NotJudged) < maxListedSkips {
+		r.NotJudged = append(r.NotJudged, NotJudged{device, column, reason})
+	}
+}
+
+// Note adds a sentence to the notice.
+func (r *Report) Note(sentence string) { r.Notice = strings.TrimSpace(r.Notice + " " + sentence) }
+
+func (s *search) finish(listed []finding) *Report {
+	r := &s.report
+	r.Columns, r.Anomalies = s.columns, []Anomaly{}
+	if s.zoned {
+		r.Zone = s.options.Zone.String()
+	}
+	for _, name := range s.columns {
+		if s.counters[name] {
+			r.Counters = append(r.Counters, name)
+		}
+	}
+	for _, f := range listed {
+		r.Anomalies = append(r.Anomalies, s.anomalyOf(f))
+	}
+	if r.Truncated = len(listed) < r.AnomalyCount; r.Truncated {
+		r.Note(fmt.Sprintf("Only the worst %d are listed; limit goes up to %d, and where or columns narrows the search.", len(listed), maxLimit))
+	}
+	if r.NotJudgedCount > 0 {
+		r.Note(fmt.Sprintf("%d of %d series could not be judged, so they are not known to be sound.", r.NotJudgedCount, r.NotJudgedCount+r.SeriesCount))
+	}
+	return r
+}
+
+func (s *search) format(t time.Time) string {
+	if !s.zoned {
+		return t.UTC().Format("2006-01-02T15:04:05.999999999")
+	}
+	return t.In(s.options.Zone).Format(time.RFC3339Nano)
+}
+
+func (s *search) anomalyOf(f finding) Anomaly {
+	a := Anomaly{
+		Device: f.device, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
+		Value: f.value, Expected: rounded(f.expected, 5), Score: math.Round(f.score*10) / 10,
+	}
+	if f.kind == detect.CounterReset {
+		a.Expected = f.expected // a reading
+	} else if f.isCounter {
+		a.Value = rounded(f.value, 8) // a difference, whose last digits are the subtraction's
+	}
+	for _, other := range f.others {
+		a.AlsoIn = append(a.AlsoIn, s.columns[other])
+	}
+	if a.Summary = s.sentence(f); f.devices > 0 {
+		a.Device, a.Fleet, a.Devices = nil, true, f.devices
+		a.Summary = fmt.Sprintf("Shared by %d of the fleet's %d devices. On a typical one, %s", f.devices, s.judgedDevices, a.Summary)
+	}
+	return a
+}
+
+func rounded(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it was just written
+	return v
+}
+
+func short(v float64) string {
+	if size := math.Abs(v); size >= 1e15 || size < 1e-6 && size > 0 {
+		return strconv.FormatFloat(v, 'g', 4, 64)
+	}
+	return strconv.FormatFloat(rounded(v, 4), 'f', -1, 64)
+}
+
+func (s *search) sentence(f finding) string {
+	subject := result.Cut(s.columns[f.column], maxNameBytes)
+	if f.kind == detect.CounterReset {
+		return fmt.Sprintf("%s fell from %s to %s and counts on from there, so a total across that moment is too low.", subject, short(f.expected), short(f.value))
+	}
+	if f.isCounter {
+		subject = "the increase of " + subject + " in " + metrics.FormatSpan(f.step)
+	}
+	length := " for " + metrics.FormatSpan(f.end.Sub(f.start)+f.step)
+	if f.lasts && !f.isBrief() {
+		length += ", up to its last reading"
+	}
+	seen := fmt.Sprintf("%s where about %s is usual.", short(f.value), short(f.expected))
+	direction := "up"
+	if f.value < f.expected {
+		direction = "down"
+	}
+	switch f.kind {
+	case detect.Spike:
+		return subject + " jumped" + length + ", to " + seen
+	case detect.Dip:
+		return subject + " dropped" + length + ", to " + seen
+	case detect.Stuck:
+		return subject + " stood still" + length + ", at " + seen
+	case detect.LevelShift:
+		return subject + " moved " + direction + " and stayed there" + length + ": " + seen
+	case detect.Drift:
+		return subject + " crept " + direction + length + ", to " + seen
+	}
+	return subject + " left its usual daily shape or noise" + length + "; at worst it was " + seen
+}

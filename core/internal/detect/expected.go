@@ -1,0 +1,120 @@
+package detect
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// levelBlocks is the length over which the level is followed: an excursion of a day does not move it.
+	levelBlocks = 5
+	noiseBands  = 8
+	// flatShare is the noise of a series that has none, as a share of its level.
+	flatShare = 0.005
+	// maxSurprise leaves sums over a wild reading their precision.
+	maxSurprise = 1e6
+)
+
+// pointNoise is the noise of one reading, from the differences between neighbours, which no slow change touches.
+func (j *judge) pointNoise(residuals []float64) float64 {
+	steps := difference(residuals[1:], residuals[:len(residuals)-1])
+	for i, step := range steps {
+		steps[i] = math.Abs(step)
+	}
+	return max(deviationsPerMAD*median(steps)/math.Sqrt2, j.leastNoise())
+}
+
+// leastNoise is above 0. A series that mostly repeats its value gets a share of its size.
+func (j *judge) leastNoise() float64 {
+	repeats, size := 0, 0.0
+	for i, v := range j.Values {
+		if size += math.Abs(v); i > 0 && v == j.Values[i-1] {
+			repeats++
+		}
+	}
+	// One wild reading, such as the largest float for "no value", must not set the size.
+	if size /= float64(len(j.Values)); median(j.Values) != 0 {
+		size = min(size, 10*math.Abs(median(j.Values)))
+	}
+	if repeats > len(j.Values)/3 {
+		return max(flatShare*size, math.SmallestNonzeroFloat32)
+	}
+	const roundingShare = 1e-6
+	return max(roundingShare*size, math.SmallestNonzeroFloat32)
+}
+
+// fitExpected follows the level between the changes, and measures the noise around it.
+func (j *judge) fitExpected(changes []change) {
+	residuals, changed := j.residuals, make([]float64, len(j.Values))
+	cuts := []int{0}
+	for _, c := range changes {
+		for i := c.from; i < len(changed); i++ {
+			changed[i] += float64(c.size * c.share(i))
+		}
+		if c.from == c.to && c.from > cuts[len(cuts)-1] {
+			cuts = append(cuts, c.from)
+		}
+	}
+	level, unchanged := make([]float64, 0, len(residuals)), difference(residuals, changed)
+	for i, to := range append(cuts[1:], len(residuals)) {
+		level = j.appendLevel(level, unchanged[cuts[i]:to])
+	}
+	j.expected, j.normal = make([]float64, len(level)), make([]float64, len(level))
+	for i := range level {
+		j.normal[i] = j.shape[i] + float64(level[i]*j.unit[i])
+		j.expected[i] = j.normal[i] + float64(changed[i]*j.unit[i])
+	}
+	j.fitNoise()
+}
+
+// appendLevel appends a running median of the residuals.
+func (j *judge) appendLevel(level, residuals []float64) []float64 {
+	l := j.newLevels(residuals)
+	if len(l.bins) == 0 {
+		l.bins = []float64{median(residuals)}
+	}
+	width, end := min(levelBlocks*l.day, len(l.bins)), len(level)+len(residuals)
+	room := make([]float64, 0, width)
+	hop := max(l.day/2, 1)
+	for bin := 0; len(level) < end; bin += hop {
+		from := min(max(bin+hop/2-width/2, 0), len(l.bins)-width)
+		middle := quantileInPlace(append(room, l.bins[from:from+width]...), 0.5)
+		for range min(hop*l.width, end-len(level)) {
+			level = append(level, middle)
+		}
+	}
+	return level
+}
+
+// fitNoise measures the noise in bands of the expected value, as busy hours are mostly noisier than quiet ones.
+func (j *judge) fitNoise() {
+	j.surprise = difference(j.Values, j.expected)
+	distances := make([]float64, len(j.surprise))
+	for i, residual := range j.surprise {
+		distances[i] = math.Abs(residual)
+	}
+	// Distances are capped at about two standard deviations, so that bursts do not pass for noise.
+	least, limit := j.leastNoise(), 2*quantile(distances, 0.7)
+	lowest, highest := slices.Min(j.expected), slices.Max(j.expected)
+	perBand := noiseBands / (highest - lowest + least)
+	band := func(i int) int { return min(max(int((j.expected[i]-lowest)*perBand), 0), noiseBands-1) }
+	var totals, counts [noiseBands]float64
+	overall := 0.0
+	for i, distance := range distances {
+		b := band(i)
+		totals[b], counts[b], overall = totals[b]+min(distance, limit), counts[b]+1, overall+min(distance, limit)
+	}
+	overall /= float64(len(distances))
+	// A band with few points leans on the others, and none is taken for much quieter than the whole.
+	const borrowedPoints, leastShare, deviationsPerMean = 10, 0.6, 1.2533
+	var noises [noiseBands]float64
+	for b := range noises {
+		mean := (totals[b] + float64(borrowedPoints*overall)) / (counts[b] + borrowedPoints)
+		noises[b] = max(deviationsPerMean*max(mean, leastShare*overall), least)
+	}
+	j.noise = distances
+	for i := range j.noise {
+		j.noise[i] = noises[band(i)]
+		j.surprise[i] = min(max(j.surprise[i]/j.noise[i], -maxSurprise), maxSurprise)
+	}
+}

@@ -1,0 +1,106 @@
+package scope
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+func isTime(c schema.Column) bool { return c.Family() == schema.Timestamp || c.BaseType() == "date" }
+
+func timeColumn(table *schema.Table, typed string) (schema.Column, error) {
+	if typed != "" {
+		column, err := FindColumn(table, "time_column", typed)
+		switch {
+		case err != nil:
+			return column, err
+		case table.Type == schema.TimeSeries && column.Name != table.TimeColumn():
+			return column, fmt.Errorf("leave time_column out: a time-series table is timed by its first column, %s", sqltext.QuoteName(table.TimeColumn()))
+		case !isTime(column):
+			return column, fmt.Errorf("time_column must be a timestamp or a date, and %s is %s", sqltext.QuoteName(column.Name), column.Type)
+		}
+		return column, nil
+	}
+	times := slices.DeleteFunc(slices.Clone(table.Columns), func(c schema.Column) bool { return c.Hidden || !isTime(c) })
+	if len(times) == 0 {
+		return schema.Column{}, fmt.Errorf("%s is not a time series: it has no timestamp column. Name a table of readings; describe-schema lists the tables", table.SQLName())
+	}
+	if len(times) == 1 || table.Type == schema.TimeSeries {
+		return times[0], nil
+	}
+	if keyed := slices.DeleteFunc(slices.Clone(times), func(c schema.Column) bool { return !table.InKey(c) }); len(keyed) == 1 {
+		return keyed[0], nil
+	}
+	return schema.Column{}, fmt.Errorf("%s is not a time-series table, so give time_column. Its columns are %s", table.SQLName(), columnList(table))
+}
+
+func deviceColumns(table *schema.Table, timed schema.Column, typed []string) ([]string, error) {
+	devices := []string{}
+	for _, name := range typed {
+		column, err := FindColumn(table, "device_columns", name)
+		if err != nil {
+			return nil, err
+		}
+		if column.Name == timed.Name {
+			return nil, fmt.Errorf("device_columns must not hold the time column, %s", sqltext.QuoteName(timed.Name))
+		}
+		if !slices.Contains(devices, column.Name) {
+			devices = append(devices, column.Name)
+		}
+	}
+	switch {
+	case table.Type == schema.TimeSeries:
+		if len(devices) > 0 && !slices.Equal(slices.Sorted(slices.Values(devices)), slices.Sorted(slices.Values(table.PrimaryKey))) {
+			return nil, fmt.Errorf("leave device_columns out: a time-series table's devices are its primary tags, %s. Use where to pick some", schema.QuotedList(table.PrimaryKey))
+		}
+		return table.PrimaryKey, nil
+	case len(devices) == 0 && table.InKey(timed):
+		return slices.DeleteFunc(slices.Clone(table.PrimaryKey), func(name string) bool { return name == timed.Name }), nil
+	case typed == nil:
+		return nil, fmt.Errorf("%s is not a time-series table, so give device_columns: those that identify a device, or [] if it holds one series. Its columns are %s",
+			table.SQLName(), columnList(table))
+	}
+	return devices, nil
+}
+
+// FindColumn takes a name as it is stored, as SQL quotes it, or in another case.
+func FindColumn(table *schema.Table, argument, typed string) (schema.Column, error) {
+	var alike []schema.Column
+	for _, c := range table.Columns {
+		if c.Name == typed || `"`+strings.ReplaceAll(c.Name, `"`, `""`)+`"` == typed {
+			return c, nil
+		}
+		if strings.EqualFold(c.Name, strings.Trim(typed, "\"'`")) {
+			alike = append(alike, c)
+		}
+	}
+	if len(alike) == 1 {
+		return alike[0], nil
+	}
+	return schema.Column{}, fmt.Errorf("%s: %s has no column %.80q. Its columns are %s", argument, table.SQLName(), typed, columnList(table))
+}
+
+func columnList(table *schema.Table) string {
+	return result.Cut(schema.QuotedList(table.ColumnNames()), 800)
+}
+
+// Device is the JSON object that names a device, from the first values of a row.
+func Device(names []string, columns []result.Column, row [][]byte) json.RawMessage {
+	object := []byte{'{'}
+	for i, name := range names {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = result.AppendCutValue(append(result.AppendString(object, name), ':'), columns[i], row[i], maxDeviceBytes)
+	}
+	return append(object, '}')
+}
+
+// maxDeviceBytes bounds each value that names a device. It is over the longest primary tag, so no two
+// devices of a time-series table come to look alike.
+const maxDeviceBytes = 1000

@@ -1,0 +1,40 @@
+package dispatch
+
+import (
+	"fmt"
+	"time"
+
+	"kwdb-mcp-server/core/anomaly"
+	"kwdb-mcp-server/core/result"
+)
+
+// FindAnomalies asks for find-anomalies' report on rows from the wire.
+type FindAnomalies struct {
+	Columns []result.Column `json:"columns"`
+	// Rows are as in ShapeResult.
+	Rows          [][][]byte `json:"rows"`
+	DeviceColumns []string   `json:"device_columns,omitempty"`
+	Sensitivity   string     `json:"sensitivity,omitempty"`
+	Limit         int        `json:"limit,omitempty"`
+	// UTCOffset is the seconds by which the zone in which days begin is east of UTC.
+	UTCOffset int `json:"utc_offset,omitempty"`
+}
+
+func (f *FindAnomalies) run() ([]byte, error) {
+	query, err := anomaly.NewQuery(anomaly.Request{DeviceColumns: f.DeviceColumns, Sensitivity: f.Sensitivity, Limit: f.Limit})
+	if err != nil {
+		return nil, err
+	}
+	query.Begin(f.Columns)
+	for i, row := range f.Rows {
+		if len(row) != len(f.Columns) {
+			return nil, fmt.Errorf("row %d has %d values for %d columns", i+1, len(row), len(f.Columns))
+		}
+		query.Add(row)
+	}
+	report, err := query.Report(time.FixedZone("", f.UTCOffset))
+	if err != nil {
+		return nil, err
+	}
+	return result.Marshal(report)
+}
