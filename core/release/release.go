@@ -79,6 +79,8 @@ const (
 	Fill
 	// ClusterZone: the cluster setting cluster.connection.timezone.
 	ClusterZone
+	// LargeObjects: the types BLOB and CLOB, and with them CITEXT.
+	LargeObjects
 )
 
 // firstWith is the first version with each feature, by the source of the tagged releases. Behaviour that
@@ -100,6 +102,7 @@ var firstWith = [...]Version{
 	Distribution:       {3, 1, 0},
 	Fill:               {3, 2, 0},
 	ClusterZone:        {3, 2, 1},
+	LargeObjects:       {3, 0, 0},
 }
 
 // Has reports whether the version has a feature.

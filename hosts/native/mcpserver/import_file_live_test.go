@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 	"kwdb-mcp-server/hosts/native/mcptest"
@@ -89,9 +90,13 @@ func TestKWDBEveryTypeSurvivesExportAndImport(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_trip")
 	const shared = "INT2 INT4 INT8 FLOAT4 FLOAT8 BOOL CHAR(40) VARCHAR(40) NCHAR(40) NVARCHAR(40) TIMESTAMP(3) TIMESTAMPTZ(6) "
 	im := startImporting(t, mcptest.WithParameter(t, uri, "timezone", "Asia/Shanghai"), mcptest.ClientOptions{})
+	var later string
+	if mcptest.Release(t, uri).Has(release.LargeObjects) {
+		later = " CLOB CITEXT BLOB"
+	}
 	for _, engine := range []struct{ table, types, ending string }{
 		{"mcp_trip_ts.t", shared + "VARBYTES(20) GEOMETRY TIMESTAMP(9) TIMESTAMPTZ(9)", " TAGS (k INT NOT NULL, site VARCHAR(40)) PRIMARY TAGS (k)"},
-		{"mcp_trip_rel.t", shared + "DECIMAL DECIMAL(30,3) STRING CLOB CITEXT BYTES VARBYTES BLOB DATE TIME TIMETZ INTERVAL UUID INET JSONB BIT(3) VARBIT STRING[] INT8[] FLOAT4[]", ""},
+		{"mcp_trip_rel.t", shared + "DECIMAL DECIMAL(30,3) STRING BYTES VARBYTES DATE TIME TIMETZ INTERVAL UUID INET JSONB BIT(3) VARBIT STRING[] INT8[] FLOAT4[]" + later, ""},
 	} {
 		types, columns := strings.Fields(engine.types), "ts TIMESTAMPTZ NOT NULL"
 		for i, typeName := range types {
@@ -103,7 +108,8 @@ func TestKWDBEveryTypeSurvivesExportAndImport(t *testing.T) {
 		var rows []string
 		for seed := range uint64(200) {
 			random := rand.New(rand.NewPCG(seed, 1))
-			row := randomLiteral(random, "TIMESTAMPTZ(3)")
+			// All in one partition, as each takes much disk on KWDB 2.2.
+			row := fmt.Sprintf("'2026-03-08 %02d:%02d:00.%03d'", random.IntN(24), random.IntN(60), random.IntN(1000))
 			for _, typeName := range types {
 				if random.IntN(6) == 0 {
 					row += ", NULL"

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"kwdb-mcp-server/core/release"
+	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
@@ -45,11 +47,19 @@ func TestKWDBLiveManyTables(t *testing.T) {
 	uri := kwdbtest.WithDatabase(mcptest.KWDB(t, "mcp_many"), "mcp_many_rel")
 	// Dropped tables stay in the catalog until they are collected.
 	statements := []string{"ALTER DATABASE mcp_many_rel CONFIGURE ZONE USING gc.ttlseconds = 1"}
-	for n := range 2000 {
+	const many, few = 2000, 60
+	count, nodes := many, mcptest.Exec(t, uri, "SELECT count(*) FROM kwdb_internal.gossip_nodes")
+	if nodes != "1" || !mcptest.Release(t, uri).Has(release.Routines) { // a cluster, or KWDB 2.2, is slow to make a table
+		count = few
+	}
+	for n := range count {
 		statements = append(statements, fmt.Sprintf("CREATE TABLE many_%04d (reading INT)", n))
 	}
 	mcptest.Exec(t, uri, statements...)
 	c := mcptest.Start(t, uri)
-	checkManyTables(t, c, "mcp_many_rel")
-	describe(c, "many_1999").OK()
+	equal(t, mcptest.Data[schema.Overview](c.Call("describe-schema", `{"database":"mcp_many_rel"}`)).Total, count)
+	if count == many { // the few fit one page
+		checkManyTables(t, c, "mcp_many_rel")
+	}
+	describe(c, fmt.Sprintf("many_%04d", count-1)).OK()
 }

@@ -21,7 +21,7 @@ func TestKWDBLiveEveryRelationalTypeSurvivesUndo(t *testing.T) {
 	for seed := range uint64(2) {
 		v := seededValues{rand.New(rand.NewPCG(seed, 0))}
 		types := append(v.relationalTypes(), typedValues{"NCHAR(40)", v.text}, typedValues{"NVARCHAR(40)", v.text}, typedValues{"VARBYTES", v.bytes})
-		if mcptest.Release(t, uri).Has(release.Routines) { // KWDB 2.2 has neither those nor these types
+		if mcptest.Release(t, uri).Has(release.LargeObjects) {
 			types = append(types, typedValues{"BLOB", v.bytes}, typedValues{"CLOB", v.text}, typedValues{"CITEXT", v.text})
 		}
 		checkRelationalTypes(t, uri, v, types)
