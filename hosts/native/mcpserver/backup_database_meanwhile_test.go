@@ -72,3 +72,16 @@ func TestKWDBBackupTellsWritesFromDamage(t *testing.T) {
 		contains(t, report.Tables[0].Note, c.says)
 	}
 }
+
+func TestKWDBBackupDoubtsAnEmptyTable(t *testing.T) {
+	uri := mcptest.KWDB(t, "hollow", deviceTable("pumps", "timestamptz"))
+	before := func(key, sql string) *mcptest.Client {
+		return mcptest.Start(t, interrupted(t, uri, map[string]func(string){key: func(string) { mcptest.Exec(t, uri, sql) }}))
+	}
+	// A row that arrives between the scan and the count looks like one that the scan missed.
+	before("count(*) FROM hollow_ts", "INSERT INTO pumps VALUES ('2026-03-01', 1, 1)").
+		Call("backup-database", `{"database":"hollow_ts"}`).Fails("gave no rows")
+	report := backedUp(before("EXPORT INTO", "DELETE FROM pumps WHERE device = 1"), "hollow_ts")
+	equal(t, report.Verified, false)
+	contains(t, report.Tables[0].Note, "emptied meanwhile")
+}

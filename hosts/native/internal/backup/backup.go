@@ -98,7 +98,10 @@ func prepare(ctx context.Context, tenant *database.Tenant, r Request) (*job, err
 func (j *job) export(ctx context.Context) error {
 	sql := "EXPORT INTO CSV " + sqltext.QuoteString(j.place.url) + " FROM DATABASE " + sqltext.QuoteName(j.source.name)
 	if j.source.timeSeries {
-		_, err := j.write(ctx, sql)
+		outcome, err := j.write(ctx, sql)
+		if err == nil && outcome.Value() != "succeed" {
+			return fmt.Errorf("its result was %q", outcome.Value())
+		}
 		return err
 	}
 	written, err := j.write(ctx, sql+" WITH chunk_rows = '0'") // one file for each node

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -84,6 +85,23 @@ func (j *job) digestOf(ctx context.Context, path string) (digest, error) {
 		return nil, err
 	}
 	sink := digester{byHour: j.source.timeSeries}
-	err = j.tenant.Read(ctx, read, nil, &sink)
-	return sink.digest, err
+	if err := j.tenant.Read(ctx, read, nil, &sink); err != nil {
+		return nil, err
+	}
+	if ctx.Err() != nil { // a scan that was stopped may have ended as if it were whole
+		return nil, context.Cause(ctx)
+	}
+	if len(sink.digest) == 0 {
+		return sink.digest, j.confirmEmpty(ctx, path)
+	}
+	return sink.digest, nil
+}
+
+// confirmEmpty asks in a second way, since two scans that gave nothing would match each other.
+func (j *job) confirmEmpty(ctx context.Context, path string) error {
+	count, err := j.tenant.Query(ctx, "SELECT count(*) FROM "+path)
+	if err == nil && count.Value() != "0" {
+		return fmt.Errorf("a scan of %s gave no rows, but its count is %q; back up again", path, count.Value())
+	}
+	return err
 }

@@ -61,6 +61,8 @@ func judge(before, restored, after digest) TableResult {
 	switch {
 	case copied == original:
 		r.Status = matches
+	case copied.rows == 0 && after.total().rows == 0:
+		r.Status, r.Note = changed, "The table was emptied meanwhile, and the backup has none of its rows."
 	case copied == after.total():
 		original, r.Status, r.Note = copied, matches, "Rows were written meanwhile, and the backup has them."
 	case original == after.total():
