@@ -79,8 +79,10 @@ const (
 	Fill
 	// ClusterZone: the cluster setting cluster.connection.timezone.
 	ClusterZone
-	// LargeObjects: the types BLOB and CLOB, and with them CITEXT.
+	// LargeObjects: the types BLOB and CLOB.
 	LargeObjects
+	// CaselessText: the type CITEXT.
+	CaselessText
 )
 
 // firstWith is the first version with each feature, by the source of the tagged releases. Behaviour that
@@ -103,6 +105,7 @@ var firstWith = [...]Version{
 	Fill:               {3, 2, 0},
 	ClusterZone:        {3, 2, 1},
 	LargeObjects:       {3, 0, 0},
+	CaselessText:       {3, 2, 1},
 }
 
 // Has reports whether the version has a feature.

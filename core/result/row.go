@@ -116,10 +116,12 @@ func needsQuotes(text []byte) bool {
 			return true
 		}
 	}
-	return len(text) == 0 || text[0] == ' ' || text[len(text)-1] == ' '
+	return len(text) == 0 || len(bytes.TrimSpace(text)) < len(text)
 }
 
+// looksLikeFormula looks past apostrophes, so that a guarded cell is never the same as one that had its own.
 func looksLikeFormula(text []byte) bool {
+	text = bytes.TrimLeft(text, "'")
 	switch first, _ := utf8.DecodeRune(bytes.TrimSpace(text)); first {
 	case '=', '+', '@', '＝', '＋', '－', '＠':
 		return true

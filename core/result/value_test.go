@@ -111,6 +111,8 @@ func TestRowEncoders(t *testing.T) {
 		{[][]byte{nil, nil, nil}, `,,`, false},
 		{wireRow("a,\"b\"\n"), "\"a,\"\"b\"\"\n\",,", false},
 		{wireRow("-5.5"), `-5.5,,`, false},
+		{wireRow("'=1"), `''=1,,`, true},
+		{wireRow("'a"), `'a,,`, false},
 		{wireRow("-5+A1"), `'-5+A1,,`, true},
 		{wireRow("\t=SUM(1,2)"), "\"'\t=SUM(1,2)\",,", true},
 	} {

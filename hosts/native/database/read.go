@@ -47,7 +47,7 @@ func (t *Tenant) readOnce(ctx context.Context, read request, sink Sink) error {
 	}
 	c.unfitForWrites = c.engine.Dialect == sqltext.KWDB
 	defer c.watch(ctx, t.readPatience())()
-	r := reading{conn: c, pipeline: c.pg.StartPipeline(context.Background()), sink: sink}
+	r := reading{conn: c, pipeline: c.pg.StartPipeline(context.Background()), sink: c.mendingOffsets(sink)}
 	err = r.run(read)
 	if r.giveUp != nil { // the sink has all that it wants, whatever became of the rest
 		if !r.giveUp.Stop() {

@@ -107,7 +107,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	committed, counter := 0, rowCounter{dialect: script.Dialect}
 	for i := range script.Statements {
 		statement := &script.Statements[i]
-		tag, err := on.execute(statement, params, sink)
+		tag, err := on.execute(statement, params, c.mendingOffsets(sink))
 		if isRefusedParameter(err) {
 			return written, err
 		}

@@ -21,6 +21,8 @@ type sessionZone struct {
 	setting string
 	// location is nil if only the database can tell what the setting means.
 	location *time.Location
+	// region is set for a named zone of KWDB, other than UTC.
+	region   *time.Location
 	learntAt time.Time
 }
 
@@ -38,6 +40,9 @@ func newSessionZone(setting string, dialect sqltext.Dialect) *sessionZone {
 		zone.location = fixedZone(-west)
 	case strings.Contains(setting, "/"): // an abbreviation or an offset can mean something else to the database
 		zone.location, _ = time.LoadLocation(setting)
+	}
+	if dialect == sqltext.KWDB && zone.location != time.UTC {
+		zone.region, _ = time.LoadLocation(setting)
 	}
 	return zone
 }

@@ -24,6 +24,8 @@ const (
 	millisecondCell
 	// inexactCell is text that stands for a number or a time which Excel would change.
 	inexactCell
+	// longNumberCell is a float of 16 or 17 digits, as a string.
+	longNumberCell
 )
 
 var numberFormats = [...]string{
@@ -73,6 +75,9 @@ func numberOf(text string, kind cellKind, fewDigits bool) (cellKind, any) {
 	inRange := size >= smallestNumber && size <= math.MaxFloat64 || strings.Trim(text, "-0.") == ""
 	if err != nil || !fewDigits || !inRange {
 		return inexactCell, text
+	}
+	if rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', excelDigits, 64), 64); rounded != number {
+		return longNumberCell, text
 	}
 	return kind, number
 }

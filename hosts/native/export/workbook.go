@@ -35,7 +35,8 @@ type workbook struct {
 	// room is how many more bytes the sheet may take.
 	room int64
 	// inexact marks the columns in which a number or a time had to be text.
-	inexact []bool
+	inexact        []bool
+	hasLongNumbers bool
 }
 
 func newWorkbook(columns []result.Column, zone *time.Location, scratchDirectory string, limit int64) (*workbook, error) {
@@ -93,6 +94,7 @@ func (w *workbook) add(row [][]byte) error {
 		if kind == inexactCell {
 			kind, w.inexact[i] = textCell, true
 		}
+		w.hasLongNumbers = w.hasLongNumbers || kind == longNumberCell
 		cells[i] = excelize.Cell{StyleID: w.styles[kind], Value: value}
 	}
 	return w.writeRow(cells)
@@ -116,7 +118,12 @@ func (w *workbook) writeTo(out io.Writer) error {
 		return err
 	}
 	// Left to itself, excelize builds the whole archive in memory.
-	w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(out) })
+	w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter {
+		if w.hasLongNumbers {
+			return longNumberArchive{zip.NewWriter(out)}
+		}
+		return zip.NewWriter(out)
+	})
 	return w.file.Write(io.Discard)
 }
 

@@ -35,6 +35,7 @@ func TestExcelGetsEveryValueIntact(t *testing.T) {
 		{"9007199254740993", "9007199254740993", true},
 		{"-1.25", "-1.25", false},
 		{"0.1234567890123456789", "0.1234567890123456789", true},
+		{"0.1::float8 + 0.2::float8", "0.3", false},
 		{"'NaN'::float8", "NaN", true},
 		{"'=1+1'", "=1+1", true},
 		{"'007'", "007", true},

@@ -24,7 +24,7 @@ import (
 func randomLiteral(random *rand.Rand, typeName string) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	text := func() string {
-		return sqltext.QuoteString(pick("", "NULL", "007", "=1+1", "-x", "@", " a ", "n/a", `\N`, `\x41`, "1,234") + pick("", "", `"`, "a'b", "电😀", "\n", "\r\n", "\t", ";", "_x0041_"))
+		return sqltext.QuoteString(pick("", "NULL", "007", "=1+1", "'=1", "-x", "@", " a ", "n/a", `\N`, `\x41`, "1,234") + pick("", "", `"`, "a'b", "电😀", "\n", "\r\n", "\t", ";", "_x0041_"))
 	}
 	at := time.Unix(random.Int64N(4e9), random.Int64N(1e9)).UTC()
 	switch base, size, _ := strings.Cut(strings.TrimSuffix(typeName, ")"), "("); base {
@@ -67,22 +67,11 @@ func randomLiteral(random *rand.Rand, typeName string) string {
 	return text()
 }
 
-var (
-	float8Member  = regexp.MustCompile(`"c4":([-0-9][^,]*)`)
-	trailingZeros = regexp.MustCompile(`("c12":"\d+\.\d*[1-9])0+"`)
-)
+var trailingZeros = regexp.MustCompile(`("c12":"\d+\.\d*[1-9])0+"`)
 
-// sameInExcel compares rows but for what a workbook's numbers lack: a sixteenth digit, and trailing zeros.
+// sameInExcel compares rows but for a decimal's trailing zeros, which a workbook's numbers lack.
 func sameInExcel(got, want string) bool {
-	split := func(line string) (float float64, rest string) {
-		if found := float8Member.FindStringSubmatch(line); found != nil {
-			float, _ = strconv.ParseFloat(found[1], 64)
-		}
-		return float, trailingZeros.ReplaceAllString(float8Member.ReplaceAllString(line, ""), `$1"`)
-	}
-	gotFloat, gotRest := split(got)
-	wantFloat, wantRest := split(want)
-	return gotRest == wantRest && math.Abs(gotFloat-wantFloat) <= 1e-14*math.Abs(wantFloat)
+	return trailingZeros.ReplaceAllString(got, `$1"`) == trailingZeros.ReplaceAllString(want, `$1"`)
 }
 
 func TestKWDBEveryTypeSurvivesExportAndImport(t *testing.T) {
@@ -92,7 +81,10 @@ func TestKWDBEveryTypeSurvivesExportAndImport(t *testing.T) {
 	im := startImporting(t, mcptest.WithParameter(t, uri, "timezone", "Asia/Shanghai"), mcptest.ClientOptions{})
 	var later string
 	if mcptest.Release(t, uri).Has(release.LargeObjects) {
-		later = " CLOB CITEXT BLOB"
+		later += " CLOB BLOB"
+	}
+	if mcptest.Release(t, uri).Has(release.CaselessText) {
+		later += " CITEXT"
 	}
 	for _, engine := range []struct{ table, types, ending string }{
 		{"mcp_trip_ts.t", shared + "VARBYTES(20) GEOMETRY TIMESTAMP(9) TIMESTAMPTZ(9)", " TAGS (k INT NOT NULL, site VARCHAR(40)) PRIMARY TAGS (k)"},

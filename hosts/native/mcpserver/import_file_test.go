@@ -119,8 +119,11 @@ func TestImportConflictsAskAndAreSaved(t *testing.T) {
 	mcptest.Contains(t, im.text(file, "t", `"on_conflict":"skip"`).OK().Text, `"affected_rows":1`, `"skipped_rows":2`)
 	mcptest.Equal(t, im.Rows(all), `[[1,"old"],[2,"a"]]`)
 	person.Accepts.Store(true)
-	mcptest.Contains(t, im.text(file, "t", `"on_conflict":"overwrite"`).OK().Text, `"overwritten_rows":2`, `"undo_id"`)
+	overwritten := im.text(file, "t", `"on_conflict":"overwrite"`).OK()
+	mcptest.Contains(t, overwritten.Text, `"overwritten_rows":2`)
 	mcptest.Equal(t, im.Rows(all), `[[1,"new"],[2,"b"]]`)
+	undoCall(im.Client, mcptest.Data[undoable](overwritten).UndoID).OK()
+	mcptest.Equal(t, im.Rows(all), `[[1,"old"],[2,"a"]]`)
 }
 
 func TestImportThatIsCutOffSaysHowFarItGot(t *testing.T) {
@@ -150,6 +153,9 @@ func TestKWDBImportIntoAProposedTable(t *testing.T) {
 	im.text(more, "r").Fails("1 already exist", "1 repeat")
 	mcptest.Contains(t, im.text(more, "r", `"on_conflict":"skip"`).OK().Text, `"skipped_rows":2`, `"overwritten_rows":0`)
 	mcptest.Equal(t, im.Rows(all), "[[229.8,1],[230,2],[2,null]]")
-	mcptest.Contains(t, im.text(more, "r", `"on_conflict":"overwrite"`).OK().Text, `"overwritten_rows":2`, `"lost_columns":["amps"]`, `"undo_id"`)
+	overwritten := im.text(more, "r", `"on_conflict":"overwrite"`).OK()
+	mcptest.Contains(t, overwritten.Text, `"overwritten_rows":2`, `"lost_columns":["amps"]`)
 	mcptest.Equal(t, im.Rows(all), "[[1,null],[230,2],[3,null]]")
+	undoCall(im.Client, mcptest.Data[undoable](overwritten).UndoID).OK()
+	mcptest.Equal(t, im.Rows(all), "[[229.8,1],[230,2],[2,null]]")
 }

@@ -39,7 +39,9 @@ func toolSection(t *testing.T, tool mcp.Tool) string {
 }
 
 func TestManualListsWhatTheServerOffers(t *testing.T) {
-	c := mcptest.Start(t, "", func(o *mcpserver.Options) { o.ExportDir = t.TempDir() })
+	c := mcptest.Start(t, "", func(o *mcpserver.Options) {
+		o.ExportDir, o.ImportDir, o.UndoDir = t.TempDir(), t.TempDir(), t.TempDir()
+	})
 	tools, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
 	must(t, err)
 	text := "## Tools\n"

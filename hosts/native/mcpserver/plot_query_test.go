@@ -64,8 +64,8 @@ func TestPlotShowsASpikeAndAGapAmongShuffledRows(t *testing.T) {
 }
 
 func TestPlotNamesAZoneThatHasNoName(t *testing.T) {
-	c := mcptest.Start(t, mcptest.WithParameter(t, mcptest.Demo(t), "timezone", "UTC+3")) // POSIX counts westwards
-	equal(t, mcptest.Data[plot.Summary](c.Call("plot-query", mcptest.SQL("SELECT now(), 1"))).TimeZone, "UTC-03:00")
+	c := mcptest.Start(t, mcptest.WithParameter(t, mcptest.Demo(t), "timezone", "UTC+3")) // east of Greenwich, as people mean it
+	equal(t, mcptest.Data[plot.Summary](c.Call("plot-query", mcptest.SQL("SELECT now(), 1"))).TimeZone, "UTC+03:00")
 	equal(t, mcptest.Data[plot.Summary](c.Call("plot-query", mcptest.SQL("SELECT localtimestamp, 1"))).TimeZone, "")
 }
 

@@ -34,9 +34,6 @@ func (s *Server) saveRows(ctx context.Context, tenant *database.Tenant, notUndon
 		return "", err
 	}
 	defer writer.Discard()
-	if writer.Zone, err = tenant.Zone(ctx); err != nil {
-		return "", err
-	}
 	if err := read(writer); err != nil {
 		return "", err
 	}

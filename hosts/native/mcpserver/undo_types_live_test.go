@@ -22,7 +22,10 @@ func TestKWDBLiveEveryRelationalTypeSurvivesUndo(t *testing.T) {
 		v := seededValues{rand.New(rand.NewPCG(seed, 0))}
 		types := append(v.relationalTypes(), typedValues{"NCHAR(40)", v.text}, typedValues{"NVARCHAR(40)", v.text}, typedValues{"VARBYTES", v.bytes})
 		if mcptest.Release(t, uri).Has(release.LargeObjects) {
-			types = append(types, typedValues{"BLOB", v.bytes}, typedValues{"CLOB", v.text}, typedValues{"CITEXT", v.text})
+			types = append(types, typedValues{"BLOB", v.bytes}, typedValues{"CLOB", v.text})
+		}
+		if mcptest.Release(t, uri).Has(release.CaselessText) {
+			types = append(types, typedValues{"CITEXT", v.text})
 		}
 		checkRelationalTypes(t, uri, v, types)
 	}

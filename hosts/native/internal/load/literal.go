@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ func LiteralFor(table *schema.Table, column schema.Column) Literal {
 	write := appendString
 	if table.Type == schema.TimeSeries {
 		switch family := column.Family(); {
+		case column.BaseType() == "float4":
+			write = appendFloat4
 		case family == schema.Integer, family == schema.Fraction:
 			write = appendNumber
 		case family == schema.Boolean:
@@ -71,6 +74,18 @@ func appendNumber(sql, value []byte) ([]byte, bool) {
 	// Minus infinity is refused: KWDB would store the literal -Inf without its sign.
 	_, err := strconv.ParseFloat(string(value), 64)
 	return append(sql, value...), err == nil && len(bytes.Trim(value, "0123456789+-.eE")) == 0
+}
+
+// appendFloat4 spells out the largest and the smallest FLOAT4. Without its direct insert, KWDB refuses
+// their shortest forms, which lie just outside the range.
+func appendFloat4(sql, value []byte) ([]byte, bool) {
+	if bytes.IndexByte(value, 'e') >= 0 {
+		number, err := strconv.ParseFloat(string(value), 32)
+		if size := math.Abs(number); err == nil && (size == math.MaxFloat32 || size == math.SmallestNonzeroFloat32) {
+			return strconv.AppendFloat(sql, number, 'g', -1, 64), true
+		}
+	}
+	return appendNumber(sql, value)
 }
 
 func appendBoolean(sql, value []byte) ([]byte, bool) {

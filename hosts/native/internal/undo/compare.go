@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
@@ -169,7 +168,7 @@ func (c *comparison) noteDifferences(saved, now [][]byte) (differ bool) {
 }
 
 func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]byte) (map[string][][]byte, error) {
-	sink, filter := &currentSink{comparison: c, zone: r.zone}, c.keyFilter
+	sink, filter := &currentSink{comparison: c}, c.keyFilter
 	if c.isTimeSeries() {
 		filter, sink.wanted = c.rangeFilter, map[string]bool{}
 		for _, row := range batch {
@@ -236,7 +235,6 @@ func (c *comparison) literal(i int, value []byte) (string, error) {
 // currentSink collects rows by their keys, in the text in which they would be saved.
 type currentSink struct {
 	*comparison
-	zone *time.Location
 	// wanted, unless it is nil, has the only keys to collect.
 	wanted  map[string]bool
 	columns []result.Column
@@ -250,7 +248,7 @@ func (s *currentSink) Begin(columns []result.Column) {
 }
 
 func (s *currentSink) Add(wire [][]byte) bool {
-	row := exactText(s.columns, slices.Clone(wire), s.zone)
+	row := exactText(s.columns, slices.Clone(wire))
 	if key := s.keyOf(row); s.wanted == nil || s.wanted[key] {
 		s.rows[key] = parseRow(appendRow(nil, row)) // a copy
 	}

@@ -40,13 +40,13 @@ func save(t *testing.T, d *Directory, limit int64) (string, error) {
 	const timestamptz, float4, text = 1184, 700, 25
 	w, err := d.Create(alice, "Rows that the write added stay.")
 	must(t, err)
-	w.limit, w.Zone = limit, time.FixedZone("LMT", 8*3600+5*60+43)
+	w.limit = limit
 	sink := w.Table(schema.Entry{Database: "grid", Schema: "public", Name: "r"})
 	sink.Repeats = true
 	for range 2 {
 		sink.Begin([]result.Column{{Name: "ts", OID: timestamptz}, {Name: "v", OID: float4, Binary: true}, {Name: "note", OID: text}})
 		sink.Add([][]byte{[]byte("2026-03-01 08:00:00.123456789+08:00"), {0x33, 0xec, 0x39, 0x24}, {}})
-		sink.Add([][]byte{[]byte("1890-01-01 08:05:43+08:05"), nil, []byte("电\x00\xff\n")})
+		sink.Add([][]byte{[]byte("1890-01-01 08:05:43+08:05:43"), nil, []byte("电\x00\xff\n")})
 	}
 	return w.Commit()
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
@@ -20,26 +19,23 @@ import (
 type Restore struct {
 	tenant *database.Tenant
 	file   *File
-	zone   *time.Location
 	// parts are in the order in which they are written: the last that was saved is first.
 	parts []*comparison
 }
 
 // NewRestore fails if a table can no longer take its rows.
 func NewRestore(ctx context.Context, tenant *database.Tenant, file *File) (*Restore, error) {
-	zone, err := tenant.Zone(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r, tables := &Restore{tenant: tenant, file: file, zone: zone}, map[[3]string]*schema.Table{}
+	r, tables := &Restore{tenant: tenant, file: file}, map[[3]string]*schema.Table{}
 	for _, part := range slices.Backward(file.Parts) {
 		if part.Rows == 0 {
 			continue
 		}
 		if tables[part.Table] == nil {
-			if tables[part.Table], _, err = catalog.Stored(ctx, tenant, part.Table[:]); err != nil {
+			table, _, err := catalog.Stored(ctx, tenant, part.Table[:])
+			if err != nil {
 				return nil, err
 			}
+			tables[part.Table] = table
 		}
 		c, err := newComparison(part, tables[part.Table])
 		if err != nil {

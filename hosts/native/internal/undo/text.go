@@ -16,17 +16,17 @@ var float4Text = strings.NewReplacer("[", "{", "]", "}", `"`, "", "null", "NULL"
 
 // exactText turns a row as it was read into text that the database reads back as the same values, and
 // that is the same in every time zone. It reuses row.
-func exactText(columns []result.Column, row [][]byte, zone *time.Location) [][]byte {
+func exactText(columns []result.Column, row [][]byte) [][]byte {
 	for i, column := range columns {
 		switch {
 		case row[i] == nil:
 		case column.Binary: // FLOAT4, or an array of them
 			row[i] = []byte(float4Text.Replace(string(result.AppendText(nil, column, row[i]))))
 		case result.TypeName(column.OID) == "timestamptz":
-			row[i] = inUTC(row[i], zone)
+			row[i] = inUTC(row[i])
 		case result.TypeName(column.OID) == "timestamptz[]":
 			row[i] = quotedElement.ReplaceAllFunc(row[i], func(element []byte) []byte {
-				return []byte(`"` + string(inUTC(element[1:len(element)-1], zone)) + `"`)
+				return []byte(`"` + string(inUTC(element[1:len(element)-1])) + `"`)
 			})
 		}
 	}
@@ -34,21 +34,11 @@ func exactText(columns []result.Column, row [][]byte, zone *time.Location) [][]b
 }
 
 // inUTC leaves alone what has no place in Go's calendar, such as infinity.
-func inUTC(text []byte, zone *time.Location) []byte {
+func inUTC(text []byte) []byte {
 	for _, offset := range []string{"Z07:00", "Z07", "Z07:00:00"} {
 		if at, err := time.Parse(time.DateTime+offset, string(text)); err == nil && at.UTC().Year() > 0 {
-			return withOffsetSeconds(at, zone).UTC().AppendFormat(nil, time.DateTime+".999999999+00:00")
+			return at.UTC().AppendFormat(nil, time.DateTime+".999999999+00:00")
 		}
 	}
 	return text
-}
-
-// withOffsetSeconds mends a time of KWDB, which prints Shanghai's offset before 1901, +08:05:43, as +08:05.
-func withOffsetSeconds(at time.Time, zone *time.Location) time.Time {
-	local := time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), zone)
-	_, printed := at.Zone()
-	if _, offset := local.Zone(); offset != printed && offset-offset%60 == printed {
-		return local
-	}
-	return at
 }

@@ -21,9 +21,6 @@ var errTooLarge = errors.New("they are over the limit of 1 GiB; do it in parts")
 
 // Writer saves the rows of one write. After a failure it takes no more, and Commit reports it.
 type Writer struct {
-	// Zone is that of the connection which reads the rows.
-	Zone *time.Location
-
 	id, path string
 	file     *os.File
 	out      *bufio.Writer
@@ -37,7 +34,7 @@ type Writer struct {
 // Create starts a file. notUndone says, in sentences, what putting its rows back will leave as it is.
 func (d *Directory) Create(owner Owner, notUndone ...string) (*Writer, error) {
 	id := strings.ToLower(rand.Text()[:26])
-	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes, Zone: time.UTC, seen: map[[sha256.Size / 2]byte]int64{}}
+	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes, seen: map[[sha256.Size / 2]byte]int64{}}
 	if w.file, w.err = os.OpenFile(w.path+unfinishedSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); w.err != nil {
 		return nil, withoutPath(w.err)
 	}
