@@ -16,7 +16,7 @@ func (p *peer) call(ctx context.Context, r request) (reply, error) {
 		return reply{}, errors.New("method must be an MCP request other than initialize")
 	}
 	if method == mcp.MethodToolsCall && !r.Confirmed {
-		if writes, err := p.server.wouldWrite(ctx, r.Params); writes || err != nil {
+		if writes, err := p.wouldWrite(ctx, r.Params); writes || err != nil {
 			return reply{NeedsConfirmation: writes}, err
 		}
 	}
@@ -42,22 +42,23 @@ func (p *peer) askPerson(ctx context.Context, id int64, question string) bool {
 }
 
 // wouldWrite reports whether a tools/call may change data, by what the server declares of the tool.
-func (u *upstream) wouldWrite(ctx context.Context, params json.RawMessage) (bool, error) {
+func (p *peer) wouldWrite(ctx context.Context, params json.RawMessage) (bool, error) {
 	var call struct {
 		Name      string
 		Arguments map[string]json.RawMessage
 	}
 	_ = json.Unmarshal(params, &call) // the server reports params of the wrong shape
-	if t, listed := u.tools.Load().find(call.Name); listed && !t.writes() {
+	if t, listed := p.server.tools.Load().find(call.Name); listed && !t.writes() {
 		return false, nil
 	}
 	// The server may have been restarted with other tools since the last look.
-	tools, err := u.listTools(ctx)
+	tools, err := p.server.listTools(ctx)
 	if err != nil {
 		return false, err
 	}
+	p.showTools(tools) // the page's dialog needs them, for its preview
 	t, listed := tools.find(call.Name)
-	if reason := u.whyNoWrites(tools); call.Name == writeQuery && reason != "" {
+	if reason := p.server.whyNoWrites(tools); call.Name == writeQuery && reason != "" {
 		return false, fmt.Errorf("%s Nothing was sent.", reason) //nolint:staticcheck // sentences, for the page
 	}
 	// The server refuses a tool that it does not list, and says why.

@@ -25,7 +25,9 @@ const ClientName = "kwdb-mcp-console"
 
 const (
 	maxPeers = 32
-	policy   = "default-src 'self'; img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
+	// defaultLimit is the server's own default. A result's metadata shows the LIMIT that was really added.
+	defaultLimit = 20
+	policy       = "default-src 'self'; img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
 )
 
 // Options configure a Console.
@@ -39,6 +41,8 @@ type Options struct {
 	Version string
 	// PeerTimeout is how long a browser may leave a ping or a message waiting. The default is 30 s.
 	PeerTimeout time.Duration
+	// DefaultLimit is the server's --default-limit, for verdicts. Nil means the server's own default.
+	DefaultLimit *int
 }
 
 // Console is an http.Handler for a loopback port.
@@ -58,6 +62,7 @@ func New(o Options) (*Console, error) {
 		return nil, errors.New("the console needs a token")
 	}
 	o.Version, o.PeerTimeout = cmp.Or(o.Version, "dev"), cmp.Or(o.PeerTimeout, 30*time.Second)
+	o.DefaultLimit = cmp.Or(o.DefaultLimit, new(defaultLimit))
 	server, err := newUpstream(o)
 	if err != nil {
 		return nil, err
@@ -67,6 +72,7 @@ func New(o Options) (*Console, error) {
 	files := http.FileServerFS(page.Files)
 	c.routes.Handle("GET /{$}", c.withToken(files))
 	c.routes.Handle("GET /ws", c.withToken(http.HandlerFunc(c.socket)))
+	c.routes.Handle("GET /download/{secret}/{name}", c.withToken(http.HandlerFunc(c.download)))
 	c.routes.Handle("GET /assets/", files) // an ES module's imports cannot carry the token, and hold no data
 	return c, nil
 }

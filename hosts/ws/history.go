@@ -16,18 +16,23 @@ import (
 
 const (
 	historyInterval = 500 * time.Millisecond
-	// A server that refuses, perhaps for its rate limit, is left alone for longer.
-	historyRetry = 3 * time.Second
+	historyRetry    = 2 * time.Second
+	historyTimeout  = 10 * time.Second
 )
 
 // followHistory pushes the server's calls as they come, and says when they cannot be read.
 func (p *peer) followHistory(ctx context.Context) {
 	var after int64
+	pace := pace{usual: historyInterval}
 	for reported := "nothing yet"; ctx.Err() == nil; {
 		calls, more, err := p.server.callsAfter(ctx, after)
-		push, pause := reply{Event: "history", Calls: append([]history.Entry{}, calls...)}, historyInterval
+		if isTooFast(err) { // the calls only come later
+			pace.wait(ctx, err)
+			continue
+		}
+		push := reply{Event: "history", Calls: append([]history.Entry{}, calls...)}
 		if err != nil {
-			push.Error, pause = err.Error(), historyRetry
+			push.Error = err.Error()
 		}
 		if len(calls) > 0 || push.Error != reported {
 			p.send(push)
@@ -35,11 +40,10 @@ func (p *peer) followHistory(ctx context.Context) {
 		if reported = push.Error; len(calls) > 0 {
 			after = calls[len(calls)-1].ID
 		}
-		if !more {
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
-			}
+		if err != nil {
+			pause(ctx, historyRetry)
+		} else if !more {
+			pace.wait(ctx, nil)
 		}
 	}
 }
@@ -57,6 +61,8 @@ type historyResult struct {
 
 // callsAfter gives calls oldest first, each with all the arguments that would repeat it.
 func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.Entry, more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+	defer cancel()
 	answer, err := fetch[historyResult](ctx, u, mcp.MethodToolsCall,
 		fmt.Sprintf(`{"name":"query-history","arguments":{"limit":200,"after":"%d"}}`, id))
 	if err != nil {

@@ -57,6 +57,7 @@ type peer struct {
 	writing sync.Mutex
 	running sync.Map // request id to context.CancelCauseFunc
 	asked   sync.Map // request id to the chan bool that takes the person's answer
+	status  statusFeed
 	calls   chan struct{}
 	work    sync.WaitGroup
 }
@@ -137,15 +138,12 @@ func (p *peer) answer(ctx context.Context, r request, handle func(context.Contex
 	p.send(answer)
 }
 
-// defaultLimit is the server's own default. A result's metadata shows the LIMIT that was really added.
-const defaultLimit = 20
-
 func (p *peer) classify(ctx context.Context, r request) (reply, error) {
 	dialect := sqltext.KWDB
 	if r.Dialect == "postgresql" {
 		dialect = sqltext.PostgreSQL
 	}
-	report, err := p.options.Runner.Classify(ctx, r.SQL, dialect, defaultLimit)
+	report, err := p.options.Runner.Classify(ctx, r.SQL, dialect, *p.options.DefaultLimit)
 	return reply{Verdict: &report}, err
 }
 

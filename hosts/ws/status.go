@@ -7,22 +7,23 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/remote"
 )
 
 const (
 	statusInterval = time.Second
-	// throttledInterval leaves most of a gateway's quota to the server's other clients.
-	throttledInterval = 5 * time.Second
 	// answerTimeout is for tools/list, which touches no database.
 	answerTimeout = 3 * time.Second
 	// databaseTimeout is above the server's own 3 s for finding its database.
 	databaseTimeout = 5 * time.Second
-	// databaseRetry spaces the looks for a missing database, which count under --rate-limit.
+	// databaseRetry spaces the looks for a missing database.
 	databaseRetry = 3 * time.Second
 )
 
@@ -57,63 +58,90 @@ type databaseInfo struct {
 	Notice string `json:"notice,omitempty"`
 }
 
-func (d *databaseInfo) isFound() bool { return d != nil && d.Version.Full != "" }
+// mayAppear is false for a server that was given no database, which only a restart can change.
+func (d *databaseInfo) mayAppear() bool {
+	return d == nil || d.Version.Full == "" && !strings.Contains(d.Notice, database.ErrNoTenant.Error())
+}
 
-// followStatus pushes the server's status whenever it changes.
+// statusFeed is the status that a page was last sent.
+type statusFeed struct {
+	mu    sync.Mutex
+	shown status
+}
+
+// changeStatus tells the page, if change makes a difference.
+func (p *peer) changeStatus(change func(*status)) {
+	p.status.mu.Lock()
+	defer p.status.mu.Unlock()
+	next := p.status.shown
+	if change(&next); !reflect.DeepEqual(next, p.status.shown) {
+		p.status.shown = next
+		p.send(reply{Event: "status", Status: &next})
+	}
+}
+
+func (p *peer) showTools(list *toolList) {
+	p.changeStatus(func(s *status) {
+		*s = status{State: stateConnected, Database: s.Database,
+			Tools: list.entries, Writers: list.writers(), CannotWrite: p.server.whyNoWrites(list)}
+	})
+}
+
+// followStatus watches the server for as long as the page is open.
 func (p *peer) followStatus(ctx context.Context) {
-	var shown status
-	show := func(s status) {
-		if ctx.Err() == nil && !reflect.DeepEqual(s, shown) {
-			p.send(reply{Event: "status", Status: &s})
-			shown = s
-		}
-	}
-	var session string
-	var nextDatabaseLook time.Time
+	pace := pace{usual: statusInterval}
+	var look databaseLook
 	for ctx.Err() == nil {
-		now := p.server.check(ctx)
-		if now.State == stateConnected {
-			// A new session means a restart, perhaps on another database.
-			if current := p.server.link.SessionID(ctx); shown.State == stateConnected && current == session {
-				now.Database = shown.Database
-			} else {
-				session, nextDatabaseLook = current, time.Time{}
-			}
+		list, err := p.server.check(ctx)
+		switch {
+		case err == nil:
+			p.showTools(list)
+			p.showDatabase(ctx, &look)
+		case ctx.Err() == nil:
+			look = databaseLook{}
+			p.changeStatus(func(s *status) { *s = status{State: stateOf(err), Cause: err.Error()} })
 		}
-		show(now)
-		if now.State == stateConnected && !now.Database.isFound() && time.Now().After(nextDatabaseLook) {
-			if database, err := p.server.database(ctx); err == nil { // the next check tells of a failing server
-				now.Database = database
-				show(now)
-			}
-			nextDatabaseLook = time.Now().Add(databaseRetry)
-		}
-		if now.State == stateThrottled {
-			pause(ctx, throttledInterval)
-		} else {
-			pause(ctx, statusInterval)
-		}
+		pace.wait(ctx, err)
 	}
 }
 
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
+// databaseLook is the last time that the server was asked for its database, which counts under --rate-limit.
+type databaseLook struct {
+	session string
+	at      time.Time
+	found   *databaseInfo
+}
+
+func (p *peer) showDatabase(ctx context.Context, last *databaseLook) {
+	// A new session means a restart, perhaps on another database.
+	if session := p.server.link.SessionID(ctx); session != last.session {
+		*last = databaseLook{session: session}
+		p.changeStatus(func(s *status) { s.Database = nil })
+	}
+	if !last.found.mayAppear() || time.Since(last.at) < databaseRetry {
+		return
+	}
+	found, err := p.server.database(ctx)
+	if last.at = time.Now(); err == nil { // the next check tells of a failing server
+		last.found = found
+		p.changeStatus(func(s *status) { s.Database = found })
 	}
 }
 
-func (u *upstream) check(ctx context.Context) status {
+var errSilent = fmt.Errorf("the server has not answered in %s", answerTimeout)
+
+func (u *upstream) check(ctx context.Context) (*toolList, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	list, err := u.listTools(ctx)
-	switch {
-	case err == nil:
-		return status{State: stateConnected, Tools: list.entries, Writers: list.writers(), CannotWrite: u.whyNoWrites(list)}
-	case ctx.Err() != nil:
-		return status{State: stateSilent, Cause: fmt.Sprintf("the server has not answered in %s", answerTimeout)}
+	if err != nil && ctx.Err() != nil {
+		return nil, errSilent
 	}
-	return status{State: stateOf(err), Cause: err.Error()}
+	// A tunnel or a container's port takes the connection, and drops it, when nothing is behind it.
+	if dropped, ok := errors.AsType[*remote.NoAnswerError](err); ok {
+		return nil, fmt.Errorf("%w: %w", remote.ErrUnreachable, dropped.Cause)
+	}
+	return list, err
 }
 
 func stateOf(err error) serverState {
@@ -125,7 +153,10 @@ func stateOf(err error) serverState {
 			return stateThrottled
 		}
 	}
-	if errors.Is(err, remote.ErrUnreachable) {
+	switch {
+	case errors.Is(err, errSilent):
+		return stateSilent
+	case errors.Is(err, remote.ErrUnreachable):
 		return stateUnreachable
 	}
 	return stateFailing

@@ -68,8 +68,11 @@ func NewLink(address string, headers []string) (*Link, error) {
 		}
 		header.Add(name, strings.TrimSpace(value))
 	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	// HTTP/2 would otherwise send every later request down a connection that the network has dropped.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 5 * time.Second}
 	return &Link{url: u, header: header, turn: make(chan struct{}, 1), client: &http.Client{
-		Transport: http.DefaultTransport.(*http.Transport).Clone(),
+		Transport: transport,
 		// The headers hold credentials, which are for this address alone.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
@@ -209,7 +212,7 @@ func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, 
 			return nil, fmt.Errorf("%w, and nothing was sent: %w", ErrUnreachable, untrusted)
 		}
 		if failed, ok := errors.AsType[*net.OpError](err); !ok || failed.Op != "dial" {
-			return nil, fmt.Errorf("no answer from the server, so the outcome is unknown: %w", errors.Unwrap(err))
+			return nil, &NoAnswerError{errors.Unwrap(err)}
 		} else if time.Now().After(giveUp) || ctx.Err() != nil {
 			return nil, fmt.Errorf("%w, and nothing was sent: %w", ErrUnreachable, failed)
 		}

@@ -31,7 +31,7 @@ func read(reply *http.Response, deliver func([]byte)) error {
 	case json.Unmarshal(body, &e) == nil && e.ID != nil && string(e.ID) != "null":
 		deliver(body)
 	case reply.StatusCode >= http.StatusMultipleChoices:
-		return &StatusError{Code: reply.StatusCode, status: reply.Status, body: string(body), retryAfter: reply.Header.Get("Retry-After")}
+		return statusError(reply, body)
 	}
 	return nil
 }

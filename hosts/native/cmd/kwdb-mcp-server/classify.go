@@ -29,9 +29,9 @@ func classifyCommand(c *config) *cli.Command {
 			case sql == "-h" || sql == "--help":
 				return cli.ShowSubcommandHelp(cmd)
 			case cmd.NArg() > 0:
-				return out.Encode(sqltext.NewReport(sql, sqltext.KWDB, c.server.DefaultLimit))
+				return out.Encode(sqltext.NewReport(sql, sqltext.KWDB, c.Server.DefaultLimit))
 			}
-			return classifyLines(bufio.NewReader(cmd.Root().Reader), out, c.server.DefaultLimit)
+			return classifyLines(bufio.NewReader(cmd.Root().Reader), out, c.Server.DefaultLimit)
 		},
 	}
 }

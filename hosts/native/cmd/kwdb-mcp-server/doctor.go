@@ -23,8 +23,8 @@ func doctorCommand(c *config) *cli.Command {
 				return err
 			}
 			return doctor.Run(ctx, cmd.Root().Writer, doctor.Options{
-				URI: c.server.Database.DefaultURI, AdminURL: c.server.AdminURL, Timeout: c.server.QueryTimeout,
-				Command: program, ReadOnly: c.server.ReadOnly,
+				URI: c.Server.Database.DefaultURI, AdminURL: c.Server.AdminURL, Timeout: c.Server.QueryTimeout,
+				Command: program, ReadOnly: c.Server.ReadOnly,
 			})
 		},
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"kwdb-mcp-server/hosts/internal/flags"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
@@ -33,7 +34,7 @@ func newCommand() *cli.Command {
 		Name:                      mcpserver.Name,
 		Usage:                     "explore, query, change and diagnose KWDB from any MCP client",
 		ArgsUsage:                 "[CONNECTION_STRING]",
-		Description:               "The connection string may also be given as " + databaseVariable + ".",
+		Description:               "The connection string may also be given as " + flags.DatabaseVariable + ".",
 		Version:                   version,
 		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,

@@ -20,8 +20,8 @@ import (
 const restartPatience = 3 * time.Second
 
 func serve(ctx context.Context, c *config) (err error) {
-	if c.remote != "" {
-		link, err := remote.NewLink(c.remote, c.headers)
+	if c.Remote != "" {
+		link, err := remote.NewLink(c.Remote, c.Headers)
 		if err != nil {
 			return err
 		}
@@ -29,21 +29,21 @@ func serve(ctx context.Context, c *config) (err error) {
 		return transport.Bridge(ctx, link, os.Stdin, os.Stdout)
 	}
 	var listener net.Listener
-	if c.transport != "stdio" {
-		if listener, err = transport.Listen(c.host, c.port); err != nil {
+	if c.Transport != "stdio" {
+		if listener, err = transport.Listen(c.Host, c.Port); err != nil {
 			return err
 		}
 		defer listener.Close()
 	}
-	if c.demo {
+	if c.Demo {
 		postgres, startErr := demo.StartWithMeters(ctx)
 		if startErr != nil {
 			return startErr
 		}
 		defer func() { err = errors.Join(err, postgres.Stop()) }()
-		c.server.Database.DefaultURI = postgres.URL()
+		c.Server.Database.DefaultURI = postgres.URL()
 	}
-	server, err := mcpserver.New(c.server)
+	server, err := mcpserver.New(c.Server)
 	if err != nil {
 		return err
 	}
@@ -51,26 +51,26 @@ func serve(ctx context.Context, c *config) (err error) {
 	if listener == nil {
 		return transport.ServeStdio(ctx, server.MCP, os.Stdin, os.Stdout)
 	}
-	c.http.Metrics, c.http.Exports = server.Telemetry, server
+	c.HTTP.Metrics, c.HTTP.Exports = server.Telemetry, server
 	announce(c, listener.Addr().(*net.TCPAddr))
-	defer context.AfterFunc(ctx, func() { c.server.Logger.Info("draining") })()
-	return transport.ServeHTTP(ctx, server.MCP, listener, c.http)
+	defer context.AfterFunc(ctx, func() { c.Server.Logger.Info("draining") })()
+	return transport.ServeHTTP(ctx, server.MCP, listener, c.HTTP)
 }
 
 func announce(c *config, address *net.TCPAddr) {
 	scheme, path := "http", "/mcp"
-	if c.http.TLSCert != "" {
+	if c.HTTP.TLSCert != "" {
 		scheme = "https"
 	}
-	if c.http.SSE {
+	if c.HTTP.SSE {
 		path = "/sse"
 	}
 	url := scheme + "://" + address.String() + path
-	c.server.Logger.Info("listening", "url", url, "version", version)
-	if !address.IP.IsLoopback() && c.http.Access == (access.Options{}) {
-		c.server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --auth-token, or --host 127.0.0.1")
+	c.Server.Logger.Info("listening", "url", url, "version", version)
+	if !address.IP.IsLoopback() && c.HTTP.Access == (access.Options{}) {
+		c.Server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --auth-token, or --host 127.0.0.1")
 	}
-	if c.demo {
-		fmt.Printf("The demo is ready. Give your MCP client this configuration; Ctrl-C stops it.\n\n%s\n", clientconfig.ForURL(c.transport, url, ""))
+	if c.Demo {
+		fmt.Printf("The demo is ready. Give your MCP client this configuration; Ctrl-C stops it.\n\n%s\n", clientconfig.ForURL(c.Transport, url, ""))
 	}
 }

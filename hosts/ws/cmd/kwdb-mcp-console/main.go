@@ -2,9 +2,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -12,56 +10,47 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"kwdb-mcp-server/hosts/internal/flags"
+	"kwdb-mcp-server/hosts/wasm"
 	"kwdb-mcp-server/hosts/ws"
 )
 
 // version is set by the linker.
 var version = "dev"
 
-type config struct {
-	port                          int
-	demo                          bool
-	remote, databaseURI, adminURL string
-	headers                       []string
-}
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := newCommand().Run(ctx, os.Args); err != nil {
+	if err := newCommand(wasm.Embedded).Run(ctx, os.Args); err != nil {
 		fmt.Fprintln(os.Stderr, ws.ClientName+":", err)
 		os.Exit(1)
 	}
 }
 
-func newCommand() *cli.Command {
-	var c config
+// newCommand takes the source of the core's WebAssembly module.
+func newCommand(module func() ([]byte, error)) *cli.Command {
+	c := newConfig()
 	return &cli.Command{
 		Name:                      ws.ClientName,
 		Usage:                     "see what an assistant did, and why a statement was refused",
 		ArgsUsage:                 "[CONNECTION_STRING]",
+		Description:               "The connection string may also be given as " + flags.DatabaseVariable + ".",
 		Version:                   version,
 		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,
-		Flags: []cli.Flag{
-			&cli.IntFlag{Name: "port", Aliases: []string{"p"}, Value: 8090, Destination: &c.port, Usage: "loopback port to listen on; 0 takes a free one"},
-			&cli.BoolFlag{Name: "demo", Destination: &c.demo, Usage: "serve a throw-away PostgreSQL with smart-meter data"},
-			&cli.StringFlag{Name: "remote", Destination: &c.remote, Usage: "URL of a running server to look into"},
-			&cli.StringSliceFlag{Name: "header", Destination: &c.headers, Usage: "'Name: value' to send to --remote"},
-			&cli.StringFlag{Name: "admin-base-url", Destination: &c.adminURL, Usage: "KWDB's admin API, if not the database's host on port 8080"},
+		Flags:                     c.flags(),
+		OnUsageError: func(_ context.Context, _ *cli.Command, err error, _ bool) error {
+			return fmt.Errorf("%w; see --help", err)
 		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
-			sources := cmd.NArg()
-			for _, given := range []bool{c.demo, c.remote != ""} {
-				if given {
-					sources++
-				}
+			if err := c.finish(cmd); err != nil {
+				return err
 			}
-			if sources > 1 {
-				return errors.New("give only one of --demo, --remote and a connection string, which needs quotes around it")
+			core, err := module()
+			if err != nil {
+				return err
 			}
-			c.databaseURI = cmp.Or(cmd.Args().First(), os.Getenv("KWDB_MCP_DATABASE_URI"))
-			return serve(ctx, c, cmd.Writer)
+			return serve(ctx, c, core, cmd.Writer)
 		},
 	}
 }

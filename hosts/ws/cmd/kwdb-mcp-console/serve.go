@@ -1,15 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
+	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/clientconfig"
 	"kwdb-mcp-server/hosts/native/demo"
 	"kwdb-mcp-server/hosts/native/mcpserver"
@@ -18,31 +20,27 @@ import (
 	"kwdb-mcp-server/hosts/ws"
 )
 
-func serve(ctx context.Context, c config, out io.Writer) (err error) {
-	listener, err := transport.Listen("127.0.0.1", c.port)
+func serve(ctx context.Context, c *config, module []byte, out io.Writer) (err error) {
+	listener, err := transport.Listen(loopback, c.Port)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	module, err := wasm.Embedded()
-	if err != nil {
-		return err
-	}
-	options := ws.Options{ServerURL: c.remote, Headers: c.headers, Token: rand.Text(), Version: version}
+	options := ws.Options{ServerURL: c.Remote, Headers: c.Headers, Token: token(c.Server.Logger), Version: version}
 	if options.Runner, err = wasm.NewRunner(ctx, module); err != nil {
 		return err
 	}
 	defer options.Runner.Close()
-	if c.remote != "" {
+	if c.Remote != "" {
 		return serveConsoleAlone(ctx, listener, options, out)
 	}
-	if c.demo {
+	if c.Demo {
 		postgres, startErr := demo.StartWithMeters(ctx)
 		if startErr != nil {
 			return startErr
 		}
 		defer func() { err = errors.Join(err, postgres.Stop()) }()
-		c.databaseURI = postgres.URL()
+		c.Server.Database.DefaultURI = postgres.URL()
 	}
 	return serveWithServer(ctx, listener, options, c, out)
 }
@@ -66,19 +64,23 @@ func serveConsoleAlone(ctx context.Context, listener net.Listener, options ws.Op
 	return nil
 }
 
+// bare takes a token as the server does, which allows it to be pasted with its scheme.
+func bare(token string) string { return strings.TrimPrefix(strings.TrimSpace(token), "Bearer ") }
+
 // serveWithServer puts an MCP server on the console's port, so that an assistant's calls show in the page.
-func serveWithServer(ctx context.Context, listener net.Listener, options ws.Options, c config, out io.Writer) error {
-	serverOptions := mcpserver.DefaultOptions()
-	serverOptions.Version, serverOptions.Database.DefaultURI, serverOptions.AdminURL = version, c.databaseURI, c.adminURL
-	server, err := mcpserver.New(serverOptions)
+func serveWithServer(ctx context.Context, listener net.Listener, options ws.Options, c *config, out io.Writer) error {
+	server, err := mcpserver.New(c.Server)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
 	options.ServerURL = "http://" + listener.Addr().String() + "/mcp"
-	httpOptions := transport.HTTPOptions{Heartbeat: 25 * time.Second, Metrics: server.Telemetry}
-	if !c.demo { // real data gets the same guard at /mcp as on the page
-		httpOptions.Access.AuthToken, options.Headers = options.Token, []string{"Authorization: Bearer " + options.Token}
+	options.DefaultLimit = &c.Server.DefaultLimit
+	httpOptions := c.HTTP
+	httpOptions.Metrics, httpOptions.Exports = server.Telemetry, server
+	if !c.Demo || httpOptions.Access != (access.Options{}) { // real data gets the same guard at /mcp as on the page
+		httpOptions.Access.AuthToken = cmp.Or(httpOptions.Access.AuthToken, options.Token)
+		options.Headers = []string{"Authorization: Bearer " + bare(httpOptions.Access.AuthToken)}
 	}
 	console, err := ws.New(options)
 	if err != nil {
@@ -87,6 +89,10 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 	defer console.Close()
 	httpOptions.Others = console
 	announce(out, listener, options.Token)
-	fmt.Fprintf(out, "\nGive your MCP client this configuration; Ctrl-C stops the server.\n\n%s\n", clientconfig.ForURL("http", options.ServerURL, httpOptions.Access.AuthToken))
+	shownToken := httpOptions.Access.AuthToken
+	if c.HTTP.Access.AuthToken != "" { // the person has it, and it may guard other servers too
+		shownToken = "YOUR_AUTH_TOKEN"
+	}
+	fmt.Fprintf(out, "\nGive your MCP client this configuration; Ctrl-C stops the server.\n\n%s\n", clientconfig.ForURL("http", options.ServerURL, shownToken))
 	return transport.ServeHTTP(ctx, server.MCP, listener, httpOptions)
 }

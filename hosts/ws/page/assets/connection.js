@@ -102,4 +102,5 @@ on("status", ({ status }) => {
   if (status.database) setDatabase(status.database);
 });
 
-on("lost", () => setState("lost", "The console does not answer; trying again. This page carries on when it is back."));
+on("lost", () => setState("lost", "The console does not answer; trying again. This page carries on when it is back, " +
+  "unless it prints another address."));

@@ -1,6 +1,6 @@
 // MCP requests that the page makes for itself. Each gives its data, or throws the server's reason.
 import { parse } from "./json.js";
-import { request } from "./socket.js";
+import { request, withToken } from "./socket.js";
 
 // The server's words for having no database are meant for MCP clients.
 export const explained = (message) => (message === "missing X-Database-URI header"
@@ -39,6 +39,9 @@ export async function callTool(name, args, signal) {
   if (isError) throw new Error(content[0].text);
   return parse(content[0].text).data;
 }
+
+// downloadURL makes a link for the browser of an export's url, which itself needs the server's token in a header.
+export const downloadURL = (url) => withToken(`/download/${url.split("/").slice(-2).join("/")}`);
 
 export async function readResource(uri) {
   return parse((await ask("resources/read", { uri })).contents[0].text);

@@ -13,10 +13,15 @@ let retryMS = FIRST_RETRY_MS;
 
 export const on = (event, listener) => listeners[event].push(listener);
 
-export function connect() {
-  const url = new URL("/ws", location.href.replace(/^http/, "ws"));
+// withToken makes the address of one of the console's guarded paths.
+export function withToken(path) {
+  const url = new URL(path, location.href);
   url.searchParams.set("token", new URLSearchParams(location.search).get("token"));
-  socket = new WebSocket(url);
+  return url.href;
+}
+
+export function connect() {
+  socket = new WebSocket(withToken("/ws").replace(/^http/, "ws"));
   socket.onmessage = ({ data }) => receive(parse(data));
   socket.onclose = () => {
     for (const { reject } of pending.values()) {

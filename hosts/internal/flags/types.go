@@ -1,4 +1,4 @@
-package main
+package flags
 
 import (
 	"errors"
@@ -10,21 +10,41 @@ import (
 	"github.com/urfave/cli/v3"
 )
 
-// newFlag makes the flag "name" or "name,alias", which KWDB_MCP_NAME also sets.
-func newFlag[T, C any, V cli.ValueCreator[T, C]](flag *cli.FlagBase[T, C, V], names string, target *T, usage string) cli.Flag {
-	list := strings.Split(names, ",")
-	flag.Name, flag.Aliases, flag.Usage = list[0], list[1:], usage
-	flag.Value, flag.Destination = *target, target
-	flag.Sources = cli.EnvVars("KWDB_MCP_" + strings.ToUpper(strings.ReplaceAll(list[0], "-", "_")))
-	return flag
+// Definition is a flag that is bound to its field, before a command has chosen its Look.
+type Definition struct {
+	Name, Usage string
+	Flag        func(Look) cli.Flag
 }
 
-func textFlag(names string, target *string, usage string) cli.Flag {
+// Look is what may differ between the commands that take a flag.
+type Look struct {
+	Usage   string
+	Hidden  bool
+	Sources cli.ValueSourceChain
+}
+
+// Variable is the environment variable that also sets the flag.
+func (d Definition) Variable() string {
+	return "KWDB_MCP_" + strings.ToUpper(strings.ReplaceAll(d.Name, "-", "_"))
+}
+
+// newFlag defines the flag "name" or "name,alias".
+func newFlag[T, C any, V cli.ValueCreator[T, C]](flag *cli.FlagBase[T, C, V], names string, target *T, usage string) Definition {
+	list := strings.Split(names, ",")
+	flag.Name, flag.Aliases = list[0], list[1:]
+	flag.Value, flag.Destination = *target, target
+	return Definition{Name: flag.Name, Usage: usage, Flag: func(look Look) cli.Flag {
+		flag.Usage, flag.Hidden, flag.Sources = look.Usage, look.Hidden, look.Sources
+		return flag
+	}}
+}
+
+func textFlag(names string, target *string, usage string) Definition {
 	return newFlag(&cli.StringFlag{}, names, target, usage)
 }
 
 // secretFlag refuses an empty value, which is how an unset shell variable would turn a guard off.
-func secretFlag(names string, target *string, usage string) cli.Flag {
+func secretFlag(names string, target *string, usage string) Definition {
 	return newFlag(&cli.StringFlag{Validator: func(value string) error {
 		if strings.TrimSpace(value) == "" {
 			return errors.New("it is empty")
@@ -33,15 +53,15 @@ func secretFlag(names string, target *string, usage string) cli.Flag {
 	}}, names, target, usage)
 }
 
-func listFlag(names string, target *[]string, usage string) cli.Flag {
+func listFlag(names string, target *[]string, usage string) Definition {
 	return newFlag(&cli.StringSliceFlag{}, names, target, usage)
 }
 
-func switchFlag(names string, target *bool, usage string) cli.Flag {
+func switchFlag(names string, target *bool, usage string) Definition {
 	return newFlag(&cli.BoolFlag{}, names, target, usage)
 }
 
-func numberFlag(names string, target *int, least int, usage string) cli.Flag {
+func numberFlag(names string, target *int, least int, usage string) Definition {
 	return newFlag(&cli.IntFlag{Config: cli.IntegerConfig{Base: 10}, Validator: func(n int) error {
 		if n < least {
 			return fmt.Errorf("it must be at least %d", least)
@@ -50,7 +70,7 @@ func numberFlag(names string, target *int, least int, usage string) cli.Flag {
 	}}, names, target, usage)
 }
 
-func durationFlag(names string, target *time.Duration, usage string) cli.Flag {
+func durationFlag(names string, target *time.Duration, usage string) Definition {
 	return newFlag(&cli.DurationFlag{Validator: func(d time.Duration) error {
 		if d <= 0 {
 			return errors.New("it must be above zero, such as 30s")
@@ -62,7 +82,7 @@ func durationFlag(names string, target *time.Duration, usage string) cli.Flag {
 const day = 24 * time.Hour
 
 // daysFlag is a durationFlag that also takes days: 7d, or 1d12h.
-func daysFlag(names string, target *time.Duration, usage string) cli.Flag {
+func daysFlag(names string, target *time.Duration, usage string) Definition {
 	return newFlag(&cli.FlagBase[time.Duration, cli.NoConfig, daysValue]{}, names, target, usage)
 }
 

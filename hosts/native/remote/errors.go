@@ -9,11 +9,24 @@ import (
 // ErrUnreachable is in the error of a message that was not sent, because the server took no connection.
 var ErrUnreachable = errors.New("the server cannot be reached")
 
+// NoAnswerError is a connection that ended before any answer, so the message may have arrived.
+type NoAnswerError struct{ Cause error }
+
+func (e *NoAnswerError) Error() string {
+	return "no answer from the server, so the outcome is unknown: " + e.Cause.Error()
+}
+
+func (e *NoAnswerError) Unwrap() error { return e.Cause }
+
 // StatusError is an HTTP answer that holds no MCP message, from the server or from a proxy before it.
 type StatusError struct {
 	Code int
 
 	status, body, retryAfter string
+}
+
+func statusError(reply *http.Response, body []byte) error {
+	return &StatusError{Code: reply.StatusCode, status: reply.Status, body: string(body), retryAfter: reply.Header.Get("Retry-After")}
 }
 
 func (e *StatusError) Error() string {

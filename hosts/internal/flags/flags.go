@@ -1,0 +1,140 @@
+// Package flags defines the server's flags once, for the server's command and the console's.
+package flags
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/access"
+	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/native/transport"
+)
+
+// DatabaseVariable holds the connection string, if the command line does not.
+const DatabaseVariable = "KWDB_MCP_DATABASE_URI"
+
+const heartbeatVariable = "KWDB_HTTP_HEARTBEAT_INTERVAL"
+
+// Config is everything that the command line and the environment set.
+type Config struct {
+	Server mcpserver.Options
+	HTTP   transport.HTTPOptions
+
+	Transport, Host string
+	Port            int
+	Demo            bool
+	Remote          string
+	Headers         []string
+	LogLevel        string
+
+	// Finish parses these into Server.
+	rowFormat, confirm, rateLimit string
+}
+
+// NewConfig has the server's defaults.
+func NewConfig() *Config {
+	return &Config{
+		Server:    mcpserver.DefaultOptions(),
+		HTTP:      transport.HTTPOptions{Heartbeat: 25 * time.Second},
+		Transport: "stdio", Host: "0.0.0.0", Port: 8080, LogLevel: "info", rowFormat: "objects", confirm: "auto", rateLimit: "off",
+	}
+}
+
+// Definitions binds each flag to its field, whose present value is the default.
+func (c *Config) Definitions() []Definition {
+	s := &c.Server
+	return []Definition{
+		textFlag("transport,t", &c.Transport, "stdio, http (at /mcp) or sse (deprecated)"),
+		textFlag("host", &c.Host, "address to listen on"),
+		numberFlag("port,p", &c.Port, 0, "port to listen on"),
+		textFlag("tls-cert", &c.HTTP.TLSCert, "certificate file, to serve HTTPS"),
+		textFlag("tls-key", &c.HTTP.TLSKey, "key file, to serve HTTPS"),
+		secretFlag("auth-token", &c.HTTP.Access.AuthToken, "bearer token that may read and write"),
+		secretFlag("read-token", &c.HTTP.Access.ReadToken, "bearer token that may only read"),
+		textFlag("oidc-issuer", &c.HTTP.Access.Issuer, "accept this issuer's bearer tokens; writing needs the scope "+access.WriteScope),
+		textFlag("oidc-audience", &c.HTTP.Access.Audience, "audience that those tokens must name"),
+		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
+		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name"),
+		listFlag("allow-origin", &c.HTTP.AllowOrigins, "browser origins to accept besides loopback"),
+		textFlag("admin-base-url", &s.AdminURL, "KWDB's admin API, or a comma-separated list to try in order, if not the database's hosts on port 8080"),
+		textFlag("cert-dir", &s.Database.CertDir, "directory of the certificates that X-Database-URI may name"),
+		switchFlag("demo", &c.Demo, "serve a throw-away PostgreSQL with smart-meter data, on loopback"),
+		switchFlag("read-only", &s.ReadOnly, "offer no tool that writes"),
+		textFlag("label", &s.Label, "a word, such as production, for the server's title, its instructions and every write"),
+		textFlag("confirm", &c.confirm, "auto, required or off: whether a person confirms a dangerous write"),
+		secretFlag("state-key", &s.StateKey, "key that signs confirmations, the same on every copy (default: random)"),
+		listFlag("tools", &s.Tools, "offer only these tools"),
+		numberFlag("default-limit", &s.DefaultLimit, 0, "rows for a query with no limit of its own; 0 adds no LIMIT"),
+		numberFlag("max-rows", &s.MaxRows, 1, "most rows in a result"),
+		numberFlag("max-result-bytes", &s.MaxResultBytes, 1, fmt.Sprintf("most bytes in a result; a value under %d is raised to that", result.MinBytes)),
+		textFlag("row-format", &c.rowFormat, "objects, arrays or csv"),
+		durationFlag("query-timeout", &s.QueryTimeout, "time allowed for a read"),
+		durationFlag("write-timeout", &s.WriteTimeout, "time allowed for a write"),
+		numberFlag("max-connections", &s.Database.MaxConnections, 1, "database connections for all tenants together"),
+		textFlag("history-file", &s.HistoryFile, "append every call to this file, as JSON lines"),
+		textFlag("export-dir", &s.ExportDir, "offer export-query, which writes its files here"),
+		textFlag("import-dir", &s.ImportDir, "offer import-file, which reads files from here"),
+		textFlag("undo-dir", &s.UndoDir, "save here the rows that a write removes or replaces, and offer undo-write"),
+		daysFlag("undo-keep", &s.UndoKeep, "how long saved rows stay, such as 7d or 12h"),
+		textFlag("chart-font", &s.ChartFont, "TrueType font for chart labels, needed for Chinese"),
+		textFlag("remote", &c.Remote, "bridge stdio to the server at this URL"),
+		listFlag("header", &c.Headers, "'Name: value' to send to --remote; may be repeated"),
+		textFlag("log-level", &c.LogLevel, "debug, info, warn or error"),
+	}
+}
+
+// Finish checks the parsed values, and reads what is not a flag. Which flags go together is for the command to say.
+func (c *Config) Finish(cmd *cli.Command) error {
+	if cmd.NArg() > 1 {
+		return errors.New("expected one connection string; put quotes around it")
+	}
+	c.Server.Version = cmd.Root().Version
+	c.Server.Database.DefaultURI = cmp.Or(cmd.Args().First(), os.Getenv(DatabaseVariable))
+	c.Transport = strings.ToLower(strings.TrimSpace(c.Transport))
+	c.Server.Tools, c.HTTP.AllowOrigins = trimmed(c.Server.Tools), trimmed(c.HTTP.AllowOrigins)
+	c.Server.AllowHosts = trimmed(c.Server.AllowHosts)
+	c.Server.Confirm = mcpserver.Confirm(strings.ToLower(strings.TrimSpace(c.confirm)))
+	if !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.Server.Confirm) {
+		return errors.New("--confirm must be auto, required or off")
+	}
+	var err error
+	if c.Server.RowFormat, err = result.ParseFormat(c.rowFormat); err != nil {
+		return fmt.Errorf("--row-format: %w", err)
+	}
+	if text := strings.TrimSpace(os.Getenv(heartbeatVariable)); text != "" {
+		if c.HTTP.Heartbeat, err = time.ParseDuration(text); err != nil || c.HTTP.Heartbeat < 0 {
+			return fmt.Errorf("%s must be a duration such as 25s, or 0", heartbeatVariable)
+		}
+	}
+	if text := strings.ToLower(strings.TrimSpace(c.rateLimit)); text != "off" && text != "" {
+		if c.Server.RateLimit, err = strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64); err != nil || !(c.Server.RateLimit >= 0 && c.Server.RateLimit <= 1e9) {
+			return errors.New("--rate-limit must be a number of calls a second, or off")
+		}
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(c.LogLevel)) != nil {
+		return errors.New("--log-level must be debug, info, warn or error")
+	}
+	c.Server.Logger = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	c.HTTP.Logger = c.Server.Logger
+	return nil
+}
+
+// trimmed cuts at commas itself, because cli would cut a --header at them too.
+func trimmed(given []string) []string {
+	list := strings.Split(strings.Join(given, ","), ",")
+	for i, item := range list {
+		list[i] = strings.TrimSpace(item)
+	}
+	return slices.DeleteFunc(list, func(item string) bool { return item == "" })
+}
