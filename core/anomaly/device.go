@@ -3,6 +3,7 @@ package anomaly
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -118,4 +119,33 @@ func (d *device) series(index int) series {
 		c.lows, c.highs = nil, nil
 	}
 	return series{Series: detect.Series{Times: d.times, Values: c.values, Lows: c.lows, Highs: c.highs}}
+}
+
+// verdict is what came of judging one column.
+type verdict struct {
+	series    series
+	judgement detect.Judgement
+	err       error
+}
+
+// judgeColumns judges the columns side by side, as that takes longer than reading them.
+func (d *device) judgeColumns(options detect.Options) []verdict {
+	verdicts, done := make([]verdict, len(d.columns)), make(chan struct{})
+	for index := range verdicts {
+		go func() {
+			v := &verdicts[index]
+			defer func() {
+				if cause := recover(); cause != nil { // on this goroutine, it would stop the whole program
+					v.err = fmt.Errorf("internal error: %v", cause)
+				}
+				done <- struct{}{}
+			}()
+			v.series = d.series(index)
+			v.judgement, v.err = detect.Judge(v.series.Series, options)
+		}()
+	}
+	for range verdicts {
+		<-done
+	}
+	return verdicts
 }

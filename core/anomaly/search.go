@@ -104,9 +104,8 @@ func (s *search) judge(d *device) {
 	s.report.RowCount += len(d.times)
 	var found []finding
 	mixed, judgedBefore := d.mixesDevices(), s.report.SeriesCount
-	for index, name := range s.columns {
-		series := d.series(index)
-		judgement, err := detect.Judge(series.Series, s.options)
+	for index, v := range d.judgeColumns(s.options) {
+		name, series, judgement, err := s.columns[index], v.series, v.judgement, v.err
 		switch {
 		case mixed:
 			s.report.skip(d.name, name, "many of its rows share their time; give device_columns that tell the devices apart")

@@ -31,7 +31,7 @@ func newMeter(seed uint64, days int) *meter {
 		level := 1 + 0.4*math.Cos((hour-peak)/24*2*math.Pi)
 		switch seed % 4 {
 		case 0: // a home
-			level = 0.6 + 0.6*math.Exp(-math.Pow(hour-7.5, 2)/3) + math.Exp(-math.Pow(hour-19, 2)/6)
+			level = 0.6 + 0.6*math.Exp(-(hour-7.5)*(hour-7.5)/3) + math.Exp(-(hour-19)*(hour-19)/6)
 		case 1: // an office
 			if level = 0.6; !isWeekend && hour >= 8 && hour < 18 {
 				level = 1.5
