@@ -1,4 +1,5 @@
 FROM golang:1.26 AS build
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-wqy-microhei
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
@@ -8,6 +9,9 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -X main.version=$VERSION" -o /
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+# A font for Chinese in charts, with its licence.
+COPY --from=build /usr/share/fonts/truetype/wqy/wqy-microhei.ttc /usr/share/fonts/
+COPY --from=build /usr/share/doc/fonts-wqy-microhei/copyright /usr/share/doc/fonts-wqy-microhei/
 COPY --from=build /kwdb-mcp-server /
 USER 65534:65534
 EXPOSE 8080

@@ -16,6 +16,12 @@ var errTooManyRows = errors.New("the query gives over 1,000,000 rows, the most t
 type Request struct {
 	SeriesBy, Title string
 	Kind            Kind
+	// X names the column of the x axis.
+	X string
+	// Window keeps the series to the rows in and near it. The summary and the panels are still those of all rows.
+	Window *Range
+	// ForView keeps the rows' own text, for the chart's View.
+	ForView bool
 }
 
 // Builder is a sink of rows that ends in a Chart.
@@ -42,7 +48,7 @@ func NewBuilder(request Request) *Builder { return &Builder{request: request} }
 // Begin starts a result, in place of any earlier one.
 func (b *Builder) Begin(columns []result.Column) {
 	*b = Builder{request: b.request, columns: withCutNames(columns), kind: b.request.Kind, span: emptyRange}
-	if b.roles, b.err = chooseRoles(columns, b.request.SeriesBy); b.roles.x != none {
+	if b.roles, b.err = chooseRoles(columns, b.request); b.roles.x != none {
 		b.scale = scaleOf(columns[b.roles.x])
 	}
 	if b.kind == "" {
@@ -79,7 +85,11 @@ func (b *Builder) add(row [][]byte) error {
 	b.span = b.span.With(x)
 	for i, column := range b.roles.values {
 		y := b.cells.Number(b.columns[column], row[column])
-		traces[i].observe(reading{Point{x, y}, xWire, row[column]})
+		r := reading{Point{x, y}, xWire, row[column]}
+		traces[i].observe(r, b.request.Window)
+		if b.request.ForView {
+			b.remember(&traces[i], r, column)
+		}
 	}
 	return nil
 }

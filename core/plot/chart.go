@@ -52,6 +52,7 @@ type Chart struct {
 	Kind   Kind
 	X      Axis
 	Panels []Panel
+	zoomed bool
 }
 
 // Axis is the x axis.
@@ -72,6 +73,11 @@ type Panel struct {
 	// Band, if it has points, is the range in which the values were expected. Marked is the x that the panel is about.
 	Band   []BandPoint
 	Marked *Range
+
+	// texts has, for each series, what a hover says of each of its points.
+	texts [][]pointText
+	// allPoints is a BandedPanel's series before it was downsampled.
+	allPoints []Point
 }
 
 // BandPoint is a range of y at one x.

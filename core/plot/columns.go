@@ -24,11 +24,16 @@ func scaleOf(c result.Column) Scale {
 	return [...]Scale{cell.Other: Labels, cell.Number: Numbers, cell.Timestamp: Times, cell.Date: Dates}[cell.KindOf(c)]
 }
 
-// chooseRoles takes the first time column for x, or else the first column that leaves a number to draw.
-// Without seriesBy, a lone text column that is left over names the series.
-func chooseRoles(columns []result.Column, seriesBy string) (roles, error) {
+// chooseRoles takes for x the request's column, or the first time column, or the first that leaves a number to draw.
+// Without SeriesBy, a lone text column that is left over names the series.
+func chooseRoles(columns []result.Column, request Request) (roles, error) {
 	r := roles{names: result.UniqueNames(withCutNames(columns)), x: none, group: none}
-	if seriesBy != "" {
+	if request.X != "" {
+		if r.x = cell.FindName(result.UniqueNames(columns), request.X); r.x == none {
+			return r, fmt.Errorf("x: the query has no column %q; it must be one of %s", result.Cut(request.X, 100), cell.List(columns))
+		}
+	}
+	if seriesBy := request.SeriesBy; seriesBy != "" {
 		if r.group = cell.FindName(result.UniqueNames(columns), seriesBy); r.group == none {
 			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, 100), cell.List(columns))
 		}
@@ -46,6 +51,7 @@ func chooseRoles(columns []result.Column, seriesBy string) (roles, error) {
 	case len(numbers) == 0:
 		return r, fmt.Errorf("there is no numeric column to draw among %s; select one, count with count(*) and GROUP BY, "+
 			"or cast with ::FLOAT8", cell.List(columns))
+	case r.x != none:
 	case len(times) > 0:
 		r.x = times[0]
 	case len(numbers) > 1 && (len(texts) == 0 || numbers[0] < texts[0]):

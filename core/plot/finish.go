@@ -50,7 +50,11 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 					}
 				}
 				t := &b.traces[group][value]
-				panel.Series = append(panel.Series, Series{legend, t.runs(b.scale == Times || b.scale == Dates)})
+				runs := b.runsOf(t)
+				panel.Series = append(panel.Series, Series{legend, runs})
+				if b.request.ForView {
+					panel.texts = append(panel.texts, t.wording.along(runs))
+				}
 				summary.Series = append(summary.Series, b.summarize(t, name, column))
 			}
 		}
@@ -63,6 +67,14 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 	chart.Title = result.Cut(cmp.Or(strings.TrimSpace(b.request.Title), b.title()), maxTitleBytes)
 	summary.Title = chart.Title
 	return chart, summary, nil
+}
+
+func (b *Builder) runsOf(t *trace) [][]Point {
+	timed := b.scale == Times || b.scale == Dates
+	if b.request.Window == nil {
+		return t.runs(timed)
+	}
+	return withBreaksOf(t.runs(timed), t.zoomed.runs(timed))
 }
 
 func (b *Builder) xName() string {

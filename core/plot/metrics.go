@@ -2,7 +2,9 @@ package plot
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -82,8 +84,28 @@ func (p *Panel) useReadableUnit() {
 			chosen = m
 		}
 	}
+	suffix := ""
+	if multiples[p.Name] != nil {
+		suffix = " " + chosen.name
+	}
 	p.Name = chosen.name
 	p.divide(chosen.size)
+	for _, series := range p.Series {
+		var texts []pointText
+		for _, point := range slices.Concat(series.Runs...) {
+			texts = append(texts, pointText{y: sampleText(point.Y) + suffix})
+		}
+		p.texts = append(p.texts, texts)
+	}
+}
+
+// sampleText keeps a whole number whole. A sample is an average, so its further digits are noise.
+func sampleText(v float64) string {
+	const digits = 7
+	if v != math.Trunc(v) {
+		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+	}
+	return floatText(v)
 }
 
 func (p *Panel) divide(by float64) {

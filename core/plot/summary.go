@@ -44,6 +44,9 @@ type trace struct {
 	// smallSum is sum over MaxRows, which stays finite where sum does not.
 	sum, smallSum float64
 	low, high     reading
+	// zoomed has the points near the request's window, if it has one.
+	zoomed  downsampler
+	wording wording
 }
 
 // reading is a point with its row's own text, which a float may round.
@@ -65,10 +68,17 @@ func (r *reading) beats(other *reading, direction int) bool {
 	return order == direction || order == 0 && r.X < other.X
 }
 
-func (t *trace) observe(r reading) {
+func (t *trace) observe(r reading, window *Range) {
+	point := r.Point
+	if math.IsInf(point.Y, 0) {
+		point.Y = math.NaN()
+	}
+	t.add(point)
+	if window != nil && window.near(point.X) {
+		t.zoomed.add(point)
+	}
 	if math.IsNaN(r.Y) {
 		t.missing++
-		t.add(r.Point)
 		return
 	}
 	if t.count == 0 || r.beats(&t.low, -1) {
@@ -79,10 +89,6 @@ func (t *trace) observe(r reading) {
 	}
 	t.count++
 	t.sum, t.smallSum = t.sum+r.Y, t.smallSum+r.Y/MaxRows
-	if math.IsInf(r.Y, 0) {
-		r.Y = math.NaN()
-	}
-	t.add(r.Point)
 }
 
 func (t *trace) magnitude() float64 { return max(math.Abs(t.low.Y), math.Abs(t.high.Y)) }

@@ -63,7 +63,11 @@ func TestMetricsGetReadableUnitsAndKeepTheirGaps(t *testing.T) {
 	report := metrics.Plan{Window: metrics.Window{EndMS: 60000, SampleMS: 10000}}.Report(reply)
 	chart, err := OfMetrics(report, reply, time.UTC)
 	const want = "{0 60} [{MiB [{sys.rss, node 1 [[{10 1} {20 3}] [{40 0.5}]]} {sys.rss, node 2 []}]} {milliseconds [{exec.latency-p99 [[{10 2}]]}]}]"
-	if got := fmt.Sprint(chart.X.Range, chart.Panels); got != want {
+	var panels []string
+	for _, panel := range chart.Panels {
+		panels = append(panels, fmt.Sprintf("{%s %v}", panel.Name, panel.Series))
+	}
+	if got := fmt.Sprint(chart.X.Range, panels); got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -60,8 +60,12 @@ type drawing struct {
 	keys                         []Key
 }
 
-// Draw takes characters that the built-in font lacks from the font at fontPath, unless that is empty.
+// Draw takes characters that the built-in font lacks from the font at fontPath or, if that is empty,
+// from the machine's font for Chinese.
 func Draw(chart plot.Chart, fontPath string) (Picture, error) {
+	if fontPath == "" && needsAnotherFont(chart) {
+		fontPath = systemFont()
+	}
 	var extra *sfnt.Font
 	if fontPath != "" {
 		font, file, err := openFont(fontPath)

@@ -32,6 +32,7 @@ func mustDraw(t *testing.T, chart plot.Chart, font string) Picture {
 }
 
 func TestTextThatNoFontHasBecomesKeys(t *testing.T) {
+	useSystemFont(t, "")
 	picture := mustDraw(t, titled("北京 1号楼 (kW)", "Zürich\nΩ", "上海", "北京 1号楼"), "")
 	if got := fmt.Sprint(picture.Keys); got != "[{[1] 北京 1号楼} {[2] 上海}]" || !strings.Contains(picture.Notice(), "--chart-font") {
 		t.Errorf("got %s and %q", got, picture.Notice())

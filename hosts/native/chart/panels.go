@@ -34,12 +34,8 @@ func (d *drawing) drawPanels(top float64) {
 	}
 	d.canvas = newCanvas(top - panelSpacing + xAxisHeight + noteHeight + 4)
 
-	step := d.smallestStep()
-	shown := d.chart.X.Range
-	if d.chart.Kind == plot.Bar || shown.Low == shown.High {
-		shown = plot.Range{Low: shown.Low - 0.6*step, High: shown.High + 0.6*step}
-	}
-	xTicks := d.chart.X.Ticks(shown, int(min(math.Ceil((shown.High-shown.Low)/step), maxXTicks))) // no finer than the data
+	step, shown := d.chart.SmallestStep(), d.chart.Shown()
+	xTicks := d.chart.X.Ticks(shown, d.chart.TickCount(maxXTicks))
 	for i, panel := range panels {
 		areas[i].left = math.Round(left)
 		area := areas[i]
@@ -75,28 +71,6 @@ type frame struct {
 
 func (f frame) place(p plot.Point) spot {
 	return spot{f.area.x(f.x.Share(p.X)), f.area.y(f.y.Share(p.Y))}
-}
-
-// smallestStep is the least distance between two x, or a usual one if there is only one x.
-func (d *drawing) smallestStep() float64 {
-	xs := []float64{d.chart.X.Range.Low, d.chart.X.Range.High}
-	for _, panel := range d.chart.Panels {
-		for _, series := range panel.Series {
-			for _, point := range slices.Concat(series.Runs...) {
-				xs = append(xs, point.X)
-			}
-		}
-	}
-	slices.Sort(xs)
-	if xs = slices.Compact(xs); len(xs) == 1 {
-		usual := map[plot.Scale]float64{plot.Times: 3600, plot.Dates: 86400, plot.Numbers: math.Abs(xs[0]) / 10}
-		return max(usual[d.chart.X.Scale], 1)
-	}
-	step := math.Inf(1)
-	for i := 1; i < len(xs); i++ {
-		step = min(step, xs[i]-xs[i-1])
-	}
-	return step
 }
 
 func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {

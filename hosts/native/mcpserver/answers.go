@@ -2,12 +2,14 @@ package mcpserver
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/chart"
 	"kwdb-mcp-server/hosts/native/database"
@@ -26,13 +28,23 @@ func dataResult[T any](kind string, data T) (*mcp.CallToolResult, error) {
 	return envelopeResult(envelope), nil
 }
 
-// pictureResult is dataResult, followed by the image.
-func pictureResult[T any](kind string, data T, picture chart.Picture) (*mcp.CallToolResult, error) {
-	answer, err := dataResult(kind, data)
+// chartResult is the answer that describe makes of the chart's picture, followed by the image and, for a client
+// that shows apps, the viewer's chart. A zoom gets the last alone.
+func (s *Server) chartResult(ctx context.Context, c *call, drawn plot.Chart,
+	describe func(chart.Picture) (*mcp.CallToolResult, error)) (*mcp.CallToolResult, error) {
+	if window := zoomOf(ctx); window != nil {
+		return zoomedResult(drawn, *window)
+	}
+	picture, err := chart.Draw(drawn, s.options.ChartFont)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := describe(picture)
 	if err != nil {
 		return nil, err
 	}
 	answer.Content = append(answer.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(picture.PNG), "image/png"))
+	answer.Meta = appChartOf(ctx, c, drawn)
 	return answer, nil
 }
 

@@ -16,6 +16,7 @@ var findAnomaliesTool = tool{
 	description: "Find devices that behave oddly: spikes, dips, stuck values, level shifts, drift, changed patterns, counter resets. " +
 		"Worst first; needs no tuning. Give table or sql.",
 	failure: "Anomaly search error",
+	draws:   true,
 	action:  taking((*Server).findAnomalies),
 }
 
@@ -57,12 +58,10 @@ func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArgumen
 	if report.Chart == nil {
 		return dataResult(anomaly.ResultType, report)
 	}
-	picture, err := chart.Draw(*report.Chart, s.options.ChartFont)
-	if err != nil {
-		return nil, err
-	}
-	report.Note(picture.Notice())
-	return pictureResult(anomaly.ResultType, anomalyResult{report, picture.Keys}, picture)
+	return s.chartResult(ctx, c, *report.Chart, func(picture chart.Picture) (*mcp.CallToolResult, error) {
+		report.Note(picture.Notice())
+		return dataResult(anomaly.ResultType, anomalyResult{report, picture.Keys})
+	})
 }
 
 func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, request anomaly.Request) (*anomaly.Report, error) {

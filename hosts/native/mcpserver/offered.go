@@ -57,7 +57,7 @@ func (t tool) whyWithheld(options Options, who caller.Caller) string {
 	switch flag := t.missingFlag(options); {
 	case t.writes && options.ReadOnly:
 		return t.name + " changes data, and this server is read-only (--read-only)"
-	case len(options.Tools) > 0 && !slices.Contains(options.Tools, t.name):
+	case len(options.Tools) > 0 && !t.unlisted && !slices.Contains(options.Tools, t.name):
 		return t.name + " is not among the tools that this server offers (--tools)"
 	case flag != "":
 		return t.name + " is offered only by a server that has " + flag
@@ -96,12 +96,12 @@ func namesOf(tools []tool) (names []string) {
 }
 
 func (s *Server) toolsFor(who caller.Caller) []tool {
-	return slices.DeleteFunc(slices.Clone(s.tools), func(t tool) bool { return t.whyWithheld(s.options, who) != "" })
+	return slices.DeleteFunc(slices.Clone(s.tools), func(t tool) bool { return t.unlisted || t.whyWithheld(s.options, who) != "" })
 }
 
 // addTools registers what a caller with every right may use.
 func (s *Server) addTools() {
-	for _, t := range s.toolsFor(caller.Caller{}) {
+	for _, t := range append(s.toolsFor(caller.Caller{}), viewerTools...) {
 		s.MCP.AddTool(t.definition(), s.handler(t))
 	}
 	s.MCP.AddTool(mcp.NewTool(refuserName), s.refuseCall)
@@ -112,4 +112,7 @@ func (s *Server) addTools() {
 func (s *Server) listForCaller(ctx context.Context, _ any, _ *mcp.ListToolsRequest, list *mcp.ListToolsResult) {
 	offered := namesOf(s.toolsFor(caller.From(ctx)))
 	list.Tools = slices.DeleteFunc(list.Tools, func(t mcp.Tool) bool { return !slices.Contains(offered, t.Name) })
+	if showsApps(ctx) {
+		list.Tools = s.withChartApp(list.Tools)
+	}
 }

@@ -16,6 +16,7 @@ var plotQueryTool = tool{
 	description: "Draw a read of up to 1M rows as a PNG, with each series' min, max and mean. " +
 		`x is the time or first column; numeric columns are series. Alias for units: AS "Load (kW)".`,
 	failure: "Plot failed",
+	draws:   true,
 	action:  taking((*Server).plotQuery),
 }
 
@@ -36,7 +37,8 @@ func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*m
 	if err != nil {
 		return nil, err
 	}
-	builder := plot.NewBuilder(plot.Request{SeriesBy: strings.TrimSpace(args.SeriesBy), Title: args.Title, Kind: plot.Kind(args.Kind)})
+	builder := plot.NewBuilder(plot.Request{SeriesBy: strings.TrimSpace(args.SeriesBy), Title: args.Title, Kind: plot.Kind(args.Kind),
+		Window: zoomOf(ctx), ForView: zoomOf(ctx) != nil || showsApps(ctx)})
 	if err := tenant.Read(ctx, read, nil, countingSink{builder, c}); err != nil {
 		return nil, err
 	}
@@ -50,10 +52,8 @@ func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*m
 	if err != nil {
 		return nil, err
 	}
-	picture, err := chart.Draw(drawn, s.options.ChartFont)
-	if err != nil {
-		return nil, err
-	}
-	summary.Notice = joinNotices(summary.Notice, picture.Notice(), engineFault(ctx, tenant, read, nil), read.Limit(0).Warning)
-	return pictureResult("plot_result", plotResult{summary, picture.Keys}, picture)
+	return s.chartResult(ctx, c, drawn, func(picture chart.Picture) (*mcp.CallToolResult, error) {
+		summary.Notice = joinNotices(summary.Notice, picture.Notice(), engineFault(ctx, tenant, read, nil), read.Limit(0).Warning)
+		return dataResult("plot_result", plotResult{summary, picture.Keys})
+	})
 }

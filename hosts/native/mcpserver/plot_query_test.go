@@ -71,9 +71,9 @@ func TestPlotNamesAZoneThatHasNoName(t *testing.T) {
 
 func TestPlotExplainsKeysAndRefusals(t *testing.T) {
 	c := mcptest.Start(t, mcptest.Postgres(t, threeMeters))
-	answer := c.Call("plot-query", mcptest.SQL("SELECT name, id FROM meters", `"title":"电表"`))
+	answer := c.Call("plot-query", mcptest.SQL("SELECT name, id FROM meters", `"title":"𐀀𐀁"`))
 	pictureOf(t, answer)
-	contains(t, answer.Text, `"kind":"bar"`, `"max":3,"max_at":"c-3","mean":2`, `"keys":[{"key":"[1]","text":"电表"}]`, "--chart-font")
+	contains(t, answer.Text, `"kind":"bar"`, `"max":3,"max_at":"c-3","mean":2`, `"keys":[{"key":"[1]","text":"𐀀𐀁"}]`, "--chart-font")
 	c.Call("plot-query", mcptest.SQL("DELETE FROM meters RETURNING name, id")).Fails("refused")
 	c.Call("plot-query", mcptest.SQL("SELECT name FROM meters")).Fails("no numeric column")
 	c.Call("plot-query", mcptest.SQL("SELECT now(), generate_series(1, 1e12) AS id, 1", `"series_by":"id"`)).Fails("too many series")

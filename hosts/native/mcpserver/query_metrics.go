@@ -17,6 +17,7 @@ var queryMetricsTool = tool{
 	name:        "query-metrics",
 	description: "History of KWDB's own metrics: CPU, memory, disk, QPS, latency, ranges. kwdb://metrics lists them.",
 	failure:     "Metrics query failed",
+	draws:       true,
 	action:      taking((*Server).queryMetrics),
 }
 
@@ -32,7 +33,10 @@ type metricsArguments struct {
 	Chart    bool     `arg:"chart" help:"Add a PNG"`
 }
 
-func (s *Server) queryMetrics(ctx context.Context, _ *call, args metricsArguments) (*mcp.CallToolResult, error) {
+func (s *Server) queryMetrics(ctx context.Context, c *call, args metricsArguments) (*mcp.CallToolResult, error) {
+	if window := zoomOf(ctx); window != nil { // a shorter window has shorter samples
+		args.StartMS, args.EndMS, args.SampleMS, args.Last = int64(window.Low*1000), int64(window.High*1000), 0, ""
+	}
 	plan, err := metrics.NewPlan(metrics.Ask{
 		Names:  args.Names,
 		Window: metrics.Window{StartMS: args.StartMS, EndMS: args.EndMS, SampleMS: args.SampleMS},
@@ -59,19 +63,15 @@ func (s *Server) queryMetrics(ctx context.Context, _ *call, args metricsArgument
 	if !args.Chart {
 		return dataResult(metricsResultType, report)
 	}
-	drawn, err := plot.OfMetrics(report, reply, s.metricsZone(ctx))
+	drawn, err := plot.OfMetrics(report, reply, s.chartZone(ctx))
 	if err != nil {
 		return nil, err
 	}
-	picture, err := chart.Draw(drawn, s.options.ChartFont)
-	if err != nil {
-		return nil, err
-	}
-	return pictureResult(metricsResultType, report, picture)
+	return s.chartResult(ctx, c, drawn, func(chart.Picture) (*mcp.CallToolResult, error) { return dataResult(metricsResultType, report) })
 }
 
-// metricsZone is the connection's zone, or UTC while there is no database to ask. The chart names it.
-func (s *Server) metricsZone(ctx context.Context) *time.Location {
+// chartZone is the connection's zone, or UTC while there is no database to ask. The chart names it.
+func (s *Server) chartZone(ctx context.Context) *time.Location {
 	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
 	defer cancel()
 	if tenant, err := s.tenant(ctx); err == nil {

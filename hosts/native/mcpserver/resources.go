@@ -85,6 +85,9 @@ func (s *Server) resourceText(ctx context.Context, uri string) ([]byte, error) {
 
 func (s *Server) readResource(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 	uri, _ := request.Params.Arguments["uri"].(string)
+	if uri == chartAppURI { // it is for the client, so the model's budget does not hold
+		return chartAppContents(), nil
+	}
 	text, err := admittedRead(ctx, s, func(ctx context.Context) ([]byte, error) { return s.resourceText(ctx, uri) })
 	if missing, ok := errors.AsType[catalog.NotFoundError](err); ok {
 		return nil, server.NewHandlerError(missingResource{missing, result.Cut(uri, maxEchoedBytes), server.IsModernRequest(ctx)})

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -58,7 +59,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 		return nil, err
 	}
 	options.raiseTinyBudget()
-	s := &Server{options: options, tools: tools, undelivered: newUndelivered(),
+	s := &Server{options: options, tools: slices.Concat(tools, viewerTools), undelivered: newUndelivered(),
 		signer: confirm.NewSigner(options.StateKey), limits: limits.New(options.RateLimit)}
 	policy, err := egress.NewPolicy(options.AllowHosts, options.Network)
 	if err != nil {

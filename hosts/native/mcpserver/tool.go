@@ -28,6 +28,10 @@ type tool struct {
 	needs []setting
 	// unrecorded keeps the tool's calls out of the history and the audit file.
 	unrecorded bool
+	// draws marks a tool whose answer may have a chart. It answers through chartResult, which serves a zoom too.
+	draws bool
+	// unlisted marks a tool for a page of ours. It is in no model's list, and --tools does not name it.
+	unlisted bool
 	action
 }
 

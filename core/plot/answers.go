@@ -1,0 +1,109 @@
+package plot
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
+)
+
+// Table is the data of a read-query answer, with its rows as arrays.
+type Table struct {
+	Columns []string            `json:"columns"`
+	Types   []string            `json:"column_types"`
+	Rows    [][]json.RawMessage `json:"rows"`
+}
+
+const oidText, oidNumeric = 25, 1700
+
+// tableOIDs has the types that a chart tells from text. Every number is read from its digits.
+var tableOIDs = map[string]uint32{
+	"int1": oidNumeric, "int2": oidNumeric, "int4": oidNumeric, "int8": oidNumeric,
+	"float4": oidNumeric, "float8": oidNumeric, "numeric": oidNumeric,
+	"bool": 16, "date": 1082, "timestamp": 1114, "timestamptz": 1184,
+}
+
+// AddTable takes rows that have been answered already, in place of any earlier ones.
+func (b *Builder) AddTable(table Table) error {
+	if len(table.Types) != len(table.Columns) {
+		return errors.New("there must be a type for each column")
+	}
+	columns := make([]result.Column, len(table.Columns))
+	for i, name := range table.Columns {
+		columns[i] = result.Column{Name: name, OID: oidText}
+		if oid, ok := tableOIDs[table.Types[i]]; ok {
+			columns[i].OID = oid
+		}
+	}
+	b.Begin(columns)
+	for i, values := range table.Rows {
+		if len(values) != len(columns) {
+			return fmt.Errorf("row %d has %d values for %d columns", i+1, len(values), len(columns))
+		}
+		row := make([][]byte, len(values))
+		for j, value := range values {
+			row[j] = wireOf(value)
+		}
+		if !b.Add(row) {
+			break
+		}
+	}
+	return nil
+}
+
+// wireOf is nil for null, a string's text, and any other value's JSON.
+func wireOf(value json.RawMessage) []byte {
+	var text *string
+	switch {
+	case json.Unmarshal(value, &text) != nil:
+		return value
+	case text == nil:
+		return nil
+	}
+	return []byte(*text)
+}
+
+// metricsAnswer is what a chart needs of a query-metrics answer's data.
+type metricsAnswer struct {
+	Window  metrics.Window
+	Results []struct {
+		Query      metrics.Query
+		Unit       string
+		Datapoints []struct {
+			Nanos int64 `json:"timestampNanos,string"`
+			// Value is a string for NaN and the infinities.
+			Value json.RawMessage
+		}
+	}
+}
+
+// OfMetricsAnswer is OfMetrics, for the data of an answer that has been given already.
+func OfMetricsAnswer(data []byte, zone *time.Location) (Chart, error) {
+	var answer metricsAnswer
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return Chart{}, err
+	}
+	if w := answer.Window; len(answer.Results) == 0 || w.StartMS < 0 || w.StartMS >= w.EndMS || w.EndMS/1000 > lastTime {
+		return Chart{}, errors.New("the answer has no results, or no window of time")
+	}
+	report := metrics.Report{Window: answer.Window}
+	var reply []metrics.Series
+	for _, r := range answer.Results {
+		if !strings.HasPrefix(r.Query.Name, "cr.") {
+			return Chart{}, fmt.Errorf("%.100q is not the full name of a metric", r.Query.Name)
+		}
+		series := metrics.Series{Query: r.Query}
+		for _, point := range r.Datapoints {
+			if value, err := strconv.ParseFloat(string(wireOf(point.Value)), 64); err == nil {
+				series.Points = append(series.Points, metrics.Point{Nanos: point.Nanos, Value: value})
+			}
+		}
+		report.Results, reply = append(report.Results, metrics.Result{Query: r.Query, Unit: r.Unit}), append(reply, series)
+	}
+	return OfMetrics(report, reply, zone)
+}

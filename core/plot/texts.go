@@ -1,0 +1,68 @@
+package plot
+
+import (
+	"maps"
+
+	"kwdb-mcp-server/core/result"
+)
+
+// pointText is a point in its row's own words. An empty part is left to the float.
+type pointText struct{ x, y string }
+
+func (p Panel) textsOf(series int) []pointText {
+	if series < len(p.texts) {
+		return p.texts[series]
+	}
+	return nil
+}
+
+// maxRemembered is twice what a downsampler can keep, so that forgetting is rare.
+const maxRemembered = 8 * bucketCount
+
+// wording remembers the text of the rows whose points a downsampler still has.
+type wording map[Point]pointText
+
+func (w wording) forgetDropped(d *downsampler) {
+	if len(w) > maxRemembered {
+		maps.DeleteFunc(w, func(p Point, _ pointText) bool { return !d.keeps(p) })
+	}
+}
+
+func (d *downsampler) keeps(p Point) bool {
+	if d.buckets == nil {
+		return false
+	}
+	b := d.at(p.X)
+	return b.values > 0 && (p == b.first || p == b.last || p == b.low || p == b.high)
+}
+
+// along lists the texts in the order of the points.
+func (w wording) along(runs [][]Point) (texts []pointText) {
+	for _, run := range runs {
+		for _, point := range run {
+			texts = append(texts, w[point])
+		}
+	}
+	return texts
+}
+
+// remember keeps the text of a reading that the trace has just observed, if its point may be drawn.
+func (b *Builder) remember(t *trace, r reading, column int) {
+	drawn := &t.downsampler
+	if b.request.Window != nil {
+		drawn = &t.zoomed
+	}
+	if _, known := t.wording[r.Point]; known || !drawn.keeps(r.Point) {
+		return
+	}
+	var text pointText
+	text.y, _ = result.CutText(b.columns[column], r.yWire, maxLabelBytes)
+	if b.roles.x != none && b.scale != Labels {
+		text.x, _ = result.CutText(b.columns[b.roles.x], r.xWire, maxLabelBytes)
+	}
+	if t.wording == nil {
+		t.wording = wording{}
+	}
+	t.wording[r.Point] = text
+	t.wording.forgetDropped(drawn)
+}

@@ -1,0 +1,138 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/plot"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/caller"
+)
+
+const zoomChartName = "zoom-chart"
+
+// viewerTools serve the chart viewer. No model is offered them.
+var viewerTools = []tool{{
+	name:        zoomChartName,
+	description: "For the chart viewer: read a chart's rows again, and give those between two x in more detail.",
+	failure:     "Zoom failed",
+	unlisted:    true,
+	action:      taking((*Server).zoomChart),
+}, {
+	name:        "chart-answer",
+	description: "For the console: the chart of an answer that it has already.",
+	failure:     "No chart",
+	unlisted:    true,
+	unrecorded:  true,
+	action:      taking((*Server).chartAnswer),
+}}
+
+type zoomArguments struct {
+	Tool      string  `arg:"tool,required" help:"The tool that drew the chart"`
+	SQL       string  `arg:"sql" help:"Its sql, if any"`
+	Arguments string  `arg:"arguments,required" help:"Its other arguments, as a JSON object"`
+	From      float64 `arg:"from,required" help:"An x; Unix seconds for a time"`
+	To        float64 `arg:"to,required"`
+}
+
+type zoomKey struct{}
+
+// zoomOf is the window that a tool which draws must narrow its chart to, or nil.
+func zoomOf(ctx context.Context) *plot.Range {
+	window, _ := ctx.Value(zoomKey{}).(*plot.Range)
+	return window
+}
+
+// zoomChart runs the chart's own tool again, so that its SQL passes the same gate.
+func (s *Server) zoomChart(ctx context.Context, c *call, args zoomArguments) (*mcp.CallToolResult, error) {
+	source, _ := findTool(s.tools, args.Tool)
+	if !source.draws {
+		return nil, fmt.Errorf("%.100q is not a tool that draws a chart", args.Tool)
+	}
+	if reason := source.whyWithheld(s.options, caller.From(ctx)); reason != "" {
+		return nil, refusal(reason)
+	}
+	window, err := plot.NewWindow(args.From, args.To)
+	if err != nil {
+		return nil, err
+	}
+	var given map[string]json.RawMessage
+	if json.Unmarshal([]byte(args.Arguments), &given) != nil || given == nil {
+		return nil, errors.New(`the argument "arguments" must hold a JSON object`)
+	}
+	// Only the sql that the history shows may run.
+	given[statementArgument], given["chart"] = result.AppendString(nil, args.SQL), json.RawMessage("true")
+	again := newCall(ctx, &source, c.request)
+	again.given = given
+	answer, err := source.run(s, context.WithValue(ctx, zoomKey{}, window), again)
+	c.sql = again.sql
+	c.rows.Store(again.rows.Load())
+	if err == nil && answer.Meta == nil {
+		return nil, errors.New("there is no longer anything to draw")
+	}
+	return answer, err
+}
+
+func zoomedResult(drawn plot.Chart, window plot.Range) (*mcp.CallToolResult, error) {
+	zoomed, err := drawn.Within(window)
+	if err != nil {
+		return nil, err
+	}
+	return viewResult(zoomed.View())
+}
+
+type chartAnswerArguments struct {
+	Table    string  `arg:"table" help:"The data of read-query, as JSON, with rows as arrays"`
+	Metrics  string  `arg:"metrics" help:"Or the data of query-metrics"`
+	X        string  `arg:"x"`
+	SeriesBy string  `arg:"series_by"`
+	From     float64 `arg:"from"`
+	To       float64 `arg:"to"`
+}
+
+// chartAnswer runs no statement of the caller's, so the chart is of the very rows that the console shows.
+func (s *Server) chartAnswer(ctx context.Context, _ *call, args chartAnswerArguments) (*mcp.CallToolResult, error) {
+	var window *plot.Range
+	var err error
+	if args.From != 0 || args.To != 0 {
+		if window, err = plot.NewWindow(args.From, args.To); err != nil {
+			return nil, err
+		}
+	}
+	var drawn plot.Chart
+	var notice string
+	if args.Metrics != "" {
+		drawn, err = plot.OfMetricsAnswer([]byte(args.Metrics), s.chartZone(ctx))
+	} else {
+		drawn, notice, err = s.chartOfTable(ctx, args.Table, plot.Request{X: args.X, SeriesBy: args.SeriesBy, Window: window, ForView: true})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if window != nil {
+		return zoomedResult(drawn, *window)
+	}
+	view := drawn.View()
+	view.Notice = joinNotices(notice, view.Notice)
+	return viewResult(view)
+}
+
+func (s *Server) chartOfTable(ctx context.Context, data string, request plot.Request) (drawn plot.Chart, notice string, err error) {
+	var table plot.Table
+	if err := json.Unmarshal([]byte(data), &table); err != nil {
+		return drawn, "", fmt.Errorf(`the argument "table" cannot be read: %w`, err)
+	}
+	builder := plot.NewBuilder(request)
+	if err := builder.AddTable(table); err != nil {
+		return drawn, "", err
+	}
+	drawn, summary, err := builder.Finish(nil)
+	if err == nil && builder.Zoned() {
+		drawn.X.Zone = s.chartZone(ctx)
+	}
+	return drawn, summary.Notice, err
+}
