@@ -59,7 +59,7 @@ const (
 	ZonedFilters
 	// RetentionOnWrite: a row past the retention is not stored, where it stayed until the next clean-up.
 	RetentionOnWrite
-	// ExactFloat4: a time-series FLOAT4 keeps every digit, where it was rounded to six decimals.
+	// ExactFloat4: a FLOAT4 keeps every digit, where it was rounded to six decimals.
 	ExactFloat4
 	// PartialTagDelete: a time-series DELETE may name just some of the primary tags.
 	PartialTagDelete

@@ -36,7 +36,7 @@ func TestKWDBLiveBackupReportsDamagedFiles(t *testing.T) {
 		"removed":   os.Remove,
 		"emptied":   rewrite(func([]byte) []byte { return nil }),
 		"cut":       rewrite(func(text []byte) []byte { return text[:len(text)-9] }),
-		"one digit": rewrite(func(text []byte) []byte { return bytes.Replace(text, []byte("1.10"), []byte("1.20"), 1) }),
+		"one digit": rewrite(func(text []byte) []byte { return bytes.Replace(text, []byte("993,"), []byte("992,"), 1) }),
 	} {
 		for _, engine := range []string{"damaged_ts", "damaged_rel"} {
 			c := mcptest.Start(t, interrupted(t, uri, map[string]func(string){"IMPORT INTO": func(sql string) {
