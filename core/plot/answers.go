@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,8 +29,36 @@ var tableOIDs = map[string]uint32{
 	"bool": 16, "date": 1082, "timestamp": 1114, "timestamptz": 1184,
 }
 
-// AddTable takes rows that have been answered already, in place of any earlier ones.
-func (b *Builder) AddTable(table Table) error {
+// maxSplitsTried bounds the passes over a table in search of its series.
+const maxSplitsTried = 8
+
+// BuilderOfTable has taken rows that were answered already. If rows share an x and the request names no
+// series, the first text or integer column that tells them apart does.
+func BuilderOfTable(table Table, request Request) (*Builder, error) {
+	plain := NewBuilder(request)
+	if err := plain.addTable(table); err != nil || request.SeriesBy != "" || !plain.repeats() {
+		return plain, err
+	}
+	var texts, integers []string
+	for i, name := range table.Columns {
+		switch {
+		case i == plain.roles.x:
+		case scaleOf(plain.columns[i]) == Labels:
+			texts = append(texts, name)
+		case strings.HasPrefix(table.Types[i], "int"):
+			integers = append(integers, name)
+		}
+	}
+	splits := slices.Concat(texts, integers)
+	for _, request.SeriesBy = range splits[:min(len(splits), maxSplitsTried)] {
+		if split := NewBuilder(request); split.addTable(table) == nil && split.check() == nil && !split.repeats() {
+			return split, nil
+		}
+	}
+	return plain, nil
+}
+
+func (b *Builder) addTable(table Table) error {
 	if len(table.Types) != len(table.Columns) {
 		return errors.New("there must be a type for each column")
 	}

@@ -32,8 +32,8 @@ func secondsFrom(first, end int) (seconds []int) {
 func viewOf(t *testing.T, table Table, request Request) View {
 	t.Helper()
 	request.ForView = true
-	builder := NewBuilder(request)
-	if err := builder.AddTable(table); err != nil {
+	builder, err := BuilderOfTable(table, request)
+	if err != nil {
 		t.Fatal(err)
 	}
 	chart, _, err := builder.Finish(time.UTC)
@@ -105,6 +105,18 @@ func TestTheChosenColumnIsX(t *testing.T) {
 		t.Fatal(err)
 	}
 	if got := hovers(viewOf(t, table, Request{X: "shipped"})); got != "2026-06-01=9007199254740993 | 2026-06-03=3" {
+		t.Error(got)
+	}
+}
+
+func TestTheColumnThatTellsRowsApartNamesTheSeries(t *testing.T) {
+	var table Table
+	if err := json.Unmarshal([]byte(`{"columns":["day","kw","site","meter"],"column_types":["date","float8","text","int4"],"rows":[
+		["2026-05-01",1.5,"north",7],["2026-05-01",2.5,"north",8],["2026-05-02",3.5,"north",7]]}`), &table); err != nil {
+		t.Fatal(err)
+	}
+	view := viewOf(t, table, Request{})
+	if got := view.Panels[0].Series[0].Name + ": " + hovers(view); got != "meter 7: 2026-05-01=1.5 2026-05-02=3.5" {
 		t.Error(got)
 	}
 }

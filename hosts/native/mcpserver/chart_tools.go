@@ -126,8 +126,8 @@ func (s *Server) chartOfTable(ctx context.Context, data string, request plot.Req
 	if err := json.Unmarshal([]byte(data), &table); err != nil {
 		return drawn, "", fmt.Errorf(`the argument "table" cannot be read: %w`, err)
 	}
-	builder := plot.NewBuilder(request)
-	if err := builder.AddTable(table); err != nil {
+	builder, err := plot.BuilderOfTable(table, request)
+	if err != nil {
 		return drawn, "", err
 	}
 	drawn, summary, err := builder.Finish(nil)

@@ -200,7 +200,7 @@ customElements.define("time-chart", class extends HTMLElement {
   #hidden = new Set();
   #latestZoom;
   #room = Infinity;
-  #status = element("p", "chart-status");
+  #status = Object.assign(element("p", "chart-status"), { role: "status" });
   #sizes = new ResizeObserver(() => requestAnimationFrame(() => this.#resize()));
   repaint = () => this.#plots.forEach((plot) => plot.redraw(false));
 
@@ -275,7 +275,6 @@ customElements.define("time-chart", class extends HTMLElement {
   }
 
   #say(text) {
-    this.#status.role = "status";
     this.#status.textContent = text;
   }
 
