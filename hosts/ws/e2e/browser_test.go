@@ -26,6 +26,8 @@ import (
 
 const (
 	token = "token-of-the-test"
+	// The smallest window that the page is made for.
+	width, height = 1280, 800
 	// patience is only there to end a test that would hang.
 	patience = 30 * time.Second
 )
@@ -45,12 +47,12 @@ type page struct {
 }
 
 // open starts a console on the MCP server. The test fails on any page error or request to another origin.
-func open(t *testing.T, serverURL string) *page {
+func open(t *testing.T, serverURL string, headers ...string) *page {
 	t.Helper()
-	p := &page{t: t, proxy: mcptest.NewProxy(t, serveConsole(t, serverURL))}
+	p := &page{t: t, proxy: mcptest.NewProxy(t, serveConsole(t, serverURL, headers...))}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")),
-		chromedp.WindowSize(1400, 900),
+		chromedp.WindowSize(width, height),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
@@ -67,17 +69,22 @@ func open(t *testing.T, serverURL string) *page {
 		}
 	})
 	// The browser lives as long as the context of its first action, so this one has no deadline.
-	mcptest.Must(t, chromedp.Do(ctx, chromedp.Navigate("http://"+p.proxy.Address()+"/?token="+token)))
+	mcptest.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, height), chromedp.Navigate("http://"+p.proxy.Address()+"/?token="+token)))
 	p.waitFor("#database:not(:empty)")
 	return p
 }
 
-func serveConsole(t *testing.T, serverURL string) (address string) {
+// sharedRunner is made once, as compiling the module takes longer than most tests.
+var sharedRunner *wasm.Runner
+
+func serveConsole(t *testing.T, serverURL string, headers ...string) (address string) {
 	t.Helper()
-	runner, err := wasm.NewRunner(t.Context(), wasmtest.Module(t))
-	mcptest.Must(t, err)
-	t.Cleanup(runner.Close)
-	console, err := ws.New(ws.Options{Runner: runner, ServerURL: serverURL, Token: token})
+	if sharedRunner == nil {
+		runner, err := wasm.NewRunner(context.Background(), wasmtest.Module(t))
+		mcptest.Must(t, err)
+		sharedRunner = runner
+	}
+	console, err := ws.New(ws.Options{Runner: sharedRunner, ServerURL: serverURL, Headers: headers, Token: token})
 	mcptest.Must(t, err)
 	server := httptest.NewServer(console)
 	t.Cleanup(server.Close)

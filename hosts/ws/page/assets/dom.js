@@ -45,3 +45,10 @@ export function onSubmit(form, action) {
 export const milliseconds = (ms) => `${Number(ms).toFixed(ms < 10 ? 1 : 0)} ms`;
 
 export const counted = (count, noun) => `${count} ${noun}${Number(count) === 1 ? "" : "s"}`;
+
+// Swedish writes a date as ISO 8601 does.
+export const localTime = (time) => new Date(time).toLocaleString("sv", { timeZoneName: "short" });
+
+// readableURI decodes what is not ASCII, such as a Chinese name.
+export const readableURI = (uri) => uri.replace(/(%[89A-F][\dA-F])+/gi, (encoded) =>
+  new TextDecoder().decode(Uint8Array.from(encoded.slice(1).split("%"), (hex) => parseInt(hex, 16))));

@@ -1,58 +1,67 @@
 // The SQL tab.
+import { connection, propertiesOf, subscribe, tools } from "./connection.js";
 import { $, onSubmit } from "./dom.js";
-import { createFields } from "./fields.js";
-import { stringify } from "./json.js";
-import { propertiesOf, tools } from "./mcp.js";
+import { createDraft } from "./draft.js";
+import { argumentsOf, drawFields } from "./fields.js";
 import { createOutput } from "./output.js";
 import { showTab } from "./tabs.js";
 import { judge } from "./verdict.js";
 
 const BUTTONS = { "read-query": $("#run-read"), "write-query": $("#run-write"), "explain-query": $("#run-explain") };
-const statement = $("#statement");
 const more = $("#sql-options");
-const output = createOutput($("#sql"), "Run a statement to see what an agent would get, beside the raw JSON-RPC.");
-let options = createFields(more.lastElementChild, {});
-let shownProperties;
+const output = createOutput($("#sql"), "Run a statement to see what an agent would get.");
+const draft = createDraft($("#sql-form"), $("#sql-notices"), () => {
+  summarize();
+  judge();
+});
+
+// The write dialog makes the dry run, and sets expect_rows from it.
+function withoutDialogArguments({ dry_run, expect_rows, ...others }) {
+  return others;
+}
+
+function whyMissing(name) {
+  if (tools.size === 0) return connection.cause || "The server's tools are not known yet.";
+  return (name === "write-query" && connection.cannotWrite) || `This server does not offer ${name}.`;
+}
 
 function run(name) {
   output.run("tools/call", () => {
-    const taken = Object.entries(options.values()).filter(([key]) => key in propertiesOf(name));
-    return { name, arguments: { sql: statement.value, ...Object.fromEntries(taken) } };
+    if (!tools.has(name)) throw new Error(whyMissing(name));
+    return { name, arguments: { sql: "", ...argumentsOf(draft.texts(), withoutDialogArguments(propertiesOf(name))) } };
   });
 }
 
 // The summary names what is set, since it applies even while the fields are folded away.
 function summarize() {
-  const set = [...more.querySelectorAll("[name]")].filter((input) => (input.type === "checkbox" ? input.checked : input.value));
-  more.firstElementChild.textContent = "More arguments" + (set.length > 0 ? `: ${set.map((input) => input.name).join(", ")}` : "");
+  const set = [...more.querySelectorAll("[name]")].filter((input) => input.value).map((input) => input.name);
+  more.firstElementChild.textContent = "More arguments" + (set.length > 0 ? `: ${set.join(", ")}` : "");
 }
 
-export function offerEditorTools() {
+function offerTools() {
   for (const [name, button] of Object.entries(BUTTONS)) {
     button.disabled = !tools.has(name);
-    button.title = button.disabled ? `This server does not offer ${name}` : `Calls ${name}`;
+    button.title = button.disabled ? whyMissing(name) : `Calls ${name}`;
   }
-  const { sql, ...properties } = { ...propertiesOf("write-query"), ...propertiesOf("read-query") };
-  if (stringify(properties) === shownProperties) return;
-  shownProperties = stringify(properties);
-  options = createFields(more.lastElementChild, { properties });
-  summarize();
+  const { sql, ...properties } = withoutDialogArguments({ ...propertiesOf("write-query"), ...propertiesOf("read-query") });
+  drawFields(more.lastElementChild, { properties });
+  draft.open("editor");
 }
 
-export function loadStatement(args) {
+function load(args, recordedCall) {
   showTab("sql");
-  statement.value = args.sql ?? "";
-  options.set(args);
-  summarize();
-  judge();
+  draft.load(withoutDialogArguments(args), recordedCall);
   $("#editor").scrollIntoView({ block: "nearest" });
 }
 
+export const loadExample = (sql) => load({ sql });
+
 export function loadQueryCall(call) {
-  loadStatement({ sql: call.statement, ...call.arguments });
+  load(call.arguments ?? {}, call);
   output.showRecorded(call);
 }
 
+draft.open("editor");
+subscribe("tools", offerTools);
 for (const [name, button] of Object.entries(BUTTONS)) button.addEventListener("click", () => run(name));
-more.addEventListener("input", summarize);
 onSubmit($("#sql-form"), async () => run((await judge()) === "write" ? "write-query" : "read-query"));

@@ -1,41 +1,50 @@
 // Form fields for the properties of a JSON Schema.
 import { fill, h } from "./dom.js";
-import { asText, entries, Exact, parse } from "./json.js";
+import { entries, Exact, parse } from "./json.js";
 
 const HOLDS_SQL = ["sql", "compare", "where"];
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 let lastListID = 0;
 
-function control(name, { type, enum: choices }) {
-  if (type === "boolean") return h("input", { name, type: "checkbox" });
+function control(name, { type, enum: listed }) {
+  // A checkbox could not tell false from the default, which may be true.
+  const choices = type === "boolean" ? ["true", "false"] : listed;
   if (choices) return h("select", { name }, new Option("default", ""), choices.map((choice) => new Option(choice)));
-  if (type === "array") return h("textarea", { name, rows: 1, spellcheck: "false", placeholder: "One a line, or JSON" });
-  if (HOLDS_SQL.includes(name)) return h("textarea", { name, rows: 3, spellcheck: "false" });
+  if (type === "array") return h("textarea", { name, rows: 1, spellcheck: "false", placeholder: "a, b; one a line; or JSON" });
+  if (HOLDS_SQL.includes(name)) return h("textarea", { name, rows: name === "sql" ? 3 : 1, spellcheck: "false" });
   return h("input", { name, type: "text", spellcheck: "false", autocomplete: "off" });
 }
 
-function read(input, { type }) {
-  if (type === "boolean") return input.checked || undefined;
-  const typed = input.value.trim();
-  if (typed === "") return undefined;
-  if (type === "integer" || type === "number") {
-    if (!NUMBER.test(typed)) throw new Error(`${input.name} takes a number, such as 1500, and not “${typed}”.`);
-    return new Exact(typed);
+const countPlaceholders = (sql = "") => [...sql.matchAll(/\$(\d+)/g)].reduce((most, [, n]) => Math.max(most, Number(n)), 0);
+
+// Values keep their spaces. A comma parts them only on a single line, and not in a statement's only parameter.
+function listOf(name, { [name]: text, sql }) {
+  if (text.trim().startsWith("[")) {
+    try {
+      return parse(text);
+    } catch (error) {
+      throw new Error(`${name} starts like a JSON array, but is not one: ${error.message}`);
+    }
   }
-  if (type !== "array") return input.value;
-  if (!typed.startsWith("[")) return typed.split("\n").map((line) => line.trim());
-  try {
-    return parse(typed);
-  } catch (error) {
-    throw new Error(`${input.name} starts like a JSON array, but is not one: ${error.message}`);
-  }
+  const lines = text.replace(/\n+$/, "").split("\n");
+  const isOneValue = name === "params" && countPlaceholders(sql) < 2;
+  return lines.length > 1 || isOneValue ? lines : lines[0].split(/, ?|，/);
 }
 
-function write(input, value) {
-  const text = value == null ? "" : asText(value);
-  if (input.type === "checkbox") input.checked = text === "true";
-  else if (input.options && ![...input.options].some((option) => option.value === text)) input.add(new Option(text));
-  input.value = text;
+function valueOf(name, { type }, texts) {
+  const typed = texts[name].trim();
+  if (type === "boolean") return typed === "true";
+  if (type === "array") return listOf(name, texts);
+  if (type !== "integer" && type !== "number") return texts[name];
+  if (!NUMBER.test(typed)) throw new Error(`${name} takes a number, such as 1500, and not “${typed}”.`);
+  return new Exact(typed);
+}
+
+// argumentsOf reads a form's texts. Empty ones are left out, so that the server's defaults apply, and
+// so are parameters that the statement has no place for.
+export function argumentsOf(texts, properties = {}) {
+  const applies = (name) => texts[name]?.trim() && (name !== "params" || countPlaceholders(texts.sql) > 0);
+  return Object.fromEntries(entries(properties).filter(([name]) => applies(name)).map(([name, property]) => [name, valueOf(name, property, texts)]));
 }
 
 function suggestions(input, complete) {
@@ -51,23 +60,16 @@ function suggestions(input, complete) {
   return list;
 }
 
-// createFields draws into container. complete(name, typed), if given, resolves with suggestions.
-export function createFields(container, { properties = {}, required = [] }, complete) {
-  const fields = entries(properties)
-    .map(([name, property]) => ({ name, property, needed: required.includes(name), input: control(name, property) }))
-    .sort((a, b) => b.needed - a.needed);
-  fill(container, fields.map(({ name, property, needed, input }) => {
-    input.required = needed && property.type !== "boolean";
-    return h(HOLDS_SQL.includes(name) ? "label.field.wide" : "label.field", {},
-      h("span", {}, h("code", {}, name), needed && h("small", {}, " required")),
+// drawFields fills container. complete(name, typed), if given, resolves with suggestions.
+export function drawFields(container, { properties = {}, required = [] }, complete) {
+  const requiredFirst = entries(properties).sort(([a], [b]) => required.includes(b) - required.includes(a));
+  fill(container, requiredFirst.map(([name, property]) => {
+    const input = control(name, property);
+    input.required = required.includes(name);
+    return h(name === "sql" ? "label.field.wide" : "label.field", {},
+      h("span", {}, h("code", {}, name), input.required && h("small", {}, " required")),
       input,
       property.description && h("small", {}, property.description),
       complete && suggestions(input, complete));
   }));
-  return {
-    // Empty fields are left out, so that the server's defaults apply.
-    values: () => Object.fromEntries(
-      fields.map(({ name, property, input }) => [name, read(input, property)]).filter(([, value]) => value !== undefined)),
-    set: (values) => fields.forEach(({ name, input }) => write(input, values[name])),
-  };
 }

@@ -1,10 +1,10 @@
 // The server's calls as they end, newest first.
-import { $, badge, counted, h, milliseconds, onSubmit, say } from "./dom.js";
+import { $, badge, counted, h, localTime, milliseconds, onSubmit, say } from "./dom.js";
 import { loadQueryCall } from "./editor.js";
-import { stringify } from "./json.js";
+import { asText, stringify } from "./json.js";
 import { explained } from "./mcp.js";
-import { loadToolCall } from "./offers.js";
 import { on } from "./socket.js";
+import { showTab } from "./tabs.js";
 
 const MAX_CALLS = 1000;
 const MAX_EXCERPT = 400;
@@ -25,8 +25,9 @@ function load(call, button) {
   list.querySelector("[aria-current]")?.removeAttribute("aria-current");
   button.setAttribute("aria-current", "true");
   makeTabStop(button);
-  if (call.tool === "read-query" || call.tool === "write-query") loadQueryCall(call);
-  else loadToolCall(call);
+  if (call.tool === "read-query" || call.tool === "write-query") return loadQueryCall(call);
+  showTab("tools");
+  $("#tools").dispatchEvent(new CustomEvent("recorded", { detail: call }));
 }
 
 function callView(call) {
@@ -34,12 +35,17 @@ function callView(call) {
   const facts = [call.client || call.caller, milliseconds(call.duration_ms), call.rows > 0 && counted(call.rows, "row")];
   const button = h("button", { tabindex: -1, onclick: () => load(call, button) },
     h("span.row", {},
-      badge(call.outcome), h("strong", {}, call.tool), String(call.arguments?.dry_run) === "true" && h("small", {}, "dry run"),
-      h("time.end", { datetime: call.time, title: call.time }, new Date(call.time).toLocaleTimeString("en-GB"))),
+      badge(call.outcome), h("strong", {}, call.tool), String(call.arguments?.dry_run) === "true" && badge("dry run")),
     subject !== "{}" && h("code.excerpt", {}, subject.slice(0, MAX_EXCERPT)),
     call.error && h("span.excerpt.reason", {}, call.error.slice(0, MAX_EXCERPT)),
-    h("small", {}, facts.filter(Boolean).join(" · ")));
+    h("small", {}, facts.filter(Boolean).join(" · ")),
+    h("time", { datetime: call.time, title: call.time }, localTime(call.time)));
   return h("li", {}, button);
+}
+
+function searchedText({ tool, statement, arguments: args, error, client, caller, outcome }) {
+  const { sql, ...others } = args ?? {};
+  return [tool, statement, error, client, caller, outcome, Object.entries(others).flat(2).map(asText)].flat().join("\n").toLowerCase();
 }
 
 function applyFilter() {
@@ -61,8 +67,7 @@ on("history", ({ calls, error }) => {
   for (const call of calls ?? []) {
     const key = String(call.id);
     if (shown.has(key)) continue;
-    const text = [call.tool, call.statement, call.error, call.client, call.caller, call.outcome].join("\n").toLowerCase();
-    shown.set(key, { call, item: callView(call), text });
+    shown.set(key, { call, item: callView(call), text: searchedText(call) });
     list.prepend(shown.get(key).item);
   }
   for (const [key, { item }] of shown) {

@@ -1,25 +1,32 @@
 // The lower half of a tab: runs one request at a time, and shows its answer beside the raw JSON-RPC.
-import { confirmWrite } from "./confirm.js";
-import { badge, fill, h, milliseconds, note } from "./dom.js";
-import { indent, parse, stringify } from "./json.js";
+import { tools } from "./connection.js";
+import { $, badge, fill, h, localTime, milliseconds, note, readableURI } from "./dom.js";
+import { exchange, outcomeOf, undoIDOf } from "./exchange.js";
+import { parse, stringify } from "./json.js";
+import { foldButton, rawView } from "./raw-pane.js";
 import { resultView } from "./result-view.js";
-import { request } from "./socket.js";
 import { valueView } from "./values.js";
 
-function rawView(title, text) {
-  const copy = h("button.quiet.end", { "aria-label": `Copy the ${title.toLowerCase()}` }, "Copy");
-  copy.addEventListener("click", () => navigator.clipboard.writeText(text)
-    .then(() => fill(copy, "Copied"), () => fill(copy, "The browser refused")));
-  return [h("div.row", {}, h("h3", {}, title), copy), h("pre", {}, indent(text))];
+const MAX_SUBJECT = 2000;
+
+// The form may have changed since, so an answer names its own call.
+function callView({ name, uri, arguments: args = {} }) {
+  const { sql, ...others } = args;
+  const subject = [sql, Object.keys(others).length > 0 && stringify(others)].filter(Boolean).join("  ").slice(0, MAX_SUBJECT);
+  return [
+    h("code", {}, name ?? readableURI(uri)),
+    String(args.dry_run) === "true" && badge("dry run"),
+    h("code.subject.muted", { title: subject }, subject),
+  ];
 }
 
 export function createOutput(panel, hint) {
-  const status = h("div.row", { role: "status" });
+  const status = h("div.row.status", { role: "status" });
   const cancel = h("button.cancel", { hidden: true, onclick: () => running.abort() }, "Cancel ", h("kbd", {}, "Esc"));
   const view = h("div.view.stack", { tabindex: 0, role: "region", "aria-label": "Result" });
   const raw = h("div.raw", { tabindex: 0, role: "region", "aria-label": "Raw JSON" });
-  panel.append(h("div.output", {}, h("div.row.bar", {}, status, cancel), h("div.panes", {}, view, raw)));
-  panel.addEventListener("keydown", (event) => event.key === "Escape" && running?.abort());
+  panel.append(h("div.output", {}, h("div.row.bar", {}, status, cancel, foldButton()), h("div.panes", {}, view, raw)));
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && !panel.hidden && !$("dialog[open]") && running?.abort());
   let running;
 
   function show(heading, content, rawContent) {
@@ -35,55 +42,50 @@ export function createOutput(panel, hint) {
     for (const button of panel.querySelectorAll("[data-runs]")) button.setAttribute("aria-disabled", Boolean(running));
   }
 
-  async function exchange(method, params, name) {
-    const send = (confirmed) => request({ op: "rpc", method, params, confirmed }, running.signal);
-    show([badge("running"), name]);
-    let answer = await send(false);
-    if (answer.needs_confirmation) {
-      show([badge("asked"), name]);
-      if (running.signal.aborted || !(await confirmWrite(params))) {
-        return show([badge("not run"), name], h("p.muted", {}, "The write was not sent."));
-      }
-      show([badge("running"), name]);
-      answer = await send(true);
-      document.dispatchEvent(new Event("wrote")); // the schema may have changed
-    }
+  function undoView(id) {
+    const onclick = () => run("tools/call", () => ({ name: "undo-write", arguments: { undo_id: id } }));
+    return id && tools.has("undo-write") && h("div.row", {}, h("button.undo", { onclick }, "Undo this write…"));
+  }
+
+  function showAnswer(params, answer) {
     const response = parse(answer.response);
     show(
-      [badge(response.error || response.result.isError ? "error" : "ok"), name, h("span.muted", {}, milliseconds(answer.ms))],
-      resultView(response),
+      [badge(outcomeOf(response)), callView(params), h("span.muted", {}, milliseconds(answer.ms))],
+      [undoView(undoIDOf(response)), resultView(response)],
       [rawView("Request", answer.request), rawView("Response", answer.response)]);
+  }
+
+  // build gives the request's params, or throws why there is nothing to send.
+  async function run(method, build) {
+    if (running) return;
+    setRunning(new AbortController());
+    let params, stage;
+    try {
+      params = build();
+      const answer = await exchange(method, params, running.signal, (next) => show([badge(stage = next), callView(params)]));
+      if (answer) showAnswer(params, answer);
+      else show([badge("not run"), callView(params)], h("p.muted", {}, "The write was not run."));
+    } catch (error) {
+      if (!params) show(badge("not run"), note("error", error.message));
+      else if (error.message !== "cancelled") show([badge("error"), callView(params)], note("error", error.message));
+      else show([badge("cancelled"), callView(params)], stage === "writing" && note("warning", "The write may have taken effect before it was cancelled."));
+    } finally {
+      setRunning(undefined);
+    }
   }
 
   show([], h("p.hint", {}, hint));
   return {
-    // build gives the request's params, or throws what is wrong with the form.
-    async run(method, build) {
-      if (running) return;
-      setRunning(new AbortController());
-      let params, name;
-      try {
-        params = build();
-        name = h("code", {}, params.name ?? params.uri);
-        await exchange(method, params, name);
-      } catch (error) {
-        if (error.message !== "cancelled") show([badge("error"), name], note("error", error.message));
-        else show([badge("cancelled"), name], params.name === "write-query" && note("warning", "The write may have taken effect before it was cancelled."));
-      } finally {
-        setRunning(undefined);
-      }
-    },
-
+    run,
     showRecorded(call) {
       if (running) return;
       const { time, caller, client, rows } = call;
-      const facts = Object.entries({ time, caller, client, rows }).filter(([, value]) => value != null && value !== "");
       show(
-        [badge(call.outcome), h("code", {}, call.tool), h("span.muted", {}, `${milliseconds(call.duration_ms)} · from the history, not run again`)],
+        [badge(call.outcome), callView({ name: call.tool, arguments: call.arguments }), h("span.muted", {}, milliseconds(call.duration_ms))],
         [
+          h("p.muted", {}, "From the history, not run again."),
           call.error && note("error", call.error),
-          call.cut && note("warning", "This call was too long for the history: its statement is cut short or its arguments are left out."),
-          valueView(Object.fromEntries(facts)),
+          valueView({ time: localTime(time), caller, client, rows }),
         ],
         rawView("History entry", stringify(call)));
     },

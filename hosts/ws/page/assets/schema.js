@@ -1,6 +1,6 @@
 // The schema browser, on describe-schema.
 import { $, counted, fill, h, note, onSubmit } from "./dom.js";
-import { loadStatement } from "./editor.js";
+import { loadExample } from "./editor.js";
 import { callTool, explained } from "./mcp.js";
 
 const tree = $("#tree");
@@ -32,7 +32,7 @@ function columnView(column, keys) {
 
 function exampleView(sql) {
   const onclick = () => {
-    loadStatement({ sql });
+    loadExample(sql);
     $("#statement").focus();
   };
   return h("button.example", { title: sql, onclick }, sql.replace(/^(--.*\n)+/, ""));
@@ -43,6 +43,7 @@ async function loadTable(name, offset) {
   const next = table.column_page?.next_offset;
   const view = [
     !offset && table.comment && h("p.muted", {}, table.comment),
+    table.extent?.device_count != null && h("p.muted", {}, counted(table.extent.device_count, "device")),
     h("ul.columns", {}, table.columns.map((column) => columnView(column, table.primary_key ?? []))),
     !next && (table.read_example_queries ?? []).map(exampleView),
   ];

@@ -1,9 +1,17 @@
-// Any JSON value as something to read: records as tables, objects as lists of terms.
+// Any JSON value as something to read: records as tables or cards, objects as lists of terms.
 import { badge, h, note } from "./dom.js";
 import { asText, entries, Exact, isObject } from "./json.js";
 
 const NUMERIC_TYPE = /^(int[1248]?|float[48]?|numeric|decimal)$/;
 const STATES = ["ok", "warning", "critical", "unknown"];
+const NOTICES = ["notice", "warnings"];
+const HOLDS_CODE = ["sql", "query", "statement", "rewrite", "plan", "restore", "create_table", "read_example_queries"];
+const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB"];
+const MAX_BRIEF_LINES = 3;
+// In characters: a text that is longer than SHORT_TEXT wraps, and a wider table becomes cards.
+const SHORT_TEXT = 30;
+const CELL_PADDING = 3;
+const MAX_TABLE_WIDTH = 100;
 
 export const isNumericType = (type) => NUMERIC_TYPE.test(type);
 
@@ -13,7 +21,9 @@ export const cellsOf = ({ columns, rows }) =>
 
 const scalar = (value) => (value === null ? h("i.muted", {}, "NULL") : asText(value));
 
-function table(headings, rows) {
+const isScalar = (value) => !isObject(value) && !Array.isArray(value);
+
+export function table(headings, rows) {
   return h("div.scroll", { tabindex: 0, role: "group", "aria-label": "Table" },
     h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows.map((cells) => h("tr", {}, cells)))));
 }
@@ -28,35 +38,70 @@ export function rowsView(data) {
   return view;
 }
 
-function member(key, value) {
-  if (key === "status" && STATES.includes(value)) return badge(value);
-  if (key === "notice" && value) return note("warning", value);
-  return value === undefined ? "" : valueView(value);
+export function bytesView(bytes) {
+  const power = Math.min(Math.floor(Math.log10(Math.max(Math.abs(bytes), 1)) / 3), BYTE_UNITS.length - 1);
+  return h("span.value.short", { title: `${bytes} bytes` }, `${Number((bytes / 1000 ** power).toFixed(1))} ${BYTE_UNITS[power]}`);
 }
+
+// A key may break after each underscore.
+const keyView = (key) => key.split(/(?<=_)/).map((part) => [part, h("wbr")]);
+
+// textsOf gives the lines of a value that holds nothing but scalars, and undefined for any other.
+function textsOf(value) {
+  if (isScalar(value)) return [asText(value ?? "")];
+  if (Array.isArray(value)) return value.every(isScalar) ? value.map(asText) : undefined;
+  return Object.values(value).every(isScalar) ? entries(value).map(([key, item]) => `${key} ${asText(item)}`) : undefined;
+}
+
+const widthOf = (value) => textsOf(value)?.reduce((widest, text) => Math.max(widest, text.includes("\n") ? Infinity : text.length), 0) ?? Infinity;
+
+function member(key, value) {
+  if (value === undefined) return "";
+  if (key === "status" && STATES.includes(value)) return badge(value);
+  if (/(^|_)bytes(_|$)/.test(key) && value instanceof Exact) return bytesView(value);
+  if (HOLDS_CODE.includes(key) && value && !isObject(value) && textsOf(value)) return h("pre.code", {}, textsOf(value).join("\n"));
+  return valueView(value);
+}
+
+const pairView = ([key, value]) => h("span.pair", {}, h("span.muted", {}, key), " ", member(key, value));
+
+const cellView = (key, value) => (isObject(value) ? entries(value).map(pairView) : member(key, value));
 
 function recordsView(records) {
   const keys = [...new Set(records.flatMap((record) => entries(record).map(([key]) => key)))];
+  const widths = keys.map((key) => Math.max(...key.split("_").map((word) => word.length), ...records.map((record) => widthOf(record[key]))));
+  const tableWidth = widths.reduce((sum, width) => sum + Math.min(width, SHORT_TEXT) + CELL_PADDING, 0);
+  if (widths.includes(Infinity) || tableWidth > MAX_TABLE_WIDTH) return h("ul.cards", {}, records.map((record) => h("li", {}, objectView(record))));
+  const aligned = (tag, key) => (records.some((record) => record[key] instanceof Exact) ? `${tag}.number` : tag);
   return table(
-    keys.map((key) => h("th", { scope: "col" }, key)),
-    records.map((record) => keys.map((key) => h(record[key] instanceof Exact ? "td.number" : "td", {}, member(key, record[key])))));
+    keys.map((key) => h(aligned("th", key), { scope: "col" }, keyView(key))),
+    records.map((record) => keys.map((key) => h(aligned("td", key), {}, cellView(key, record[key])))));
 }
 
-// A record with paragraphs or records of its own would not fit in a table's row.
-const isFlat = (record) => Object.values(record).every((value) =>
-  Array.isArray(value) ? !value.some(isObject) : !(typeof value === "string" && value.includes("\n")));
+function termsView(members) {
+  const needsWidth = (value) => !textsOf(value);
+  return members.length > 0 && h("dl", {}, members.map(([key, value]) => [
+    h(needsWidth(value) ? "dt.wide" : "dt", {}, keyView(key)),
+    h(needsWidth(value) ? "dd.wide" : "dd", {}, member(key, value)),
+  ]));
+}
+
+// An object reads as its notices, its brief facts in a line, and then the rest.
+function objectView(object) {
+  const hasRows = Array.isArray(object.columns) && Array.isArray(object.rows);
+  const shownApart = [...NOTICES, ...(hasRows ? ["columns", "column_types", "rows"] : [])];
+  const members = entries(object).filter(([key, value]) => !shownApart.includes(key) && value !== undefined && value !== "");
+  const isBrief = ([key, value]) => !HOLDS_CODE.includes(key) && widthOf(value) <= SHORT_TEXT && textsOf(value).length <= MAX_BRIEF_LINES;
+  return h("div.stack", {},
+    NOTICES.flatMap((key) => object[key] || []).map((text) => note("warning", asText(text))),
+    members.some(isBrief) && h("dl.facts", {}, members.filter(isBrief).map(([key, value]) => h("div", {}, h("dt", {}, key), h("dd", {}, cellView(key, value))))),
+    termsView(members.filter((entry) => !isBrief(entry))),
+    hasRows && rowsView(object));
+}
 
 export function valueView(value) {
-  if (Array.isArray(value)) {
-    if (value.length === 0) return h("i.muted", {}, "none");
-    if (value.every((item) => isObject(item) && isFlat(item))) return recordsView(value);
-    return h("ul.items", {}, value.map((item) => h("li", {}, valueView(item))));
-  }
-  if (!isObject(value)) return h("span.value", {}, scalar(value));
-  const hasRows = Array.isArray(value.columns) && Array.isArray(value.rows);
-  const members = entries(value).filter(([key]) => !(hasRows && ["columns", "column_types"].includes(key)));
-  return h("dl", {}, members.map(([key, item]) => {
-    const view = hasRows && key === "rows" ? rowsView(value) : member(key, item);
-    const wide = Array.isArray(item) && item.some((part) => isObject(part) || Array.isArray(part));
-    return [h(wide ? "dt.wide" : "dt", {}, key), h(wide ? "dd.wide" : "dd", {}, view)];
-  }));
+  if (isObject(value)) return objectView(value);
+  if (isScalar(value)) return h(widthOf(value) <= SHORT_TEXT ? "span.value.short" : "span.value", {}, scalar(value));
+  if (value.length === 0) return h("i.muted", {}, "none");
+  return value.every(isObject) ? recordsView(value) : h("ul.items", {}, value.map((item) => h("li", {}, valueView(item))));
 }

@@ -66,7 +66,9 @@ export function suggestDialect(name) {
   judge();
 }
 
-statement.addEventListener("input", judge);
+// kindOf judges a text other than the editor's.
+export const kindOf = async (sql) => (await request({ op: "classify", sql, dialect: dialect.value })).verdict.kind;
+
 dialect.addEventListener("change", () => {
   dialectChosen = true;
   judge();

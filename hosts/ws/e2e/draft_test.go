@@ -1,0 +1,99 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+// loadNewest clicks the newest call that the history shows, once it holds the fragments.
+func (p *page) loadNewest(fragments ...string) {
+	p.t.Helper()
+	p.waitFor("#calls li:first-child", fragments...)
+	p.click("#calls li:first-child button")
+}
+
+func TestArgumentsBelongToTheirStatement(t *testing.T) {
+	uri := mcptest.Postgres(t, threeNotes)
+	server := mcptest.Serve(t, uri)
+	p, agent := open(t, server), mcptest.Connect(t, server, mcptest.ClientOptions{})
+	agent.Write("DELETE FROM notes WHERE body = $1", `"params":["needle"]`, `"dry_run":true`).OK()
+	p.loadNewest("dry run", "DELETE")
+	p.waitFor("#sql .bar", "dry run")
+	p.setField("#history [name=search]", "needle")
+	p.waitFor("#history-count", "1 of ")
+	p.until(`/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+/.test(document.querySelector("#calls time").textContent)`)
+
+	p.typeSQL("UPDATE notes SET body = 'z' WHERE id = 1")
+	mcptest.Equal(t, p.texts("#sql [name=params]"), "")
+	p.pressControlEnter()
+	p.approveWrite()
+	p.waitFor("#sql .view", "It affected 1 row")
+	mcptest.Equal(t, mcptest.Exec(t, uri, "SELECT body FROM notes WHERE id = 1"), "z")
+
+	p.click("#sql-options summary")
+	for typed, want := range map[string]string{"a, b": "a|b", " a \nb, c": " a |b, c"} {
+		p.setField("#statement", "SELECT $1::text AS x, -- first\n$2::text AS y")
+		p.setField("#sql [name=params]", typed)
+		p.click("#run-read")
+		p.waitFor("#sql .view tbody", strings.ReplaceAll(want, "|", ""))
+		mcptest.Equal(t, p.texts("#sql .view td"), want)
+	}
+	p.until(`document.querySelector(".rewritten").innerText.includes("-- first\n")`)
+}
+
+func TestAMaskedOrCutCallIsNotRun(t *testing.T) {
+	uri := mcptest.Postgres(t, threeNotes)
+	server := mcptest.Serve(t, uri)
+	p, agent := open(t, server), mcptest.Connect(t, server, mcptest.ClientOptions{})
+	for sql, reason := range map[string]string{
+		"ALTER ROLE nobody PASSWORD 'hunter22'":                          "masks secrets",
+		"DELETE FROM notes" + strings.Repeat(" ", 5000) + "WHERE id = 1": "only a part",
+	} {
+		agent.Read(sql).Fails("refused")
+		p.loadNewest(sql[:10])
+		p.waitFor("#sql-notices", reason)
+		run(p, "reloading", chromedp.Reload())
+		p.waitFor("#database:not(:empty)")
+		p.click("#run-write")
+		p.waitFor("#sql .view .error", reason, "Nothing was sent")
+	}
+	mcptest.Equal(t, p.calls("write-query"), 0)
+	p.typeSQL("DELETE FROM notes")
+	p.click("#run-read")
+	p.waitFor("#sql .bar", "refused")
+}
+
+func TestTypedTextIsKept(t *testing.T) {
+	uri := mcptest.Postgres(t, threeNotes)
+	server := mcptest.Serve(t, uri)
+	p, agent := open(t, server), mcptest.Connect(t, server, mcptest.ClientOptions{})
+	p.typeSQL(sleep)
+	p.click("#run-read")
+	waitForSleepers(t, uri, "1")
+	agent.Read("SELECT 'other'").OK()
+	p.loadNewest("'other'")
+	mcptest.Equal(t, p.texts("#statement"), "SELECT 'other'")
+	run(p, "pressing Esc in the history", chromedp.KeyEvent("\x1b"))
+	p.waitFor("#sql .bar", "cancelled", sleep)
+	p.checkLayout("set-aside")
+
+	p.click("#tab-tools")
+	p.setField("#tools .offers", "find-gaps")
+	p.setField("#tools [name=table]", "电表")
+	p.setField("#tools .offers", "describe-schema")
+	mcptest.Equal(t, p.texts("#tools [name=table]"), "")
+
+	run(p, "reloading", chromedp.Reload())
+	p.waitFor("#database:not(:empty)")
+	p.click("#sql .set-aside button")
+	mcptest.Equal(t, p.texts("#statement"), sleep)
+	p.click("#tab-tools")
+	p.setField("#tools .offers", "find-gaps")
+	mcptest.Equal(t, p.texts("#tools [name=table]"), "电表")
+}
