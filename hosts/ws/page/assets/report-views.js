@@ -1,9 +1,12 @@
 // Results that read badly in the order, or the units, that a model is given them in.
 import { h, note } from "./dom.js";
 import { markdownView } from "./markdown.js";
+import { downloadURL } from "./mcp.js";
 import { bytesView, table, valueView } from "./values.js";
 
-const rounded = (number) => h("span", { title: String(number) }, Number(number).toLocaleString("en", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" }));
+// Four digits, or all those before the point. The exact number is in the tooltip.
+const ROUNDING = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
+const rounded = (number) => h("span", { title: String(number) }, ROUNDING.format(Number(number)));
 
 const heading = (text, isNumber) => h(isNumber ? "th.number" : "th", { scope: "col" }, text);
 
@@ -48,9 +51,8 @@ export function planView({ plan, findings, ...rest }) {
 }
 
 export function exportView({ url, ...rest }) {
-  const isWebLink = /^https?:\/\//.test(url);
   return [
-    isWebLink && h("p", {}, h("a.download", { href: url, target: "_blank", rel: "noreferrer" }, "Download ", rest.path.split(/[\\/]/).at(-1))),
+    url && h("p", {}, h("a.download", { href: downloadURL(url), download: true }, "Download ", rest.path.split(/[\\/]/).at(-1))),
     valueView({ ...rest, url }),
   ];
 }
