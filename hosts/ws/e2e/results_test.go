@@ -5,6 +5,7 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -66,7 +67,9 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 		"CREATE TABLE readings (ts TIMESTAMPTZ NOT NULL, kw FLOAT8, volts FLOAT8) TAGS (meter VARCHAR(16) NOT NULL, site VARCHAR(16)) PRIMARY TAGS (meter)",
 		`INSERT INTO readings VALUES ('2026-05-01 00:00:00+00', 1, 230, 'M-1', 'North'), ('2026-05-01 06:00:00+00', 2, 231, 'M-1', 'North'),
 			('2026-05-01 00:00:00+00', 3, 229, 'M-2', 'Harbour')`)
-	p := open(t, mcptest.Serve(t, uri))
+	noAdminAPI := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(noAdminAPI.Close)
+	p := open(t, mcptest.Serve(t, uri, func(o *mcpserver.Options) { o.AdminURL = noAdminAPI.URL }))
 	p.waitFor("#tree h3", "mcp_console_ts")
 	p.click("#tree summary")
 	p.waitFor("#tree .stack", "2 devices", "meter key, tag", "site tag")
@@ -87,6 +90,14 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 
 	p.showsReadably("find-gaps", []string{"table=readings", "interval=1h", "since=2026-05-01", "until=2026-05-02"}, "meter M-1", "meter M-2")
 	p.showsReadably("explain-query", []string{"sql=SELECT * FROM readings WHERE ts::date = '2026-05-01'"}, "time-function", "ts scan")
+	p.showsReadably("query-slow-sql", []string{"database=mcp_console_ts", "limit=4"}, "Mean ms", "Covers only the connected node")
+	p.showsReadably("check-storage", []string{"database=mcp_console_ts"}, "free_bytes", "2026-05-01T00:00:00Z")
+
+	p.submitTool("backup-database", "database=mcp_console_ts")
+	p.waitFor("#confirm", "backup-database", "mcp_console_ts", "no preview")
+	p.approveWrite()
+	p.waitFor("#tools .view", "Verified: 1 of 1", "IMPORT DATABASE")
+	p.checkLayout("backup-database")
 }
 
 func TestARecordedOutageIsReadable(t *testing.T) {

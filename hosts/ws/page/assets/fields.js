@@ -10,7 +10,7 @@ function control(name, { type, enum: listed }) {
   // A checkbox could not tell false from the default, which may be true.
   const choices = type === "boolean" ? ["true", "false"] : listed;
   if (choices) return h("select", { name }, new Option("default", ""), choices.map((choice) => new Option(choice)));
-  if (type === "array") return h("textarea", { name, rows: 1, spellcheck: "false", placeholder: "a, b; one a line; or JSON" });
+  if (type === "array") return h("textarea", { name, rows: 1, spellcheck: "false", placeholder: "a, b or JSON" });
   if (HOLDS_SQL.includes(name)) return h("textarea", { name, rows: name === "sql" ? 3 : 1, spellcheck: "false" });
   return h("input", { name, type: "text", spellcheck: "false", autocomplete: "off" });
 }
@@ -62,8 +62,8 @@ function suggestions(input, complete) {
 
 // drawFields fills container. complete(name, typed), if given, resolves with suggestions.
 export function drawFields(container, { properties = {}, required = [] }, complete) {
-  const requiredFirst = entries(properties).sort(([a], [b]) => required.includes(b) - required.includes(a));
-  fill(container, requiredFirst.map(([name, property]) => {
+  const leads = (name) => required.includes(name) || name === "table";
+  fill(container, entries(properties).sort(([a], [b]) => leads(b) - leads(a)).map(([name, property]) => {
     const input = control(name, property);
     input.required = required.includes(name);
     return h(name === "sql" ? "label.field.wide" : "label.field", {},

@@ -2,7 +2,7 @@
 import { h, note } from "./dom.js";
 import { markdownView } from "./markdown.js";
 import { downloadURL } from "./mcp.js";
-import { bytesView, table, valueView } from "./values.js";
+import { bytesView, instantView, table, valueView } from "./values.js";
 
 // Four digits, or all those before the point. The exact number is in the tooltip.
 const ROUNDING = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
@@ -28,10 +28,9 @@ function amountView(value, unit) {
 
 export function metricSummariesView({ window: span, results, notice }) {
   const figures = ["min", "mean", "max", "last"];
-  const instant = (ms) => new Date(Number(ms)).toISOString().replace(/\.\d+/, "");
   return [
     notice && note("warning", notice),
-    span && h("p.muted", {}, `From ${instant(span.start_ms)} to ${instant(span.end_ms)}, a point every ${span.sample_ms / 1000} s`),
+    span && h("p.muted", {}, "From ", instantView(span.start_ms), " to ", instantView(span.end_ms), `, a point every ${span.sample_ms / 1000} s`),
     table([heading("Metric"), figures.map((figure) => heading(figure, true))], results.map(({ query, unit, summary, datapoints, ...rest }) => {
       const { min, mean, max, last, ...others } = summary ?? {};
       return [

@@ -1,5 +1,5 @@
 // What a JSON-RPC response says, for a person.
-import { chart } from "./chart.js";
+import { metricsChart } from "./chart.js";
 import { h, note } from "./dom.js";
 import { isObject, parse } from "./json.js";
 import { markdownView } from "./markdown.js";
@@ -8,6 +8,8 @@ import { queryView } from "./query-view.js";
 import { exportView, guidesView, metricSummariesView, planView, slowSQLView } from "./report-views.js";
 import { valueView } from "./values.js";
 import { writeView } from "./write-view.js";
+
+const metricsView = (data) => [data.notice && note("warning", data.notice), metricsChart(data)];
 
 const writeResultView = (data) => [data.dry_run && h("p.muted", {}, "This is a preview: nothing was changed."), writeView(data)];
 
@@ -23,18 +25,6 @@ const VIEWS = new Map(Object.entries({
   import_result: writeResultView,
   undo_result: writeResultView,
 }));
-
-function metricsView({ results, notice }) {
-  const byName = Map.groupBy(results, (result) => result.query.name);
-  const line = ({ query, datapoints }, _, all) => ({
-    label: all.length > 1 ? `source ${query.sources}` : "value",
-    points: new Map(datapoints.map((point) => [Number(BigInt(String(point.timestampNanos)) / 1000000n), point.value])),
-  });
-  return [
-    notice && note("warning", notice),
-    h("div.charts", {}, [...byName].map(([name, series]) => chart(name, series.map(line), series[0].unit))),
-  ];
-}
 
 function textView(text) {
   let value;

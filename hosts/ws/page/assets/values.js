@@ -6,6 +6,7 @@ const NUMERIC_TYPE = /^(int[1248]?|float[48]?|numeric|decimal)$/;
 const STATES = ["ok", "warning", "critical", "unknown"];
 const NOTICES = ["notice", "warnings"];
 const HOLDS_CODE = ["sql", "query", "statement", "rewrite", "plan", "restore", "create_table", "read_example_queries"];
+const INSTANTS = ["start_ms", "end_ms"];
 const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB"];
 const MAX_BRIEF_LINES = 3;
 // In characters: a text that is longer than SHORT_TEXT wraps, and a wider table becomes cards.
@@ -43,6 +44,8 @@ export function bytesView(bytes) {
   return h("span.value.short", { title: `${bytes} bytes` }, `${Number((bytes / 1000 ** power).toFixed(1))} ${BYTE_UNITS[power]}`);
 }
 
+export const instantView = (ms) => h("span.value.short", { title: `${ms} ms` }, new Date(Number(ms)).toISOString().replace(/\.\d+/, ""));
+
 // A key may break after each underscore.
 const keyView = (key) => key.split(/(?<=_)/).map((part) => [part, h("wbr")]);
 
@@ -59,6 +62,7 @@ function member(key, value) {
   if (value === undefined) return "";
   if (key === "status" && STATES.includes(value)) return badge(value);
   if (/(^|_)bytes(_|$)/.test(key) && value instanceof Exact) return bytesView(value);
+  if (INSTANTS.includes(key) && value instanceof Exact) return instantView(value);
   if (HOLDS_CODE.includes(key) && value && !isObject(value) && textsOf(value)) return h("pre.code", {}, textsOf(value).join("\n"));
   return valueView(value);
 }
