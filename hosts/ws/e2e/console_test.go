@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"kwdb-mcp-server/hosts/native/admintest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
@@ -64,6 +67,26 @@ func TestChartOfAQuery(t *testing.T) {
 	mcptest.Equal(t, p.texts("#sql .u-label"), "UTC|east|west")
 	p.pointAt("#sql .u-over")
 	p.waitFor("#sql .u-legend", "2026-05-01T02:00:00Z", "east13.00", "west23.00")
+
+	p.typeSQL("SELECT extract(hour FROM ts) AS hour, sum(kw) AS kw FROM power GROUP BY 1 ORDER BY 1")
+	p.click("#run-read")
+	p.waitFor("#sql time-chart", "kw by hour")
+}
+
+func TestAnOutageIsABreakInTheChart(t *testing.T) {
+	p := open(t, mcptest.Serve(t, mcptest.Postgres(t, `CREATE TABLE power AS
+		SELECT timestamptz '2026-05-01 00:00Z' + n * interval '1h' AS ts, 7 AS kw FROM generate_series(0, 72) n WHERE n NOT BETWEEN 24 AND 48`)))
+	p.typeSQL("SELECT * FROM power ORDER BY ts LIMIT 100")
+	p.click("#run-read")
+	p.click("#sql [data-view=Chart]")
+	p.waitForLine("#sql", 1)
+	p.checkLayout("outage")
+	// The line is blue, and the grid and the labels are grey.
+	drawn := run(p, "reading the canvas", chromedp.Evaluate[[]bool](`(canvas => [0.2, 0.5, 0.8].map(part => {
+		const { data } = canvas.getContext("2d").getImageData(canvas.width * part, 0, 1, canvas.height);
+		return data.some((red, i) => i % 4 === 0 && data[i + 2] - red > 100);
+	}))(document.querySelector("#sql canvas"))`))
+	mcptest.Equal(t, fmt.Sprint(drawn), "[true false true]")
 }
 
 func TestMarkupStaysText(t *testing.T) {
@@ -176,13 +199,14 @@ func TestMetricsAreCharts(t *testing.T) {
 	p.click("#tab-metrics")
 	p.waitForLine("#metrics", 1)
 	p.pointAt("#metrics .u-over")
-	p.waitFor("#metrics figure", "cr.node.sql.query.count", "per second", "41.25")
+	p.waitFor("#metrics figure", "sql.query.count", "per second", "41.25")
+	p.checkLayout("metrics")
 
 	p.click("#metric-picker summary")
 	p.click("#metric-names [value='cr.store.capacity']")
 	p.click("#metric-picker summary")
 	p.click("#metrics [name=per_node]")
-	p.waitFor("#metrics figure", "cr.store.capacity", "bytes", "source 1", "source 2")
+	p.waitFor("#metrics figure", "capacity", "bytes", "store 1", "store 2")
 }
 
 func TestMetricsSayThatTheyNeedKWDB(t *testing.T) {

@@ -67,7 +67,9 @@ function member(key, value) {
   return valueView(value);
 }
 
-const pairView = ([key, value]) => h("span.pair", {}, h("span.muted", {}, key), " ", member(key, value));
+// These keys may be a user's own, such as a device's tags, so one named bytes is not rounded.
+const pairView = ([key, value]) =>
+  h("span.pair", {}, h("span.muted", {}, key), " ", INSTANTS.includes(key) ? member(key, value) : valueView(value));
 
 const cellView = (key, value) => (isObject(value) ? entries(value).map(pairView) : member(key, value));
 
