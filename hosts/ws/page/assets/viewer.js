@@ -8,6 +8,7 @@ const FONT = "11px system-ui, sans-serif";
 const MAX_DOTTED = 40; // a series of up to this many points shows each one
 const MAX_LABEL_LENGTH = 16;
 // In CSS pixels.
+const DOT_RADIUS = 2.5;
 const HOVER_REACH = 24;
 const LEAST_DRAG = 6;
 const LEAST_PLOT_HEIGHT = 110;
@@ -32,7 +33,7 @@ function linePaths(plot, { runs, points }) {
       else stroke.lineTo(left, top);
       if (run.length > 1 && points.length > MAX_DOTTED) return;
       fill.moveTo(left, top);
-      fill.arc(left, top, 2.5 * uPlot.pxRatio, 0, 2 * Math.PI);
+      fill.arc(left, top, DOT_RADIUS * uPlot.pxRatio, 0, 2 * Math.PI);
     });
   }
   return { stroke, fill };
@@ -52,9 +53,11 @@ function barPaths(plot, { points }, position, count, step) {
   return { fill };
 }
 
+// There is room for a dot on the edge.
 function clipToArea({ bbox }) {
+  const room = DOT_RADIUS * uPlot.pxRatio;
   const clip = new Path2D();
-  clip.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+  clip.rect(bbox.left - room, bbox.top - room, bbox.width + 2 * room, bbox.height + 2 * room);
   return clip;
 }
 
