@@ -269,7 +269,7 @@ customElements.define("time-chart", class extends HTMLElement {
   #resize() {
     if (!this.#view || this.clientWidth === 0) return;
     if (this.#plots.length === 0) return this.#draw(this.#view);
-    const around = this.offsetHeight - this.#plots.reduce((sum, plot) => sum + plot.over.parentElement.offsetHeight, 0);
+    const around = this.getBoundingClientRect().height - this.#plots.reduce((sum, plot) => sum + plot.over.parentElement.offsetHeight, 0);
     const fitting = Math.floor((this.#room - around) / this.#plots.length);
     const size = { width: this.clientWidth, height: Math.max(Math.min(this.#naturalHeight(), fitting), LEAST_PLOT_HEIGHT) };
     for (const plot of this.#plots) {
