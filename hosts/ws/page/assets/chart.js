@@ -40,14 +40,3 @@ export function rowsChart(data) {
   draw();
   return [h("div.row", {}, h("label", {}, "Along ", x), h("label", {}, "Split by ", seriesBy)), place];
 }
-
-export const MAX_LINES = 12;
-
-// Each line is {label, points}, with points a Map from Unix milliseconds to a value.
-export function chart(title, lines, unit) {
-  const rows = lines.flatMap(({ label, points }) => [...points].map(([ms, value]) => [new Date(ms).toISOString().replace(".000", ""), label, value]));
-  const table = stringify({ columns: ["time", "series", "value"], column_types: ["timestamptz", "text", "numeric"], rows });
-  return h("figure", {},
-    h("figcaption", {}, title, unit && h("small", {}, ` ${unit}`)),
-    rows.length > 0 ? chartOf({ table }) : h("p.muted", {}, "No points in this window."));
-}
