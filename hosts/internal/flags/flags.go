@@ -86,7 +86,7 @@ func (c *Config) Definitions() []Definition {
 		textFlag("import-dir", &s.ImportDir, "offer import-file, which reads files from here"),
 		textFlag("undo-dir", &s.UndoDir, "save here the rows that a write removes or replaces, and offer undo-write"),
 		daysFlag("undo-keep", &s.UndoKeep, "how long saved rows stay, such as 7d or 12h"),
-		textFlag("chart-font", &s.ChartFont, "TrueType font for chart labels, needed for Chinese"),
+		textFlag("chart-font", &s.ChartFont, "font for chart labels, in place of the machine's font for Chinese"),
 		textFlag("remote", &c.Remote, "bridge stdio to the server at this URL"),
 		listFlag("header", &c.Headers, "'Name: value' to send to --remote; may be repeated"),
 		textFlag("log-level", &c.LogLevel, "debug, info, warn or error"),

@@ -49,7 +49,7 @@ func (p Picture) Notice() string {
 		return ""
 	}
 	return "The chart's font lacks some characters, so the picture shows the numbers in keys in their place: pass these on with it. " +
-		"To draw the text itself, start the server with --chart-font and a font that has it."
+		"To draw the text itself, install a font that has it and restart the server, or name one with --chart-font."
 }
 
 // drawing is one chart on its way to pixels.
