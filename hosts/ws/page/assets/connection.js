@@ -50,9 +50,6 @@ function announce(topic) {
   for (const listener of listeners[topic]) listener(connection);
 }
 
-export const whenConnected = () =>
-  new Promise((resolve) => subscribe("state", ({ state }) => state === "connected" && resolve()));
-
 // showConnection keeps the state in one element, and its cause in another that is hidden while there is none.
 export function showConnection(status, banner) {
   subscribe("state", ({ state, cause }) => {

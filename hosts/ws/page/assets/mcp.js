@@ -46,5 +46,3 @@ export const downloadURL = (url) => withToken(`/download/${url.split("/").slice(
 export async function readResource(uri) {
   return parse((await ask("resources/read", { uri })).contents[0].text);
 }
-
-export { propertiesOf, tools, whenConnected as loadTools } from "./connection.js";
