@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
@@ -23,6 +25,15 @@ func admitted[T any](ctx context.Context, s *Server, work func(context.Context) 
 	}
 	defer s.limits.Leave(tenantID)
 	return work(ctx)
+}
+
+// admittedCall is admitted for a tool's call. query-history reaches no database and, like tools/list,
+// is not counted: an open console follows it, and would use up the rate of the assistant that it watches.
+func (s *Server) admittedCall(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
+	if c.tool.name == queryHistoryName {
+		return s.runTool(ctx, c)
+	}
+	return admitted(ctx, s, func(ctx context.Context) (*mcp.CallToolResult, error) { return s.runTool(ctx, c) })
 }
 
 // admittedRead is admitted, within --query-timeout.

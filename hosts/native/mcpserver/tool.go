@@ -88,7 +88,7 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 		}
 		c := newCall(ctx, &t, &request)
 		defer s.reportProgress(ctx, c)()
-		answer, err := admitted(ctx, s, func(ctx context.Context) (*mcp.CallToolResult, error) { return s.runTool(ctx, c) })
+		answer, err := s.admittedCall(ctx, c)
 		if err != nil {
 			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))
 		}
