@@ -3,7 +3,6 @@ import { tools, writes } from "./connection.js";
 import { $ } from "./dom.js";
 import { ask, list } from "./mcp.js";
 import { createPicker } from "./picker.js";
-import { showTab } from "./tabs.js";
 
 const VARIABLE = /\{(\w+)\}/g;
 const toolPicker = createPicker($("#tools"), { noun: "Tool", verb: "Call", method: "tools/call" });
@@ -26,12 +25,6 @@ export function offerTools() {
     writes: writes(name),
     params: (values) => ({ name, arguments: values }),
   })));
-}
-
-export function loadToolCall(call) {
-  showTab("tools");
-  toolPicker.load(call.tool, { sql: call.statement, ...call.arguments });
-  toolPicker.output.showRecorded(call);
 }
 
 async function resourceOffers() {
