@@ -70,8 +70,12 @@ func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
 		if !change.IsInsert() || change.Targets == nil {
 			continue
 		}
-		if table, _ := s.timeSeries(ctx, step.Target(change.Targets[0])); table != nil && change.Crash(table) != "" {
-			return change.Crash(table)
+		table, _ := s.timeSeries(ctx, step.Target(change.Targets[0]))
+		if table == nil {
+			continue
+		}
+		if crash := change.Crash(table); crash != "" {
+			return crash
 		}
 	}
 	return ""

@@ -10,13 +10,13 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/backup"
 )
 
-var backupTools = []tool{{
+var backupDatabaseTool = tool{
 	name:        "backup-database",
 	description: "Back up a KWDB database and prove that it restores.",
 	failure:     "Backup failed",
 	writes:      true,
 	action:      taking((*Server).backupDatabase),
-}}
+}
 
 type backupArguments struct {
 	Database string `arg:"database,required" help:"Its name"`

@@ -19,14 +19,14 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 
-var importTools = []tool{{
+var importFileTool = tool{
 	name:        "import-file",
 	description: "Load a CSV, TSV, JSON Lines or xlsx file from the server's import directory, up to 1 GiB. A bad value loads nothing.",
 	failure:     "Import failed",
 	writes:      true,
 	needs:       []setting{{"--import-dir", func(o Options) bool { return o.ImportDir != "" }}},
 	action:      taking((*Server).importFile),
-}}
+}
 
 type importArguments struct {
 	Path        string   `arg:"path,required" help:"Within that directory"`

@@ -12,7 +12,7 @@ import (
 )
 
 func allTools() []tool {
-	return slices.Concat([]tool{
+	return []tool{
 		readQueryTool,
 		writeQueryTool,
 		queryMetricsTool,
@@ -27,7 +27,10 @@ func allTools() []tool {
 		plotQueryTool,
 		exportQueryTool,
 		queryHistoryTool,
-	}, importTools, undoTools, backupTools)
+		importFileTool,
+		undoWriteTool,
+		backupDatabaseTool,
+	}
 }
 
 // setting is an option without which a tool is not offered.

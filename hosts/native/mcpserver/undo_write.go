@@ -16,14 +16,14 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 
-var undoTools = []tool{{
+var undoWriteTool = tool{
 	name:        "undo-write",
 	description: "Put back the rows that a write removed or replaced. Asks before it replaces newer values.",
 	failure:     "Undo error",
 	writes:      true,
 	needs:       []setting{{"--undo-dir", func(o Options) bool { return o.UndoDir != "" }}},
 	action:      taking((*Server).undoWrite),
-}}
+}
 
 type undoArguments struct {
 	UndoID string `arg:"undo_id,required" help:"From the write's result"`
