@@ -25,6 +25,9 @@ const DatabaseVariable = "KWDB_MCP_DATABASE_URI"
 
 const heartbeatVariable = "KWDB_HTTP_HEARTBEAT_INTERVAL"
 
+// compactResultBytes keeps a result under the size at which some clients reject it.
+const compactResultBytes = 40_000
+
 // Config is everything that the command line and the environment set.
 type Config struct {
 	Server mcpserver.Options
@@ -74,6 +77,7 @@ func (c *Config) Definitions() []Definition {
 		textFlag("confirm", &c.confirm, "auto, required or off: whether a person confirms a dangerous write"),
 		secretFlag("state-key", &s.StateKey, "key that signs confirmations, the same on every copy (default: random)"),
 		listFlag("tools", &s.Tools, "offer only these tools"),
+		switchFlag("compact", &s.Compact, fmt.Sprintf("answer in fewer tokens: CSV rows, no echoed SQL, no structured copy, and %d bytes at most", compactResultBytes)),
 		numberFlag("default-limit", &s.DefaultLimit, 0, "rows for a query with no limit of its own; 0 adds no LIMIT"),
 		numberFlag("max-rows", &s.MaxRows, 1, "most rows in a result"),
 		numberFlag("max-result-bytes", &s.MaxResultBytes, 1, fmt.Sprintf("most bytes in a result; a value under %d is raised to that", result.MinBytes)),
@@ -107,6 +111,9 @@ func (c *Config) Finish(cmd *cli.Command) error {
 	if !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.Server.Confirm) {
 		return errors.New("--confirm must be auto, required or off")
 	}
+	if c.Server.Compact {
+		c.takeCompactDefaults(cmd)
+	}
 	var err error
 	if c.Server.RowFormat, err = result.ParseFormat(c.rowFormat); err != nil {
 		return fmt.Errorf("--row-format: %w", err)
@@ -128,6 +135,15 @@ func (c *Config) Finish(cmd *cli.Command) error {
 	c.Server.Logger = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	c.HTTP.Logger = c.Server.Logger
 	return nil
+}
+
+func (c *Config) takeCompactDefaults(cmd *cli.Command) {
+	if !cmd.IsSet("row-format") {
+		c.rowFormat = string(result.CSV)
+	}
+	if !cmd.IsSet("max-result-bytes") {
+		c.Server.MaxResultBytes = compactResultBytes
+	}
 }
 
 // trimmed cuts at commas itself, because cli would cut a --header at them too.

@@ -44,6 +44,10 @@ type Options struct {
 	// Tools, unless it is empty, lists the only tools to offer.
 	Tools []string
 
+	// Compact sends each answer once, as text, and does not echo SQL. --compact also changes the defaults
+	// of RowFormat and MaxResultBytes.
+	Compact bool
+
 	DefaultLimit   int
 	MaxRows        int
 	MaxResultBytes int

@@ -31,8 +31,8 @@ func (c *config) finish(cmd *cli.Command) error {
 	switch {
 	case c.Remote != "" && (c.Demo || cmd.NArg() > 0 || c.Transport != "stdio"):
 		return errors.New("--remote only bridges stdio; name a database with --header 'X-Database-URI: …'")
-	case c.Remote != "" && (c.Server.ReadOnly || len(c.Server.Tools) > 0 || cmd.IsSet("confirm") || c.Server.Label != ""):
-		return errors.New("--read-only, --tools, --label and --confirm have no effect on a bridge: set them on the remote server")
+	case c.Remote != "" && (c.Server.ReadOnly || len(c.Server.Tools) > 0 || cmd.IsSet("confirm") || c.Server.Label != "" || c.Server.Compact):
+		return errors.New("--read-only, --tools, --label, --compact and --confirm have no effect on a bridge: set them on the remote server")
 	case c.Remote == "" && len(c.Headers) > 0:
 		return errors.New("--header needs --remote")
 	case !slices.Contains([]string{"stdio", "http", "sse"}, c.Transport):
