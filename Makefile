@@ -14,7 +14,7 @@ COMMANDS := $(patsubst %/,%,$(wildcard hosts/*/cmd/*/))
 # the shell reads their $, & or quotes, and a password is never echoed.
 unexport CONNECTION_STRING KWDB_URL
 run run-http run-sse: export RAW_CONNECTION_STRING := $(value CONNECTION_STRING)
-test-kwdb: export RAW_KWDB_URL := $(value KWDB_URL)
+test-kwdb bench: export RAW_KWDB_URL := $(value KWDB_URL)
 MAKEOVERRIDES :=
 SERVE = exec $(SERVER) $${RAW_CONNECTION_STRING:+"$$RAW_CONNECTION_STRING"}
 
@@ -65,9 +65,9 @@ fuzz: ## Run each fuzzer for FUZZTIME
 	@set -e; for package in $$(go list ./...); do for fuzzer in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 		echo $$fuzzer; go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $$package; done; done
 
-bench: postgres build ## Time the server beside a bare handler, and PEERS="--peer 'name=command {url}'"
+bench: $(if $(value KWDB_URL),,postgres) build ## Time the server beside a bare handler and PEERS="--peer 'name=command {url}'", on PostgreSQL or at KWDB_URL
 	@go build -o bin/ ./hosts/native/bench ./hosts/native/bench/floor
-	@bin/bench $(PEERS)
+	@KWDB_URL="$$RAW_KWDB_URL" bin/bench $(PEERS)
 
 docs: ## Write docs/tools.md and docs/configuration.md's flag table from the definitions
 	UPDATE_DOCS=1 go test -count=1 -run Manual ./hosts/native/mcpserver ./hosts/native/cmd/...
@@ -92,7 +92,7 @@ run-sse: build ## Serve CONNECTION_STRING over SSE on PORT
 	@$(SERVE) -t sse --port $(PORT)
 
 demo: postgres build ## Serve smart-meter data from a throw-away PostgreSQL over HTTP on PORT, with the console
-	@exec bin/kwdb-mcp-console --demo --port $(PORT)
+	@exec bin/kwdb-mcp-console --demo --compact --port $(PORT)
 
 postgres:
 	@bash .ci/install-postgres
