@@ -62,8 +62,8 @@ func (c *Config) Definitions() []Definition {
 		numberFlag("port,p", &c.Port, 0, "port to listen on"),
 		textFlag("tls-cert", &c.HTTP.TLSCert, "certificate file, to serve HTTPS"),
 		textFlag("tls-key", &c.HTTP.TLSKey, "key file, to serve HTTPS"),
-		secretFlag("auth-token", &c.HTTP.Access.AuthToken, "bearer token that may read and write"),
-		secretFlag("read-token", &c.HTTP.Access.ReadToken, "bearer token that may only read"),
+		tokenFlag("auth-token", &c.HTTP.Access.AuthToken, "bearer token that may read and write"),
+		tokenFlag("read-token", &c.HTTP.Access.ReadToken, "bearer token that may only read"),
 		textFlag("oidc-issuer", &c.HTTP.Access.Issuer, "accept this issuer's bearer tokens; writing needs the scope "+access.WriteScope),
 		textFlag("oidc-audience", &c.HTTP.Access.Audience, "audience that those tokens must name"),
 		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
@@ -103,7 +103,7 @@ func (c *Config) Finish(cmd *cli.Command) error {
 		return errors.New("expected one connection string; put quotes around it")
 	}
 	c.Server.Version = cmd.Root().Version
-	c.Server.Database.DefaultURI = cmp.Or(cmd.Args().First(), os.Getenv(DatabaseVariable))
+	c.Server.Database.DefaultURI = cmp.Or(cmd.Args().First(), databaseFromEnvironment())
 	c.Transport = strings.ToLower(strings.TrimSpace(c.Transport))
 	c.Server.Tools, c.HTTP.AllowOrigins = trimmed(c.Server.Tools), trimmed(c.HTTP.AllowOrigins)
 	c.Server.AllowHosts = trimmed(c.Server.AllowHosts)

@@ -14,6 +14,8 @@ import (
 type Definition struct {
 	Name, Usage string
 	Flag        func(Look) cli.Flag
+	// turnsOnAuthentication keeps a blank variable from counting as unset.
+	turnsOnAuthentication bool
 }
 
 // Look is what may differ between the commands that take a flag.
@@ -21,11 +23,6 @@ type Look struct {
 	Usage   string
 	Hidden  bool
 	Sources cli.ValueSourceChain
-}
-
-// Variable is the environment variable that also sets the flag.
-func (d Definition) Variable() string {
-	return "KWDB_MCP_" + strings.ToUpper(strings.ReplaceAll(d.Name, "-", "_"))
 }
 
 // newFlag defines the flag "name" or "name,alias".
@@ -43,14 +40,21 @@ func textFlag(names string, target *string, usage string) Definition {
 	return newFlag(&cli.StringFlag{}, names, target, usage)
 }
 
-// secretFlag refuses an empty value, which is how an unset shell variable would turn a guard off.
+// secretFlag refuses an empty value, which is what an unset shell variable gives.
 func secretFlag(names string, target *string, usage string) Definition {
 	return newFlag(&cli.StringFlag{Validator: func(value string) error {
 		if strings.TrimSpace(value) == "" {
-			return errors.New("it is empty")
+			return errors.New("it is empty: give a secret, or leave it out altogether to run without one")
 		}
 		return nil
 	}}, names, target, usage)
+}
+
+// tokenFlag is a secretFlag that refuses a blank variable too, which would otherwise open the server to all.
+func tokenFlag(names string, target *string, usage string) Definition {
+	definition := secretFlag(names, target, usage)
+	definition.turnsOnAuthentication = true
+	return definition
 }
 
 func listFlag(names string, target *[]string, usage string) Definition {

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// CompactAdvice goes with a configuration that is a URL, which cannot pass the flag itself.
+const CompactAdvice = "Start it with --compact to answer in fewer tokens."
+
 type entry struct {
 	Type    string            `json:"type,omitempty"`
 	URL     string            `json:"url,omitempty"`

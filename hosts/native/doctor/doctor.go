@@ -192,7 +192,7 @@ func (e *examination) adminAPI(ctx context.Context) (verdict, text string) {
 }
 
 func (e *examination) printConfiguration(out io.Writer) {
-	var args []string
+	args := []string{"--compact"}
 	if e.ReadOnly {
 		args = append(args, "--read-only")
 	}

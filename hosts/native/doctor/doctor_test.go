@@ -24,7 +24,7 @@ func TestConfigurationLeavesThePasswordOut(t *testing.T) {
 	uri := mcptest.WithParameter(t, kwdbtest.WithUser(mcptest.Demo(t), "visitor"), "password", "hush-hush")
 	report, passed := examine(t, uri, "")
 	mcptest.Equal(t, passed, true)
-	mcptest.Contains(t, report, "PostgreSQL", "GRANT pg_read_all_stats TO visitor", `"command": "/bin/server"`, `"PGPASSWORD": ""`, "postgresql://visitor@")
+	mcptest.Contains(t, report, "PostgreSQL", "GRANT pg_read_all_stats TO visitor", `"command": "/bin/server"`, `"--compact"`, `"PGPASSWORD": ""`, "postgresql://visitor@")
 	mcptest.Lacks(t, report, "hush-hush")
 }
 

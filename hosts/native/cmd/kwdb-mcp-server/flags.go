@@ -17,7 +17,7 @@ func newConfig() *config { return &config{flags.NewConfig()} }
 
 func (c *config) flags() (list []cli.Flag) {
 	for _, definition := range c.Definitions() {
-		list = append(list, definition.Flag(flags.Look{Usage: definition.Usage, Sources: cli.EnvVars(definition.Variable())}))
+		list = append(list, definition.Flag(flags.Look{Usage: definition.Usage, Sources: cli.NewValueSourceChain(definition.Variable())}))
 	}
 	return list
 }

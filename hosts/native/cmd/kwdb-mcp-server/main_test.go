@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -142,7 +143,8 @@ func TestDemoServesAndCleansUp(t *testing.T) {
 	var printed struct {
 		Servers struct{ KWDB struct{ URL string } } `json:"mcpServers"`
 	}
-	mcptest.Must(t, json.NewDecoder(out).Decode(&printed))
+	decoder := json.NewDecoder(out)
+	mcptest.Must(t, decoder.Decode(&printed))
 	mcptest.Contains(t, printed.Servers.KWDB.URL, "http://127.0.0.1:")
 
 	c := mcptest.Connect(t, printed.Servers.KWDB.URL, mcptest.ClientOptions{})
@@ -152,6 +154,9 @@ func TestDemoServesAndCleansUp(t *testing.T) {
 	mcptest.Must(t, err)
 
 	mcptest.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+	afterConfiguration, err := io.ReadAll(io.MultiReader(decoder.Buffered(), out))
+	mcptest.Must(t, err)
+	mcptest.Contains(t, string(afterConfiguration), "Start it with --compact")
 	mcptest.Must(t, cmd.Wait())
 	if _, err := os.Stat(directory); !os.IsNotExist(err) {
 		t.Errorf("%s is still there: %v", directory, err)

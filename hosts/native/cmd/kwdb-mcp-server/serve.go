@@ -72,5 +72,8 @@ func announce(c *config, address *net.TCPAddr) {
 	}
 	if c.Demo {
 		fmt.Printf("The demo is ready. Give your MCP client this configuration; Ctrl-C stops it.\n\n%s\n", clientconfig.ForURL(c.Transport, url, ""))
+		if !c.Server.Compact {
+			fmt.Println(clientconfig.CompactAdvice)
+		}
 	}
 }

@@ -45,7 +45,7 @@ func (c *config) flags() (list []cli.Flag) {
 	for _, d := range c.Definitions() {
 		look := flags.Look{Usage: cmp.Or(ownUsage[d.Name], d.Usage), Hidden: slices.Contains(listenerFlags, d.Name)}
 		if ownUsage[d.Name] == "" && !look.Hidden {
-			look.Sources = cli.NewValueSourceChain(serverVariable{cli.EnvVar(d.Variable()), d.Variable(), c})
+			look.Sources = cli.NewValueSourceChain(serverVariable{d.Variable(), c})
 		}
 		list, c.names = append(list, d.Flag(look)), append(c.names, d.Name)
 	}
@@ -55,8 +55,7 @@ func (c *config) flags() (list []cli.Flag) {
 // serverVariable sets up the console's own server. With --remote there is none, and the variable is
 // most likely meant for the server that runs in the same shell.
 type serverVariable struct {
-	cli.ValueSource
-	name   string
+	flags.Variable
 	config *config
 }
 
@@ -64,12 +63,8 @@ func (v serverVariable) Lookup() (string, bool) {
 	if v.config.Remote != "" {
 		return "", false
 	}
-	return v.ValueSource.Lookup()
+	return v.Variable.Lookup()
 }
-
-// IsFromEnv and Key put the variable in the help.
-func (serverVariable) IsFromEnv() bool { return true }
-func (v serverVariable) Key() string   { return v.name }
 
 // finish checks the flags against each other.
 func (c *config) finish(cmd *cli.Command) error {

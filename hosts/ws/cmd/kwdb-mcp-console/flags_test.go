@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -39,7 +40,8 @@ func TestFlagsThatCannotApplyAreRefusedWithTheReason(t *testing.T) {
 
 func TestNoFlagIsIgnoredWithRemote(t *testing.T) {
 	values := map[string]string{
-		"read-only": "true", "demo": "true", "confirm": "off", "row-format": "csv", "query-timeout": "1s", "write-timeout": "1s", "undo-keep": "1d",
+		"read-only": "true", "demo": "true", "compact": "true", "confirm": "off", "row-format": "csv",
+		"query-timeout": "1s", "write-timeout": "1s", "undo-keep": "1d",
 	}
 	for _, d := range flags.NewConfig().Definitions() {
 		if slices.Contains(remoteFlags, d.Name) {
@@ -67,4 +69,16 @@ func TestTheServersVariablesSetUpOnlyTheConsolesOwnServer(t *testing.T) {
 	c, err = parse(t, "--remote", "http://127.0.0.1:1", "--header", "A: b, c", "--admin-base-url", "http://127.0.0.1:2", "-p", "0")
 	mcptest.Must(t, err)
 	mcptest.Equal(t, strings.Join(c.Headers, "|"), "A: b, c|X-Admin-Base-URL: http://127.0.0.1:2")
+}
+
+func TestABlankVariableIsUnsetUnlessItIsAToken(t *testing.T) {
+	t.Setenv("KWDB_MCP_CONFIRM", "")
+	t.Setenv("KWDB_MCP_LOG_LEVEL", " ")
+	c, err := parse(t)
+	mcptest.Must(t, err)
+	mcptest.Equal(t, string(c.Server.Confirm)+" "+c.LogLevel, "auto warn")
+
+	t.Setenv("KWDB_MCP_AUTH_TOKEN", "")
+	_, err = parse(t, "--demo")
+	mcptest.Contains(t, fmt.Sprint(err), "KWDB_MCP_AUTH_TOKEN", "it is empty")
 }

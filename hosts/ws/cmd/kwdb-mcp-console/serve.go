@@ -94,5 +94,8 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 		shownToken = "YOUR_AUTH_TOKEN"
 	}
 	fmt.Fprintf(out, "\nGive your MCP client this configuration; Ctrl-C stops the server.\n\n%s\n", clientconfig.ForURL("http", options.ServerURL, shownToken))
+	if !c.Server.Compact {
+		fmt.Fprintln(out, clientconfig.CompactAdvice)
+	}
 	return transport.ServeHTTP(ctx, server.MCP, listener, httpOptions)
 }
