@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -40,7 +41,9 @@ type page struct {
 	ctx   context.Context
 	proxy *mcptest.Proxy
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// origins holds every console that the browser has been sent to: it may ask for a page's icon after leaving the page.
+	origins  []string
 	problems []string
 	sent     []string // the page's WebSocket messages
 	wasCut   bool
@@ -50,6 +53,7 @@ type page struct {
 func open(t *testing.T, serverURL string, headers ...string) *page {
 	t.Helper()
 	p := &page{t: t, proxy: mcptest.NewProxy(t, serveConsole(t, serverURL, headers...))}
+	p.origins = []string{p.proxy.Address()}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")),
 		chromedp.WindowSize(width, height),
@@ -96,7 +100,8 @@ func (p *page) observe(event any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	requested := func(url, scheme string) {
-		if !strings.HasPrefix(url, scheme+p.proxy.Address()+"/") && !strings.HasPrefix(url, "data:") {
+		isOwn := slices.ContainsFunc(p.origins, func(origin string) bool { return strings.HasPrefix(url, scheme+origin+"/") })
+		if !isOwn && !strings.HasPrefix(url, "data:") {
 			p.problems = append(p.problems, "a request to another origin: "+url)
 		}
 	}
@@ -175,11 +180,16 @@ func (p *page) until(expression string) {
 // waitFor waits for a visible element that holds every fragment.
 func (p *page) waitFor(selector string, fragments ...string) {
 	p.t.Helper()
+	p.until("Boolean(" + firstVisible(selector, fragments) + ")")
+}
+
+// firstVisible is an expression for the first visible element that holds every fragment.
+func firstVisible(selector string, fragments []string) string {
 	condition := "e.checkVisibility()"
 	for _, fragment := range fragments {
 		condition += fmt.Sprintf(" && e.textContent.includes(%q)", fragment)
 	}
-	p.until(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => %s)", selector, condition))
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => %s)", selector, condition)
 }
 
 // texts joins with | the text of every element that matches.

@@ -11,11 +11,14 @@ import (
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
-// loadNewest clicks the newest call that the history shows, once it holds the fragments.
+// loadNewest clicks the newest call in the history that holds the fragments. It does not aim at a place on
+// the screen, because the page's own calls enter the list at any time, and move the others down.
 func (p *page) loadNewest(fragments ...string) {
 	p.t.Helper()
-	p.waitFor("#calls li:first-child", fragments...)
-	p.click("#calls li:first-child button")
+	const calls = "#calls li > button"
+	p.waitFor(calls, fragments...)
+	run(p, "clicking a call", chromedp.Evaluate[chromedp.Void](
+		"(button => { button.focus(); button.click() })("+firstVisible(calls, fragments)+")"))
 }
 
 func TestArgumentsBelongToTheirStatement(t *testing.T) {

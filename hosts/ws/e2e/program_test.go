@@ -73,7 +73,7 @@ func (p *page) visit(console running) {
 	p.t.Helper()
 	proxy := mcptest.NewProxy(p.t, console.address.Host)
 	p.mu.Lock()
-	p.proxy, p.wasCut = proxy, true
+	p.proxy, p.origins, p.wasCut = proxy, append(p.origins, proxy.Address()), true
 	p.mu.Unlock()
 	run(p, "opening the console", chromedp.Navigate("http://"+proxy.Address()+console.address.RequestURI()))
 }
