@@ -25,6 +25,8 @@ type Query struct {
 	DefaultLimit   int  // above 0 when Budget.Rows is the default limit rather than --max-rows
 	LimitUnsafe    bool // with FILL or diff(), the advice is a narrower WHERE and not a LIMIT
 	Notices        []string
+	// Compact leaves out what the caller knows: the SQL, the members that never vary, and names that a CSV header repeats.
+	Compact bool
 }
 
 // Marshal returns compact JSON with no HTML escapes.
@@ -59,15 +61,22 @@ func startEnvelope(kind string, dataSize int) []byte {
 
 // QueryResult returns the envelope of a read.
 func (t *Table) QueryResult(q Query) []byte {
-	out := append(startEnvelope("query_result", len(t.head)+len(t.body)), `{"result_type":"table",`...)
-	out = fmt.Appendf(t.AppendMembers(out), `,"metadata":{"affected_rows":0,"row_count":%d,`, t.rows)
+	out := append(startEnvelope("query_result", len(t.names)+len(t.types)+len(t.body)), '{')
+	if q.Compact {
+		out = append(t.appendMembers(out, t.format != CSV), `,"metadata":{`...)
+	} else {
+		out = append(t.AppendMembers(append(out, `"result_type":"table",`...)), `,"metadata":{"affected_rows":0,`...)
+	}
+	out = fmt.Appendf(out, `"row_count":%d`, t.rows)
 	flags := fmt.Sprintf(`,"auto_limited":%t,"truncated":%t`, q.AutoLimited, t.truncated())
 
-	room := t.budget.Bytes - len(out) - len(`"query":,"original_query":`) - len(flags) - len(metadataEnd)
+	room := t.budget.Bytes - len(out) - len(`,"query":,"original_query":`) - len(flags) - len(metadataEnd)
 	notice := noticeMember(append(t.notices(t.readAdvice(q)), q.Notices...), room-2*minEchoBytes)
-	echoRoom := min((room-len(notice))/2, maxReadEchoBytes)
-	out = append(append(out, `"query":`...), fitString(q.Sent, echoRoom)...)
-	out = append(append(out, `,"original_query":`...), fitString(q.Original, echoRoom)...)
+	if !q.Compact {
+		echoRoom := min((room-len(notice))/2, maxReadEchoBytes)
+		out = append(append(out, `,"query":`...), fitString(q.Sent, echoRoom)...)
+		out = append(append(out, `,"original_query":`...), fitString(q.Original, echoRoom)...)
+	}
 	return append(append(append(out, flags...), notice...), metadataEnd...)
 }
 
@@ -80,17 +89,20 @@ func noticeMember(notices []string, room int) []byte {
 	return append([]byte(key), fitString(text, min(room-len(key), maxNoticeBytes))...)
 }
 
+// Rows that tie in an order may come in another order for each page, so some are on two pages and some on none.
+const pagingAdvice = "OFFSET needs a unique ORDER BY: the primary key, or time and all primary tags."
+
 // readAdvice says how to get the rows that a read left out.
 func (t *Table) readAdvice(q Query) string {
 	switch {
 	case q.LimitUnsafe:
 		return "Narrow the WHERE clause to see the rest; FILL and diff() cannot be paged safely."
 	case t.stopped == stoppedByBytes:
-		return "Select fewer or shorter columns, or page with ORDER BY, LIMIT and OFFSET."
+		return "Select fewer or shorter columns, or page. " + pagingAdvice
 	case q.DefaultLimit > 0:
-		return "Add your own LIMIT (with ORDER BY and OFFSET to page), filter or aggregate to see the rest."
+		return "Add your own LIMIT, filter or aggregate. " + pagingAdvice
 	}
-	return "Page with ORDER BY, LIMIT and OFFSET, filter or aggregate to see the rest."
+	return "Page, filter or aggregate to see the rest. " + pagingAdvice
 }
 
 // notices says what the table left out or changed. The advice follows if rows are missing.

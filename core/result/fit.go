@@ -193,14 +193,9 @@ func (f *fitting) lose(phrase string) {
 	}
 }
 
-// report says what was lost where the answer keeps its notice: in its metadata, its data, or at the top.
+// report says what was lost, in the answer's notice.
 func (f *fitting) report(root *node) {
-	home := root
-	for _, key := range []string{"data", "metadata"} {
-		if inner := home.member(key); inner != nil && inner.kind == objectNode {
-			home = inner
-		}
-	}
+	home := root.noticeHolder()
 	home.member("row_count").add(-f.droppedRows)
 	loss := fitString(" Left out to fit --max-result-bytes: "+strings.Join(f.losses, ", ")+".", maxLossBytes)
 	notice := strings.TrimSpace(home.member("notice").text() + (&node{raw: loss}).text())

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -40,7 +41,9 @@ type Table struct {
 	before []string
 	rowEnd string
 
-	head    []byte // the "columns" and "column_types" members
+	oids    []uint32
+	names   []byte // the inside of the "columns" array
+	types   []byte // the inside of the "column_types" array
 	body    []byte // the inside of the "rows" array or the "csv" string
 	maxBody int
 	scratch []byte
@@ -78,14 +81,13 @@ func NewTable(cols []Column, f Format, b Budget) *Table {
 	default:
 		t.rowEnd = "}"
 	}
-	t.maxBody = room - len(t.head)
+	t.maxBody = room - len(`"columns":[],"column_types":[]`) - len(t.names) - len(t.types)
 	return t
 }
 
 // layOutColumns takes the columns that leave room for a row, and returns their names.
 func (t *Table) layOutColumns(cols []Column, room int) []string {
 	names := UniqueNames(cols)
-	var nameList, typeList []byte
 	for i, c := range cols {
 		separator := ","
 		if i == 0 {
@@ -105,12 +107,32 @@ func (t *Table) layOutColumns(cols []Column, room int) []string {
 			t.omittedColumns = len(cols) - i
 			break
 		}
-		nameList = append(append(nameList, separator...), name...)
-		typeList = append(append(typeList, separator...), typeName...)
+		t.names, t.oids = append(append(t.names, separator...), name...), append(t.oids, c.OID)
 		t.codecs, t.before = append(t.codecs, c.codec()), append(t.before, before)
 	}
-	t.head = slices.Concat([]byte(`"columns":[`), nameList, []byte(`],"column_types":[`), typeList, []byte(`]`))
+	t.NameTypes(nil)
 	return names[:len(t.codecs)]
+}
+
+// UnknownTypes lists the OIDs of the columns whose types a user has defined.
+func (t *Table) UnknownTypes() (oids []uint32) {
+	for _, oid := range t.oids {
+		if _, known := typesByOID[oid]; !known && !slices.Contains(oids, oid) {
+			oids = append(oids, oid)
+		}
+	}
+	return oids
+}
+
+// NameTypes gives the names of UnknownTypes, by OID. They may take the envelope a little past its budget.
+func (t *Table) NameTypes(userDefined map[uint32]string) {
+	t.types = t.types[:0]
+	for i, oid := range t.oids {
+		if i > 0 {
+			t.types = append(t.types, ',')
+		}
+		t.types = AppendString(t.types, cmp.Or(userDefined[oid], TypeName(oid)))
+	}
 }
 
 // RowCount returns the number of rows kept.
@@ -227,8 +249,13 @@ func (t *Table) truncated() bool {
 }
 
 // AppendMembers appends the columns and rows as members of an object.
-func (t *Table) AppendMembers(dst []byte) []byte {
-	dst = append(dst, t.head...)
+func (t *Table) AppendMembers(dst []byte) []byte { return t.appendMembers(dst, true) }
+
+func (t *Table) appendMembers(dst []byte, withNames bool) []byte {
+	if withNames {
+		dst = append(append(append(dst, `"columns":[`...), t.names...), "],"...)
+	}
+	dst = append(append(append(dst, `"column_types":[`...), t.types...), ']')
 	if t.format == CSV {
 		return append(append(append(dst, `,"csv":"`...), t.body...), '"')
 	}

@@ -81,7 +81,7 @@ func TestRowBudgetAdvice(t *testing.T) {
 	for advice, q := range map[string]Query{
 		"your own LIMIT":   {DefaultLimit: 1},
 		"Narrow the WHERE": {DefaultLimit: 1, LimitUnsafe: true},
-		"Page with":        {},
+		"unique ORDER BY":  {},
 		"Mind diff().":     {Notices: []string{"Mind diff()."}},
 	} {
 		m := decode(t, table.QueryResult(q), 2048).Metadata

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -17,6 +18,7 @@ const (
 // Write is the outcome of a write or a script.
 type Write struct {
 	Query        string
+	NoEcho       bool // leaves Query out
 	AffectedRows int64
 	// Uncounted has the index of each statement whose count is not known. That count, and the total, are written as null.
 	Uncounted  []int
@@ -56,15 +58,19 @@ func WriteResult(w Write) []byte {
 		notices = append(t.notices("The write itself is complete: do not repeat it, use read-query to see the rest."), notices...)
 		counts = fmt.Sprintf(`,"row_count":%d,"truncated":%t`, t.rows, t.truncated())
 	}
-	const metadataStart = `,"metadata":{"query":`
+	const metadataStart, echoKey = `,"metadata":{`, `,"query":`
 	// A long outcome does not crowd out the notice: Fit takes its room from the rows.
-	room := budget - len(out) + max(outcomeBytes-plainOutcomeBytes, 0) - len(metadataStart) - len(counts) - len(metadataEnd)
+	room := budget - len(out) + max(outcomeBytes-plainOutcomeBytes, 0) - len(metadataStart+echoKey) - len(counts) - len(metadataEnd)
 	notice := noticeMember(notices, room-minEchoBytes-len(w.statementMembers(0)))
 	room -= len(notice)
 	statements := w.statementMembers(room - minEchoBytes)
-	echo := fitString(w.Query, min(room-len(statements), maxWriteEchoBytes))
-	out = append(append(append(out, statements...), metadataStart...), echo...)
-	return Fit(append(append(append(out, counts...), notice...), metadataEnd...), budget)
+	var echo []byte
+	if !w.NoEcho {
+		echo = append([]byte(echoKey), fitString(w.Query, min(room-len(statements), maxWriteEchoBytes))...)
+	}
+	metadata := bytes.TrimPrefix(slices.Concat(echo, []byte(counts), notice), []byte(","))
+	out = append(append(out, statements...), metadataStart...)
+	return Fit(append(append(out, metadata...), metadataEnd...), budget)
 }
 
 // statementMembers lists the first statements that fit in room, and counts the rest.

@@ -48,6 +48,27 @@ func (s *Server) chartResult(ctx context.Context, c *call, drawn plot.Chart,
 	return answer, nil
 }
 
+// withNotice adds a sentence to an envelope's notice, or a line to an error.
+func withNotice(answer *mcp.CallToolResult, notice string) *mcp.CallToolResult {
+	switch {
+	case notice == "":
+	case answer.IsError:
+		answer.Content[0] = mcp.NewTextContent(mcp.GetTextFromContent(answer.Content[0]) + "\n" + notice)
+	case len(answer.RawStructuredContent) > 0:
+		answer.RawStructuredContent = result.WithNotice(answer.RawStructuredContent, notice)
+		answer.Content[0] = mcp.NewTextContent(string(answer.RawStructuredContent))
+	}
+	return answer
+}
+
+// shaped drops the structured copy under --compact. Until here it tells an envelope from other text.
+func (s *Server) shaped(answer *mcp.CallToolResult) *mcp.CallToolResult {
+	if s.options.Compact {
+		answer.RawStructuredContent = nil
+	}
+	return answer
+}
+
 func joinNotices(notices ...string) string {
 	return strings.Join(slices.DeleteFunc(notices, func(notice string) bool { return notice == "" }), " ")
 }

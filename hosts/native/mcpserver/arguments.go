@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"kwdb-mcp-server/core/spelling"
 )
 
 // argument is one field of a tool's argument struct, tagged `arg:"name[,required]" help:"…" enum:"a,b"`.
@@ -82,34 +80,6 @@ func decodeArguments(given map[string]json.RawMessage, arguments []argument, int
 		return refuseNearMisses(given, arguments)
 	}
 	return nil
-}
-
-func refuseNearMisses(given map[string]json.RawMessage, arguments []argument) error {
-	var names []string
-	for _, a := range arguments {
-		names = append(names, a.name)
-	}
-	for key := range given {
-		if near := append(spelling.Nearest(key, names, 1), safeguardMeant(key)); near[0] != "" && !slices.Contains(names, key) {
-			return fmt.Errorf("there is no argument %.100q; did you mean %q? Nothing was run", key, near[0])
-		}
-	}
-	return nil
-}
-
-// safeguardMeant knows other words for the arguments that hold a write back.
-func safeguardMeant(key string) string {
-	switch key = strings.ToLower(key); {
-	case strings.Contains(key, "expect"):
-		return "expect_rows"
-	case strings.Contains(key, "dry"), strings.Contains(key, "preview"), strings.Contains(key, "simulat"):
-		return "dry_run"
-	case strings.Contains(key, "conflict"), strings.Contains(key, "overwrit"):
-		return "on_conflict"
-	case key == "db", strings.HasPrefix(key, "db_"), strings.HasPrefix(key, "dbname"), strings.Contains(key, "database"):
-		return "database"
-	}
-	return ""
 }
 
 func (a argument) decode(raw json.RawMessage, field reflect.Value) error {

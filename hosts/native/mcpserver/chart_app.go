@@ -56,7 +56,7 @@ func (s *Server) withChartApp(listed []mcp.Tool) []mcp.Tool {
 		}
 	}
 	if zoom, _ := findTool(s.tools, zoomChartName); anyDraws {
-		definition := zoom.definition()
+		definition := s.definition(zoom)
 		definition.Meta = metaOf("ui", appToolMeta{Visibility: []string{"app"}})
 		listed = append(listed, definition)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,6 +32,28 @@ func TestKWDBLiveCancel(t *testing.T) {
 
 	mcptest.Start(t, uri, func(o *mcpserver.Options) { o.QueryTimeout = time.Second }).Read("SELECT pg_sleep(601)").Fails("timeout")
 	mcptest.Eventually(t, "it has timed out", not(sleeping))
+}
+
+// Many devices share each time, so the time alone is no unique order.
+func TestKWDBLivePagingAsAdvisedLosesNoRow(t *testing.T) {
+	const devices, minutes, pageRows = 30, 100, 20
+	var rows []string
+	for n := range devices * minutes {
+		at := time.Date(2026, 5, 1, 0, n/devices, 0, 0, time.UTC)
+		rows = append(rows, fmt.Sprintf("('%s', %d, 'M-%d', %d)", at.Format(time.RFC3339), n, n%devices/2, n%2))
+	}
+	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_paging",
+		"CREATE TABLE paged (ts TIMESTAMPTZ NOT NULL, n INT) TAGS (meter VARCHAR(8) NOT NULL, phase INT NOT NULL) PRIMARY TAGS (meter, phase)",
+		"INSERT INTO paged VALUES "+strings.Join(rows, ", ")))
+	contains(t, c.Read("SELECT n FROM paged").Table().Metadata.Notice, "time and all primary tags")
+	seen := map[string]bool{}
+	for offset := 0; offset < len(rows); offset += pageRows {
+		page := c.Read(fmt.Sprintf("SELECT n FROM paged ORDER BY ts, meter, phase LIMIT %d OFFSET %d", pageRows, offset), `"format":"csv"`)
+		for _, n := range strings.Fields(page.Table().CSV)[1:] {
+			seen[n] = true
+		}
+	}
+	equal(t, len(seen), len(rows))
 }
 
 // An export's directory must be new, so this cannot be replayed.

@@ -105,7 +105,7 @@ func (s *Server) toolsFor(who caller.Caller) []tool {
 // addTools registers what a caller with every right may use.
 func (s *Server) addTools() {
 	for _, t := range append(s.toolsFor(caller.Caller{}), viewerTools...) {
-		s.MCP.AddTool(t.definition(), s.handler(t))
+		s.MCP.AddTool(s.definition(t), s.handler(t))
 	}
 	s.MCP.AddTool(mcp.NewTool(refuserName), s.refuseCall)
 	s.MCP.GetHooks().AddBeforeCallTool(s.divertWithheld)

@@ -32,6 +32,7 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 	query := result.Query{
 		Sent:        sqltext.MaskSecrets(limited.Shown),
 		Original:    c.maskedSQL(),
+		Compact:     s.options.Compact,
 		AutoLimited: limited.Appended,
 		LimitUnsafe: limited.Unsafe,
 		Notices:     []string{engineFault(ctx, tenant, read, args.Params), limited.Warning},
@@ -43,6 +44,7 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 	if err := tenant.Read(ctx, limited.Read, args.Params, sink); err != nil {
 		return nil, err
 	}
+	tenant.NameTypes(ctx, sink.Table)
 	c.rows.Store(int64(sink.RowCount()))
 	return envelopeResult(sink.QueryResult(query)), nil
 }

@@ -165,3 +165,11 @@ func TestRowFormatAndCapsAreConfigurable(t *testing.T) {
 	equal(t, len(rows), 2)
 	equal(t, c.Read("SELECT generate_series(1, 9) LIMIT 9").Table().Metadata.RowCount, 3)
 }
+
+func TestUserDefinedTypesHaveTheirNames(t *testing.T) {
+	c := mcptest.Start(t, mcptest.Postgres(t, `CREATE TYPE mood AS ENUM ('calm', 'busy'); CREATE TYPE "电压" AS (low int, high int);
+		CREATE TABLE moods (m mood)`))
+	contains(t, c.Read(`SELECT 'calm'::mood, 1, '{busy}'::mood[], (1, 2)::"电压", 'busy'::mood`).OK().Text,
+		`"column_types":["mood","int4","mood[]","\"电压\"","mood"]`)
+	contains(t, c.Write("INSERT INTO moods VALUES ('calm') RETURNING m").OK().Text, `"column_types":["mood"]`)
+}

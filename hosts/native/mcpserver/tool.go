@@ -64,12 +64,11 @@ func taking[A any](run func(*Server, context.Context, *call, A) (*mcp.CallToolRe
 	}}
 }
 
-func (t tool) definition() mcp.Tool {
-	return mcp.Tool{
-		Name:            t.name,
-		Description:     t.description,
-		RawInputSchema:  inputSchema(t.arguments),
-		RawOutputSchema: json.RawMessage(`{"type":"object"}`),
+func (s *Server) definition(t tool) mcp.Tool {
+	definition := mcp.Tool{
+		Name:           t.name,
+		Description:    t.description,
+		RawInputSchema: inputSchema(t.arguments),
 		Annotations: mcp.ToolAnnotation{
 			ReadOnlyHint:    new(!t.writes && !t.createsFile),
 			DestructiveHint: new(t.writes),
@@ -77,6 +76,10 @@ func (t tool) definition() mcp.Tool {
 			OpenWorldHint:   new(false),
 		},
 	}
+	if !s.options.Compact { // a client refuses an answer that has an output schema and no structured content
+		definition.RawOutputSchema = json.RawMessage(`{"type":"object"}`)
+	}
+	return definition
 }
 
 func (s *Server) handler(t tool) server.ToolHandlerFunc {
@@ -92,12 +95,13 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 		if err != nil {
 			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))
 		}
+		answer = withNotice(answer, ignoredKeysNotice(c.given, t))
 		sent := answer
 		if c.turn != nil {
 			sent = s.endTurn(ctx, c, answer, err)
 		}
 		s.record(ctx, c, answer, err)
-		return s.withinBudget(sent), nil
+		return s.shaped(s.withinBudget(sent)), nil
 	}
 }
 

@@ -32,8 +32,12 @@ func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.Cal
 		saved.afterFailure(nil) // nothing was sent
 		return nil, err
 	}
+	if sink.Table != nil {
+		w.tenant.NameTypes(ctx, sink.Table)
+	}
 	answer := report.Result()
 	answer.Host, answer.Query, answer.Rows, answer.Uncounted = written.Host, w.call.maskedSQL(), sink.Table, written.Uncounted
+	answer.NoEcho = w.server.options.Compact
 	answer.Notices = slices.Concat([]string{w.slip()}, sink.notices(), written.Notices)
 	for _, statement := range written.Statements {
 		answer.AffectedRows += statement.AffectedRows
