@@ -58,14 +58,20 @@ func Decide(r Report, terms Terms) (_ Outcome, reason string) {
 }
 
 func (r Report) unmetExpectation(expected *int64) string {
+	const howToSkip = "For no check, leave expect_rows out or send -1."
 	switch {
 	case expected == nil:
+		return ""
 	case r.AffectedRows == nil:
-		return "expect_rows cannot be checked, so nothing was run. " + strings.Join(r.Warnings, " ")
-	case *r.AffectedRows != *expected:
-		return fmt.Sprintf("expect_rows is %d, but the statement would affect %d %s. Nothing was run.", *expected, *r.AffectedRows, cmp.Or(r.Counts, "rows"))
+		return "expect_rows cannot be checked, so nothing was run. " + howToSkip + " " + strings.Join(r.Warnings, " ")
+	case *r.AffectedRows == *expected:
+		return ""
 	}
-	return ""
+	reason := fmt.Sprintf("expect_rows is %d, but the statement would affect %d %s. Nothing was run.", *expected, *r.AffectedRows, cmp.Or(r.Counts, "rows"))
+	if *expected == 0 { // often a filler; any other count was meant, and is not to be skipped
+		reason += " " + howToSkip
+	}
+	return reason
 }
 
 // conflict says how rows meet, or may meet, others with the same key.

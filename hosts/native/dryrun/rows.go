@@ -1,6 +1,7 @@
 package dryrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -11,11 +12,10 @@ import (
 
 func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview.Effect, sampleBytes int) error {
 	timeSeries, err := s.timeSeries(ctx, step.Target(step.Targets[0]))
-	isFirst := step == &s.steps[0]
-	if isFirst && !wouldFailToo(err) {
-		err = s.checkNames(ctx, step)
+	if isFirst := step == &s.steps[0]; isFirst && !wouldFailToo(err) {
+		err = cmp.Or(s.checkNames(ctx, step), err)
 	}
-	if wouldFailToo(err) {
+	if err != nil { // the two kinds of table are counted differently
 		return err
 	}
 	plan := step.Plan(timeSeries)

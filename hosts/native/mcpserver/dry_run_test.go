@@ -117,6 +117,26 @@ func TestExpectRows(t *testing.T) {
 	equal(t, c.Write("DELETE FROM meters WHERE id > 1", `"expect_rows":"2"`).Table().AffectedRows, 2)
 }
 
+func TestAClientThatFillsEveryArgumentCanWrite(t *testing.T) {
+	c := mcptest.Start(t, mcptest.Postgres(t, threeMeters))
+	const blanks, create = `"params":[],"on_conflict":"","dry_run":false,"database":""`, "CREATE TABLE made (a INT)"
+	c.Write(create, blanks, `"expect_rows":0`).Fails("cannot be checked", "send -1")
+	c.Write("DELETE FROM meters", blanks, `"expect_rows":0`).Fails("expect_rows is 0", "send -1")
+	c.Write("DELETE FROM meters", blanks, `"expect_rows":-2`).Fails("-1 for no check", "Nothing was run")
+	contains(t, c.Write(create, `"dry_run":true,"expect_rows":0`).OK().Text, "would be refused", "send -1")
+	equal(t, strings.Contains(c.Write(create, `"dry_run":true,"expect_rows":-1`).OK().Text, "would be refused"), false)
+
+	c.Write(create, blanks, `"expect_rows":-1`).OK()
+	written := c.Write("INSERT INTO made VALUES (1); INSERT INTO made VALUES (2)", blanks, `"expect_rows":"-1"`).Table()
+	equal(t, written.Metadata.Notice, "")
+	equal(t, c.Rows("SELECT count(*), (SELECT count(*) FROM meters) FROM made"), "[[2,3]]")
+}
+
+func TestNoRowCheckStillAsksFirst(t *testing.T) {
+	c := mcptest.Start(t, mcptest.Postgres(t, threeMeters), confirming(mcpserver.ConfirmRequired))
+	c.Write("DROP TABLE meters", `"expect_rows":-1`).Fails("--confirm required")
+}
+
 func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_preview",
 		`CREATE TABLE power (ts TIMESTAMPTZ NOT NULL, kw FLOAT8) TAGS (site VARCHAR(8) NOT NULL, unit INT NOT NULL, floor INT) PRIMARY TAGS (site, unit)`,
@@ -124,6 +144,8 @@ func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 			('2026-05-01 00:00:00', 4, 'b', 2, 2), ('2026-05-01 01:00:00', 5, 'b', 2, 2), ('2026-05-01 00:00:00', 6, 'c', 3, 2)`,
 		`CREATE TABLE mcp_preview_rel.bills (id INT PRIMARY KEY, total INT)`, `INSERT INTO mcp_preview_rel.bills VALUES (1, 1), (2, 2), (3, 3)`))
 	const power, bills = "SELECT * FROM power ORDER BY site, ts", "SELECT * FROM mcp_preview_rel.bills ORDER BY id"
+	unknownTable := dryRun(c, "SET search_path = public; INSERT INTO power VALUES ('2026-05-02 00:00:00', 1, 'a', 1, 1)")
+	equal(t, shown(unknownTable.Statements[1].AffectedRows), "unknown")
 	overwrites := func(sql, params string, rows int64) string {
 		stored := func() (n int64) {
 			_, err := fmt.Sscanf(c.Rows("SELECT count(*) FROM power"), "[[%d]]", &n)

@@ -30,9 +30,23 @@ type writeArguments struct {
 	SQL        string     `arg:"sql,required" help:"A statement, or several separated by ;"`
 	Params     parameters `arg:"params" help:"Values for $1, $2… of a single statement"`
 	DryRun     bool       `arg:"dry_run" help:"Only count and show what it would affect"`
-	ExpectRows *int64     `arg:"expect_rows" help:"Refuse unless dry_run's count is this"`
+	ExpectRows *int64     `arg:"expect_rows" help:"Refuse unless dry_run's count is this; -1: no check"`
 	OnConflict string     `arg:"on_conflict" enum:"overwrite,refuse" help:"If a time-series row exists. overwrite, the default, asks first"`
 	Database   string     `arg:"database" help:"Refuse unless the connection is to this one"`
+}
+
+// noRowCheck lets a client that fills every argument leave expect_rows out.
+const noRowCheck = -1
+
+// expectedRows is nil if the count is not to be checked.
+func expectedRows(given *int64) (*int64, error) {
+	if given != nil && *given < noRowCheck {
+		return nil, errors.New(`the argument "expect_rows" must be a count of rows, or -1 for no check. Nothing was run`)
+	}
+	if given != nil && *given == noRowCheck {
+		given = nil
+	}
+	return given, nil
 }
 
 // pendingWrite is a script that has passed the classifier and has not been sent.
@@ -47,7 +61,10 @@ type pendingWrite struct {
 
 // writeQuery flows one way: outline, facts from the database, decision, question, run. It sets its
 // own timeouts, so that the time a person takes to answer is not the write's.
-func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (*mcp.CallToolResult, error) {
+func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (_ *mcp.CallToolResult, err error) {
+	if args.ExpectRows, err = expectedRows(args.ExpectRows); err != nil {
+		return nil, err
+	}
 	connecting, cancel := s.withWriteTimeout(ctx)
 	defer cancel()
 	tenant, script, err := s.checkedScript(connecting, args)
