@@ -78,8 +78,10 @@ type Insert struct {
 	time                           int
 	values, primaryTags, plainTags []int
 	// lost marks the value columns that its rows empty in stored readings.
-	lost    []bool
-	scratch []byte
+	lost []bool
+	// rowsBefore and gapsBefore are the batch's counts at its start.
+	rowsBefore, gapsBefore int
+	scratch                []byte
 }
 
 // Insert starts the next statement, whose rows have these columns.
@@ -92,12 +94,28 @@ func (b *Batch) Insert(columns []string) (*Insert, error) {
 	}
 	in := &Insert{batch: b, index: int32(len(b.inserts)), time: slices.Index(columns, b.timeColumn.Name),
 		values: positions(b.valueColumns), primaryTags: positions(b.primaryTags), plainTags: positions(b.plainTags),
-		lost: make([]bool, len(b.valueColumns))}
+		lost: make([]bool, len(b.valueColumns)), rowsBefore: b.rows, gapsBefore: len(b.gaps)}
 	if in.time < 0 || slices.Contains(in.primaryTags, -1) {
 		return nil, errNoKey
 	}
 	b.inserts = append(b.inserts, in)
 	return in, nil
+}
+
+// DropLastInsert takes back the latest Insert, with the rows that it was given.
+func (b *Batch) DropLastInsert() {
+	in := b.inserts[len(b.inserts)-1]
+	for key, d := range b.devices {
+		d.rows = slices.DeleteFunc(d.rows, func(r row) bool { return r.insert == in.index })
+		d.tagSets = slices.DeleteFunc(d.tagSets, func(set tagSet) bool { return set.insert == in })
+		if len(d.rows) == 0 {
+			delete(b.devices, key)
+		}
+	}
+	for _, gap := range b.gaps[in.gapsBefore:] {
+		delete(b.gapIndex, gap)
+	}
+	b.inserts, b.rows, b.gaps = b.inserts[:in.index], in.rowsBefore, b.gaps[:in.gapsBefore]
 }
 
 var (

@@ -39,10 +39,11 @@ func (c *Change) nestedDanger(mayBeTimeSeries func([]string) bool) string {
 }
 
 func (c *Change) withArticle() string {
-	if c.Verb == "update" {
-		return "an UPDATE"
+	verb := strings.ToUpper(c.Verb)
+	if strings.IndexAny(verb, "AEIOU") == 0 && verb != "USE" {
+		return "an " + verb
 	}
-	return "a " + strings.ToUpper(c.Verb)
+	return "a " + verb
 }
 
 func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) string {

@@ -19,7 +19,7 @@ type Select func(sql string, add func(row [][]byte) error) error
 const maxExpressionsAQuery = 500
 
 // AddRows puts the rows that an INSERT would write to a time-series table into batch. Plain
-// literals are read here; the database is asked for the rest.
+// literals are read here; the database is asked for the rest. After an error, batch has none of them.
 func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]byte, query Select) error {
 	if obstacle := c.Obstacle(); obstacle != "" {
 		return errors.New(obstacle)
@@ -32,35 +32,46 @@ func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]b
 	for i, name := range names {
 		columns[i], _ = table.Column(name)
 	}
+	if c.picksKeysAtRandom(table, columns) {
+		return errors.New("random() picks other devices or times each time")
+	}
 	insert, err := batch.Insert(names)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case c.rows != nil:
+	}
+	if c.rows != nil {
 		rows := literalRows{change: c, columns: columns, params: params, time: slices.Index(names, table.TimeColumn())}
 		for _, column := range columns {
 			rows.readers = append(rows.readers, batch.Reader(column))
 		}
-		return rows.addTo(insert, query)
-	case c.picksKeysAtRandom(table, columns):
-		return errors.New("random() picks other devices or times each time")
+		err = rows.addTo(insert, query)
+	} else { // not under SELECT *, which on KWDB moves the tags behind the other columns
+		err = query(c.with()+"("+c.outline.Source.String()+")", insert.Add)
 	}
-	// Not under SELECT *, which on KWDB moves the tags behind the other columns.
-	return query(c.with()+"("+c.outline.Source.String()+")", insert.Add)
+	if err != nil {
+		batch.DropLastInsert()
+	}
+	return err
 }
 
 func (c *Change) picksKeysAtRandom(table *schema.Table, columns []schema.Column) bool {
-	list := c.selectList()
-	items := list.List()
-	if len(items) != len(columns) { // a * stands for several
-		return isRandom(list)
-	}
-	for i, column := range columns {
-		if isRandom(items[i]) && (column.Name == table.TimeColumn() || table.InKey(column)) {
+	hasRandomKey := func(values sqltext.Range) bool {
+		if !isRandom(values) {
+			return false
+		}
+		items := values.List()
+		if len(items) != len(columns) { // a * stands for several
 			return true
 		}
+		for i, column := range columns {
+			if isRandom(items[i]) && (column.Name == table.TimeColumn() || table.InKey(column)) {
+				return true
+			}
+		}
+		return false
 	}
-	return false
+	return isRandom(c.outline.With) || hasRandomKey(c.selectList()) ||
+		slices.ContainsFunc(c.rows, func(row sqltext.Range) bool { return hasRandomKey(row.Tokens.Inside(row.From)) })
 }
 
 // literalRows reads INSERT … VALUES.
@@ -126,9 +137,6 @@ var someValue = []byte{}
 func (l literalRows) compute(computed map[string][]byte, query Select) error {
 	for casts := range slices.Chunk(slices.Sorted(maps.Keys(computed)), maxExpressionsAQuery) {
 		sql := l.change.with() + "SELECT " + strings.Join(casts, ", ")
-		if strings.Contains(strings.ToLower(sql), "random") {
-			return errors.New("random() picks other devices or times each time")
-		}
 		if err := query(sql, func(row [][]byte) error {
 			for i, cast := range casts {
 				computed[cast] = slices.Clone(row[i])

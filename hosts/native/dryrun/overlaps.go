@@ -97,7 +97,7 @@ func (s *Script) findings(ctx context.Context, group *inserts) ([]overlap.Findin
 		s.saving.addBatch(batch, group.steps[:known])
 	}
 	engine, _ := s.tenant.Engine(ctx) // known, as the script has been classified
-	findings := batch.Findings(engine.Release())[:known]
+	findings := batch.Findings(engine.Release())
 	if slices.ContainsFunc(findings, func(f overlap.Finding) bool { return f.Collisions > 0 || f.Repeats > 0 }) {
 		rule, _ := s.tenant.Query(ctx, "SHOW CLUSTER SETTING ts.dedup.rule") // only an admin may; the rule is then Unknown
 		for i := range findings {
