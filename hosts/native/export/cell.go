@@ -7,9 +7,13 @@ import (
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/xuri/excelize/v2"
 )
+
+// cell is a value as a sheet holds it. A time is a count of days.
+type cell struct {
+	kind  cellKind
+	value string
+}
 
 // cellKind is how Excel is to show a value.
 type cellKind int
@@ -24,8 +28,7 @@ const (
 	millisecondCell
 	// inexactCell is text that stands for a number or a time which Excel would change.
 	inexactCell
-	// longNumberCell is a float of 16 or 17 digits, as a string.
-	longNumberCell
+	booleanCell
 )
 
 var numberFormats = [...]string{
@@ -34,9 +37,10 @@ var numberFormats = [...]string{
 }
 
 const (
-	excelDigits    = 15
-	smallestNumber = 0x1p-1022
-	maxCellBytes   = excelize.TotalCellChars * utf8.UTFMax
+	excelDigits       = 15
+	smallestNumber    = 0x1p-1022
+	maxCellCharacters = 32767
+	maxCellBytes      = maxCellCharacters * utf8.UTFMax
 	// unixEpochDay is 1970-01-01 in Excel's count of days.
 	unixEpochDay = 25569
 	// firstTrueDay is 1900-03-01. Before it, Excel counts a 29 February that never was.
@@ -45,10 +49,13 @@ const (
 )
 
 // cellOf takes a value in the notation of tool results. A string is never read as a formula.
-func cellOf(typeName, text string, zone *time.Location) (cellKind, any) {
+func cellOf(typeName, text string, zone *time.Location) cell {
 	switch typeName {
 	case "bool":
-		return generalCell, text == "true"
+		if text == "true" {
+			return cell{booleanCell, "1"}
+		}
+		return cell{booleanCell, "0"}
 	case "int1", "int2", "int4", "int8", "oid":
 		return numberOf(text, integerCell, len(strings.TrimPrefix(text, "-")) <= excelDigits)
 	case "numeric":
@@ -63,40 +70,46 @@ func cellOf(typeName, text string, zone *time.Location) (cellKind, any) {
 		return instantOf(text, zone)
 	case "time":
 		if clock, err := time.Parse(time.TimeOnly, text); err == nil && clock.Nanosecond() == 0 {
-			return clockCell, clock.Sub(clock.Truncate(24*time.Hour)).Hours() / 24
+			return numberCell(clockCell, clock.Sub(clock.Truncate(24*time.Hour)).Hours()/24)
 		}
 	}
-	return textCell, text
+	return cell{textCell, text}
 }
 
-func numberOf(text string, kind cellKind, fewDigits bool) (cellKind, any) {
+func numberOf(text string, kind cellKind, fewDigits bool) cell {
 	number, err := strconv.ParseFloat(text, 64)
 	size := math.Abs(number)
 	inRange := size >= smallestNumber && size <= math.MaxFloat64 || strings.Trim(text, "-0.") == ""
 	if err != nil || !fewDigits || !inRange {
-		return inexactCell, text
+		return cell{inexactCell, text}
 	}
-	if rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', excelDigits, 64), 64); rounded != number {
-		return longNumberCell, text
-	}
-	return kind, number
+	return numberCell(kind, number)
 }
 
-func wallTimeOf(text, layout string, kind cellKind) (cellKind, any) {
+func numberCell(kind cellKind, number float64) cell {
+	const smallestPlain, largestPlain = 1e-6, 1e21
+	notation := byte('f')
+	if size := math.Abs(number); size != 0 && size < smallestPlain || size >= largestPlain {
+		notation = 'E'
+	}
+	return cell{kind, strconv.FormatFloat(number, notation, -1, 64)}
+}
+
+func wallTimeOf(text, layout string, kind cellKind) cell {
 	t, err := time.Parse(layout, text)
 	if err != nil {
-		return inexactCell, text
+		return cell{inexactCell, text}
 	}
 	return dateOf(t, text, kind)
 }
 
-func instantOf(text string, zone *time.Location) (cellKind, any) {
+func instantOf(text string, zone *time.Location) cell {
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return inexactCell, text
+		return cell{inexactCell, text}
 	}
 	if t = t.In(zone); repeatsWallTime(t) {
-		return inexactCell, text
+		return cell{inexactCell, text}
 	}
 	return dateOf(t, text, secondCell)
 }
@@ -109,19 +122,19 @@ func repeatsWallTime(t time.Time) bool {
 	return !change.IsZero() && t.Sub(change) < time.Duration(earlierOffset-offset)*time.Second
 }
 
-func dateOf(t time.Time, text string, kind cellKind) (cellKind, any) {
+func dateOf(t time.Time, text string, kind cellKind) cell {
 	_, offset := t.Zone()
 	days := float64(t.UnixMilli()+int64(offset)*1000)/millisecondsPerDay + unixEpochDay
 	switch {
 	case days < firstTrueDay || t.Year() > 9999 || t.Nanosecond()%int(time.Millisecond) != 0:
-		return inexactCell, text
+		return cell{inexactCell, text}
 	case t.Nanosecond() != 0:
-		return millisecondCell, days
+		return numberCell(millisecondCell, days)
 	}
-	return kind, days
+	return numberCell(kind, days)
 }
 
-// whyNoCellHolds names what excelize would cut or replace without a word, or nothing.
+// whyNoCellHolds names what keeps the text out of a sheet, or is "".
 func whyNoCellHolds(text string) string {
 	length := 0
 	for _, r := range text {
@@ -130,7 +143,7 @@ func whyNoCellHolds(text string) string {
 		}
 		length += utf16.RuneLen(r)
 	}
-	if length > excelize.TotalCellChars {
+	if length > maxCellCharacters {
 		return "is over the 32,767 characters that an Excel cell holds"
 	}
 	return ""

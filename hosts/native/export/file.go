@@ -60,8 +60,7 @@ func (f *File) Begin(columns []result.Column) {
 	case CSV:
 		f.stream.Buffer, f.guarded = result.AppendCSVHeader(nil, f.names)
 	case XLSX:
-		f.book.close()
-		f.book, err = newWorkbook(columns, f.zone, filepath.Dir(f.partial.Name()), f.limit)
+		f.book, err = newWorkbook(f.out, columns, f.zone, f.limit)
 		f.err = cmp.Or(f.err, err)
 	}
 }
@@ -115,7 +114,7 @@ func (f *File) Finish() (Summary, error) {
 }
 
 func (f *File) finishWorkbook() (err error) {
-	if err := f.book.writeTo(f.out); err != nil {
+	if err := f.book.sheet.finish(); err != nil {
 		return err
 	}
 	f.summary.TimeZone, f.summary.Notice = f.zone.String(), f.book.notice()
@@ -125,7 +124,6 @@ func (f *File) finishWorkbook() (err error) {
 
 // Close removes the file unless it was finished.
 func (f *File) Close() {
-	f.book.close()
 	_ = f.partial.Close()
 	_ = os.Remove(f.partial.Name())
 }

@@ -1,84 +1,58 @@
 package export
 
 import (
-	"archive/zip"
 	"fmt"
 	"io"
-	"strconv"
 	"time"
-
-	"github.com/xuri/excelize/v2"
 
 	"kwdb-mcp-server/core/result"
 )
 
 const (
-	sheetName = "Sheet1"
+	maxSheetRows, maxSheetColumns = 1 << 20, 1 << 14
 	// cellMarkupBytes is about what a cell takes besides its text, before the sheet is compressed.
 	cellMarkupBytes = 40
-	// Excel shows ### for a date or a number that is wider than its column.
-	columnWidth = 24
 )
 
 const errTooManyRows = limitError("an Excel sheet holds 1,048,575 rows under its header, and there are more, so no file was kept; " +
 	"use the format csv, or export one time range at a time")
 
-// workbook writes rows to one sheet of an xlsx file. Past a few megabytes, they wait in a temporary file.
+const errTooManyColumns = limitError("an Excel sheet holds 16,384 columns, and there are more, so no file was kept; use the format csv")
+
+// workbook turns a result's rows into cells, and refuses what Excel cannot hold.
 type workbook struct {
-	file    *excelize.File
-	sheet   *excelize.StreamWriter
-	styles  map[cellKind]int
+	sheet   *sheetWriter
 	zone    *time.Location
 	columns []result.Column
 	names   []string
-	rows    int
 	// room is how many more bytes the sheet may take.
 	room int64
 	// inexact marks the columns in which a number or a time had to be text.
-	inexact        []bool
-	hasLongNumbers bool
+	inexact []bool
 }
 
-func newWorkbook(columns []result.Column, zone *time.Location, scratchDirectory string, limit int64) (*workbook, error) {
-	w := &workbook{file: excelize.NewFile(excelize.Options{TmpDir: scratchDirectory}), styles: map[cellKind]int{},
-		zone: zone, columns: columns, names: result.UniqueNames(columns), room: limit, inexact: make([]bool, len(columns))}
-	var err error
-	for kind, format := range numberFormats {
-		if format == "" {
-			continue
-		}
-		if w.styles[cellKind(kind)], err = w.file.NewStyle(&excelize.Style{CustomNumFmt: &format}); err != nil {
-			return w, err
-		}
+func newWorkbook(out io.Writer, columns []result.Column, zone *time.Location, limit int64) (*workbook, error) {
+	if len(columns) > maxSheetColumns {
+		return nil, errTooManyColumns
 	}
-	if w.sheet, err = w.file.NewStreamWriter(sheetName); err != nil {
-		return w, err
+	sheet, err := newSheetWriter(out, len(columns))
+	if err != nil {
+		return nil, err
 	}
-	return w, w.writeHeader()
-}
-
-func (w *workbook) writeHeader() error {
-	if err := w.sheet.SetColWidth(1, max(1, len(w.names)), columnWidth); err != nil {
-		return err
-	}
-	if err := w.sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}); err != nil {
-		return err
-	}
-	header := make([]any, len(w.names))
+	w := &workbook{sheet: sheet, zone: zone, columns: columns, names: result.UniqueNames(columns), room: limit, inexact: make([]bool, len(columns))}
 	for i, name := range w.names {
 		if err := w.checkText(i, name); err != nil {
-			return err
+			return nil, err
 		}
-		header[i] = excelize.Cell{StyleID: w.styles[textCell], Value: name}
+		sheet.addCell(i, cell{textCell, name})
 	}
-	return w.writeRow(header)
+	return w, sheet.endRow()
 }
 
 func (w *workbook) add(row [][]byte) error {
-	if w.rows == excelize.TotalRows {
+	if w.sheet.rows == maxSheetRows {
 		return errTooManyRows
 	}
-	cells := make([]any, len(row))
 	for i, wire := range row {
 		if wire == nil {
 			continue
@@ -90,41 +64,19 @@ func (w *workbook) add(row [][]byte) error {
 		if w.room -= int64(len(text) + cellMarkupBytes); w.room < 0 {
 			return errTooLarge
 		}
-		kind, value := cellOf(result.TypeName(w.columns[i].OID), text, w.zone)
-		if kind == inexactCell {
-			kind, w.inexact[i] = textCell, true
-		}
-		w.hasLongNumbers = w.hasLongNumbers || kind == longNumberCell
-		cells[i] = excelize.Cell{StyleID: w.styles[kind], Value: value}
+		c := cellOf(result.TypeName(w.columns[i].OID), text, w.zone)
+		w.inexact[i] = w.inexact[i] || c.kind == inexactCell
+		w.sheet.addCell(i, c)
 	}
-	return w.writeRow(cells)
+	return w.sheet.endRow()
 }
 
 func (w *workbook) checkText(column int, text string) error {
 	if fault := whyNoCellHolds(text); fault != "" {
 		return limitError(fmt.Sprintf("row %d of column %q %s, so no file was kept; use the format csv or jsonl, or leave the column out",
-			w.rows, w.names[column], fault))
+			w.sheet.rows, w.names[column], fault))
 	}
 	return nil
-}
-
-func (w *workbook) writeRow(cells []any) error {
-	w.rows++
-	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), cells)
-}
-
-func (w *workbook) writeTo(out io.Writer) error {
-	if err := w.sheet.Flush(); err != nil {
-		return err
-	}
-	// Left to itself, excelize builds the whole archive in memory.
-	w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter {
-		if w.hasLongNumbers {
-			return longNumberArchive{zip.NewWriter(out)}
-		}
-		return zip.NewWriter(out)
-	})
-	return w.file.Write(io.Discard)
 }
 
 func (w *workbook) notice() string {
@@ -140,10 +92,4 @@ func (w *workbook) notice() string {
 	return fmt.Sprintf("Some values of %s are text, which Excel's sums and charts skip: it would change a number of over 15 digits, "+
 		"and a time that is finer than a millisecond, before March 1900, or in the hour that repeats when clocks go back. "+
 		"Round them in the SQL to get numbers and dates.", result.Cut(fmt.Sprintf("%q", names), 300))
-}
-
-func (w *workbook) close() {
-	if w != nil {
-		_ = w.file.Close()
-	}
 }
