@@ -2,9 +2,10 @@ package advice
 
 import (
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 const bucketForm = "KWDB takes the timestamp first, then the width as a string with a whole number and one unit (ms, s, m, h, d, w, mon, y)"
@@ -31,18 +32,18 @@ var widthUnits = []widthUnit{
 
 var (
 	widthDressing = strings.NewReplacer("::interval", "", "interval", "", "'", "")
-	widthTerm     = regexp.MustCompile(`^\s*(\d+(?:\.\d+)?)?\s*([a-z]+)\s*`)
-	widthStart    = regexp.MustCompile(`^(?i:interval\b|'|\d)`)
+	widthTerm     = lazy.Regexp(`^\s*(\d+(?:\.\d+)?)?\s*([a-z]+)\s*`)
+	widthStart    = lazy.Regexp(`^(?i:interval\b|'|\d)`)
 )
 
 // bucketWidth turns a width such as INTERVAL '1 hour 30 minutes' into '90m'. It is "" if no single unit is exact.
 func bucketWidth(sql string) string {
-	if len(sql) > maxEcho || !widthStart.MatchString(sql) {
+	if len(sql) > maxEcho || !widthStart().MatchString(sql) {
 		return ""
 	}
 	total, largest := new(big.Rat), -1
 	for rest := widthDressing.Replace(strings.ToLower(sql)); rest != ""; {
-		term := widthTerm.FindStringSubmatch(rest)
+		term := widthTerm().FindStringSubmatch(rest)
 		if term == nil {
 			return ""
 		}

@@ -1,9 +1,9 @@
 package advice
 
 import (
-	"regexp"
 	"slices"
 
+	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -34,10 +34,10 @@ func LosesTimeBound(plan [][]string) bool {
 	return slices.ContainsFunc(kwdbSteps(plan), losesTimeBound)
 }
 
-var comparesTime = regexp.MustCompile(`[<>=] '\d{4}-\d\d-\d\d \d\d:`)
+var comparesTime = lazy.Regexp(`[<>=] '\d{4}-\d\d-\d\d \d\d:`)
 
 func losesTimeBound(s *step) bool {
-	return s.scansTimeSeries() && s.get("spans:toTime") == "" && comparesTime.MatchString(s.get("filter")) &&
+	return s.scansTimeSeries() && s.get("spans:toTime") == "" && comparesTime().MatchString(s.get("filter")) &&
 		slices.ContainsFunc(s.pipeline(), func(above *step) bool { return above.name == "group" })
 }
 

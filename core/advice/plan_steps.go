@@ -1,11 +1,12 @@
 package advice
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 // step is one node of a plan, on either engine.
@@ -94,7 +95,7 @@ func kwdbSteps(rows [][]string) (steps []*step) {
 	return steps
 }
 
-var postgresStep = regexp.MustCompile(`^( *(?:->  )?)(.+?)  \(cost=[\d.]+\.\.([\d.]+) rows=(\d+) width=\d+\)$`)
+var postgresStep = lazy.Regexp(`^( *(?:->  )?)(.+?)  \(cost=[\d.]+\.\.([\d.]+) rows=(\d+) width=\d+\)$`)
 
 func postgresSteps(rows [][]string) (steps []*step) {
 	for _, row := range rows {
@@ -102,7 +103,7 @@ func postgresSteps(rows [][]string) (steps []*step) {
 		if line == "JIT:" {
 			break
 		}
-		if m := postgresStep.FindStringSubmatch(line); m != nil {
+		if m := postgresStep().FindStringSubmatch(line); m != nil {
 			s := &step{name: m[2], indent: len(m[1]), details: []detail{{"rows", m[4]}, {"cost", m[3]}}}
 			s.cost, _ = strconv.ParseFloat(m[3], 64)
 			s.rows, _ = strconv.ParseFloat(m[4], 64)

@@ -3,20 +3,21 @@ package metrics
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 const longestSpan = 100 * 365 * day
 
 var (
-	spanPart  = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(\pL+)[\s,]*`)
-	isoSpan   = regexp.MustCompile(`^p((?:[\d.]+[wd])*)(?:t((?:[\d.]+[hms])+))?$`)
-	clockSpan = regexp.MustCompile(`^(\d+):(\d\d):(\d\d(?:\.\d+)?)$`)
+	spanPart  = lazy.Regexp(`^(\d+(?:\.\d+)?)\s*(\pL+)[\s,]*`)
+	isoSpan   = lazy.Regexp(`^p((?:[\d.]+[wd])*)(?:t((?:[\d.]+[hms])+))?$`)
+	clockSpan = lazy.Regexp(`^(\d+):(\d\d):(\d\d(?:\.\d+)?)$`)
 	// spanWords are what people write around a length of time.
-	spanWords = regexp.MustCompile(`^(?:now(?:\(\))?\s*-\s*)?(?:every|last|past|interval|每|最近|过去)?\s*(.*?)\s*(?:ago|前)?$`)
+	spanWords = lazy.Regexp(`^(?:now(?:\(\))?\s*-\s*)?(?:every|last|past|interval|每|最近|过去)?\s*(.*?)\s*(?:ago|前)?$`)
 
 	quoteMarks = strings.NewReplacer(`'`, "", `"`, "")
 	namedSpans = map[string]string{"minute": "1m", "hour": "1h", "hourly": "1h", "day": "1d", "daily": "1d", "week": "1w", "weekly": "1w"}
@@ -29,11 +30,11 @@ func TidyTime(typed string) string {
 
 // countsAndUnits rewrites the other notations of a span as numbers with units.
 func countsAndUnits(text string) string {
-	text = spanWords.ReplaceAllString(text, "$1")
-	if iso := isoSpan.FindStringSubmatch(text); iso != nil {
+	text = spanWords().ReplaceAllString(text, "$1")
+	if iso := isoSpan().FindStringSubmatch(text); iso != nil {
 		return iso[1] + iso[2]
 	}
-	if clock := clockSpan.FindStringSubmatch(text); clock != nil {
+	if clock := clockSpan().FindStringSubmatch(text); clock != nil {
 		return clock[1] + "h" + clock[2] + "m" + clock[3] + "s"
 	}
 	return cmp.Or(namedSpans[text], text)
@@ -62,7 +63,7 @@ func ParseSpan(text string) (time.Duration, error) {
 	wrong := fmt.Errorf("%.40q is not a length of time above zero; write it with a unit, as in 30s, 15m, 2h or 7d", text)
 	total := 0.0
 	for rest := countsAndUnits(TidyTime(text)); rest != ""; {
-		part := spanPart.FindStringSubmatch(rest)
+		part := spanPart().FindStringSubmatch(rest)
 		if part == nil || spanUnit(part[2]) == 0 {
 			return 0, wrong
 		}

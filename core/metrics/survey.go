@@ -1,10 +1,11 @@
 package metrics
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 // Survey is what the admin API tells from memory, and so also in an outage.
@@ -44,8 +45,8 @@ type Vars struct {
 }
 
 var (
-	varsLine  = regexp.MustCompile(`^(\w+)(?:\{(.*)\})? (\S+)$`)
-	varsLabel = regexp.MustCompile(`(\w+)="([^"]{0,260})"`)
+	varsLine  = lazy.Regexp(`^(\w+)(?:\{(.*)\})? (\S+)$`)
+	varsLabel = lazy.Regexp(`(\w+)="([^"]{0,260})"`)
 )
 
 // ParseVars reads Prometheus's text format, but for histograms.
@@ -55,7 +56,7 @@ func ParseVars(text string) Vars {
 		if strings.Contains(line, "_bucket{") {
 			continue
 		}
-		parts := varsLine.FindStringSubmatch(strings.TrimSpace(line))
+		parts := varsLine().FindStringSubmatch(strings.TrimSpace(line))
 		if parts == nil {
 			continue
 		}
@@ -64,7 +65,7 @@ func ParseVars(text string) Vars {
 		if err != nil {
 			continue
 		}
-		for _, label := range varsLabel.FindAllStringSubmatch(parts[2], -1) {
+		for _, label := range varsLabel().FindAllStringSubmatch(parts[2], -1) {
 			labels[label[1]] = label[2]
 		}
 		switch name {

@@ -2,19 +2,20 @@ package sqltext
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 const mask = "***"
 
-var passwordWord = regexp.MustCompile(`(?i)secret|` + passwordIntroducers)
+var passwordWord = lazy.Regexp(`(?i)secret|` + passwordIntroducers)
 
 // SpeaksOfPassword reports whether a parameter of sql may be a password.
 func SpeaksOfPassword(sql string) bool {
 	lower := lowerASCII(sql)
-	return (mayNamePassword(lower) || strings.Contains(lower, "secret")) && passwordWord.MatchString(sql)
+	return (mayNamePassword(lower) || strings.Contains(lower, "secret")) && passwordWord().MatchString(sql)
 }
 
 // MaskSecrets hides the passwords in sql, for a log, a history entry or an echo. It also takes text that is

@@ -1,9 +1,10 @@
 package sqltext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 func (t *Tokens) beginsRoleStatement(i int) bool {
@@ -14,7 +15,7 @@ func (t *Tokens) beginsRoleStatement(i int) bool {
 	return startsStatement && slices.Contains([]string{"user", "role", "group"}, t.Word(i+1))
 }
 
-var passwordName = regexp.MustCompile(`^(.*?)` + passwordNames + `$`)
+var passwordName = lazy.Regexp(`^(.*?)` + passwordNames + `$`)
 
 // passwordAfter is the token at which a password would begin, if token i introduces one.
 func (t *Tokens) passwordAfter(i int) (value int, ok bool) {
@@ -32,7 +33,7 @@ func (t *Tokens) passwordAfter(i int) (value int, ok bool) {
 		}
 		return i + 2, t.Word(i+1) == "by"
 	}
-	match := passwordName.FindStringSubmatch(name)
+	match := passwordName().FindStringSubmatch(name)
 	if match == nil {
 		return 0, false
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 // This file finds secrets without tokens. Each lower is the text with its ASCII letters in lower case.
@@ -119,11 +121,11 @@ func urlPassword(text string, authority int) (password secret, next int) {
 
 // In each of these, the group that matched is the password. A quote may be unclosed, or hold a stray one.
 var (
-	quotedPassword = regexp.MustCompile(`(?is)` + passwordIntroducers + `(?:` +
+	quotedPassword = lazy.Regexp(`(?is)` + passwordIntroducers + `(?:` +
 		`(?:"|[\s=(]|/\*[^*]*\*/|--[^\n-]*\n)+` + `(?:[eb]'((?:[^'\\]|\\.|'\s*')*)|(?:u&|n|x)?'(` + sloppyString + `)|\$\w*\$(.*?)(?:\$\w*\$|$))` +
 		`|'([^\s;,)']` + sloppyString + `)` + // with no space, the quote may well close a string such as 'reset_password'
 		`|[\s=(]*[‘“]([^’”]*))`)
-	barePassword = regexp.MustCompile(`(?is)\b(?:create|alter)\s+(?:user|role)\s[^;']*?\bpassword\s+` +
+	barePassword = lazy.Regexp(`(?is)\b(?:create|alter)\s+(?:user|role)\s[^;']*?\bpassword\s+` +
 		"(?:\"([^\"]*)|`([^`]*)|" + `([^\s;'"$‘“/(-][^\s;']*)(?:[\s;]|$))`)
 )
 
@@ -136,7 +138,7 @@ func secretsInProse(text, lower string) []secret {
 	if !mayNamePassword(lower) {
 		return found
 	}
-	for _, pattern := range []*regexp.Regexp{quotedPassword, barePassword} {
+	for _, pattern := range []*regexp.Regexp{quotedPassword(), barePassword()} {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			for group := 2; group < len(match); group += 2 {
 				if match[group] >= 0 {
@@ -148,12 +150,12 @@ func secretsInProse(text, lower string) []secret {
 	return found
 }
 
-var commentMarks = regexp.MustCompile(`/\*|\*/|[\r\n]`)
+var commentMarks = lazy.Regexp(`/\*|\*/|[\r\n]`)
 
 // secretsInComments never reaches over a comment's end, which would make the SQL after it look like a comment.
 func secretsInComments(text, lower string) (found []secret) {
 	start := 0
-	for _, mark := range append(commentMarks.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
+	for _, mark := range append(commentMarks().FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
 		found = appendAt(found, start, secretsInProse(text[start:mark[0]], lower[start:mark[0]]))
 		start = mark[1]
 	}

@@ -1,9 +1,10 @@
 package sqltext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 // maxQuotedDepth is how far SQL inside strings is followed. An EXECUTE in a DO block is two deep.
@@ -142,7 +143,7 @@ func (t *Tokens) appendQuotedSecrets(found []secret, i, depth int) []secret {
 			}
 			return found
 		}
-		for _, match := range oneWordPassword.FindAllStringSubmatchIndex(lower, -1) {
+		for _, match := range oneWordPassword().FindAllStringSubmatchIndex(lower, -1) {
 			found = append(found, secret{inner.start + match[2], inner.start + match[3]})
 		}
 	}
@@ -164,7 +165,7 @@ func mayBeSQL(lower string) bool {
 }
 
 // oneWordPassword is for a string that does not lex. It may still be code, so little is hidden.
-var oneWordPassword = regexp.MustCompile(passwordIntroducers + `[\s=]+(?:\\?')+([^\s;'\\]+)\\?'`)
+var oneWordPassword = lazy.Regexp(passwordIntroducers + `[\s=]+(?:\\?')+([^\s;'\\]+)\\?'`)
 
 // unescaped is the string at i with its quotes and backslashes single, and where each byte of that,
 // and its end, stand in the source.

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 var errNotTime = errors.New("is not a date or time such as 2026-03-13 08:15:00")
@@ -78,12 +79,12 @@ func FixedZone(name string) (*time.Location, bool) {
 }
 
 // typedTime is a date in three parts, and perhaps a time of day and a zone, in lower case.
-var typedTime = regexp.MustCompile(`^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?` +
+var typedTime = lazy.Regexp(`^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?` +
 	`(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 年]+(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 月]+(\d{1,4})` +
 	`(?:[日.]?|(?:日 *|[t_]|[.,]? +(?:at )?)(上午|下午)? *(\d{1,2})[:时点](\d{1,2})分?(?::?(\d\d)(?:[.,](\d+))?秒?)? *(?:([ap])\.?m\.?)?` +
 	` *(utc|gmt|z)? *([-+][\d:]+)?)$`)
 
-var compactTime = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)[t _](\d\d):?(\d\d):?`)
+var compactTime = lazy.Regexp(`^(\d{4})(\d\d)(\d\d)[t _](\d\d):?(\d\d):?`)
 
 // typedMoment reads a time as people and their programs write it.
 func (f *field) typedMoment(cell Cell) (m moment, err error) {
@@ -97,9 +98,9 @@ func (f *field) typedMoment(cell Cell) (m moment, err error) {
 		return f.numberedMoment(n, cell.Text)
 	}
 	text := strings.ToLower(string(narrowed(cell.Text)))
-	parts := typedTime.FindStringSubmatch(text)
+	parts := typedTime().FindStringSubmatch(text)
 	if parts == nil {
-		parts = typedTime.FindStringSubmatch(compactTime.ReplaceAllString(text, "$1-$2-$3 $4:$5"))
+		parts = typedTime().FindStringSubmatch(compactTime().ReplaceAllString(text, "$1-$2-$3 $4:$5"))
 	}
 	if parts == nil {
 		return m, errNotTime

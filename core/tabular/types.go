@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/parameter"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
@@ -193,10 +193,10 @@ func (f *field) array(cell Cell) ([]byte, error) {
 	return f.opaque(Cell{Text: bound.Values[0], Kind: Text})
 }
 
-var wellKnownText = regexp.MustCompile(`^(?i:POINT|LINESTRING|POLYGON) ?\([-+0-9.eE ,()]+\)$`)
+var wellKnownText = lazy.Regexp(`^(?i:POINT|LINESTRING|POLYGON) ?\([-+0-9.eE ,()]+\)$`)
 
 func (f *field) geometry(cell Cell) ([]byte, error) {
-	if !wellKnownText.Match(cell.Text) || bytes.Count(cell.Text, []byte("(")) != bytes.Count(cell.Text, []byte(")")) {
+	if !wellKnownText().Match(cell.Text) || bytes.Count(cell.Text, []byte("(")) != bytes.Count(cell.Text, []byte(")")) {
 		return nil, errors.New("is not a POINT, LINESTRING or POLYGON such as POINT(1 2)")
 	}
 	return cell.Text, nil

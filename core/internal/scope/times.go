@@ -2,11 +2,11 @@ package scope
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/metrics"
 )
 
@@ -18,7 +18,7 @@ const (
 	zonedLayout = wallLayout + "-07:00"
 )
 
-var dateParts = regexp.MustCompile(`^(\d{4})[-/年](\d\d?)[-/月](\d\d?)日?(?:[t\s]*(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)?)?\s*(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$`)
+var dateParts = lazy.Regexp(`^(\d{4})[-/年](\d\d?)[-/月](\d\d?)日?(?:[t\s]*(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)?)?\s*(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$`)
 
 // moment is one end of the window. With no field set, it was left out.
 type moment struct {
@@ -58,7 +58,7 @@ func timeLiteral(text string) (string, bool) {
 		}
 		return time.UnixMilli(n).UTC().Format(zonedLayout), len(text) == 10 || len(text) == 13
 	}
-	p := dateParts.FindStringSubmatch(text)
+	p := dateParts().FindStringSubmatch(text)
 	if p == nil {
 		return "", false
 	}

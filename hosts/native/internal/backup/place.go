@@ -22,10 +22,7 @@ const (
 	specialInPath = `%#?*[]\`
 )
 
-var (
-	nodeLocalURL = regexp.MustCompile(`^(?i:nodelocal)://(\d+|self|)(?:/(.*))?$`)
-	notPlain     = regexp.MustCompile(`[^\pL\pN_-]`)
-)
+var nodeLocalURL = regexp.MustCompile(`^(?i:nodelocal)://(\d+|self|)(?:/(.*))?$`)
 
 // destination is a folder under a node's extern directory. With no node, it is on the one that answers.
 type destination struct{ node, folder string }
@@ -70,8 +67,15 @@ func (d destination) freshPlace(ctx context.Context, tenant *database.Tenant, na
 	}
 	p := place{node: cmp.Or(d.node, rows.Value())}
 	p.random, _, _ = strings.Cut(field(rows, 0, "gen_random_uuid"), "-")
-	p.url = fmt.Sprintf("nodelocal://%s/%s/%.40s-%s-%s", p.node, d.folder, notPlain.ReplaceAllString(name, "_"), now.UTC().Format("20060102-150405"), p.random)
+	p.url = fmt.Sprintf("nodelocal://%s/%s/%.40s-%s-%s", p.node, d.folder, strings.Map(plainInFolderName, name), now.UTC().Format("20060102-150405"), p.random)
 	return p, nil
+}
+
+func plainInFolderName(r rune) rune {
+	if unicode.IsLetter(r) || unicode.IsNumber(r) || r == '-' {
+		return r
+	}
+	return '_'
 }
 
 func (p place) folderOf(t *table) string {

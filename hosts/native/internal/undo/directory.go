@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"kwdb-mcp-server/core/sqltext"
@@ -22,9 +23,9 @@ const (
 )
 
 var (
-	idPattern = regexp.MustCompile(`^[a-z2-7]{26}$`)
+	idPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z2-7]{26}$`) })
 	// fileName keeps a sweep away from whatever else the directory holds.
-	fileName = regexp.MustCompile(`^[0-9a-f]{16}-[a-z2-7]{26}\.(undo|partial)$`)
+	fileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{16}-[a-z2-7]{26}\.(undo|partial)$`) })
 )
 
 // Directory is --undo-dir.
@@ -74,7 +75,7 @@ func (d *Directory) keepSweeping(ctx context.Context) {
 func (d *Directory) sweep() {
 	entries, _ := os.ReadDir(d.path)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && fileName.MatchString(entry.Name()) && d.hasExpired(info) {
+		if info, err := entry.Info(); err == nil && fileName().MatchString(entry.Name()) && d.hasExpired(info) {
 			_ = os.Remove(filepath.Join(d.path, entry.Name()))
 		}
 	}

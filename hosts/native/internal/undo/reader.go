@@ -35,7 +35,7 @@ type Part struct {
 
 // Read opens the owner's file. The id may be pasted with spaces or quotes around it, and in any case.
 func (d *Directory) Read(owner Owner, id string) (*File, error) {
-	if id = strings.ToLower(strings.Trim(id, " \t\r\n\"'`")); !idPattern.MatchString(id) {
+	if id = strings.ToLower(strings.Trim(id, " \t\r\n\"'`")); !idPattern().MatchString(id) {
 		return nil, errors.New("undo_id must be the 26 letters and digits from a write's result")
 	}
 	file, err := os.Open(d.pathOf(owner, id) + finishedSuffix)
