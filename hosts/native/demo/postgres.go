@@ -4,6 +4,7 @@ package demo
 import (
 	"context"
 	"crypto/rand"
+	_ "embed"
 	"errors"
 	"fmt"
 	"net"
@@ -17,8 +18,6 @@ import (
 	"sync"
 	"syscall"
 	"time"
-
-	demodata "kwdb-mcp-server/testdata/demo"
 )
 
 const (
@@ -28,6 +27,11 @@ const (
 	stopTimeout  = 30 * time.Second
 	portAttempts = 3
 )
+
+// MetersSQL creates and fills the tables customers, meters and readings.
+//
+//go:embed meters.sql
+var MetersSQL string
 
 var settings = []string{
 	"listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=200", "shared_buffers=32MB",
@@ -83,7 +87,7 @@ func StartWithMeters(ctx context.Context) (*Postgres, error) {
 
 // LoadMeters creates customers, meters and three weeks of readings that end now.
 func (p *Postgres) LoadMeters(ctx context.Context) error {
-	if err := p.psql(ctx, database, "BEGIN;\n"+demodata.Meters+"COMMIT;"); err != nil {
+	if err := p.psql(ctx, database, "BEGIN;\n"+MetersSQL+"COMMIT;"); err != nil {
 		return fmt.Errorf("load the demo data: %w", err)
 	}
 	return nil
