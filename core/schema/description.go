@@ -2,6 +2,15 @@ package schema
 
 import "kwdb-mcp-server/core/result"
 
+const (
+	maxTableComment = 2000
+	maxViewQuery    = 4000
+
+	guessedTextNotice = `Some of this text is not stored as UTF-8. It is shown as GBK, or else as \x and its bytes. ` +
+		"SQL from this server cannot spell such a name or label. If the rows hold GBK too, read a column c as " +
+		"convert_from(convert(convert_to(c::text, 'SQL_ASCII'), 'GBK', 'UTF8'), 'UTF8')."
+)
+
 // Description is a table as clients see it.
 type Description struct {
 	Name        string        `json:"table_name"`
@@ -23,24 +32,28 @@ type Description struct {
 	Reads       []string      `json:"read_example_queries"`
 	Writes      []string      `json:"write_example_queries"`
 	// Namesakes are the other tables that the name as given could mean.
-	Namesakes string `json:"other_tables_with_this_name,omitempty"`
+	Namesakes      string `json:"other_tables_with_this_name,omitempty"`
+	EncodingNotice string `json:"encoding_notice,omitempty"`
 }
 
 // Describe gives the table with as many columns from offset on as fit columnBytes.
 func (t *Table) Describe(offset, columnBytes int) Description {
 	d := Description{
 		Name: t.Name, SQLName: t.SQLName(), Database: t.Database, Schema: t.Schema, Type: t.Type,
-		Comment:     result.Cut(t.Comment, 2000),
+		Comment:     result.Cut(t.Comment, maxTableComment),
 		PrimaryKey:  append([]string{}, t.PrimaryKey...),
 		Indexes:     append([]Index{}, t.Indexes...),
 		Constraints: t.Constraints,
-		Partitions:  t.Partitions,
+		Partitions:  t.Partitions.shortened(),
 		Tags:        t.tagNames(),
 		Retention:   t.Retention,
-		Definition:  result.Cut(t.Definition, 4000),
+		Definition:  result.Cut(t.Definition, maxViewQuery),
 		Extent:      t.Extent,
 		Reads:       t.ReadExamples(),
 		Writes:      t.WriteExamples(),
+	}
+	if t.HasGuessedText {
+		d.EncodingNotice = guessedTextNotice
 	}
 	var page Page
 	if d.Columns, page = PageOf(t.Columns, offset, columnBytes, "columns"); len(d.Columns) < page.Total {

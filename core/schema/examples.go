@@ -8,8 +8,11 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// shownColumns keeps the examples of a wide table short.
-const shownColumns = 6
+// These keep the examples of a wide table short.
+const (
+	shownColumns         = 6
+	shownOptionalColumns = 3
+)
 
 func firstFew[T any](list []T, most int) []T { return list[:min(len(list), most)] }
 
@@ -18,6 +21,7 @@ func (t *Table) ReadExamples() []string {
 	if t.Type == TimeSeries {
 		return t.timeSeriesReads()
 	}
+	t = t.withSpellableColumns()
 	table, shown := t.SQLName(), QuotedList(firstFew(t.ColumnNames(), shownColumns))
 	examples := []string{
 		fmt.Sprintf("SELECT %s FROM %s LIMIT 10", shown, table),
@@ -32,6 +36,14 @@ func (t *Table) ReadExamples() []string {
 		examples = append(examples, fmt.Sprintf("SELECT %s, count(*) FROM %s GROUP BY 1 ORDER BY 2 DESC LIMIT 10", sqltext.QuoteName(labels[0].Name), table))
 	}
 	return examples
+}
+
+func isUnspellable(c Column) bool { return c.NotUTF8 }
+
+func (t *Table) withSpellableColumns() *Table {
+	spellable := *t
+	spellable.Columns = slices.DeleteFunc(slices.Clone(t.Columns), isUnspellable)
+	return &spellable
 }
 
 // measure is the quoted name of a column worth averaging.
@@ -89,9 +101,10 @@ func (t *Table) equalities(columns []string, value func(Column) string) string {
 }
 
 // WriteExamples are writes that run as they stand. They aim at a made-up key, so that one pasted
-// unchanged spoils no real row. A view has none.
+// unchanged spoils no real row. A view has none, nor has a table with a column that SQL cannot spell.
 func (t *Table) WriteExamples() []string {
-	if t.Type != TimeSeries && t.Type != BaseTable {
+	isTable := t.Type == TimeSeries || t.Type == BaseTable
+	if !isTable || slices.ContainsFunc(t.Columns, isUnspellable) {
 		return []string{}
 	}
 	table, where := t.SQLName(), t.madeUpRow()
@@ -100,7 +113,8 @@ func (t *Table) WriteExamples() []string {
 		examples = append(examples, insert)
 	}
 	settable := t.columnsWhere(func(c Column) bool {
-		return c.Tag == (t.Type == TimeSeries) && !t.InKey(c) && c.Generation == "" && c.madeUpValue() != ""
+		isUpdatable := c.Tag || t.Type != TimeSeries // of a time series, only tags are
+		return isUpdatable && !t.InKey(c) && c.Generation == "" && c.madeUpValue() != ""
 	})
 	if len(settable) > 0 && t.canBeUpdated() {
 		examples = append(examples, fmt.Sprintf("UPDATE %s SET %s WHERE %s", table, t.equalities([]string{settable[0].Name}, Column.madeUpValue), where))
@@ -135,11 +149,11 @@ func (t *Table) insertExample(where string) string {
 			return true
 		case c.Default != nil || c.Generation != "":
 			return false
-		case !c.Nullable:
+		case !c.Nullable || strings.Contains(c.Domain, "NOT NULL"):
 			return true
 		}
 		optional++
-		return optional <= 3 && c.madeUpValue() != ""
+		return optional <= shownOptionalColumns && c.madeUpValue() != ""
 	})
 	if len(columns) == 0 {
 		return ""
@@ -150,11 +164,12 @@ func (t *Table) insertExample(where string) string {
 	}
 	list := QuotedList(names(columns))
 	insert := fmt.Sprintf("INSERT INTO %s (%s) ", t.SQLName(), list)
+	mayRefuseMadeUpValues := len(t.Constraints) > 0 || t.Partitions != nil || slices.Contains(values, "")
 	switch {
 	case t.Type == TimeSeries:
 		values[0] = "now()" // an older row could be past the table's retention
 		return insert + "VALUES (" + strings.Join(values, ", ") + ")"
-	case len(t.Constraints) > 0 || t.Partitions != nil || slices.Contains(values, ""): // made-up values could be refused
+	case mayRefuseMadeUpValues:
 		return insert + fmt.Sprintf("SELECT %s FROM %s WHERE %s", list, t.SQLName(), where)
 	}
 	return insert + "VALUES (" + strings.Join(values, ", ") + ") ON CONFLICT DO NOTHING"

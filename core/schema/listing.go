@@ -46,10 +46,22 @@ type Listed struct {
 	Type    string   `json:"type"`
 	Comment string   `json:"comment,omitempty"`
 	Columns []string `json:"matching_columns,omitempty"`
+	// A partitioned table is listed in the place of its partitions.
+	PartitionCount     int      `json:"partition_count,omitempty"`
+	SubPartitionCount  int      `json:"sub_partition_count,omitempty"`
+	MatchingPartitions []string `json:"matching_partitions,omitempty"`
+	Notice             string   `json:"notice,omitempty"`
 }
 
 func (e Entry) listed() Listed {
-	return Listed{Name: e.SQLName(), Type: e.Type, Comment: result.Cut(e.Comment, maxListedComment)}
+	listed := Listed{
+		Name: e.SQLName(), Type: e.Type, Comment: result.Cut(e.Comment, maxListedComment),
+		PartitionCount: e.PartitionCount, SubPartitionCount: e.SubPartitionCount,
+	}
+	if e.NotUTF8 {
+		listed.Notice = NotUTF8Reason
+	}
+	return listed
 }
 
 // Overview is the databases and a page of their tables.
@@ -73,7 +85,7 @@ type ListedDatabase struct {
 // page is named too, as far as a quarter of maxBytes goes.
 func NewOverview(databases []Database, entries []Entry, offset, maxBytes int) Overview {
 	byDatabase := map[string][]Entry{}
-	for _, e := range entries {
+	for _, e := range WithoutPartitions(entries) {
 		byDatabase[e.Database] = append(byDatabase[e.Database], e)
 	}
 	// A database's first table carries its heading, so that the page's size counts it.
@@ -86,7 +98,8 @@ func NewOverview(databases []Database, entries []Entry, offset, maxBytes int) Ov
 	headings := make([]ListedDatabase, len(databases))
 	for i, d := range databases {
 		headings[i] = ListedDatabase{Name: d.Name, Engine: d.Engine, Comment: result.Cut(d.Comment, maxListedComment), Current: d.Current}
-		if d.Reachable && (d.Name != "system" || len(byDatabase[d.Name]) > 0) { // KWDB's own tables are listed only on request
+		isLeftOut := d.Name == "system" && len(byDatabase[d.Name]) == 0 // KWDB's own tables are listed only on request
+		if d.Reachable && !isLeftOut {
 			headings[i].TableCount = new(len(byDatabase[d.Name]))
 		}
 		for n, e := range byDatabase[d.Name] {

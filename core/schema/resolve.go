@@ -27,7 +27,7 @@ func Find(entries []Entry, typed string) []Entry {
 // Resolve gives the entry that a name in a statement refers to, as the engine would find it.
 func Resolve(entries []Entry, parts []string) (Entry, bool) {
 	for _, e := range matching(entries, func(spelling []string) bool { return slices.Equal(spelling, parts) }) {
-		if e.Local || len(parts) > 1 {
+		if isInReach := e.Local || len(parts) > 1; isInReach && !e.NotUTF8 {
 			return e, true
 		}
 	}
@@ -38,7 +38,9 @@ func matching(entries []Entry, matches func(spelling []string) bool) []Entry {
 	var found []Entry
 	for _, e := range entries {
 		full := []string{e.Database, e.Schema, e.Name}
-		if !matches(full) && !matches(full[1:]) && !matches(full[2:]) && (e.Schema != "public" || !matches([]string{e.Database, e.Name})) {
+		matchesEnding := matches(full) || matches(full[1:]) || matches(full[2:])
+		matchesWithoutPublic := e.Schema == "public" && matches([]string{e.Database, e.Name})
+		if !matchesEnding && !matchesWithoutPublic {
 			continue
 		}
 		if e.Local {
@@ -80,16 +82,17 @@ func SplitName(typed string) []string {
 
 // Similar gives a few entries whose names are near the last part of a typed one.
 func Similar(entries []Entry, typed string) []Entry {
+	const mostNames, mostEntries = 3, 5
 	parts := SplitName(typed)
 	all := make([]string, len(entries))
 	for i, e := range entries {
 		all[i] = e.Name
 	}
 	var similar []Entry
-	for _, name := range spelling.Nearest(parts[len(parts)-1], all, 3) {
+	for _, name := range spelling.Nearest(parts[len(parts)-1], all, mostNames) {
 		similar = append(similar, matching(entries, func(spelling []string) bool { return len(spelling) == 1 && spelling[0] == name })...)
 	}
-	return firstFew(similar, 5)
+	return firstFew(similar, mostEntries)
 }
 
 // NameList writes the SQL names of the first few entries, for a message.
@@ -97,7 +100,11 @@ func NameList(entries []Entry) string {
 	const most = 20
 	var list []string
 	for _, e := range firstFew(entries, most) {
-		list = append(list, e.SQLName())
+		name := e.SQLName()
+		if e.NotUTF8 {
+			name += " (" + NotUTF8Reason + ")"
+		}
+		list = append(list, name)
 	}
 	if len(entries) > most {
 		list = append(list, "…")

@@ -8,7 +8,20 @@ import (
 	"unicode"
 )
 
-const maxSearchTerms = 8
+const (
+	maxSearchTerms = 8
+	// maxMatchingParts bounds the columns, and the partitions, that a match names.
+	maxMatchingParts = 8
+)
+
+// A term scores by the best place that holds it. Holding one more term outweighs any places.
+const (
+	inQualifier = 100 + iota
+	inColumnOrPartition
+	inComment
+	inName
+	isName
+)
 
 // Terms are the lower-case words of a search.
 type Terms []string
@@ -29,7 +42,13 @@ func (terms Terms) Pattern() string {
 	return strings.Join(quoted, "|")
 }
 
-// ColumnHit is a column whose name or comment holds a term.
+func (terms Terms) anyIn(text string) bool {
+	return slices.ContainsFunc(terms, func(term string) bool { return holds(text, term) })
+}
+
+func holds(text, term string) bool { return strings.Contains(strings.ToLower(text), term) }
+
+// ColumnHit is a column whose name or comment may hold a term.
 type ColumnHit struct {
 	Database, Schema, Table string
 	Name, Comment           string
@@ -42,28 +61,18 @@ type Matches struct {
 }
 
 // Search ranks the tables that hold any term: more terms first, then a name before a comment or column.
+// A partition that holds one counts for its table.
 func Search(entries []Entry, hits []ColumnHit, terms Terms, offset, maxBytes int) Matches {
-	byTable := map[[3]string][]ColumnHit{}
+	columns := map[tableKey][]ColumnHit{}
 	for _, hit := range hits {
-		key := [3]string{hit.Database, hit.Schema, hit.Table}
-		byTable[key] = append(byTable[key], hit)
-	}
-	type scored struct {
-		Listed
-		score int
+		if key := (tableKey{hit.Database, hit.Schema, hit.Table}); terms.anyIn(hit.Name + " " + hit.Comment) {
+			columns[key] = append(columns[key], hit)
+		}
 	}
 	var found []scored
-	for _, e := range entries {
-		match := scored{Listed: e.listed()}
-		var columns strings.Builder
-		for _, hit := range byTable[[3]string{e.Database, e.Schema, e.Name}] {
-			columns.WriteString(hit.Name + " " + hit.Comment + " ")
-			match.Columns = firstFew(append(match.Columns, hit.Name), 8)
-		}
-		for _, term := range terms {
-			match.score += scoreTerm(term, e, columns.String())
-		}
-		if match.score > 0 {
+	owners, partitions := partitionsByOwner(entries)
+	for _, e := range owners {
+		if match := terms.match(e, columns[e.key()], partitions[e.key()]); match.score > 0 {
 			found = append(found, match)
 		}
 	}
@@ -76,19 +85,44 @@ func Search(entries []Entry, hits []ColumnHit, terms Terms, offset, maxBytes int
 	return matches
 }
 
-func scoreTerm(term string, e Entry, columns string) int {
-	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), term) }
+type scored struct {
+	Listed
+	score int
+}
+
+func (terms Terms) match(e Entry, columns []ColumnHit, partitions []Entry) scored {
+	match := scored{Listed: e.listed()}
+	var parts strings.Builder
+	for _, column := range columns {
+		parts.WriteString(column.Name + " " + column.Comment + " ")
+		match.Columns = firstFew(append(match.Columns, column.Name), maxMatchingParts)
+	}
+	// Partitions are mostly named after their table, so only a term that the table lacks picks some out.
+	lacking := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return scoreTerm(term, e, parts.String()) > 0 })
+	for _, partition := range partitions {
+		if text := partition.SQLName() + " " + partition.Comment + " "; lacking.anyIn(text) {
+			parts.WriteString(text)
+			match.MatchingPartitions = firstFew(append(match.MatchingPartitions, partition.SQLName()), maxMatchingParts)
+		}
+	}
+	for _, term := range terms {
+		match.score += scoreTerm(term, e, parts.String())
+	}
+	return match
+}
+
+func scoreTerm(term string, e Entry, parts string) int {
 	switch {
 	case strings.EqualFold(e.Name, term):
-		return 104
-	case holds(e.Name):
-		return 103
-	case holds(e.Comment):
-		return 102
-	case holds(columns):
-		return 101
-	case holds(e.SQLName()):
-		return 100
+		return isName
+	case holds(e.Name, term):
+		return inName
+	case holds(e.Comment, term):
+		return inComment
+	case holds(parts, term):
+		return inColumnOrPartition
+	case holds(e.SQLName(), term):
+		return inQualifier
 	}
 	return 0
 }

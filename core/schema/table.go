@@ -36,7 +36,17 @@ type Entry struct {
 	Local bool
 	// Forbidden says that the user has no privilege on it.
 	Forbidden bool
+	// NotUTF8 says that its name or schema is stored in another encoding. They are shown as a guess,
+	// and no statement can spell them.
+	NotUTF8 bool
+	// ParentSchema and ParentName are the table that a partition of PostgreSQL is a part of.
+	ParentSchema, ParentName string
+	// PartitionCount is the table's own partitions on PostgreSQL, and SubPartitionCount all those beneath them.
+	PartitionCount, SubPartitionCount int
 }
+
+// NotUTF8Reason says why an entry that is NotUTF8 cannot be used.
+const NotUTF8Reason = "its name is not stored as UTF-8, so SQL from this server cannot spell it"
 
 // Path is the name that finds the table from anywhere that can reach it.
 func (e Entry) Path() string {
@@ -71,6 +81,8 @@ type Table struct {
 	Definition string
 	// Extent is nil unless the data of a time-series table was looked at.
 	Extent *Extent
+	// HasGuessedText says that some of its definition is not stored as UTF-8.
+	HasGuessedText bool
 }
 
 // Column is a column or a tag.
@@ -84,13 +96,29 @@ type Column struct {
 	Hidden     bool     `json:"is_hidden"`
 	Tag        bool     `json:"is_tag"`
 	Comment    string   `json:"comment"`
+	// Enum is set for an enum, and for an array of one or a domain over one.
+	Enum *Enum `json:"enum,omitempty"`
+	// Domain is the type beneath a domain, with the domain's checks.
+	Domain string `json:"domain,omitempty"`
+	// NotUTF8 is as in Entry.
+	NotUTF8 bool `json:"name_is_not_utf8,omitempty"`
 }
 
-// Index is an index and its key columns, in order.
+// Enum is a type's labels, in their order.
+type Enum struct {
+	Type   string   `json:"type"`
+	Labels []string `json:"labels"`
+	// Omitted counts the labels that follow these.
+	Omitted int `json:"labels_omitted,omitempty"`
+}
+
+// Index is an index and its key columns or expressions, in order.
 type Index struct {
 	Name    string   `json:"name"`
 	Columns []string `json:"columns"`
 	Unique  bool     `json:"unique"`
+	// Condition is the WHERE of a partial index, which covers, and keeps unique, only the rows that meet it.
+	Condition string `json:"condition,omitempty"`
 }
 
 // Constraint is a foreign key, a check or an exclusion.
@@ -105,7 +133,9 @@ type Partitioning struct {
 	Interval   string      `json:"interval,omitempty"`
 	Of         string      `json:"partition_of,omitempty"`
 	Count      int         `json:"count,omitempty"`
+	SubCount   int         `json:"sub_partition_count,omitempty"`
 	Partitions []Partition `json:"partitions,omitempty"`
+	Notice     string      `json:"notice,omitempty"`
 }
 
 // Partition is one part of a table.

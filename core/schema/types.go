@@ -58,8 +58,7 @@ func (c Column) madeUpValue() string {
 	case Timestamp:
 		return "'2000-01-01 00:00:00'"
 	case Text:
-		_, width, _ := strings.Cut(strings.TrimSuffix(c.Type, ")"), "(")
-		if n, err := strconv.Atoi(width); err == nil && n < len("example") || width == "" && strings.HasSuffix(c.BaseType(), "char") {
+		if c.mayBeNarrowerThan(len("example")) {
 			return "'x'"
 		}
 		return "'example'"
@@ -81,6 +80,16 @@ func (c Column) madeUpValue() string {
 		return "'POINT(0 0)'"
 	}
 	return ""
+}
+
+// mayBeNarrowerThan allows for a CHAR with no width, which holds one character.
+func (c Column) mayBeNarrowerThan(characters int) bool {
+	_, declared, _ := strings.Cut(strings.TrimSuffix(c.Type, ")"), "(")
+	if declared == "" {
+		return strings.HasSuffix(c.BaseType(), "char")
+	}
+	width, err := strconv.Atoi(declared)
+	return err == nil && width < characters
 }
 
 // isComparable reports whether the column can be set against its made-up value with =.

@@ -14,14 +14,15 @@ import (
 	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/sqlascii"
 )
 
 // engine is where the two databases differ. Each of the statements gives the same columns on both.
 type engine interface {
 	// databasesSQL: name, engine, comment, encoding, owner, is current, is reachable.
 	databasesSQL() string
-	// tablesSQL: database, schema, name, type, comment, is local, is forbidden. System tables or the rest.
-	tablesSQL(system bool) string
+	// tables lists the system's tables, or the rest.
+	tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error)
 	// columnSearchSQL, for a pattern $1: database, schema, table, column, comment.
 	columnSearchSQL() string
 	// followersSQL, for a verb $1: a description of each trigger, rule or foreign key that it sets off.
@@ -55,9 +56,10 @@ func (e NotFoundError) Error() string { return string(e) }
 
 // Databases lists the databases, the current one first.
 func (c *Catalog) Databases(ctx context.Context) ([]schema.Database, error) {
-	rows, err := c.Tenant.Query(ctx, c.engine.databasesSQL())
+	rows, err := sqlascii.Query(ctx, c.Tenant, c.engine.databasesSQL())
 	var databases []schema.Database
-	for _, r := range rows.Values {
+	for _, row := range rows {
+		r := row.Values
 		databases = append(databases, schema.Database{
 			Name: r[0], Engine: r[1], Comment: r[2], Encoding: r[3], Owner: r[4], Current: r[5] == "true", Reachable: r[6] == "true",
 		})
@@ -78,26 +80,28 @@ func (c *Catalog) Database(ctx context.Context, name string) (schema.Database, e
 	for _, d := range databases {
 		names = append(names, d.Name)
 	}
-	near := spelling.Nearest(name, names, 3)
+	const mostSuggestions, maxListBytes = 3, 600
+	near := spelling.Nearest(name, names, mostSuggestions)
 	known := "did you mean " + strings.Join(near, ", ") + "?"
 	if len(near) == 0 {
-		known = "the databases are " + result.Cut(strings.Join(names, ", "), 600)
+		known = "the databases are " + result.Cut(strings.Join(names, ", "), maxListBytes)
 	}
 	return schema.Database{}, NotFoundError(fmt.Sprintf("database %.200q does not exist; %s", name, known))
 }
 
 func (c *Catalog) entries(ctx context.Context, system bool) ([]schema.Entry, error) {
-	rows, err := c.Tenant.Query(ctx, c.engine.tablesSQL(system))
-	entries := make([]schema.Entry, len(rows.Values))
-	for i, r := range rows.Values {
-		entries[i] = schema.Entry{
-			Dialect: c.Dialect, Database: r[0], Schema: r[1], Name: r[2], Type: tableType(r[3]), Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true",
-		}
-	}
+	entries, err := c.engine.tables(ctx, c.Tenant, system)
 	slices.SortFunc(entries, func(a, b schema.Entry) int {
 		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})
 	return entries, err
+}
+
+// entryFrom reads a row of: database, schema, name, type, comment, is local, is forbidden.
+func entryFrom(dialect sqltext.Dialect, r []string) schema.Entry {
+	return schema.Entry{
+		Dialect: dialect, Database: r[0], Schema: r[1], Name: r[2], Type: tableType(r[3]), Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true",
+	}
 }
 
 // tableType takes every kind of time-series table for one, such as the sparse ones that follow 3.2.1.
@@ -108,7 +112,7 @@ func tableType(listed string) string {
 	return listed
 }
 
-// Tables lists the tables and views that the user may use, in one database or, for "", in all.
+// Tables lists the tables, partitions and views that the user may use, in one database or, for "", in all.
 func (c *Catalog) Tables(ctx context.Context, databaseName string) ([]schema.Entry, error) {
 	entries, err := c.entries(ctx, databaseName == "system" && c.Dialect == sqltext.KWDB)
 	return slices.DeleteFunc(inDatabase(entries, databaseName), func(e schema.Entry) bool { return e.Forbidden }), err
@@ -118,11 +122,12 @@ func inDatabase(entries []schema.Entry, name string) []schema.Entry {
 	return slices.DeleteFunc(entries, func(e schema.Entry) bool { return name != "" && e.Database != name })
 }
 
-// SearchColumns finds the columns whose name or comment holds a term.
+// SearchColumns finds the columns whose name or comment may hold a term.
 func (c *Catalog) SearchColumns(ctx context.Context, terms schema.Terms) ([]schema.ColumnHit, error) {
-	rows, err := c.Tenant.Query(ctx, c.engine.columnSearchSQL(), terms.Pattern())
-	hits := make([]schema.ColumnHit, len(rows.Values))
-	for i, r := range rows.Values {
+	rows, err := sqlascii.Query(ctx, c.Tenant, c.engine.columnSearchSQL(), terms.Pattern())
+	hits := make([]schema.ColumnHit, len(rows))
+	for i, row := range rows {
+		r := row.Values
 		hits[i] = schema.ColumnHit{Database: r[0], Schema: r[1], Table: r[2], Name: r[3], Comment: r[4]}
 	}
 	return hits, err

@@ -37,7 +37,7 @@ func Definition(ctx context.Context, tenant *database.Tenant, path []string) (*s
 	}
 	b := &batch{ctx: ctx, tenant: tenant}
 	found := b.query(`SELECT database_name, schema_name, name, table_type FROM "".kwdb_internal.tables JOIN "".information_schema.tables
-  ON table_catalog = database_name AND table_schema = schema_name AND table_name = name WHERE table_id = ` + idOf(name)).Values
+  ON table_catalog = database_name AND table_schema = schema_name AND table_name = name WHERE table_id = ` + idOf(name))
 	if len(found) != 1 {
 		return nil, cmp.Or(b.err, errors.New("this user cannot see the table's definition"))
 	}

@@ -7,6 +7,13 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/sqlascii"
+)
+
+const (
+	maxColumnComment = 1000
+	// maxExpression bounds the SQL of a constraint, a domain or an index's condition.
+	maxExpression = 500
 )
 
 // Describe reads a table's definition, and none of its data.
@@ -17,7 +24,7 @@ func (c *Catalog) Describe(ctx context.Context, entry schema.Entry) (*schema.Tab
 	}
 	for i := range table.Columns {
 		column := &table.Columns[i]
-		column.Comment, column.Indices = result.Cut(column.Comment, 1000), []string{}
+		column.Comment, column.Indices = result.Cut(column.Comment, maxColumnComment), []string{}
 		for _, index := range table.Indexes {
 			if slices.Contains(index.Columns, column.Name) {
 				column.Indices = append(column.Indices, index.Name)
@@ -25,18 +32,20 @@ func (c *Catalog) Describe(ctx context.Context, entry schema.Entry) (*schema.Tab
 		}
 	}
 	if p := table.Partitions; p != nil {
-		p.Count, p.Partitions = len(p.Partitions), p.Partitions[:min(len(p.Partitions), maxListedPartitions)]
+		p.Count, p.SubCount = len(p.Partitions), entry.SubPartitionCount
 	}
 	return table, nil
 }
 
-const maxListedPartitions = 30
-
 // columnsFrom reads rows of: name, type, is nullable, default, generation, is hidden, is tag, comment.
-func columnsFrom(rows database.Rows) []schema.Column {
-	columns := make([]schema.Column, len(rows.Values))
-	for i, r := range rows.Values {
-		columns[i] = schema.Column{Name: r[0], Type: r[1], Nullable: r[2] == "true", Generation: r[4], Hidden: r[5] == "true", Tag: r[6] == "true", Comment: r[7]}
+func columnsFrom(rows []sqlascii.Row) []schema.Column {
+	columns := make([]schema.Column, len(rows))
+	for i, row := range rows {
+		r := row.Values
+		columns[i] = schema.Column{
+			Name: r[0], NotUTF8: row.IsGuessed(0), Type: r[1], Nullable: r[2] == "true", Generation: r[4],
+			Hidden: r[5] == "true", Tag: r[6] == "true", Comment: r[7],
+		}
 		if r[3] != "" {
 			columns[i].Default = &r[3]
 		}
@@ -45,9 +54,9 @@ func columnsFrom(rows database.Rows) []schema.Column {
 }
 
 // indexesFrom reads rows of: index, column, is unique; each index's columns together and in order.
-func indexesFrom(rows database.Rows) []schema.Index {
+func indexesFrom(rows [][]string) []schema.Index {
 	var indexes []schema.Index
-	for _, r := range rows.Values {
+	for _, r := range rows {
 		if len(indexes) == 0 || indexes[len(indexes)-1].Name != r[0] {
 			indexes = append(indexes, schema.Index{Name: r[0], Unique: r[2] == "true"})
 		}
@@ -57,10 +66,10 @@ func indexesFrom(rows database.Rows) []schema.Index {
 	return indexes
 }
 
-func constraintsFrom(rows database.Rows) []schema.Constraint {
+func constraintsFrom(rows [][]string) []schema.Constraint {
 	var constraints []schema.Constraint
-	for _, r := range rows.Values {
-		constraints = append(constraints, schema.Constraint{Name: r[0], Definition: result.Cut(r[1], 500)})
+	for _, r := range rows {
+		constraints = append(constraints, schema.Constraint{Name: r[0], Definition: result.Cut(r[1], maxExpression)})
 	}
 	return constraints
 }
@@ -70,11 +79,21 @@ type batch struct {
 	ctx    context.Context
 	tenant *database.Tenant
 	err    error
+	// hasGuess says that some text was not stored as UTF-8.
+	hasGuess bool
 }
 
-func (b *batch) query(sql string, params ...string) (rows database.Rows) {
+func (b *batch) rows(sql string, params ...string) (rows []sqlascii.Row) {
 	if b.err == nil {
-		rows, b.err = b.tenant.Query(b.ctx, sql, params...)
+		rows, b.err = sqlascii.Query(b.ctx, b.tenant, sql, params...)
 	}
+	b.hasGuess = b.hasGuess || slices.ContainsFunc(rows, sqlascii.Row.HasGuess)
 	return rows
+}
+
+func (b *batch) query(sql string, params ...string) (values [][]string) {
+	for _, row := range b.rows(sql, params...) {
+		values = append(values, row.Values)
+	}
+	return values
 }

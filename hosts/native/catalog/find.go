@@ -11,10 +11,12 @@ import (
 	"kwdb-mcp-server/hosts/native/database"
 )
 
+const maxTypedNameBytes = 1000
+
 // Find finds a table by its name as typed, in one database or, for "", in any. Among namesakes it
 // takes the one that SQL would, and returns the others too.
 func (c *Catalog) Find(ctx context.Context, databaseName, name string) (found schema.Entry, namesakes []schema.Entry, err error) {
-	if len(name) > 1000 || strings.ContainsRune(name, 0) {
+	if len(name) > maxTypedNameBytes || strings.ContainsRune(name, 0) {
 		return found, nil, NotFoundError("no table has that name: it is over 1,000 bytes or holds a NUL character")
 	}
 	all, err := c.entries(ctx, false)
@@ -32,8 +34,8 @@ func (c *Catalog) Find(ctx context.Context, databaseName, name string) (found sc
 	if len(matches) == 0 {
 		return found, nil, c.explainMissing(ctx, all, databaseName, name)
 	}
-	if allowed := slices.DeleteFunc(slices.Clone(matches), func(e schema.Entry) bool { return e.Forbidden }); len(allowed) > 0 {
-		matches = allowed
+	if usable := slices.DeleteFunc(slices.Clone(matches), func(e schema.Entry) bool { return e.Forbidden || e.NotUTF8 }); len(usable) > 0 {
+		matches = usable
 	}
 	if databaseName != "" { // within a database, a bare name means public
 		if i := slices.IndexFunc(matches, func(e schema.Entry) bool { return e.Schema == "public" }); i >= 0 && !matches[0].Local {
@@ -41,14 +43,23 @@ func (c *Catalog) Find(ctx context.Context, databaseName, name string) (found sc
 		}
 	}
 	first := matches[0]
-	preferred := len(matches) == 1 || first.Local && !matches[1].Local || databaseName != "" && first.Schema == "public" && matches[1].Schema != "public"
 	switch {
-	case !preferred:
+	case len(matches) > 1 && !outranks(first, matches[1], databaseName != ""):
 		return found, nil, fmt.Errorf("%d tables match %q; name one of: %s", len(matches), name, schema.NameList(matches))
 	case first.Forbidden:
 		return found, nil, forbidden(first.SQLName())
+	case first.NotUTF8:
+		return found, nil, fmt.Errorf("table %s exists, but %s; from a client that uses its encoding, rename it or make a view of it",
+			first.SQLName(), schema.NotUTF8Reason)
 	}
 	return first, matches[1:], nil
+}
+
+// outranks reports whether a name that fits both tables means the first.
+func outranks(first, second schema.Entry, databaseIsNamed bool) bool {
+	onlyFirstIsLocal := first.Local && !second.Local
+	onlyFirstIsPublic := first.Schema == "public" && second.Schema != "public"
+	return onlyFirstIsLocal || databaseIsNamed && onlyFirstIsPublic
 }
 
 func forbidden(table string) error {
@@ -78,7 +89,10 @@ func (c *Catalog) explainMissing(ctx context.Context, all []schema.Entry, databa
 	return NotFoundError(text + "; describe-schema with no arguments lists the tables")
 }
 
-const maxReferencedTables = 8
+const (
+	maxReferencedTables = 8
+	maxResolvedNames    = 100
+)
 
 // Referenced describes the first few tables that a statement names.
 func (c *Catalog) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*schema.Table, error) {
@@ -88,7 +102,7 @@ func (c *Catalog) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*sc
 	}
 	var tables []*schema.Table
 	names := tokens.TableNames()
-	for _, parts := range names[:min(len(names), 100)] {
+	for _, parts := range names[:min(len(names), maxResolvedNames)] {
 		entry, ok := schema.Resolve(entries, parts)
 		if !ok || len(tables) == maxReferencedTables || slices.ContainsFunc(tables, func(t *schema.Table) bool { return t.Entry == entry }) {
 			continue

@@ -6,21 +6,25 @@ import (
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/sqlascii"
 )
 
 // Followers names what makes a change to a relational table reach further: its triggers and rules,
 // and, if its rows are to be deleted or updated, the foreign keys that then change other tables.
 func (c *Catalog) Followers(ctx context.Context, entry schema.Entry, verb string) (names []string, err error) {
-	rows, err := c.Tenant.Query(ctx, c.engine.followersSQL(entry), verb)
-	for _, r := range rows.Values {
-		names = append(names, r[0])
+	rows, err := sqlascii.Query(ctx, c.Tenant, c.engine.followersSQL(entry), verb)
+	for _, row := range rows {
+		names = append(names, row.Values[0])
 	}
 	return names, err
 }
 
+// followersSQL names a partitioned table's foreign key once, though each partition has a copy. The codes
+// are the catalog's: c, n and d for CASCADE, SET NULL and SET DEFAULT, and a bit or a digit for each verb.
 func (postgres) followersSQL(entry schema.Entry) string {
 	table := sqltext.QuoteString(entry.Path()) + "::regclass"
-	return `SELECT 'the foreign key of ' || conrelid::regclass FROM pg_catalog.pg_constraint WHERE confrelid = ` + table + `
+	return `SELECT 'the foreign key of ' || conrelid::regclass FROM pg_catalog.pg_constraint k WHERE confrelid = ` + table + `
+  AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint parent WHERE parent.oid = k.conparentid AND parent.confrelid = k.confrelid)
   AND CASE $1::text WHEN 'delete' THEN confdeltype WHEN 'update' THEN confupdtype END IN ('c', 'n', 'd')
 UNION SELECT 'the trigger ' || tgname FROM pg_catalog.pg_trigger WHERE tgrelid = ` + table + ` AND NOT tgisinternal AND tgenabled <> 'D'
   AND tgtype & CASE $1::text WHEN 'delete' THEN 8 WHEN 'update' THEN 16 ELSE 4 END <> 0

@@ -20,6 +20,15 @@ func (kwdb) databasesSQL() string {
 FROM [SHOW DATABASES WITH COMMENT] ORDER BY is_current DESC, database_name`
 }
 
+func (k kwdb) tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error) {
+	rows, err := tenant.Query(ctx, k.tablesSQL(system))
+	entries := make([]schema.Entry, len(rows.Values))
+	for i, r := range rows.Values {
+		entries[i] = entryFrom(sqltext.KWDB, r)
+	}
+	return entries, err
+}
+
 func (kwdb) tablesSQL(system bool) string {
 	const virtual = "('information_schema', 'pg_catalog', 'kwdb_internal')"
 	if system {
@@ -48,7 +57,9 @@ func (k kwdb) describe(ctx context.Context, tenant *database.Tenant, table *sche
 	table.Columns = readColumns(b, table)
 	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
 		if strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
-			table.Definition = b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]").Value()
+			for _, r := range b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]") {
+				table.Definition = r[0]
+			}
 		}
 		return b.err
 	}
@@ -63,7 +74,7 @@ WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name,
 }
 
 func readColumns(b *batch, table *schema.Table) []schema.Column {
-	return columnsFrom(b.query(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
+	return columnsFrom(b.rows(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
   is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`))
 }
 
@@ -71,10 +82,10 @@ func readColumns(b *batch, table *schema.Table) []schema.Column {
 // RETENTIONS, which leaves out a retention that the table has from its database.
 func readTagsAndRetention(b *batch, table *schema.Table) {
 	internal := sqltext.QuoteName(table.Database) + ".kwdb_internal."
-	for _, r := range b.query("SELECT retentions, lifetime FROM " + internal + "kwdb_retention WHERE table_id = " + idOf(table.Path())).Values {
+	for _, r := range b.query("SELECT retentions, lifetime FROM " + internal + "kwdb_retention WHERE table_id = " + idOf(table.Path())) {
 		table.Retention = schema.RetentionText(cmp.Or(r[0], r[1]+"s"))
 	}
-	for _, tag := range b.query("SELECT tag_name FROM "+internal+"kwdb_attributes WHERE db_name = $1 AND table_name = $2 AND is_primary", table.Database, table.Name).Values {
+	for _, tag := range b.query("SELECT tag_name FROM "+internal+"kwdb_attributes WHERE db_name = $1 AND table_name = $2 AND is_primary", table.Database, table.Name) {
 		table.PrimaryKey = append(table.PrimaryKey, tag[0])
 	}
 }
@@ -95,14 +106,14 @@ func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
 
 func (kwdb) describeRelational(b *batch, table *schema.Table) {
 	constraints := b.query("SELECT constraint_name, details, constraint_type FROM [SHOW CONSTRAINTS FROM " + table.Path() + "] ORDER BY 1")
-	constraints.Values = slices.DeleteFunc(constraints.Values, func(r []string) bool {
+	constraints = slices.DeleteFunc(constraints, func(r []string) bool {
 		if i := slices.IndexFunc(table.Indexes, func(index schema.Index) bool { return index.Name == r[0] }); i >= 0 && r[2] == "PRIMARY KEY" {
 			table.PrimaryKey = table.Indexes[i].Columns
 		}
 		return r[2] == "PRIMARY KEY" || r[2] == "UNIQUE"
 	})
 	table.Constraints = constraintsFrom(constraints)
-	for _, r := range b.query("SELECT column_names, partition_name, partition_value FROM [SHOW PARTITIONS FROM TABLE " + table.Path() + "]").Values {
+	for _, r := range b.query("SELECT column_names, partition_name, partition_value FROM [SHOW PARTITIONS FROM TABLE " + table.Path() + "]") {
 		table.Partitions = cmp.Or(table.Partitions, &schema.Partitioning{Key: r[0]})
 		table.Partitions.Partitions = append(table.Partitions.Partitions, schema.Partition{Name: r[1], Values: r[2]})
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/sqlascii"
 )
 
 type postgres struct{}
@@ -20,6 +22,34 @@ func (postgres) databasesSQL() string {
 FROM pg_catalog.pg_database WHERE NOT datistemplate ORDER BY is_current DESC, datname`
 }
 
+func (p postgres) tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error) {
+	const schemaColumn, nameColumn, oidColumn, parentColumn = 1, 2, 7, 8
+	rows, err := sqlascii.Query(ctx, tenant, p.tablesSQL(system))
+	entries := make([]schema.Entry, len(rows))
+	position := make(map[string]int, len(rows))
+	for i, row := range rows {
+		entries[i], position[row.Values[oidColumn]] = entryFrom(sqltext.PostgreSQL, row.Values), i
+		entries[i].NotUTF8 = row.IsGuessed(schemaColumn, nameColumn)
+	}
+	parentOf := func(i int) (int, bool) {
+		parent, found := position[rows[i].Values[parentColumn]]
+		return parent, found
+	}
+	for i := range entries {
+		parent, isPartition := parentOf(i)
+		if !isPartition {
+			continue
+		}
+		entries[i].ParentSchema, entries[i].ParentName = entries[parent].Schema, entries[parent].Name
+		entries[parent].PartitionCount++
+		for above, found := parentOf(parent); found; above, found = parentOf(above) {
+			entries[above].SubPartitionCount++
+		}
+	}
+	return entries, err
+}
+
+// tablesSQL gives the columns of entryFrom, the table's OID, and that of the table which it is a partition of.
 func (postgres) tablesSQL(system bool) string {
 	where := "NOT " + postgresSystem
 	if system {
@@ -28,51 +58,25 @@ func (postgres) tablesSQL(system bool) string {
 	return `SELECT current_database(), n.nspname, c.relname,
   CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'BASE TABLE' END,
   d.description, pg_table_is_visible(c.oid),
-  NOT (has_schema_privilege(n.oid, 'USAGE') AND (has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE') OR has_table_privilege(c.oid, 'DELETE')))
+  NOT (has_schema_privilege(n.oid, 'USAGE') AND (has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE') OR has_table_privilege(c.oid, 'DELETE'))),
+  c.oid, i.inhparent
 FROM ` + postgresRelations + `
+LEFT JOIN pg_catalog.pg_inherits i ON i.inhrelid = c.oid AND c.relispartition
 LEFT JOIN pg_catalog.pg_description d ON d.objoid = c.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
 WHERE ` + where
 }
 
+// columnSearchSQL leaves out a partition, whose columns are its parent's, if the user can see the parent.
+// A SQL_ASCII database compares bytes, so there a word outside ASCII is sought after all such text is decoded.
 func (postgres) columnSearchSQL() string {
 	return `SELECT current_database(), n.nspname, c.relname, a.attname, d.description
 FROM ` + postgresRelations + `
 JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 LEFT JOIN pg_catalog.pg_description d ON d.objoid = c.oid AND d.classoid = 'pg_class'::regclass AND d.objsubid = a.attnum
-WHERE NOT ` + postgresSystem + ` AND (a.attname::text ~* $1::text OR d.description ~* $1::text) ORDER BY c.oid, a.attnum`
-}
-
-func (postgres) describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error {
-	b, path := &batch{ctx: ctx, tenant: tenant}, table.Path()
-	table.Columns = columnsFrom(b.query(`SELECT attname, format_type(atttypid, atttypmod), NOT attnotnull,
-  CASE WHEN attidentity = 'd' THEN 'IDENTITY' WHEN attgenerated = '' THEN pg_get_expr(adbin, adrelid) END,
-  CASE WHEN attidentity = 'a' THEN 'IDENTITY' WHEN attgenerated <> '' THEN pg_get_expr(adbin, adrelid) END,
-  false, false, col_description(attrelid, attnum)
-FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = attrelid AND adnum = attnum
-WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, path))
-
-	indexes := b.query(`SELECT c.relname, coalesce(a.attname::text, pg_get_indexdef(indexrelid, k + 1, true)), indisunique, indisprimary
-FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid CROSS JOIN generate_series(0, indnkeyatts - 1) k
-LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = indrelid AND a.attnum = indkey[k]
-WHERE indrelid = $1::regclass ORDER BY indisprimary DESC, c.relname, k`, path)
-	if table.Indexes = indexesFrom(indexes); len(table.Indexes) > 0 && indexes.Values[0][3] == "true" {
-		table.PrimaryKey = table.Indexes[0].Columns
-	}
-	table.Constraints = constraintsFrom(b.query(`SELECT conname, pg_get_constraintdef(oid) FROM pg_catalog.pg_constraint
-WHERE conrelid = $1::regclass AND contype IN ('f', 'c', 'x') ORDER BY conname`, path))
-
-	for _, r := range b.query(`SELECT pg_get_viewdef(oid, true), pg_get_partkeydef(oid),
-  (SELECT inhparent::regclass || ' ' || pg_get_expr(relpartbound, oid) FROM pg_catalog.pg_inherits WHERE inhrelid = oid AND relispartition)
-FROM pg_catalog.pg_class WHERE oid = $1::regclass`, path).Values {
-		if table.Definition = r[0]; r[1] != "" || r[2] != "" {
-			table.Partitions = &schema.Partitioning{Key: r[1], Of: r[2]}
-		}
-	}
-	if p := table.Partitions; p != nil && p.Key != "" {
-		for _, r := range b.query(`SELECT oid::regclass::text, pg_get_expr(relpartbound, oid)
-FROM pg_catalog.pg_inherits JOIN pg_catalog.pg_class ON oid = inhrelid WHERE inhparent = $1::regclass ORDER BY 1`, path).Values {
-			p.Partitions = append(p.Partitions, schema.Partition{Name: r[0], Values: r[1]})
-		}
-	}
-	return b.err
+WHERE NOT ` + postgresSystem + `
+  AND NOT EXISTS (SELECT FROM pg_catalog.pg_inherits JOIN pg_catalog.pg_class parent ON parent.oid = inhparent WHERE inhrelid = c.oid
+    AND c.relispartition AND has_schema_privilege(parent.relnamespace, 'USAGE') AND has_any_column_privilege(parent.oid, 'SELECT'))
+  AND (a.attname::text ~* $1::text OR d.description ~* $1::text
+    OR getdatabaseencoding() = 'SQL_ASCII' AND $1::text ~ '[^[:ascii:]]' AND concat(a.attname, d.description) ~ '[^[:ascii:]]')
+ORDER BY c.oid, a.attnum`
 }

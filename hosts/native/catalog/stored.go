@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -34,5 +35,11 @@ FROM `+postgresRelations+` WHERE c.oid = $1::regclass`, sqltext.QuotePath(path..
 	}
 	r := rows.Values[0]
 	table = &schema.Table{Entry: schema.Entry{Dialect: c.Dialect, Database: r[0], Schema: r[1], Name: r[2], Type: r[3]}}
-	return table, r[4], c.engine.describe(ctx, tenant, table)
+	if err := c.engine.describe(ctx, tenant, table); err != nil {
+		return nil, "", err
+	}
+	if slices.ContainsFunc(table.Columns, func(c schema.Column) bool { return c.NotUTF8 }) {
+		return table, "the name of one of its columns is not stored as UTF-8", nil
+	}
+	return table, r[4], nil
 }

@@ -31,15 +31,15 @@ func (c completer) complete(ctx context.Context, typed mcp.CompleteArgument, dat
 	}
 	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, `"`, "")) }
 	start := plain(typed.Value)
-	var beginning, holding []string
+	var atStart, afterDot []string
 	for _, name := range names {
 		if at := strings.Index(plain(name), start); at == 0 {
-			beginning = append(beginning, name)
+			atStart = append(atStart, name)
 		} else if at > 0 && plain(name)[at-1] == '.' {
-			holding = append(holding, name)
+			afterDot = append(afterDot, name)
 		}
 	}
-	values := slices.Concat(beginning, holding)
+	values := slices.Concat(atStart, afterDot)
 	// A name that was cut would complete to nothing, so one that does not fit is left out.
 	completion, room := &mcp.Completion{Total: len(values)}, c.options.MaxResultBytes
 	for _, value := range values {
@@ -68,5 +68,8 @@ func (c completer) candidates(ctx context.Context, argument, databaseName string
 		return names, err
 	}
 	entries, err := cat.Tables(ctx, strings.TrimSpace(databaseName))
-	return resourceNames(entries), err
+	for _, e := range offeredTables(entries) {
+		names = append(names, resourceName(e))
+	}
+	return names, err
 }

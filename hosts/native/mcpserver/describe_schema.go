@@ -72,6 +72,9 @@ func (s *Server) schemaEnvelope(ctx context.Context, args describeArguments) ([]
 	})
 }
 
+// timeForOneLook bounds each of Measure's three looks at the data, so that the description outlives them all.
+func (s *Server) timeForOneLook() time.Duration { return min(2*time.Second, s.options.QueryTimeout/5) }
+
 // scopeOf finds the database that a caller named. The zero value, for no name, means all of them.
 func scopeOf(ctx context.Context, cat *catalog.Catalog, name string) (schema.Database, error) {
 	if strings.TrimSpace(name) == "" {
@@ -93,7 +96,7 @@ func (s *Server) describeTable(ctx context.Context, cat *catalog.Catalog, databa
 	if err != nil {
 		return nil, err
 	}
-	cat.Measure(ctx, table, min(2*time.Second, s.options.QueryTimeout/5))
+	cat.Measure(ctx, table, s.timeForOneLook())
 	return s.fittedPage("columns", columnBytes, func(pageBytes int) ([]byte, error) {
 		description := table.Describe(offset, pageBytes)
 		description.Namesakes = schema.NameList(namesakes)

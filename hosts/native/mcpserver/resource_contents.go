@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"regexp"
+	"sync"
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
@@ -10,6 +11,12 @@ import (
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
+)
+
+const (
+	// versionTimeout is short, since the rest of product_info needs no database.
+	versionTimeout     = 3 * time.Second
+	maxDatabaseComment = 2000
 )
 
 type productInfo struct {
@@ -30,14 +37,16 @@ type versionInfo struct {
 }
 
 // versionText matches "KaiwuDB V3.2.1 (x86_64-linux-gnu, built 2026/06/01 10:00:00, …)" and "15.4 (Debian …)".
-var versionText = regexp.MustCompile(`(\d+(?:\.\d+)*\S*)(?: \(([^,]+), built ([^,)]+))?`)
+var versionText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\d+(?:\.\d+)*\S*)(?: \(([^,]+), built ([^,)]+))?`)
+})
 
 func versionOf(engine database.Engine) versionInfo {
 	info := versionInfo{Version: "unknown", Full: engine.Version}
 	if engine.Dialect == sqltext.PostgreSQL {
 		info.Full = "PostgreSQL " + engine.Version
 	}
-	if match := versionText.FindStringSubmatch(engine.Version); match != nil {
+	if match := versionText().FindStringSubmatch(engine.Version); match != nil {
 		info.Version, info.Platform, info.BuildDate = match[1], match[2], match[3]
 	}
 	return info
@@ -55,7 +64,7 @@ func (s *Server) productInfo(ctx context.Context, _ string) ([]byte, error) {
 			"The PostgreSQL wire protocol",
 		},
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // the rest needs no database
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
 	var engine database.Engine
 	if cat, err := s.catalog(ctx); err != nil {
@@ -81,7 +90,9 @@ type databaseInfo struct {
 	} `json:"properties"`
 	Tables     []string `json:"tables"`
 	TableCount int      `json:"table_count"`
-	Notice     string   `json:"notice,omitempty"`
+	// Partitions counts those that Tables leaves out.
+	Partitions int    `json:"partition_count,omitempty"`
+	Notice     string `json:"notice,omitempty"`
 }
 
 func (s *Server) databaseInfo(ctx context.Context, name string) ([]byte, error) {
@@ -97,14 +108,15 @@ func (s *Server) databaseInfo(ctx context.Context, name string) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	info := databaseInfo{Name: found.Name, Version: versionOf(cat.Engine).Version, Engine: found.Engine, Comment: result.Cut(found.Comment, 2000)}
+	info := databaseInfo{Name: found.Name, Version: versionOf(cat.Engine).Version, Engine: found.Engine, Comment: result.Cut(found.Comment, maxDatabaseComment)}
 	info.Properties.Encoding, info.Properties.Owner = found.Encoding, found.Owner
 	var names []string
-	for _, e := range entries {
+	for _, e := range schema.WithoutPartitions(entries) {
 		if e.Schema != "public" {
 			e.Name = e.Schema + "." + e.Name
 		}
 		names = append(names, e.Name)
+		info.Partitions += e.PartitionCount + e.SubPartitionCount
 	}
 	return s.fittedPage("tables", s.options.MaxResultBytes, func(pageBytes int) ([]byte, error) {
 		var page schema.Page

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,7 +16,10 @@ import (
 	"kwdb-mcp-server/hosts/native/database"
 )
 
-const resourcesPerPage = 200
+const (
+	resourcesPerPage   = 200
+	maxResourceComment = 160
+)
 
 // listResources replaces mcp-go's fixed list with the caller's databases and tables as they are now.
 // The cursor is the last URI given, so a table made between two pages shifts nothing.
@@ -54,26 +58,38 @@ func (s *Server) liveResources(ctx context.Context) ([]mcp.Resource, error) {
 	}
 	var live []mcp.Resource
 	add := func(prefix, name, kind, comment string) {
-		description := strings.TrimSuffix(kind+": "+result.Cut(comment, 160), ": ")
+		description := strings.TrimSuffix(kind+": "+result.Cut(comment, maxResourceComment), ": ")
 		live = append(live, mcp.Resource{URI: prefix + url.PathEscape(name), Name: name, Description: description, MIMEType: jsonType})
 	}
 	for _, d := range databases {
 		add(databasePrefix, d.Name, d.Engine+" DATABASE", d.Comment)
 	}
-	for i, name := range resourceNames(entries) {
-		add(tablePrefix, name, entries[i].Type, entries[i].Comment)
+	for _, e := range offeredTables(entries) {
+		add(tablePrefix, resourceName(e), kindOf(e), e.Comment)
 	}
 	isUnreadable := func(r mcp.Resource) bool { return len(r.URI) > maxURIBytes }
 	return slices.DeleteFunc(live, isUnreadable), nil
 }
 
-// resourceNames names tables as the vendor's server does, without quotes, unless a name needs them to be found.
-func resourceNames(entries []schema.Entry) []string {
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		if names[i] = e.SQLName(); !strings.ContainsAny(e.Database+e.Schema+e.Name, `."`) {
-			names[i] = strings.ReplaceAll(names[i], `"`, "")
-		}
+// offeredTables leaves out partitions, which can still be read by name, and tables that cannot.
+func offeredTables(entries []schema.Entry) []schema.Entry {
+	return slices.DeleteFunc(schema.WithoutPartitions(entries), func(e schema.Entry) bool { return e.NotUTF8 })
+}
+
+func kindOf(e schema.Entry) string {
+	switch {
+	case e.SubPartitionCount > 0:
+		return fmt.Sprintf("%s (partitions: %d, sub-partitions: %d)", e.Type, e.PartitionCount, e.SubPartitionCount)
+	case e.PartitionCount > 0:
+		return fmt.Sprintf("%s (partitions: %d)", e.Type, e.PartitionCount)
 	}
-	return names
+	return e.Type
+}
+
+// resourceName names a table as the vendor's server does, without quotes, unless it needs them to be found.
+func resourceName(e schema.Entry) string {
+	if strings.ContainsAny(e.Database+e.Schema+e.Name, `."`) {
+		return e.SQLName()
+	}
+	return strings.ReplaceAll(e.SQLName(), `"`, "")
 }

@@ -8,6 +8,7 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/storage"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/sqlascii"
 )
 
 // postgresTablesSQL counts a partition in its parent. A table's
@@ -26,17 +27,21 @@ WHERE c.relkind IN ('r', 'p', 'm') AND NOT c.relispartition AND n.nspname <> 'in
 // OfPostgres reads the connection's database.
 func OfPostgres(ctx context.Context, tenant *database.Tenant) (storage.Evidence, error) {
 	e := storage.Evidence{Dialect: sqltext.PostgreSQL, Missing: []string{"Free space and growth: PostgreSQL does not give them through SQL."}}
-	rows, err := tenant.Query(ctx, postgresTablesSQL)
+	rows, err := sqlascii.Query(ctx, tenant, postgresTablesSQL)
 	if err != nil {
 		return e, err
 	}
 	forbidden := 0
-	for _, r := range rows.Values {
+	for _, row := range rows {
+		r := row.Values
 		if r[7] != "true" {
 			forbidden++
 			continue
 		}
 		t := &storage.Table{Entry: schema.Entry{Dialect: e.Dialect, Schema: r[0], Name: r[1], Type: r[2], Local: r[3] == "true"}, TimeColumn: r[6]}
+		if isUnspellable := row.IsGuessed(0, 1, 6); isUnspellable { // so its oldest row cannot be asked for
+			t.TimeColumn = ""
+		}
 		t.ID, _ = strconv.ParseInt(r[4], 10, 64)
 		t.Bytes, err = strconv.ParseInt(r[5], 10, 64)
 		t.Measured = err == nil // the size of a table that has just been dropped is NULL
