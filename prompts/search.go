@@ -23,9 +23,13 @@ const (
 	keywordWeight = 3
 )
 
+// posting is a term's presence in a section.
 type posting struct {
 	section int
-	score   float64
+	// mentions are weighted by their places.
+	mentions, score float64
+	// isSubject says that it is in the heading or the keywords.
+	isSubject bool
 }
 
 type index struct {
@@ -35,30 +39,57 @@ type index struct {
 
 var guideIndex = sync.OnceValue(func() index { return newIndex(sources(files)) })
 
-// Search returns up to most sections that match the query, best first.
-func Search(query string, most int) []Section { return guideIndex().search(query, most) }
+// Search returns up to most sections that match the query, best first. It returns none unless the guides answer it.
+func Search(query string, most int) []Section {
+	x := guideIndex()
+	ranked := x.rank(query)
+	if !x.answers(query, ranked) {
+		return []Section{}
+	}
+	return x.sectionsOf(first(ranked, most))
+}
 
-func (x index) search(query string, most int) []Section {
-	ranked := make([]posting, len(x.sections))
-	for i := range ranked {
-		ranked[i].section = i
+// Nearest returns up to most sections that have any word of the query, best first, however poorly they match.
+func Nearest(query string, most int) []Section {
+	x := guideIndex()
+	return x.sectionsOf(first(x.rank(query), most))
+}
+
+func first(matches []match, most int) []match { return matches[:min(max(most, 0), len(matches))] }
+
+func (x index) sectionsOf(matches []match) []Section {
+	sections := make([]Section, len(matches))
+	for i, m := range matches {
+		sections[i] = x.sections[m.section]
+	}
+	return sections
+}
+
+type match struct {
+	section int
+	score   float64
+}
+
+// rank lists the sections that have any term of the query, best first.
+func (x index) rank(query string) []match {
+	matches := make([]match, len(x.sections))
+	for i := range matches {
+		matches[i].section = i
 	}
 	wanted := terms(query)
 	slices.Sort(wanted)
 	for _, term := range slices.Compact(wanted) {
 		for _, p := range x.postings[term] {
-			ranked[p.section].score += p.score
+			matches[p.section].score += p.score
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b posting) int { return cmp.Compare(b.score, a.score) })
-	found := []Section{}
-	for _, e := range ranked {
-		if e.score == 0 || len(found) >= most {
-			break
-		}
-		found = append(found, x.sections[e.section])
-	}
-	return found
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
+	return slices.DeleteFunc(matches, func(m match) bool { return m.score == 0 })
+}
+
+// rarity is BM25's weight for a term that this many sections hold.
+func (x index) rarity(holders int) float64 {
+	return math.Log(1 + (float64(len(x.sections)-holders)+0.5)/(float64(holders)+0.5))
 }
 
 func newIndex(guides []Guide) index {
@@ -83,20 +114,20 @@ func newIndex(guides []Guide) index {
 				return float64(len(found))
 			}
 			length := count(text, 1) + count(guide.Title, 1) + count(heading, headingWeight) + count(keywords, keywordWeight)
+			subject := terms(heading + " " + keywords)
 			for term, n := range counts {
-				x.postings[term] = append(x.postings[term], posting{len(x.sections), n})
+				x.postings[term] = append(x.postings[term], posting{section: len(x.sections), mentions: n, isSubject: slices.Contains(subject, term)})
 			}
 			x.sections, lengths, total = append(x.sections, section), append(lengths, length), total+length
 		}
 	}
-	// Turn each count into its BM25 score, so that a search only adds.
+	// Work out each BM25 score now, so that a search only adds.
 	sections := float64(len(x.sections))
 	for _, postings := range x.postings {
-		holders := float64(len(postings))
-		rarity := math.Log(1 + (sections-holders+0.5)/(holders+0.5))
+		rarity := x.rarity(len(postings))
 		for i, p := range postings {
 			norm := 1 - lengthPenalty + lengthPenalty*lengths[p.section]*sections/total
-			postings[i].score = rarity * p.score * (saturation + 1) / (p.score + saturation*norm)
+			postings[i].score = rarity * p.mentions * (saturation + 1) / (p.mentions + saturation*norm)
 		}
 	}
 	return x

@@ -7,25 +7,37 @@ import (
 
 const stopWords = " a an and are as at be by can do does for from how i in is it its kwdb me my of on or should that the this to what when which why with you "
 
+// runs cuts text into lower-case words or identifiers, and unbroken stretches of Chinese.
+func runs(text string) []string {
+	var spaced strings.Builder
+	wasChinese := false
+	for _, r := range text {
+		if r >= '！' && r <= '～' { // A Chinese keyboard's full-width forms of ASCII.
+			r -= '！' - '!'
+		}
+		if inWord := r == '_' || r == '.' || unicode.IsLetter(r) || unicode.IsDigit(r); !inWord && !isChinese(r) {
+			r = ' '
+		}
+		if isChinese(r) != wasChinese {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		wasChinese = isChinese(r)
+	}
+	return strings.Fields(spaced.String())
+}
+
+func isChinese(r rune) bool { return unicode.Is(unicode.Han, r) }
+
 // terms cuts text into what the index matches: stemmed words, identifiers both whole and in parts, and
 // overlapping pairs of Chinese characters, since Chinese has no spaces to cut at.
 func terms(text string) []string {
 	var found []string
-	var word, chinese []rune
-	for _, r := range text + " " {
-		if r >= '！' && r <= '～' { // A Chinese keyboard's full-width forms of ASCII.
-			r -= '！' - '!'
-		}
-		han := unicode.Is(unicode.Han, r)
-		if !han && (r == '_' || r == '.' || unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			word = append(word, unicode.ToLower(r))
-		} else if len(word) > 0 {
-			found, word = appendWord(found, string(word)), word[:0]
-		}
-		if han {
-			chinese = append(chinese, r)
-		} else if len(chinese) > 0 {
-			found, chinese = appendPairs(found, chinese), chinese[:0]
+	for _, run := range runs(text) {
+		if strings.ContainsFunc(run, isChinese) {
+			found = appendPairs(found, []rune(run))
+		} else {
+			found = appendWord(found, run)
 		}
 	}
 	return found
@@ -56,7 +68,7 @@ func appendPairs(found []string, chinese []rune) []string {
 
 // stem maps the common forms of an English word to one string, which need not be a word.
 func stem(word string) string {
-	for _, suffix := range []string{"s", "ation", "ion", "ing", "ed", "e", "at", "y", "i"} {
+	for _, suffix := range []string{"s", "ing", "ed", "ation", "ion", "e", "at", "y", "i"} {
 		if rest, ok := strings.CutSuffix(word, suffix); ok && len(rest) >= 3 {
 			word = rest
 		}
