@@ -64,8 +64,12 @@ func (c *Config) Definitions() []Definition {
 		textFlag("tls-key", &c.HTTP.TLSKey, "key file, to serve HTTPS"),
 		tokenFlag("auth-token", &c.HTTP.Access.AuthToken, "bearer token that may read and write"),
 		tokenFlag("read-token", &c.HTTP.Access.ReadToken, "bearer token that may only read"),
-		textFlag("oidc-issuer", &c.HTTP.Access.Issuer, "accept this issuer's bearer tokens; writing needs the scope "+access.WriteScope),
+		textFlag("oidc-issuer", &c.HTTP.Access.Issuer, "accept this issuer's access tokens"),
 		textFlag("oidc-audience", &c.HTTP.Access.Audience, "audience that those tokens must name"),
+		textFlag("oidc-read-scope", &c.HTTP.Access.ReadScope, "scope that may read; with no read scope or role, any valid token may"),
+		textFlag("oidc-read-role", &c.HTTP.Access.ReadRole, "role that may read"),
+		textFlag("oidc-write-scope", &c.HTTP.Access.WriteScope, "scope that may read and write; with no write scope or role, "+access.WriteScope),
+		textFlag("oidc-write-role", &c.HTTP.Access.WriteRole, "role that may read and write"),
 		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
 		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name"),
 		listFlag("allow-origin", &c.HTTP.AllowOrigins, "browser origins to accept besides loopback"),
@@ -105,8 +109,8 @@ func (c *Config) Finish(cmd *cli.Command) error {
 	c.Server.Version = cmd.Root().Version
 	c.Server.Database.DefaultURI = cmp.Or(cmd.Args().First(), databaseFromEnvironment())
 	c.Transport = strings.ToLower(strings.TrimSpace(c.Transport))
-	c.Server.Tools, c.HTTP.AllowOrigins = trimmed(c.Server.Tools), trimmed(c.HTTP.AllowOrigins)
-	c.Server.AllowHosts = trimmed(c.Server.AllowHosts)
+	c.Server.Tools, c.HTTP.AllowOrigins = splitAtCommas(c.Server.Tools), splitAtCommas(c.HTTP.AllowOrigins)
+	c.Server.AllowHosts = splitAtCommas(c.Server.AllowHosts)
 	c.Server.Confirm = mcpserver.Confirm(strings.ToLower(strings.TrimSpace(c.confirm)))
 	if !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.Server.Confirm) {
 		return errors.New("--confirm must be auto, required or off")
@@ -123,10 +127,8 @@ func (c *Config) Finish(cmd *cli.Command) error {
 			return fmt.Errorf("%s must be a duration such as 25s, or 0", heartbeatVariable)
 		}
 	}
-	if text := strings.ToLower(strings.TrimSpace(c.rateLimit)); text != "off" && text != "" {
-		if c.Server.RateLimit, err = strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64); err != nil || !(c.Server.RateLimit >= 0 && c.Server.RateLimit <= 1e9) {
-			return errors.New("--rate-limit must be a number of calls a second, or off")
-		}
+	if c.Server.RateLimit, err = parseRateLimit(c.rateLimit); err != nil {
+		return err
 	}
 	var level slog.Level
 	if level.UnmarshalText([]byte(c.LogLevel)) != nil {
@@ -146,8 +148,21 @@ func (c *Config) takeCompactDefaults(cmd *cli.Command) {
 	}
 }
 
-// trimmed cuts at commas itself, because cli would cut a --header at them too.
-func trimmed(given []string) []string {
+// parseRateLimit gives 0 for no limit.
+func parseRateLimit(text string) (callsPerSecond float64, err error) {
+	const highest = 1e9
+	if text = strings.ToLower(strings.TrimSpace(text)); text == "off" || text == "" {
+		return 0, nil
+	}
+	callsPerSecond, err = strconv.ParseFloat(strings.TrimSuffix(text, "/s"), 64)
+	if isInRange := callsPerSecond >= 0 && callsPerSecond <= highest; err != nil || !isInRange { // NaN is not
+		return 0, errors.New("--rate-limit must be a number of calls a second, or off")
+	}
+	return callsPerSecond, nil
+}
+
+// splitAtCommas stands in for the splitting in cli, which would cut a --header too.
+func splitAtCommas(given []string) []string {
 	list := strings.Split(strings.Join(given, ","), ",")
 	for i, item := range list {
 		list[i] = strings.TrimSpace(item)

@@ -27,6 +27,8 @@ type Caller struct {
 	Address string
 	// ReadOnly says that the caller's token does not allow writes.
 	ReadOnly bool
+	// MayStepUp says that a ReadOnly caller who calls a tool that writes is asked for a token that allows it.
+	MayStepUp bool
 }
 
 type contextKey struct{}

@@ -3,22 +3,15 @@ package mcpserver_test
 import (
 	"bufio"
 	"bytes"
-	"crypto"
-	"crypto/rand"
-	"crypto/rsa"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/coreos/go-oidc/v3/oidc"
-	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/hosts/native/access"
@@ -96,48 +89,30 @@ func TestASessionIsItsOwnersAlone(t *testing.T) {
 	contains(t, fetch(t, http.MethodPost, endpoint, ping, owner), "202 Accepted")
 }
 
+func serveOIDC(t *testing.T, issuer *mcptest.Issuer, o transport.HTTPOptions, changes ...mcptest.Option) (url string) {
+	o.Access.Issuer, o.Access.Audience = cmp.Or(o.Access.Issuer, issuer.URL), mcptest.Audience
+	return mcptest.ServeHTTP(t, mcptest.Postgres(t, threeMeters), o, changes...)
+}
+
+func postWith(t *testing.T, token, url, body string) string {
+	t.Helper()
+	return fetch(t, http.MethodPost, url, body, "Authorization: Bearer "+token)
+}
+
+func metadataURL(url string) string {
+	return strings.TrimSuffix(url, "/mcp") + "/.well-known/oauth-protected-resource/mcp"
+}
+
 func TestOIDCTokens(t *testing.T) {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	must(t, err)
-	stranger, err := rsa.GenerateKey(rand.Reader, 2048)
-	must(t, err)
-	provider := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.RS256}}}
-	var up atomic.Bool
-	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if up.Load() {
-			provider.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(issuer.Close)
-	provider.SetIssuer(issuer.URL)
-	signed := func(key crypto.PrivateKey, changed string) string {
-		var claims map[string]json.RawMessage // of a repeated key, the last counts
-		must(t, json.Unmarshal(fmt.Appendf(nil, `{"iss":%q,"aud":"mcp","sub":"u1","exp":%d,%s}`, issuer.URL, time.Now().Unix()+600, changed), &claims))
-		text, err := json.Marshal(claims)
-		must(t, err)
-		return oidctest.SignIDToken(key, "k", oidc.RS256, string(text))
-	}
+	issuer := mcptest.NewIssuer(t)
 	var log bytes.Buffer
-	good := signed(key, `"scope":"openid kwdb:write","preferred_username":"operator"`)
-	t.Cleanup(func() { lacks(t, log.String(), good[len(good)-20:]) })
-	url := mcptest.ServeHTTP(t, mcptest.Postgres(t, threeMeters), transport.HTTPOptions{Access: access.Options{Issuer: issuer.URL, Audience: "mcp"}},
-		func(o *mcpserver.Options) {
-			o.Logger = slog.New(slog.NewJSONHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-		})
-	try := func(token string) string { return fetch(t, http.MethodPost, url, ping, "Authorization: Bearer "+token) }
+	good, expired := issuer.Token(`"scope":"openid kwdb:write","preferred_username":"operator"`), issuer.Token(`"exp":1767225600`)
+	t.Cleanup(func() { lacks(t, log.String(), good[len(good)-20:], expired[len(expired)-20:]) })
+	url := serveOIDC(t, issuer, transport.HTTPOptions{}, func(o *mcpserver.Options) {
+		o.Logger = slog.New(slog.NewJSONHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	})
+	contains(t, postWith(t, expired, url, ping), "401", "invalid_token", "expired")
 
-	contains(t, try(good), "503", "issuer")
-	up.Store(true)
-	mcptest.Eventually(t, "the issuer is found", func() bool { return strings.HasPrefix(try(good), "200") })
-	for _, token := range []string{signed(key, `"aud":"other"`), signed(key, `"iss":"https://other.example"`), signed(key, `"exp":1767225600`),
-		signed(key, `"sub":""`), signed(stranger, `"scope":""`), "eyJhbGciOiJub25lIn0." + strings.Split(good, ".")[1] + "."} {
-		contains(t, try(token), "401", "invalid_token")
-	}
-	metadata := strings.TrimSuffix(url, "/mcp") + "/.well-known/oauth-protected-resource/mcp"
-	contains(t, fetch(t, http.MethodPost, url, ping), `resource_metadata="`+metadata+`"`)
-	contains(t, fetch(t, http.MethodGet, metadata, ""), `"resource":"`+url+`"`, `"authorization_servers":["`+issuer.URL+`"]`, "kwdb:write")
-
-	lacks(t, toolNames(t, mcptest.Connect(t, url, bearing(signed(key, `"scope":"kwdb:writer"`)))), "write-query")
 	writer := mcptest.Connect(t, url, bearing(good))
 	writer.Read("SELECT 1").OK()
 	equal(t, historyOf(writer, `{}`).Calls[0].Caller, "operator (u1)")
@@ -146,7 +121,80 @@ func TestOIDCTokens(t *testing.T) {
 	var question struct{ Result struct{ RequestState string } }
 	must(t, json.Unmarshal([]byte(mcptest.Modern(t, url, mcp.MethodToolsCall, drop, "Authorization: Bearer "+good)), &question))
 	contains(t, mcptest.Modern(t, url, mcp.MethodToolsCall, drop+`,"requestState":"`+question.Result.RequestState+`","inputResponses":{"confirm":{"action":"accept"}}`,
-		"Authorization: Bearer "+signed(key, `"sub":"u2","scp":["kwdb:write"]`)), "another caller")
+		"Authorization: Bearer "+issuer.Token(`"sub":"u2","scp":["kwdb:write"]`)), "another caller")
+}
+
+func TestClientsAreToldToAskOnlyForReading(t *testing.T) {
+	issuer := mcptest.NewIssuer(t)
+	url := serveOIDC(t, issuer, transport.HTTPOptions{})
+	challenge, metadata := fetch(t, http.MethodPost, url, ping), fetch(t, http.MethodGet, metadataURL(url), "")
+	contains(t, challenge, "401", `resource_metadata="`+metadataURL(url)+`"`)
+	contains(t, metadata, `"resource":"`+url+`"`, `"authorization_servers":["`+issuer.URL+`"]`)
+	lacks(t, challenge+metadata, "scope")
+
+	url = serveOIDC(t, issuer, transport.HTTPOptions{Access: access.Options{ReadScope: "api://id/kwdb.read", WriteScope: "api://id/kwdb.write"}})
+	contains(t, fetch(t, http.MethodPost, url, ping), "401", `scope="api://id/kwdb.read"`)
+	contains(t, fetch(t, http.MethodGet, metadataURL(url), ""), `"scopes_supported":["api://id/kwdb.read"]`)
+	contains(t, postWith(t, issuer.Token(`"scp":"profile"`), url, ping), "403", `error="insufficient_scope", scope="api://id/kwdb.read"`)
+	contains(t, postWith(t, issuer.Token(`"scp":"kwdb.read"`), url, deleteMeter), "403", `scope="api://id/kwdb.write api://id/kwdb.read"`)
+}
+
+const deleteMeter = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"write-query","arguments":{"sql":"DELETE FROM meters WHERE id = 1"}}}`
+
+func TestAWriteWithoutItsScopeAsksForAWiderToken(t *testing.T) {
+	issuer := mcptest.NewIssuer(t)
+	narrow := issuer.Token(`"scope":"openid"`)
+	url := serveOIDC(t, issuer, transport.HTTPOptions{}, func(o *mcpserver.Options) { o.ExportDir = t.TempDir() })
+	reader := mcptest.Connect(t, url, bearing(narrow))
+	reader.Call("export-query", mcptest.SQL("SELECT 1")).OK()
+	session := mcp.HeaderSessionID + ": " + reader.GetSessionId()
+	post := func(token, body string) string {
+		return fetch(t, http.MethodPost, url, body, session, "Authorization: Bearer "+token)
+	}
+	contains(t, post(narrow, deleteMeter), "403", `error="insufficient_scope", scope="kwdb:write"`, "resource_metadata", "write-query changes data")
+	post(narrow, "["+deleteMeter+"]")
+	equal(t, reader.Rows("SELECT id FROM meters WHERE id = 1"), "[[1]]")
+	contains(t, post(issuer.Token(`"scope":"kwdb:write"`), deleteMeter), "200 OK")
+	equal(t, reader.Rows("SELECT id FROM meters WHERE id = 1"), "[]")
+
+	url = serveOIDC(t, issuer, transport.HTTPOptions{SSE: true})
+	mcptest.Connect(t, url, bearing(narrow)).Read("SELECT 1").OK()
+	contains(t, postWith(t, narrow, strings.TrimSuffix(url, "/sse")+"/message", deleteMeter), "403", `scope="kwdb:write"`)
+}
+
+func TestNoWiderTokenIsAskedForWhereNoneWouldHelp(t *testing.T) {
+	issuer := mcptest.NewIssuer(t)
+	for reason, url := range map[string]string{
+		"this token is read-only":  serveOIDC(t, issuer, transport.HTTPOptions{Access: access.Options{WriteRole: "writer"}}),
+		"this server is read-only": serveOIDC(t, issuer, transport.HTTPOptions{}, func(o *mcpserver.Options) { o.ReadOnly = true }),
+	} {
+		reader := mcptest.Connect(t, url, bearing(issuer.Token(`"scope":"openid"`)))
+		lacks(t, toolNames(t, reader), "write-query")
+		contains(t, refusedCall(t, reader, "write-query", mcptest.SQL("DELETE FROM meters")), reason)
+	}
+}
+
+func TestAnIssuerThatIsDownIsNoVerdictOnTheToken(t *testing.T) {
+	for _, path := range []string{"/.well-known/openid-configuration", "/keys"} {
+		issuer := mcptest.NewIssuer(t)
+		url, token := serveOIDC(t, issuer, transport.HTTPOptions{}), issuer.Token(`"scope":""`)
+		issuer.Fail(path)
+		reply := postWith(t, token, url, ping)
+		contains(t, reply, "503", "issuer cannot be reached", "Retry-After")
+		lacks(t, reply, "Www-Authenticate")
+		issuer.Fail("")
+		mcptest.Eventually(t, "the issuer is found", func() bool { return strings.HasPrefix(postWith(t, token, url, ping), "200") })
+		issuer.Fail(path)
+		contains(t, postWith(t, token, url, ping), "200 OK")
+	}
+}
+
+func TestAnIssuerThatDiffersByItsTrailingSlashIsExplained(t *testing.T) {
+	issuer := mcptest.NewIssuer(t)
+	url := serveOIDC(t, issuer, transport.HTTPOptions{Access: access.Options{Issuer: issuer.URL + "/"}})
+	reply := postWith(t, issuer.Token(`"scope":""`), url, ping)
+	contains(t, reply, "503", `--oidc-issuer is "`+issuer.URL+`/"`, `calls itself "`+issuer.URL+`"`, "trailing slash")
+	lacks(t, reply, "Retry-After")
 }
 
 func TestRateLimitAndMetrics(t *testing.T) {

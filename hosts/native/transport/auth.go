@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/access"
@@ -17,68 +18,105 @@ import (
 
 const metadataPath = "/.well-known/oauth-protected-resource"
 
-// doorman finds out who sent a request.
-type doorman struct {
+// The error codes of a challenge (RFC 6750).
+const (
+	invalidToken      = "invalid_token"
+	insufficientScope = "insufficient_scope"
+)
+
+// authenticator finds out who sent a request.
+type authenticator struct {
 	gate          *access.Gate // nil lets everyone in
 	base          *url.URL
-	path          string // of the MCP endpoint
+	endpointPath  string
 	logger        *slog.Logger
 	servesExports bool
 }
 
+func (a authenticator) usesOIDC() bool { return a.gate != nil && a.gate.Issuer() != "" }
+
 // identify serves next with the caller in the request's context.
-func (d doorman) identify(next http.HandlerFunc) http.HandlerFunc {
+func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := caller.Caller{DatabaseURI: r.Header.Get(caller.DatabaseHeader), AdminURL: r.Header.Get(caller.AdminHeader)}
 		c.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
 		var offer download.Offer
-		if d.servesExports {
-			offer.URL = d.publicURL(r) + download.Path
+		if a.servesExports {
+			offer.URL = a.publicURL(r) + download.Path
 		}
-		if d.gate != nil {
-			identity, err := d.gate.Identify(r.Context(), r.Header.Get("Authorization"))
+		if a.gate != nil {
+			identity, err := a.gate.Identify(r.Context(), r.Header.Get("Authorization"))
 			if err != nil {
-				d.logger.Info("request not let in", "address", c.Address, "reason", result.Cut(err.Error(), errorHeadBytes))
-				d.turnAway(w, r, err)
+				a.logRefusal(r, c.Address, err)
+				a.refuse(w, r, err)
 				return
 			}
-			c.Name, c.ReadOnly, offer.Subject = identity.Name, identity.ReadOnly, identity.Subject
+			c.Name, c.ReadOnly, c.MayStepUp = identity.Name, identity.ReadOnly, identity.MayStepUp
+			offer.Subject = identity.Subject
 		}
 		next(w, r.WithContext(caller.With(download.With(r.Context(), offer), c)))
 	}
 }
 
-func (d doorman) turnAway(w http.ResponseWriter, r *http.Request, reason error) {
-	if errors.Is(reason, access.ErrIssuerDown) {
-		unavailable(w, access.ErrIssuerDown.Error())
-		return
+func (a authenticator) logRefusal(r *http.Request, address string, reason error) {
+	level := slog.LevelInfo
+	if errors.Is(reason, access.ErrIssuerDown) { // only the operator can mend it
+		level = slog.LevelWarn
 	}
-	challenge := `Bearer realm="` + caller.ServerHeader + `"`
-	if d.gate.Issuer() != "" {
-		challenge += `, resource_metadata="` + d.publicURL(r) + metadataPath + d.path + `"`
-	}
-	if errors.Is(reason, access.ErrInvalid) {
-		challenge += `, error="invalid_token"`
-	}
-	w.Header().Set("WWW-Authenticate", challenge)
-	http.Error(w, "unauthorized: "+result.Cut(reason.Error(), errorHeadBytes), http.StatusUnauthorized)
+	a.logger.Log(r.Context(), level, "request not let in", "address", address, "reason", result.Cut(reason.Error(), errorHeadBytes))
 }
 
-func (d doorman) publicURL(r *http.Request) string {
+func (a authenticator) refuse(w http.ResponseWriter, r *http.Request, reason error) {
+	text := result.Cut(reason.Error(), errorHeadBytes)
+	_, isMisconfigured := errors.AsType[*access.IssuerMismatchError](reason)
+	switch {
+	case isMisconfigured:
+		http.Error(w, "the server is misconfigured: "+text, http.StatusServiceUnavailable)
+	case errors.Is(reason, access.ErrIssuerDown):
+		unavailable(w, access.ErrIssuerDown.Error())
+	case errors.Is(reason, access.ErrMayNotRead):
+		a.challenge(w, r, insufficientScope, a.gate.ScopesToRead())
+		http.Error(w, "forbidden: "+text, http.StatusForbidden)
+	case errors.Is(reason, access.ErrMissing):
+		a.challenge(w, r, "", a.gate.ScopesToRead())
+		http.Error(w, "unauthorized: "+text, http.StatusUnauthorized)
+	default:
+		a.challenge(w, r, invalidToken, a.gate.ScopesToRead())
+		http.Error(w, "unauthorized: "+text, http.StatusUnauthorized)
+	}
+}
+
+// challenge tells a client where to get a token, and which scopes to ask for.
+func (a authenticator) challenge(w http.ResponseWriter, r *http.Request, errorCode string, scopes []string) {
+	challenge := `Bearer realm="` + caller.ServerHeader + `"`
+	if a.usesOIDC() {
+		challenge += `, resource_metadata="` + a.publicURL(r) + metadataPath + a.endpointPath + `"`
+	}
+	if errorCode != "" {
+		challenge += `, error="` + errorCode + `"`
+	}
+	if len(scopes) > 0 {
+		challenge += `, scope="` + strings.Join(scopes, " ") + `"`
+	}
+	w.Header().Set("WWW-Authenticate", challenge)
+}
+
+func (a authenticator) publicURL(r *http.Request) string {
 	scheme := "http"
 	if r.TLS != nil {
 		scheme = "https"
 	}
-	return (&url.URL{Scheme: cmp.Or(d.base.Scheme, scheme), Host: cmp.Or(d.base.Host, r.Host), Path: d.base.Path}).String()
+	return (&url.URL{Scheme: cmp.Or(a.base.Scheme, scheme), Host: cmp.Or(a.base.Host, r.Host), Path: a.base.Path}).String()
 }
 
-// metadata tells a client where to get a token (RFC 9728).
-func (d doorman) metadata(w http.ResponseWriter, r *http.Request) {
+// metadata tells a client where to get a token (RFC 9728). It leaves out the scope that writes, since
+// a client asks for every scope that is listed.
+func (a authenticator) metadata(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(struct {
 		Resource string   `json:"resource"`
 		Servers  []string `json:"authorization_servers"`
-		Scopes   []string `json:"scopes_supported"`
+		Scopes   []string `json:"scopes_supported,omitempty"`
 		Methods  []string `json:"bearer_methods_supported"`
-	}{d.publicURL(r) + d.path, []string{d.gate.Issuer()}, []string{access.WriteScope}, []string{"header"}})
+	}{a.publicURL(r) + a.endpointPath, []string{a.gate.Issuer()}, a.gate.ScopesToRead(), []string{"header"}})
 }

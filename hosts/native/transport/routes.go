@@ -18,16 +18,16 @@ import (
 // newHandler builds the routes and their guards. serving ends when shutdown begins, and life when it
 // cancels the calls that are left.
 func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits) (http.Handler, error) {
-	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(o.BaseURL), "/"))
-	if err != nil || base.Host == "" && base.String() != "" && !strings.HasPrefix(base.Path, "/") {
-		return nil, errors.New("BASE_URL must look like https://mcp.example.com")
+	base, err := parseBaseURL(o.BaseURL)
+	if err != nil {
+		return nil, err
 	}
 	guard, err := newGuard(o.AllowOrigins, base.Hostname())
 	if err != nil {
 		return nil, err
 	}
-	door := doorman{base: base, path: "/mcp", logger: o.Logger, servesExports: o.Exports != nil}
-	if door.gate, err = access.NewGate(o.Access); err != nil {
+	auth := authenticator{base: base, endpointPath: "/mcp", logger: o.Logger, servesExports: o.Exports != nil}
+	if auth.gate, err = access.NewGate(o.Access); err != nil {
 		return nil, err
 	}
 	streams, posts := make(streamSlots, limits.streams), &postBudget{limit: limits.postBytes}
@@ -39,20 +39,23 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 			mux.Handle(method+base.EscapedPath()+path, handler)
 		}
 	}
+	guardMessages := func(handler http.HandlerFunc) http.HandlerFunc {
+		return auth.identify(posts.bound(auth.offerStepUp(s, handler)))
+	}
 	if o.SSE {
-		door.path = "/sse"
+		auth.endpointPath = "/sse"
 		sse := &sseServer{serving: serving, life: life, server: s, baseURL: base.String(), heartbeat: o.Heartbeat, streams: streams}
-		route("GET ", "/sse", door.identify(sse.stream))
-		route("POST ", "/message", door.identify(posts.bound(sse.message)))
+		route("GET ", "/sse", auth.identify(sse.stream))
+		route("POST ", "/message", guardMessages(sse.message))
 	} else {
-		route("", "/mcp", door.identify(posts.bound(newStreamable(serving, life, s, o, limits, streams).serve)))
+		route("", "/mcp", guardMessages(newStreamable(serving, life, s, o, limits, streams).serve))
 	}
 	if o.Exports != nil {
-		route("GET ", download.Path+"{secret}/{name}", door.identify(serveExport(o.Exports)))
+		route("GET ", download.Path+"{secret}/{name}", auth.identify(serveExport(o.Exports)))
 	}
-	if door.gate != nil && door.gate.Issuer() != "" {
-		route("GET ", metadataPath, door.metadata)
-		route("GET ", metadataPath+door.path, door.metadata)
+	if auth.usesOIDC() {
+		route("GET ", metadataPath, auth.metadata)
+		route("GET ", metadataPath+auth.endpointPath, auth.metadata)
 	}
 	// It does not ask a database: there may be hundreds, and a restart of this process mends none.
 	route("GET ", "/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
@@ -73,4 +76,14 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 			mux.ServeHTTP(out, r)
 		}
 	}), nil
+}
+
+// parseBaseURL takes a whole URL, a path alone, or nothing.
+func parseBaseURL(text string) (*url.URL, error) {
+	text = strings.TrimRight(strings.TrimSpace(text), "/")
+	base, err := url.Parse(text)
+	if err == nil && (text == "" || base.Host != "" || strings.HasPrefix(base.Path, "/")) {
+		return base, nil
+	}
+	return nil, errors.New("BASE_URL must look like https://mcp.example.com")
 }

@@ -75,6 +75,7 @@ func TestMistakesAtStart(t *testing.T) {
 		"-t http --host 127.0.0.1 -p 0 --oidc-issuer https://login.example": "--oidc-audience",
 		"--remote http://127.0.0.1:1 --read-only":                           "on the remote server",
 		"--remote http://127.0.0.1:1 --header hunter2":                      "Name: value",
+		"-t http --host 127.0.0.1 -p 0 --oidc-write-role writer":            "--oidc-issuer",
 		"--no-such-flag":                       "--help",
 		"postgresql://u:hunter2#/@localhost/d": "percent-encode",
 		"--demo postgresql://localhost/d":      "its own database",
