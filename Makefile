@@ -6,6 +6,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 win
 GOLANGCI_LINT ?= golangci-lint
 
 SERVER := bin/kwdb-mcp-server
+DIST := dist
 BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -X main.version=$(VERSION)'
 MODULE := hosts/wasm/module/core.wasm
 COMMANDS := $(patsubst %/,%,$(wildcard hosts/*/cmd/*/))
@@ -36,16 +37,18 @@ install: build ## Copy every binary into PREFIX/bin
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 $(addprefix bin/,$(notdir $(COMMANDS))) '$(DESTDIR)$(PREFIX)/bin'
 
-dist: wasm ## Pack static binaries for PLATFORMS into dist/, with checksums
-	rm -rf dist
+dist: wasm ## Pack static binaries and an MCPB bundle for each of PLATFORMS into dist/, with checksums
+	rm -rf '$(DIST)'
 	@set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=kwdb-mcp-server_$(VERSION)_$${os}_$$arch; echo $$name; \
-		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ $(addprefix ./,$(COMMANDS)); \
-		cp -R LICENSE README.md README.zh.md docs dist/$$name; \
-		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
-		rm -r dist/$$name; \
+		files='$(DIST)'/$$name; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o "$$files/" $(addprefix ./,$(COMMANDS)); \
+		bash .ci/pack-bundle "$$files" $$os '$(VERSION)'; \
+		cp -R LICENSE README.md README.zh.md docs "$$files"; \
+		if [ $$os = windows ]; then (cd '$(DIST)' && zip -qr $$name.zip $$name); else tar -C '$(DIST)' -czf "$$files.tar.gz" $$name; fi; \
+		rm -r "$$files"; \
 	done
-	cd dist && shasum -a 256 kwdb-mcp-server_* > SHA256SUMS
+	cd '$(DIST)' && shasum -a 256 kwdb-mcp-server_* > SHA256SUMS
 
 clean: ## Remove what was built
 	rm -rf bin dist $(MODULE)
