@@ -29,26 +29,27 @@ func (e *examination) checkHealth(ctx context.Context) error {
 	return nil
 }
 
-func (e *examination) check(name string) metrics.Check {
+func (e *examination) healthCheck(name string) metrics.Check {
 	return e.health.Checks[slices.IndexFunc(e.health.Checks, func(c metrics.Check) bool { return c.Name == name })]
 }
 
 func (e *examination) explainSQL(sql metrics.Check) string {
+	isDownInAHealthyCluster := e.evidence.Down && e.healthCheck("nodes").Status == metrics.OK
 	switch {
 	case e.evidence.HasLostQuorum():
 		return "SQL does not answer without a quorum. " + sql.NextStep
-	case e.evidence.ShowsOutage(), e.evidence.Down && e.check("nodes").Status == metrics.OK:
+	case e.evidence.ShowsOutage(), isDownInAHealthyCluster:
 		return strings.TrimSuffix(e.evidence.SQLFailure, ".") + ". " + sql.NextStep
 	}
 	return e.evidence.SQLFailure
 }
 
 func (e *examination) isPostgres() bool {
-	return e.access != nil && e.access.Dialect == sqltext.PostgreSQL
+	return e.isConnected() && e.access.Dialect == sqltext.PostgreSQL
 }
 
 func (e *examination) nodes(context.Context) (verdict, text string) {
-	switch nodes := e.check("nodes"); {
+	switch nodes := e.healthCheck("nodes"); {
 	case e.isPostgres():
 		return skipped, diagnostics.ErrNeedsKWDB.Error()
 	case nodes.Status == metrics.Critical:

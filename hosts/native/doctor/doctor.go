@@ -78,11 +78,14 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 		{"connection", e.connection, false}, {"nodes", e.nodes, false}, {"version", e.version, true}, {"settings", e.settings, true},
 		{"database", e.database, true}, {"privileges", e.privileges, true}, {"admin API", e.adminAPI, true},
 	} {
-		verdict, text := skipped, "needs the connection"
-		if check.needsSQL && e.access != nil && e.evidence.HasLostQuorum() {
+		verdict, text := skipped, ""
+		switch {
+		case check.needsSQL && !e.isConnected():
+			text = "needs the connection"
+		case check.needsSQL && e.evidence.HasLostQuorum():
 			text = "needs a quorum"
-		} else if e.access != nil || !check.needsSQL {
-			ctx, cancel := e.limit(ctx)
+		default:
+			ctx, cancel := e.withTimeout(ctx)
 			verdict, text = check.run(ctx)
 			cancel()
 		}
@@ -93,7 +96,7 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 			failures = append(failures, check.name)
 		}
 	}
-	if e.access != nil {
+	if e.isConnected() {
 		e.printConfiguration(out)
 	}
 	if len(failures) > 0 {
@@ -102,8 +105,10 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 	return nil
 }
 
-// limit is shorter in an outage, when a statement may hang however long it is given.
-func (e *examination) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+func (e *examination) isConnected() bool { return e.access != nil }
+
+// withTimeout allows less in an outage, when a statement may hang however long it is given.
+func (e *examination) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	if e.evidence.ShowsOutage() && e.Timeout > outageTimeout {
 		return context.WithTimeoutCause(ctx, outageTimeout, fmt.Errorf("no answer in %s; see nodes", outageTimeout))
 	}
@@ -111,7 +116,7 @@ func (e *examination) limit(ctx context.Context) (context.Context, context.Cance
 }
 
 func (e *examination) connection(ctx context.Context) (verdict, text string) {
-	if sql := e.check("sql"); sql.Status != metrics.OK {
+	if sql := e.healthCheck("sql"); sql.Status != metrics.OK {
 		return failed, e.explainSQL(sql)
 	}
 	access, err := diagnostics.ReadAccess(ctx, e.tenant)
@@ -137,7 +142,7 @@ const (
 
 func (e *examination) database(ctx context.Context) (verdict, text string) {
 	databaseSQL, tablesSQL, where := kwdbDatabaseSQL, kwdbTablesSQL, "the cluster"
-	if e.access.Dialect == sqltext.PostgreSQL {
+	if e.isPostgres() {
 		databaseSQL, tablesSQL, where = postgresDatabaseSQL, postgresTablesSQL, "it"
 	}
 	found, err := e.tenant.Query(ctx, databaseSQL)
@@ -145,7 +150,7 @@ func (e *examination) database(ctx context.Context) (verdict, text string) {
 		return failed, err.Error()
 	}
 	name := sqltext.QuoteName(found.Value())
-	if found.Values[0][1] == "0" {
+	if schemaCount := found.Values[0][1]; schemaCount == "0" {
 		return failed, name + " does not exist, or the user has no privilege on it. Correct the name in the connection string: SHOW DATABASES lists them."
 	}
 	tables, err := e.tenant.Query(ctx, tablesSQL)
@@ -165,14 +170,14 @@ func (e *examination) privileges(context.Context) (verdict, text string) {
 		return passed, "the user has the " + role + " role"
 	}
 	needs := "query-slow-sql and part of check-health need"
-	if e.access.Dialect == sqltext.PostgreSQL {
+	if e.isPostgres() {
 		needs = "part of check-health needs"
 	}
 	return warned, fmt.Sprintf("the user lacks the %s role, which %s. %s", role, needs, diagnostics.GrantAdvice(e.tenant, e.access.Dialect))
 }
 
 func (e *examination) adminAPI(ctx context.Context) (verdict, text string) {
-	if e.access.Dialect == sqltext.PostgreSQL {
+	if e.isPostgres() {
 		return skipped, diagnostics.ErrNeedsKWDB.Error()
 	}
 	client, err := e.admins.For(e.tenant, "")

@@ -28,12 +28,14 @@ func (c *config) finish(cmd *cli.Command) error {
 		return err
 	}
 	c.HTTP.SSE, c.HTTP.BaseURL = c.Transport == "sse", os.Getenv("BASE_URL")
+	isBridge, namesDatabase := c.Remote != "", c.Demo || cmd.NArg() > 0
+	shapesTools := c.Server.ReadOnly || len(c.Server.Tools) > 0 || cmd.IsSet("confirm") || c.Server.Label != "" || c.Server.Compact
 	switch {
-	case c.Remote != "" && (c.Demo || cmd.NArg() > 0 || c.Transport != "stdio"):
+	case isBridge && (namesDatabase || c.Transport != "stdio"):
 		return errors.New("--remote only bridges stdio; name a database with --header 'X-Database-URI: …'")
-	case c.Remote != "" && (c.Server.ReadOnly || len(c.Server.Tools) > 0 || cmd.IsSet("confirm") || c.Server.Label != "" || c.Server.Compact):
+	case isBridge && shapesTools:
 		return errors.New("--read-only, --tools, --label, --compact and --confirm have no effect on a bridge: set them on the remote server")
-	case c.Remote == "" && len(c.Headers) > 0:
+	case !isBridge && len(c.Headers) > 0:
 		return errors.New("--header needs --remote")
 	case !slices.Contains([]string{"stdio", "http", "sse"}, c.Transport):
 		return fmt.Errorf("unknown transport %q: use stdio, http or sse", c.Transport)

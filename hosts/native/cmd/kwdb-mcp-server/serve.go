@@ -67,7 +67,7 @@ func announce(c *config, address *net.TCPAddr) {
 	}
 	url := scheme + "://" + address.String() + path
 	c.Server.Logger.Info("listening", "url", url, "version", version)
-	if !address.IP.IsLoopback() && c.HTTP.Access == (access.Options{}) {
+	if letsEveryoneIn := c.HTTP.Access == (access.Options{}); letsEveryoneIn && !address.IP.IsLoopback() {
 		c.Server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --auth-token, or --host 127.0.0.1")
 	}
 	if c.Demo {

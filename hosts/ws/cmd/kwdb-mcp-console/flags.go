@@ -32,7 +32,7 @@ var remoteFlags = []string{"port", "remote", "header", "admin-base-url", "log-le
 
 type config struct {
 	*flags.Config
-	names []string
+	flagNames []string
 }
 
 func newConfig() *config {
@@ -47,7 +47,7 @@ func (c *config) flags() (list []cli.Flag) {
 		if ownUsage[d.Name] == "" && !look.Hidden {
 			look.Sources = cli.NewValueSourceChain(serverVariable{d.Variable(), c})
 		}
-		list, c.names = append(list, d.Flag(look)), append(c.names, d.Name)
+		list, c.flagNames = append(list, d.Flag(look)), append(c.flagNames, d.Name)
 	}
 	return list
 }
@@ -80,7 +80,7 @@ func (c *config) finish(cmd *cli.Command) error {
 	if err := c.Finish(cmd); err != nil {
 		return err
 	}
-	if name := c.listenerFlag(); name != "" {
+	if name := c.unsupportedListenerFlag(); name != "" {
 		return fmt.Errorf("--%s cannot apply: the console serves plain HTTP on %s only. "+
 			"Run kwdb-mcp-server with that flag, and look into it with --remote", name, loopback)
 	}
@@ -93,8 +93,8 @@ func (c *config) finish(cmd *cli.Command) error {
 	return nil
 }
 
-// listenerFlag names a flag that asks for another kind of listener than the console's, or nothing.
-func (c *config) listenerFlag() string {
+// unsupportedListenerFlag names a flag that asks for another kind of listener than the console's, or nothing.
+func (c *config) unsupportedListenerFlag() string {
 	switch {
 	case c.Transport != "http":
 		return "transport"
@@ -109,9 +109,9 @@ func (c *config) listenerFlag() string {
 }
 
 func (c *config) finishRemote(cmd *cli.Command) error {
-	for _, name := range c.names {
+	for _, name := range c.flagNames {
 		switch {
-		case !cmd.IsSet(name) || slices.Contains(remoteFlags, name) || slices.Contains(listenerFlags, name) || name == "demo":
+		case !cmd.IsSet(name) || !setsUpServer(name):
 		case name == "auth-token" || name == "read-token":
 			return fmt.Errorf("--%s cannot apply with --remote: it guards a server, and the console then runs none. "+
 				"To send a token, give --header 'Authorization: Bearer TOKEN'", name)
@@ -127,6 +127,11 @@ func (c *config) finishRemote(cmd *cli.Command) error {
 	}
 	c.Headers = append(c.Headers, caller.AdminHeader+": "+c.Server.AdminURL)
 	return nil
+}
+
+// setsUpServer leaves out the listener's flags and --demo, which finish has checked.
+func setsUpServer(flag string) bool {
+	return !slices.Contains(remoteFlags, flag) && !slices.Contains(listenerFlags, flag) && flag != "demo"
 }
 
 func namesAdminAPI(header string) bool {

@@ -64,8 +64,10 @@ func serveConsoleAlone(ctx context.Context, listener net.Listener, options ws.Op
 	return nil
 }
 
-// bare takes a token as the server does, which allows it to be pasted with its scheme.
-func bare(token string) string { return strings.TrimPrefix(strings.TrimSpace(token), "Bearer ") }
+// withoutScheme takes a token as the server does, which allows it to be pasted with its scheme.
+func withoutScheme(token string) string {
+	return strings.TrimPrefix(strings.TrimSpace(token), "Bearer ")
+}
 
 // serveWithServer puts an MCP server on the console's port, so that an assistant's calls show in the page.
 func serveWithServer(ctx context.Context, listener net.Listener, options ws.Options, c *config, out io.Writer) error {
@@ -78,9 +80,10 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 	options.DefaultLimit = &c.Server.DefaultLimit
 	httpOptions := c.HTTP
 	httpOptions.Metrics, httpOptions.Exports = server.Telemetry, server
-	if !c.Demo || httpOptions.Access != (access.Options{}) { // real data gets the same guard at /mcp as on the page
+	// Real data gets the same guard at /mcp as on the page.
+	if isOpenDemo := c.Demo && httpOptions.Access == (access.Options{}); !isOpenDemo {
 		httpOptions.Access.AuthToken = cmp.Or(httpOptions.Access.AuthToken, options.Token)
-		options.Headers = []string{"Authorization: Bearer " + bare(httpOptions.Access.AuthToken)}
+		options.Headers = []string{"Authorization: Bearer " + withoutScheme(httpOptions.Access.AuthToken)}
 	}
 	console, err := ws.New(options)
 	if err != nil {

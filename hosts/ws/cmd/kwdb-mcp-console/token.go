@@ -20,8 +20,8 @@ const tokenFile = "console-token"
 // usableToken is too long to guess, and needs no escaping in a URL or a header.
 var usableToken = regexp.MustCompile(`^[\w-]{20,200}$`)
 
-// errUnfit marks a stored token that must be replaced.
-var errUnfit = errors.New("the stored token is unfit")
+// errUnusableToken marks a stored token that must be replaced.
+var errUnusableToken = errors.New("the stored token is unusable")
 
 // token is the same at every start, so that open pages and clients' saved configurations keep working.
 func token(logger *slog.Logger) string {
@@ -41,7 +41,7 @@ func storedToken(logger *slog.Logger) (string, error) {
 	path := filepath.Join(directory, mcpserver.Name, tokenFile)
 	stored, err := readToken(path)
 	switch {
-	case errors.Is(err, errUnfit):
+	case errors.Is(err, errUnusableToken):
 		logger.Warn("making a new token: give clients the new configuration", "file", path, "reason", err.Error())
 		err = writeToken(path, os.Rename)
 	case errors.Is(err, fs.ErrNotExist):
@@ -65,7 +65,7 @@ func readToken(path string) (string, error) {
 	}
 	// Windows has no such bits, and keeps other users out of the profile.
 	if othersHaveAccess := info.Mode().Perm()&0o077 != 0; othersHaveAccess && runtime.GOOS != "windows" {
-		return "", fmt.Errorf("%w: other users have access to its file", errUnfit)
+		return "", fmt.Errorf("%w: other users have access to its file", errUnusableToken)
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
@@ -73,7 +73,7 @@ func readToken(path string) (string, error) {
 	}
 	stored := strings.TrimSpace(string(content))
 	if !usableToken.MatchString(stored) {
-		return "", fmt.Errorf("%w: it must be 20 to 200 letters, digits, - and _", errUnfit)
+		return "", fmt.Errorf("%w: it must be 20 to 200 letters, digits, - and _", errUnusableToken)
 	}
 	return stored, nil
 }

@@ -54,7 +54,7 @@ func TestConsolesThatStartTogetherShareAPrivateToken(t *testing.T) {
 	}
 }
 
-func TestAnUnfitTokenIsReplaced(t *testing.T) {
+func TestAnUnusableTokenIsReplaced(t *testing.T) {
 	spoil := map[string]func(path string) error{
 		"20 to 200": func(path string) error { return os.WriteFile(path, []byte("\n"), 0o600) },
 	}
