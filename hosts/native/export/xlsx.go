@@ -135,13 +135,13 @@ func columnLetters(column int) string {
 	return columnLetters(column/len(letters)-1) + last
 }
 
-// escapeStart leaves out the closing underscore, which may also open the next escape.
-var escapeStart = regexp.MustCompile(`_(x[0-9A-Fa-f]{4})`)
+// escapeRun is one escape, or several of which each closes with the underscore that opens the next.
+var escapeRun = regexp.MustCompile(`(_x[0-9A-Fa-f]{4})+_`)
 
 // withoutEscapes keeps Excel from reading _x0041_ as A, by escaping its first underscore.
 func withoutEscapes(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return escapeStart.ReplaceAllString(text, "_x005F_$1")
+	return escapeRun.ReplaceAllStringFunc(text, func(run string) string { return strings.ReplaceAll(run, "_x", "_x005F_x") })
 }
