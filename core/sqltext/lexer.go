@@ -34,7 +34,7 @@ func Tokenize(sql string, dialect Dialect) (*Tokens, *Problem) {
 		list:    make([]token, 0, len(sql)/4+4),
 	}}
 	for l.pos < end && l.problem == nil {
-		l.step()
+		l.scanNext()
 	}
 	if l.problem == nil && len(l.open) > 0 {
 		opener := int(l.list[l.open[len(l.open)-1]].start)
@@ -67,8 +67,8 @@ func position(sql string, at int) string {
 func lowerASCII(s string) string {
 	lower := []byte(s)
 	for i, c := range lower {
-		if c-'A' < 26 {
-			lower[i] = c | 0x20
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = lowerLetter(c)
 		}
 	}
 	return string(lower)
@@ -97,8 +97,13 @@ func (l *lexer) emit(kind TokenKind, end int) {
 	l.pos = end
 }
 
-func isDigit(c byte) bool     { return c-'0' < 10 }
-func isWordStart(c byte) bool { return (c|0x20)-'a' < 26 || c == '_' || c >= utf8.RuneSelf }
+// lowerLetter is the lower case of an ASCII letter. It makes no other byte a letter.
+func lowerLetter(c byte) byte { return c | 0x20 }
+
+func isLetter(c byte) bool    { return 'a' <= lowerLetter(c) && lowerLetter(c) <= 'z' }
+func isHexLetter(c byte) bool { return 'a' <= lowerLetter(c) && lowerLetter(c) <= 'f' }
+func isDigit(c byte) bool     { return '0' <= c && c <= '9' }
+func isWordStart(c byte) bool { return isLetter(c) || c == '_' || c >= utf8.RuneSelf }
 func isWordPart(c byte) bool  { return wordParts[c] }
 
 // wordParts is a table because most bytes of SQL are looked up in it.
@@ -115,31 +120,31 @@ func (l *lexer) isSpace(c byte) bool {
 
 func (l *lexer) isLineBreak(c byte) bool { return c == '\n' || c == '\r' && l.dialect == PostgreSQL }
 
-func (l *lexer) step() {
+func (l *lexer) scanNext() {
 	c, next := l.sql[l.pos], l.at(l.pos+1)
 	switch {
 	case l.isSpace(c):
 		l.pos++
-	case next == '\'' && (c|0x20 == 'e' || c == 'b' && l.dialect == KWDB):
-		l.quoted(String, l.pos+1, true)
-	case next == '\'' && (c|0x20 == 'x' || c|0x20 == 'b'):
-		l.quoted(String, l.pos+1, false)
-	case next == '&' && c|0x20 == 'u' && l.at(l.pos+2) == '"' && l.dialect == PostgreSQL:
-		l.quoted(QuotedName, l.pos+2, false)
+	case next == '\'' && (lowerLetter(c) == 'e' || c == 'b' && l.dialect == KWDB):
+		l.scanQuoted(String, l.pos+1, true)
+	case next == '\'' && (lowerLetter(c) == 'x' || lowerLetter(c) == 'b'):
+		l.scanQuoted(String, l.pos+1, false)
+	case next == '&' && lowerLetter(c) == 'u' && l.at(l.pos+2) == '"' && l.dialect == PostgreSQL:
+		l.scanQuoted(QuotedName, l.pos+2, false)
 	case isWordStart(c):
-		l.word()
+		l.scanWord()
 	case isDigit(c) || c == '.' && isDigit(next):
-		l.number()
+		l.scanNumber()
 	case c == '\'':
-		l.quoted(String, l.pos, false)
+		l.scanQuoted(String, l.pos, false)
 	case c == '"':
-		l.quoted(QuotedName, l.pos, false)
+		l.scanQuoted(QuotedName, l.pos, false)
 	case c == '$':
-		l.dollar()
+		l.scanDollar()
 	case c == '-' && next == '-':
-		l.lineComment()
+		l.skipLineComment()
 	case c == '/' && next == '*' && (l.dialect != KWDB || l.at(l.pos+2) != '+'): // KWDB scans a /*+ hint */ as SQL
-		l.blockComment()
+		l.skipBlockComment()
 	case l.dialect == KWDB && (c == '/' && next == '/' || c == '#' && next == '-'):
 		// The second byte of these operators cannot begin a comment.
 		l.emit(Symbol, l.pos+1)
@@ -147,11 +152,11 @@ func (l *lexer) step() {
 	case c == '`':
 		l.fail(l.pos, l.pos+1, "names are quoted with \"double quotes\": remove the backtick (`)")
 	default:
-		l.symbol(c)
+		l.scanSymbol(c)
 	}
 }
 
-func (l *lexer) symbol(c byte) {
+func (l *lexer) scanSymbol(c byte) {
 	switch c {
 	case '(', '[':
 		if len(l.open) == MaxDepth {
@@ -171,47 +176,47 @@ func (l *lexer) symbol(c byte) {
 	l.emit(Symbol, l.pos+1)
 }
 
-func (l *lexer) word() {
+func (l *lexer) scanWord() {
 	sql, end, bits := l.sql, l.pos, byte(0)
 	for ; end < len(sql) && isWordPart(sql[end]); end++ {
 		bits |= sql[end]
 	}
-	wide := bits >= utf8.RuneSelf
-	if wide {
+	nonASCII := bits >= utf8.RuneSelf
+	if nonASCII {
 		if at, r := findLookalike(l.sql[l.pos:end]); at >= 0 {
 			l.fail(l.pos+at, l.pos+at+utf8.RuneLen(r), describeLookalike(r))
 			return
 		}
 	}
 	previous := len(l.list) - 1
-	label := l.Symbol(previous) == '.' || l.Keyword(previous) == "as"
-	l.list = append(l.list, token{start: int32(l.pos), end: int32(end), kind: Word, label: label, wide: wide})
+	isOnlyName := l.Symbol(previous) == '.' || l.Keyword(previous) == "as"
+	l.list = append(l.list, token{start: int32(l.pos), end: int32(end), kind: Word, isOnlyName: isOnlyName, nonASCII: nonASCII})
 	l.pos = end
 }
 
-func (l *lexer) digits(i int) int {
+func (l *lexer) digitsEnd(i int) int {
 	for isDigit(l.at(i)) {
 		i++
 	}
 	return i
 }
 
-func (l *lexer) number() {
-	end := l.digits(l.pos)
+func (l *lexer) scanNumber() {
+	end := l.digitsEnd(l.pos)
 	if strings.HasPrefix(l.lower[l.pos:], "0x") {
-		for end++; isDigit(l.at(end)) || (l.at(end)|0x20)-'a' < 6; {
+		for end++; isDigit(l.at(end)) || isHexLetter(l.at(end)); {
 			end++
 		}
 	} else {
 		if l.at(end) == '.' && l.at(end+1) != '.' {
-			end = l.digits(end + 1)
+			end = l.digitsEnd(end + 1)
 		}
 		exponent := end + 1
 		if c := l.at(exponent); c == '+' || c == '-' {
 			exponent++
 		}
-		if l.at(end)|0x20 == 'e' && isDigit(l.at(exponent)) {
-			end = l.digits(exponent)
+		if lowerLetter(l.at(end)) == 'e' && isDigit(l.at(exponent)) {
+			end = l.digitsEnd(exponent)
 		}
 	}
 	if l.at(end) == '$' { // versions of PostgreSQL disagree on whether a string begins here
@@ -228,7 +233,7 @@ func (l *lexer) lineEnd(i int) int {
 	return i
 }
 
-func (l *lexer) lineComment() {
+func (l *lexer) skipLineComment() {
 	end := l.lineEnd(l.pos)
 	if at := escapedLineBreak(l.sql[l.pos:end]); at >= 0 && l.escapedBreak == 0 {
 		l.escapedBreak = l.pos + at
@@ -236,7 +241,7 @@ func (l *lexer) lineComment() {
 	l.pos = end
 }
 
-func (l *lexer) blockComment() {
+func (l *lexer) skipBlockComment() {
 	depth := 0
 	for i := l.pos; i+1 < len(l.sql); i++ {
 		switch l.sql[i : i+2] {

@@ -2,8 +2,8 @@ package sqltext
 
 import "strings"
 
-// quoted scans a string or name whose opening quote is at opener.
-func (l *lexer) quoted(kind TokenKind, opener int, backslashEscapes bool) {
+// scanQuoted scans a string or name whose opening quote is at opener.
+func (l *lexer) scanQuoted(kind TokenKind, opener int, backslashEscapes bool) {
 	quote := l.sql[opener]
 	for i := opener + 1; i < len(l.sql); i++ {
 		c := l.sql[i]
@@ -43,11 +43,11 @@ func (l *lexer) continuation(i int, quote byte) int {
 	}
 }
 
-// dollar scans $1 or $tag$…$tag$. Only PostgreSQL allows digits in a tag.
-func (l *lexer) dollar() {
+// scanDollar scans $1 or $tag$…$tag$. Only PostgreSQL allows digits in a tag.
+func (l *lexer) scanDollar() {
 	end := l.pos + 1
 	if isDigit(l.at(end)) {
-		l.emit(Placeholder, l.digits(end))
+		l.emit(Placeholder, l.digitsEnd(end))
 		return
 	}
 	for isWordStart(l.at(end)) || l.dialect == PostgreSQL && isDigit(l.at(end)) {

@@ -83,13 +83,13 @@ func (s *Statement) Outline() *Outline {
 			continue
 		}
 		if len(o.Nested) == maxNestedWrites {
-			o.doubt("it holds over 100 other writes")
+			o.markUnrecognised("it holds over 100 other writes")
 			break
 		}
 		o.Nested = append(o.Nested, newOutline(n.Range(at, n.groupEnd(at, s.whole.To))))
 	}
 	if n.opaqueCall != "" {
-		o.doubt("what " + n.opaqueCall + "() changes cannot be seen")
+		o.markUnrecognised("what " + n.opaqueCall + "() changes cannot be seen")
 	}
 	return o
 }
@@ -138,28 +138,30 @@ func newOutline(whole Range) *Outline {
 		"reindex", "checkpoint", "notify", "refresh", "execute": // what EXECUTE runs is judged at its PREPARE
 		o.Action = Maintains
 	case "set", "reset":
-		if o.Action = SetsUp; rest.Begins("cluster", "setting") {
+		o.Action = SetsUp
+		if rest.Begins("cluster", "setting") {
 			o.Action = Maintains
 		}
 	case "begin", "start", "commit", "end", "savepoint", "release", "use", "discard", "prepare", "deallocate",
 		"declare", "fetch", "move", "close", "listen", "unlisten", "lock":
 		o.Action = SetsUp
 	default:
-		o.doubt("what " + t.display(verb) + " changes cannot be told from its text")
+		o.markUnrecognised("what " + t.display(verb) + " changes cannot be told from its text")
 	}
 	return o
 }
 
 func (t *Tokens) afterExplains(i int) int {
 	for t.Word(i) == "explain" {
-		_, i = t.explained(i)
+		_, i = t.explainParts(i)
 	}
 	return i
 }
 
-// doubt withdraws the action. The first reason stands.
-func (o *Outline) doubt(reason string) {
-	if o.Action = Unrecognised; o.Doubt == "" {
+// markUnrecognised keeps the first reason that it is given.
+func (o *Outline) markUnrecognised(reason string) {
+	o.Action = Unrecognised
+	if o.Doubt == "" {
 		o.Doubt = reason
 	}
 }
@@ -175,7 +177,7 @@ func (o *Outline) target(r Range) Range {
 	}
 	path, next := t.Path(r.From)
 	if path == nil || r.Empty() {
-		o.doubt("its table is not given by a plain name")
+		o.markUnrecognised("its table is not given by a plain name")
 		return r
 	}
 	o.Targets = append(o.Targets, path)

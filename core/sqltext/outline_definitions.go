@@ -13,7 +13,8 @@ func (o *Outline) outlineCreate(rest Range) {
 	for !rest.Empty() && slices.Contains(createModifiers, t.Word(rest.From)) {
 		rest = rest.After(1)
 	}
-	switch o.Action, o.Object = Defines, t.Word(rest.From); o.Object {
+	o.Action, o.Object = Defines, t.Word(rest.From)
+	switch o.Object {
 	case "table":
 		o.Definition = o.target(rest.After(1).Without("if", "not", "exists"))
 	case "database", "schema", "view", "sequence", "index", "statistics", "type", "domain", "collation", "user", "role", "group",
@@ -21,7 +22,7 @@ func (o *Outline) outlineCreate(rest Range) {
 	case "function", "trigger", "rule", "schedule", "stream":
 		o.Action = StoresCode
 	default:
-		o.doubt("what CREATE " + t.display(rest.From) + " changes cannot be told from its text")
+		o.markUnrecognised("what CREATE " + t.display(rest.From) + " changes cannot be told from its text")
 	}
 }
 
@@ -48,12 +49,12 @@ func (o *Outline) outlineAlter(rest Range) {
 		}
 	case "database":
 		if o.outlineRetention(rest) {
-			o.doubt("a database's retention deletes the older readings of the tables that take it")
+			o.markUnrecognised("a database's retention deletes the older readings of the tables that take it")
 		}
 	case "user", "role", "group", "default", "index", "view", "sequence", "schema", "range", "partition", "audit", "policy", "statistics":
 	default:
 		if !rest.Has("rename", "owner", "add") || rest.Has("drop") {
-			o.doubt("what ALTER " + t.display(rest.From) + " changes cannot be told from its text")
+			o.markUnrecognised("what ALTER " + t.display(rest.From) + " changes cannot be told from its text")
 		}
 	}
 }
@@ -75,22 +76,22 @@ func (o *Outline) outlineTableChange(change Range) {
 	switch word := t.Word(change.From); {
 	case change.Begins("drop", "constraint"), slices.Contains(valueKeepingChanges, word):
 	case word == "drop":
-		o.raise(Removes)
+		o.keepGravest(Removes)
 		o.Object = "column"
 		o.Columns = append(o.Columns, t.Name(columnNamedIn(change).Without("if", "exists").From))
 	case word == "alter":
 		if setting := columnNamedIn(change).After(1); setting.Without("set", "data").Begins("type") {
-			o.raise(Converts)
+			o.keepGravest(Converts)
 		} else if setting.Begins("set", "expression") {
-			o.doubt("a new expression replaces every value of the column")
+			o.markUnrecognised("a new expression replaces every value of the column")
 		}
 	case word == "set":
 		if o.outlineRetention(change) {
-			o.raise(Removes)
+			o.keepGravest(Removes)
 			o.Object = "retention"
 		}
 	default:
-		o.doubt("what ALTER TABLE … " + t.display(change.From) + " changes cannot be told from its text")
+		o.markUnrecognised("what ALTER TABLE … " + t.display(change.From) + " changes cannot be told from its text")
 	}
 }
 
@@ -103,8 +104,8 @@ func columnNamedIn(change Range) Range {
 	return rest
 }
 
-// raise keeps the gravest action of an ALTER TABLE's changes.
-func (o *Outline) raise(action Action) {
+// keepGravest keeps the gravest action of an ALTER TABLE's changes.
+func (o *Outline) keepGravest(action Action) {
 	if o.Action != Unrecognised && o.Action != Removes {
 		o.Action = action
 	}

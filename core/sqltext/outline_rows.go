@@ -7,8 +7,9 @@ func cut(r Range, keywords ...string) (before, after Range) {
 }
 
 func (o *Outline) outlineDelete(rest Range) {
-	if o.Action = Deletes; !rest.Begins("from") {
-		o.doubt("it is a syntax error, as DELETE needs FROM")
+	o.Action = Deletes
+	if !rest.Begins("from") {
+		o.markUnrecognised("it is a syntax error, as DELETE needs FROM")
 	}
 	o.outlineFiltered(rest.Without("from"), "using")
 }
@@ -32,18 +33,19 @@ func (o *Outline) outlineFiltered(fromTable Range, joinWord string) {
 	alias, o.Set = cut(t.Range(rest.From, join), "set")
 	o.Table = t.Range(fromTable.From, alias.To)
 	if o.Where.Begins("current", "of") {
-		o.doubt("it takes its row from a cursor")
+		o.markUnrecognised("it takes its row from a cursor")
 	}
 }
 
 func (o *Outline) outlineInsert(rest Range) {
 	t := rest.Tokens
-	if o.Action = Inserts; rest.Begins("without", "schema") {
-		o.doubt("INSERT WITHOUT SCHEMA may add columns and tags, and overwrite readings")
+	o.Action = Inserts
+	if rest.Begins("without", "schema") {
+		o.markUnrecognised("INSERT WITHOUT SCHEMA may add columns and tags, and overwrite readings")
 		rest = rest.After(2)
 	}
 	if !rest.Begins("into") {
-		o.doubt("it is a syntax error, as INSERT needs INTO")
+		o.markUnrecognised("it is a syntax error, as INSERT needs INTO")
 		return
 	}
 	named := rest.After(1)
@@ -59,7 +61,7 @@ func (o *Outline) outlineInsert(rest Range) {
 		rest = t.Range(t.Next(rest.From), rest.To)
 	}
 	if rest.Begins("overriding") {
-		rest = rest.After(3)
+		rest = rest.After(3) // OVERRIDING SYSTEM VALUE, or USER VALUE
 	}
 	o.Source, o.Returning = cut(rest, "returning")
 	for on := o.Source.Find("on"); on < o.Source.To; on = t.Find(on+1, o.Source.To, "on") {
@@ -68,12 +70,13 @@ func (o *Outline) outlineInsert(rest Range) {
 		}
 	}
 	if o.Source.Empty() {
-		o.doubt("it is a syntax error, as INSERT needs VALUES or a query")
+		o.markUnrecognised("it is a syntax error, as INSERT needs VALUES or a query")
 	}
 }
 
 func (o *Outline) outlineImport(rest Range) {
-	if o.Action = Defines; rest.Begins("into") { // the other forms make what they fill
+	o.Action = Defines
+	if rest.Begins("into") { // the other forms make what they fill
 		o.Action = Imports
 		o.target(rest.After(1))
 	}

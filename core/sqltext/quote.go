@@ -12,7 +12,8 @@ func QuoteName(name string) string {
 
 func isPlainName(name string) bool {
 	for i := range len(name) {
-		if c := name[i]; c-'a' >= 26 && c != '_' && (i == 0 || !isDigit(c)) {
+		c := name[i]
+		if isAllowed := 'a' <= c && c <= 'z' || c == '_' || i > 0 && isDigit(c); !isAllowed {
 			return false
 		}
 	}

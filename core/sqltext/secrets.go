@@ -24,13 +24,13 @@ func MaskSecrets(sql string) string { return masked(sql, secretsIn(sql)) }
 
 // MaskSecretsOf hides sql's passwords in a message about it, which may quote them out of context.
 func MaskSecretsOf(sql, message string) string {
-	const shortestTold = 3 // a shorter one cannot be told from a part of the message's own words
+	const shortestMaskable = 3 // a shorter one cannot be told from a part of the message's own words
 	secrets := secretsIn(sql)
 	if len(secrets) == 0 && !mayNamePassword(lowerASCII(sql)) && !strings.Contains(sql, "://") {
 		return message
 	}
 	for _, s := range secrets {
-		if written := sql[s.start:s.end]; len(written) >= shortestTold {
+		if written := sql[s.start:s.end]; len(written) >= shortestMaskable {
 			for _, form := range [...]string{written, strings.ToLower(written), strings.ReplaceAll(written, "''", "'")} {
 				message = strings.ReplaceAll(message, form, mask)
 			}

@@ -62,7 +62,7 @@ func (t *Tokens) passwordAt(i int, isRoleOption bool) (found []secret) {
 	}
 	if first := t.afterStringPrefix(i); t.Kind(first) == String {
 		for i = first; t.Kind(i) == String; {
-			found = append(found, t.contents(i))
+			found = append(found, t.betweenQuotes(i))
 			if i++; t.Symbol(i) == '|' && t.Symbol(i+1) == '|' {
 				i += 2
 			}
@@ -73,7 +73,7 @@ func (t *Tokens) passwordAt(i int, isRoleOption bool) (found []secret) {
 	case !isRoleOption, kind == EndOfText, kind == Placeholder, t.Word(i) == "null", strings.IndexByte(";,)", t.Symbol(i)) >= 0:
 		return nil
 	case kind == QuotedName:
-		return []secret{t.contents(i)}
+		return []secret{t.betweenQuotes(i)}
 	}
 	start, _ := t.Span(i)
 	for t.touchesNext(i) && t.Symbol(i+1) != ';' {

@@ -65,7 +65,7 @@ func (m scriptMaker) value() string {
 		"'host=h password="+m.secret()+" dbname=d'")
 }
 
-func (m scriptMaker) statement(inBlock bool) string {
+func (m scriptMaker) inspect(inBlock bool) string {
 	var words []string
 	switch m.pick("role", "update", "delete", "insert", "drop", "block") {
 	case "role":
@@ -79,7 +79,7 @@ func (m scriptMaker) statement(inBlock bool) string {
 		words = []string{"INSERT INTO a (s, password) SELECT", m.value(), ",", m.pick("s", "NULL"), "WHERE s IN (", m.value(), ",", m.value(), ")"}
 	case "block":
 		if !inBlock {
-			return "DO $body$ BEGIN " + m.statement(true) + "; " + m.statement(true) + "; END $body$"
+			return "DO $body$ BEGIN " + m.inspect(true) + "; " + m.inspect(true) + "; END $body$"
 		}
 		fallthrough
 	default:
@@ -104,9 +104,9 @@ func TestMaskingChangesOnlySecrets(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		m := scriptMaker{t, rapid.SampledFrom([]sqltext.Dialect{sqltext.KWDB, sqltext.PostgreSQL}).Draw(t, "dialect")}
-		script := m.statement(false)
+		script := m.inspect(false)
 		for range rapid.IntRange(0, 3).Draw(t, "more") {
-			script += m.pick(";", "; ", ";\n") + m.statement(false)
+			script += m.pick(";", "; ", ";\n") + m.inspect(false)
 		}
 		sent, want := withSecrets(script)
 		if _, problem := sqltext.Tokenize(sent, m.dialect); problem != nil {

@@ -21,11 +21,11 @@ const (
 // secretKeys end the name of a setting whose value is a secret, in a URL or a connection string.
 var secretKeys = []string{"password", "secret", "secret_access_key", "token", "account_key"}
 
-// passwordSigns are quicker to find than passwordIntroducers, each of which holds one.
-var passwordSigns = []string{"ssw", "asw", "pwd", "passphrase", "identified"}
+// passwordFragments are quicker to find than passwordIntroducers, each of which holds one.
+var passwordFragments = []string{"ssw", "asw", "pwd", "passphrase", "identified"}
 
 func mayNamePassword(lower string) bool {
-	return slices.ContainsFunc(passwordSigns, func(sign string) bool { return strings.Contains(lower, sign) })
+	return slices.ContainsFunc(passwordFragments, func(sign string) bool { return strings.Contains(lower, sign) })
 }
 
 // mayHoldSecret is the cheap test that spares most texts from being lexed.
@@ -106,8 +106,7 @@ func urlPassword(text string, authority int) (password secret, next int) {
 		return secret{}, colon
 	}
 	start := colon + 1
-	afterDigits := strings.TrimLeft(text[start:], "0123456789")
-	if isPort := len(afterDigits) < len(text[start:]) && afterDigits != "" && strings.IndexByte("/?,", afterDigits[0]) >= 0; isPort {
+	if beginsWithPort(text[start:]) {
 		return secret{}, start
 	}
 	firstAt := valueEnd(text, start, "@")
@@ -119,17 +118,22 @@ func urlPassword(text string, authority int) (password secret, next int) {
 	return secret{start, end}, end
 }
 
+func beginsWithPort(text string) bool {
+	afterDigits := strings.TrimLeft(text, "0123456789")
+	return len(afterDigits) < len(text) && afterDigits != "" && strings.IndexByte("/?,", afterDigits[0]) >= 0
+}
+
 // In each of these, the group that matched is the password. A quote may be unclosed, or hold a stray one.
 var (
 	quotedPassword = lazy.Regexp(`(?is)` + passwordIntroducers + `(?:` +
-		`(?:"|[\s=(]|/\*[^*]*\*/|--[^\n-]*\n)+` + `(?:[eb]'((?:[^'\\]|\\.|'\s*')*)|(?:u&|n|x)?'(` + sloppyString + `)|\$\w*\$(.*?)(?:\$\w*\$|$))` +
-		`|'([^\s;,)']` + sloppyString + `)` + // with no space, the quote may well close a string such as 'reset_password'
+		`(?:"|[\s=(]|/\*[^*]*\*/|--[^\n-]*\n)+` + `(?:[eb]'((?:[^'\\]|\\.|'\s*')*)|(?:u&|n|x)?'(` + stringWithStrayQuotes + `)|\$\w*\$(.*?)(?:\$\w*\$|$))` +
+		`|'([^\s;,)']` + stringWithStrayQuotes + `)` + // with no space, the quote may well close a string such as 'reset_password'
 		`|[\s=(]*[‘“]([^’”]*))`)
 	barePassword = lazy.Regexp(`(?is)\b(?:create|alter)\s+(?:user|role)\s[^;']*?\bpassword\s+` +
 		"(?:\"([^\"]*)|`([^`]*)|" + `([^\s;'"$‘“/(-][^\s;']*)(?:[\s;]|$))`)
 )
 
-const sloppyString = `(?:[^']|'\s*'|'[^\s;,)'])*`
+const stringWithStrayQuotes = `(?:[^']|'\s*'|'[^\s;,)'])*`
 
 // secretsInProse is for text that cannot run: a message, a comment, or SQL that does not lex. It would
 // rather hide too much.

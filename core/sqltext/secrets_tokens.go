@@ -23,11 +23,11 @@ func secretsInSQL(text string, depth int) (found []secret, lexes bool) {
 	case postgres == nil || slices.Equal(kwdb.list, postgres.list):
 		return kwdb.secrets(depth), true
 	}
-	return agreedSecrets(kwdb, postgres, depth), true
+	return secretsForBothEngines(kwdb, postgres, depth), true
 }
 
-// agreedSecrets is for text that the engines cut differently. What either could run stays in sight.
-func agreedSecrets(kwdb, postgres *Tokens, depth int) (found []secret) {
+// secretsForBothEngines is for text that the engines cut differently. It hides nothing that either could run.
+func secretsForBothEngines(kwdb, postgres *Tokens, depth int) (found []secret) {
 	hidden, runs := make([]bool, len(kwdb.sql)), make([]bool, len(kwdb.sql))
 	for _, t := range []*Tokens{kwdb, postgres} {
 		own := make([]bool, len(t.sql))
@@ -107,12 +107,12 @@ func (t *Tokens) holdsStatement(depth int) bool {
 		return true
 	}
 	n := inspection{Tokens: t}
-	n.command(t.Range(first, first+1))
+	n.checkCommand(t.Range(first, first+1))
 	return first < t.Len() && n.kind != KindRefused
 }
 
-// contents is what lies between the quotes of a string or a quoted name.
-func (t *Tokens) contents(i int) secret {
+// betweenQuotes is what lies between the quotes of a string or a quoted name.
+func (t *Tokens) betweenQuotes(i int) secret {
 	start, end := t.Span(i)
 	text := t.sql[start:end]
 	if text[0] == '$' {
@@ -133,7 +133,7 @@ func (t *Tokens) appendCommentSecrets(found []secret, start, end int) []secret {
 // appendQuotedSecrets looks inside a string or a name. A string may be SQL that runs, as in DO, so it is
 // read as SQL if it could be.
 func (t *Tokens) appendQuotedSecrets(found []secret, i, depth int) []secret {
-	inner := t.contents(i)
+	inner := t.betweenQuotes(i)
 	lower := t.lower[inner.start:inner.end]
 	if t.Kind(i) == String && depth < maxQuotedDepth && mayBeSQL(lower) && mayHoldSecret(lower) {
 		value, offsets := t.unescaped(i)
@@ -170,8 +170,8 @@ var oneWordPassword = lazy.Regexp(passwordIntroducers + `[\s=]+(?:\\?')+([^\s;'\
 // unescaped is the string at i with its quotes and backslashes single, and where each byte of that,
 // and its end, stand in the source.
 func (t *Tokens) unescaped(i int) (value string, offsets []int32) {
-	inner, opener := t.contents(i), t.sql[t.list[i].start]
-	backslashEscapes := opener|0x20 == 'e' || opener == 'b'
+	inner, opener := t.betweenQuotes(i), t.sql[t.list[i].start]
+	backslashEscapes := lowerLetter(opener) == 'e' || opener == 'b'
 	bytes := make([]byte, 0, inner.end-inner.start)
 	offsets = make([]int32, 0, cap(bytes)+1)
 	for at := inner.start; at < inner.end; at++ {

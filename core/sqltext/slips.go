@@ -15,8 +15,8 @@ func escapedLineBreak(comment string) int {
 	return at
 }
 
-// swallowedText describes the first escaped line break in a comment, or is nil.
-func (t *Tokens) swallowedText() *Problem {
+// textHiddenByComment describes the first escaped line break in a comment, or is nil.
+func (t *Tokens) textHiddenByComment() *Problem {
 	at := t.escapedBreak
 	if at == 0 {
 		return nil
@@ -31,11 +31,11 @@ const fullWidthPunctuation = "，、（）＝＜＞＋－＊／．。"
 // Slip describes a slip of typing that leaves valid SQL with another meaning, so that no error would
 // show it. It is "" if there is none.
 func (t *Tokens) Slip() string {
-	if problem := t.swallowedText(); problem != nil {
+	if problem := t.textHiddenByComment(); problem != nil {
 		return "This may not be what was meant: " + problem.Reason + "."
 	}
 	for i := range t.list {
-		if !t.list[i].wide {
+		if !t.list[i].nonASCII {
 			continue
 		}
 		word := t.Text(i, i+1)

@@ -50,7 +50,7 @@ func (s *Statement) Bare() string {
 
 // ReturnsRows reports whether the statement is a query or has RETURNING.
 func (s *Statement) ReturnsRows() bool {
-	return s.Verb == "select" || s.Verb == "values" || s.Verb == "table" || s.whole.Has("returning")
+	return isQueryVerb(s.Verb) || s.whole.Has("returning")
 }
 
 // KeepsSession reports whether the connection is certainly as it was once the statement has run.
@@ -62,18 +62,18 @@ func (s *Statement) KeepsSession() bool {
 	return false
 }
 
-func (t *Tokens) statement(at Range) Statement {
+func (t *Tokens) inspect(at Range) Statement {
 	n := &inspection{Tokens: t}
 	s := Statement{Text: at.String(), Verb: t.Word(t.MainVerb(at.From)), whole: at, inspection: n}
 	if t.beginsRead(at.From) {
 		n.expectRead(at.From, "in brackets")
 	} else {
-		s.role = n.command(at)
+		s.role = n.checkCommand(at)
 	}
 	switch s.Verb {
 	case "grant", "revoke", "comment": // they name functions without calling them
 	default:
-		n.group(at.From, at.To, false)
+		n.checkGroup(at.From, at.To, false)
 	}
 	return s
 }
@@ -94,8 +94,8 @@ func (t *Tokens) MainVerb(i int) int {
 	}
 }
 
-// command judges a statement that does not begin as a read.
-func (n *inspection) command(at Range) role {
+// checkCommand judges a statement that does not begin as a read.
+func (n *inspection) checkCommand(at Range) role {
 	verb := n.Word(at.From)
 	switch verb {
 	case "begin", "start":
@@ -105,18 +105,18 @@ func (n *inspection) command(at Range) role {
 			break
 		}
 		if n.Words(at.To-2, "and", "chain") {
-			n.found(KindRefused, at.To-1, "AND CHAIN leaves a transaction open")
+			n.record(KindRefused, at.To-1, "AND CHAIN leaves a transaction open")
 		}
 		return closesTransaction
 	case "rollback", "abort":
-		n.found(KindRefused, at.From, "ROLLBACK does not undo time-series writes on KWDB, so it is never sent; to try a write, use dry_run")
+		n.record(KindRefused, at.From, "ROLLBACK does not undo time-series writes on KWDB, so it is never sent; to try a write, use dry_run")
 	case "set", "reset":
 		if !n.Words(at.From+1, "cluster", "setting") {
 			return setsSession
 		}
 	case "prepare":
 		if n.Word(at.From+1) == "transaction" && n.Kind(at.From+2) == String {
-			n.found(KindRefused, at.From, "PREPARE TRANSACTION leaves a transaction open")
+			n.record(KindRefused, at.From, "PREPARE TRANSACTION leaves a transaction open")
 		} else if prepared := at.Find("as") + 1; prepared < at.To {
 			n.expectRead(prepared, "under PREPARE")
 		}
@@ -125,10 +125,10 @@ func (n *inspection) command(at Range) role {
 		return setsSession
 	case "copy":
 		if stream := n.Find(at.From, at.To, "stdin", "stdout"); stream < at.To {
-			n.found(KindRefused, stream, "COPY with STDIN or STDOUT needs a data stream; use INSERT, IMPORT or a SELECT")
+			n.record(KindRefused, stream, "COPY with STDIN or STDOUT needs a data stream; use INSERT, IMPORT or a SELECT")
 		}
 	case "create", "do":
-		n.quotedBodies(at)
+		n.checkQuotedBodies(at)
 	case "insert", "upsert", "update", "delete", "merge", "truncate", "import", "export", "call", "execute",
 		"alter", "drop", "comment", "refresh", "grant", "revoke", "reassign", "security", "backup", "restore",
 		"cancel", "pause", "resume", "vacuum", "analyze", "analyse", "cluster", "rebalance", "reindex",
@@ -139,14 +139,14 @@ func (n *inspection) command(at Range) role {
 		for _, near := range spelling.Nearest(verb, common, 1) {
 			reason += " (did you mean " + near + "?)"
 		}
-		n.found(KindRefused, at.From, reason)
+		n.record(KindRefused, at.From, reason)
 	}
-	n.found(KindWrite, at.From, n.display(at.From)+" is not a read")
+	n.record(KindWrite, at.From, n.display(at.From)+" is not a read")
 	return standsAlone
 }
 
-// quotedBodies looks for a crash in the body of a procedure, trigger or schedule given as a string.
-func (n *inspection) quotedBodies(at Range) {
+// checkQuotedBodies looks for a crash in the body of a procedure, trigger or schedule given as a string.
+func (n *inspection) checkQuotedBodies(at Range) {
 	for i := at.From; i < at.To; i = n.Next(i) {
 		if n.Kind(i) != String {
 			continue
@@ -154,7 +154,7 @@ func (n *inspection) quotedBodies(at Range) {
 		start, end := n.Span(i)
 		for _, name := range []string{"force_panic", "force_log_fatal"} {
 			if strings.Contains(n.lower[start:end], name) {
-				n.found(KindRefused, i, name+"() stops the node")
+				n.record(KindRefused, i, name+"() stops the node")
 			}
 		}
 	}

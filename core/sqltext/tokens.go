@@ -29,8 +29,8 @@ type token struct {
 	start, end int32
 	closer     int32 // for ( and [, the index of the matching bracket
 	kind       TokenKind
-	label      bool // follows AS or a dot, where a keyword is only a name
-	wide       bool // holds bytes beyond ASCII
+	isOnlyName bool // follows AS or a dot, where a keyword is only a name
+	nonASCII   bool // holds bytes beyond ASCII
 }
 
 // Tokens is SQL text cut into tokens, with comments left out and brackets matched.
@@ -62,7 +62,7 @@ func (t *Tokens) Word(i int) string {
 	}
 	tok := &t.list[i]
 	word := t.lower[tok.start:tok.end]
-	if tok.wide && t.dialect == KWDB {
+	if tok.nonASCII && t.dialect == KWDB {
 		return strings.Map(foldLikeKWDB, word)
 	}
 	return word
@@ -78,7 +78,7 @@ func foldLikeKWDB(r rune) rune {
 
 // Keyword is Word, but "" after AS or a dot, where even a reserved word is a name.
 func (t *Tokens) Keyword(i int) string {
-	if t.Kind(i) != Word || t.list[i].label {
+	if t.Kind(i) != Word || t.list[i].isOnlyName {
 		return ""
 	}
 	return t.Word(i)

@@ -28,7 +28,7 @@ func (s *Statement) Uncapped() string {
 	switch tail := t.tailOf(query); {
 	case tail.limit, tail.innerOffset:
 		// In brackets, the query's own limit is not seen, and KWDB refuses the second one.
-		for t.Symbol(query.From) == '(' && t.Next(query.From) == query.To {
+		for query.InBrackets() {
 			query, before = t.Inside(query.From), before+" "
 		}
 		return before + query.String()

@@ -44,8 +44,8 @@ func Classify(sql string, dialect Dialect) Verdict {
 		return problem.verdict()
 	}
 	verdict := t.judge(sql)
-	if swallowed := t.swallowedText(); swallowed != nil && verdict.Kind != KindRead {
-		return swallowed.verdict()
+	if hidden := t.textHiddenByComment(); hidden != nil && verdict.Kind != KindRead {
+		return hidden.verdict()
 	}
 	return verdict
 }
@@ -60,11 +60,11 @@ func (t *Tokens) judge(sql string) Verdict {
 		return Verdict{Kind: KindRefused, Reason: "the SQL is empty"}
 	}
 	if len(parts) > MaxStatements {
-		return t.blame(KindRefused, parts[MaxStatements].From, "the script has over 10,000 statements; send it in parts")
+		return t.verdictAt(KindRefused, parts[MaxStatements].From, "the script has over 10,000 statements; send it in parts")
 	}
 	statements := make([]Statement, len(parts))
 	for i, at := range parts {
-		statements[i] = t.statement(at)
+		statements[i] = t.inspect(at)
 	}
 	if only := &statements[0]; len(statements) == 1 && only.inspection.kind == KindRead && only.role == standsAlone {
 		return Verdict{Kind: KindRead, Reason: "it only reads", read: newRead(sql, only)}
@@ -82,9 +82,9 @@ func (t *Tokens) judgeScript(statements []Statement) Verdict {
 		s := &statements[i]
 		switch n := s.inspection; {
 		case n.kind == KindRefused:
-			return t.blame(KindRefused, n.culprit, n.reason)
+			return t.verdictAt(KindRefused, n.reasonToken, n.reason)
 		case s.Verb == "execute" && !prepares:
-			return t.blame(KindRefused, s.whole.From, "EXECUTE needs its PREPARE in the same script; or send the statement itself, with params")
+			return t.verdictAt(KindRefused, s.whole.From, "EXECUTE needs its PREPARE in the same script; or send the statement itself, with params")
 		case s.role == standsAlone && n.kind == KindWrite && firstWrite == nil:
 			firstWrite = s
 		case s.role == opensTransaction:
@@ -99,13 +99,13 @@ func (t *Tokens) judgeScript(statements []Statement) Verdict {
 	}
 	switch {
 	case firstWrite == nil && firstSetting != nil:
-		return t.blame(KindRefused, firstSetting.whole.From, settingAdvice(firstSetting))
+		return t.verdictAt(KindRefused, firstSetting.whole.From, settingAdvice(firstSetting))
 	case firstWrite == nil:
-		return t.blame(KindRefused, statements[1].whole.From, fmt.Sprintf("there are %d reads here; send one a call", len(statements)))
+		return t.verdictAt(KindRefused, statements[1].whole.From, fmt.Sprintf("there are %d reads here; send one a call", len(statements)))
 	case openedBy != nil:
-		return t.blame(KindRefused, openedBy.whole.From, "the script leaves a transaction open; end it with COMMIT")
+		return t.verdictAt(KindRefused, openedBy.whole.From, "the script leaves a transaction open; end it with COMMIT")
 	}
-	verdict := t.blame(KindWrite, firstWrite.inspection.culprit, firstWrite.inspection.reason)
+	verdict := t.verdictAt(KindWrite, firstWrite.inspection.reasonToken, firstWrite.inspection.reason)
 	verdict.script = Script{t.dialect, statements}
 	return verdict
 }
@@ -118,7 +118,7 @@ func settingAdvice(s *Statement) string {
 	return reason + "it can only be part of a write-query script that also writes"
 }
 
-func (t *Tokens) blame(kind Kind, token int, reason string) Verdict {
+func (t *Tokens) verdictAt(kind Kind, token int, reason string) Verdict {
 	verdict := Verdict{Kind: kind, Reason: reason}
 	verdict.Start, verdict.End = t.Span(min(token, t.Len()-1))
 	return verdict

@@ -51,10 +51,11 @@ func (t *Tokens) cteBody(i int) int {
 // afterSearchAndCycle passes PostgreSQL's "SEARCH DEPTH FIRST BY a, b SET c" and "CYCLE … USING d".
 func (t *Tokens) afterSearchAndCycle(i int) int {
 	if t.Word(i) == "search" {
-		for i += 5; t.Symbol(i) == ','; {
+		const throughFirstColumn = 5 // SEARCH DEPTH FIRST BY a
+		for i += throughFirstColumn; t.Symbol(i) == ','; {
 			i += 2
 		}
-		i += 2
+		i += 2 // SET c
 	}
 	if t.Word(i) == "cycle" {
 		for t.Kind(i) != EndOfText && t.Keyword(i) != "using" && t.Keyword(i) != "with" {

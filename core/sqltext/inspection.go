@@ -6,30 +6,30 @@ import "strings"
 // and notes what the outline needs.
 type inspection struct {
 	*Tokens
-	kind       Kind
-	reason     string
-	culprit    int  // the token that reason is about
-	sideEffect bool // the connection may be left changed
-	historical bool // AS OF SYSTEM TIME
-	callsDiff  bool
-	nestedDiff bool // diff() inside a subquery
+	kind        Kind
+	reason      string
+	reasonToken int  // the token that reason is about
+	sideEffect  bool // the connection may be left changed
+	historical  bool // AS OF SYSTEM TIME
+	callsDiff   bool
+	nestedDiff  bool // diff() inside a subquery
 
 	ctes       []CTE
 	writes     []int  // where each statement that is not a read begins
 	opaqueCall string // a function that may change or destroy data
 }
 
-// found keeps the first finding of the gravest kind.
-func (n *inspection) found(kind Kind, at int, reason string) {
+// record keeps the first finding of the gravest kind.
+func (n *inspection) record(kind Kind, at int, reason string) {
 	if kind > n.kind {
-		n.kind, n.culprit, n.reason = kind, at, reason
+		n.kind, n.reasonToken, n.reason = kind, at, reason
 	}
 }
 
-func (n *inspection) foundWrite(at int, where string) {
+func (n *inspection) recordWrite(at int, where string) {
 	n.writes = append(n.writes, at)
 	if n.kind < KindWrite {
-		n.found(KindWrite, at, n.display(at)+" "+where+" is not a read")
+		n.record(KindWrite, at, n.display(at)+" "+where+" is not a read")
 	}
 }
 
@@ -38,9 +38,10 @@ func (t *Tokens) display(i int) string {
 	if t.Kind(i) == EndOfText {
 		return "the end of the text"
 	}
+	const maxShownBytes = 40
 	text := t.Text(i, i+1)
-	if len(text) > 40 {
-		text = strings.ToValidUTF8(text[:40], "") + "…"
+	if len(text) > maxShownBytes {
+		text = strings.ToValidUTF8(text[:maxShownBytes], "") + "…"
 	}
 	if t.Kind(i) == Word {
 		return strings.ToUpper(text)
@@ -48,7 +49,7 @@ func (t *Tokens) display(i int) string {
 	return text
 }
 
-// beginsRead reports whether a read can begin at i. What it holds is for group to check.
+// beginsRead reports whether a read can begin at i. What it holds is for checkGroup.
 func (t *Tokens) beginsRead(i int) bool {
 	switch t.Word(i) {
 	case "select", "table", "with", "show", "describe", "explain":
@@ -66,24 +67,24 @@ func (n *inspection) expectRead(i int, where string) {
 			i++
 		}
 		if !n.beginsRead(i) {
-			n.foundWrite(i, where)
+			n.recordWrite(i, where)
 		}
 		if n.Word(i) != "explain" {
 			return
 		}
 		// Even a plain EXPLAIN performs some writes on KWDB.
-		options, explained := n.explained(i)
+		options, explained := n.explainParts(i)
 		for option := options + 1; option < explained; option = n.Next(option) {
 			if strings.EqualFold(n.Name(option), "debug") {
-				n.found(KindWrite, option, "EXPLAIN (DEBUG) stores a diagnostics bundle")
+				n.record(KindWrite, option, "EXPLAIN (DEBUG) stores a diagnostics bundle")
 			}
 		}
 		i, where = explained, "under EXPLAIN"
 	}
 }
 
-// explained is where the options in brackets, if any, and the statement of the EXPLAIN at i begin.
-func (t *Tokens) explained(i int) (options, statement int) {
+// explainParts is where the options in brackets, if any, and the statement of the EXPLAIN at i begin.
+func (t *Tokens) explainParts(i int) (options, statement int) {
 	i++
 	if word := t.Word(i); word == "analyze" || word == "analyse" {
 		i++
@@ -97,61 +98,62 @@ func (t *Tokens) explained(i int) (options, statement int) {
 	return i, i
 }
 
-// group checks tokens [from, to), which lie directly inside one pair of brackets or none.
-func (n *inspection) group(from, to int, inSubquery bool) {
+// checkGroup checks tokens [from, to), which lie directly inside one pair of brackets or none.
+func (n *inspection) checkGroup(from, to int, inSubquery bool) {
 	for i := from; i < to; i = n.Next(i) {
 		switch n.Kind(i) {
 		case Word:
-			n.keyword(i, from)
+			n.checkKeyword(i, from)
 			if n.Symbol(i+1) == '(' || n.Symbol(i-1) == '.' { // no other word can be a call
-				n.call(i, inSubquery)
+				n.checkCall(i, inSubquery)
 			}
 		case QuotedName:
-			n.call(i, inSubquery)
+			n.checkCall(i, inSubquery)
 		case Symbol:
 			switch n.Symbol(i) {
 			case '[':
-				n.tableSource(i)
+				n.checkTableSource(i)
 				fallthrough
 			case '(':
-				n.group(i+1, n.Next(i)-1, inSubquery || n.Symbol(i+1) != '(' && n.beginsRead(i+1))
+				opensSubquery := n.Symbol(i+1) != '(' && n.beginsRead(i+1)
+				n.checkGroup(i+1, n.Next(i)-1, inSubquery || opensSubquery)
 			case ';':
 				if n.dialect == KWDB && n.kind == KindRead { // KWDB ends a statement even here
-					n.found(KindRefused, i, "a ; stands inside brackets")
+					n.record(KindRefused, i, "a ; stands inside brackets")
 				}
 			}
 		}
 	}
 }
 
-func (n *inspection) keyword(i, groupStart int) {
+func (n *inspection) checkKeyword(i, groupStart int) {
 	word := n.Keyword(i)
 	if word == "" && n.Word(i) == "with" { // after the AS of CREATE TABLE or PREPARE, it is no name
 		word = "with"
 	}
 	switch word {
 	case "with":
-		if body := n.afterWith(i, n.cte); body > i {
+		if body := n.afterWith(i, n.checkCTE); body > i {
 			n.expectRead(body, "after WITH")
 		}
 	case "into":
 		switch n.Keyword(i - 1) {
 		case "insert", "upsert", "merge":
-			n.foundWrite(i-1, "inside a query")
+			n.recordWrite(i-1, "inside a query")
 		default:
 			n.sideEffect = true
-			n.found(KindWrite, i, "INTO stores the result")
+			n.record(KindWrite, i, "INTO stores the result")
 		}
 	case "for":
 		if n.locksRows(i, groupStart) {
-			n.found(KindWrite, i, "FOR UPDATE and FOR SHARE lock rows")
+			n.record(KindWrite, i, "FOR UPDATE and FOR SHARE lock rows")
 		}
 	case "as":
 		n.historical = n.historical || n.Words(i+1, "of", "system", "time")
 	}
 }
 
-func (n *inspection) cte(name int, body Range) {
+func (n *inspection) checkCTE(name int, body Range) {
 	n.ctes = append(n.ctes, CTE{n.Name(name), body})
 	n.expectRead(body.From, "inside WITH")
 }
@@ -167,9 +169,9 @@ func (t *Tokens) locksRows(i, groupStart int) bool {
 	return !takesLength && !t.Words(groupStart, "show", "grants")
 }
 
-func (n *inspection) call(i int, inSubquery bool) {
+func (n *inspection) checkCall(i int, inSubquery bool) {
 	if n.hidesFunctionName(i) {
-		n.found(KindRefused, i, `a function's name is written with U&"…" escapes; write it plainly`)
+		n.record(KindRefused, i, `a function's name is written with U&"…" escapes; write it plainly`)
 	}
 	name := n.calledFunction(i)
 	if name == "" {
@@ -181,32 +183,33 @@ func (n *inspection) call(i int, inSubquery bool) {
 	}
 	switch hazardOf(name) {
 	case changesState:
-		if n.sideEffect = true; !keepsData(name) {
+		n.sideEffect = true
+		if !keepsData(name) {
 			n.opaqueCall = name
 		}
-		n.found(KindWrite, i, name+"() has side effects")
+		n.record(KindWrite, i, name+"() has side effects")
 	case runsSQL:
 		n.sideEffect, n.opaqueCall = true, name
-		n.found(KindWrite, i, name+"() runs SQL that cannot be checked")
+		n.record(KindWrite, i, name+"() runs SQL that cannot be checked")
 	case touchesFiles:
-		n.found(KindRefused, i, name+"() reaches the database server's files")
+		n.record(KindRefused, i, name+"() reaches the database server's files")
 	case crashesNode:
-		n.found(KindRefused, i, name+"() stops the node")
+		n.record(KindRefused, i, name+"() stops the node")
 	}
 }
 
-// tableSource checks KWDB's [ statement ], which must be told from ARRAY[update] and a[delete].
+// checkTableSource checks KWDB's [ statement ], which must be told from ARRAY[update] and a[delete].
 // INSERT and UPSERT are found by their INTO, and WITH wherever it stands.
-func (n *inspection) tableSource(opener int) {
+func (n *inspection) checkTableSource(opener int) {
 	head, closer := opener+1, n.Next(opener)-1
 	switch n.Word(head) {
 	case "delete":
 		if n.Word(head+1) == "from" {
-			n.foundWrite(head, "inside [ ]")
+			n.recordWrite(head, "inside [ ]")
 		}
 	case "update":
 		if n.Symbol(head+1) != ',' && n.Find(head+2, closer, "set") < closer {
-			n.foundWrite(head, "inside [ ]")
+			n.recordWrite(head, "inside [ ]")
 		}
 	case "explain":
 		if n.Keyword(opener-1) != "array" && (n.Kind(head+1) == Word || n.Symbol(head+1) == '(') {
