@@ -6,6 +6,7 @@ package overlap
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -21,18 +22,23 @@ type Batch struct {
 	timeColumn column
 	clock      clock
 	now        time.Time
-	// valueColumns, primaryTags and plainTags are the table's columns after the time, by their part.
-	valueColumns, primaryTags, plainTags []column
+	// valueColumns, primaryTags and ordinaryTags are the table's columns after the time.
+	valueColumns, primaryTags, ordinaryTags []column
 
 	devices map[string]*device
 	inserts []*Insert
 	rows    int
-	// gaps are the distinct sets of value columns that rows leave without a value, a byte for each column.
-	gaps     []string
-	gapIndex map[string]uint16
+	// nullPatterns are the distinct ways in which rows leave value columns NULL.
+	nullPatterns     []nullPattern
+	nullPatternIndex map[nullPattern]uint16
 	// emptied are the value columns that StoredQuery reads.
 	emptied []int
 }
+
+// nullPattern has a byte for each value column: 1 if the row leaves it NULL.
+type nullPattern string
+
+func (p nullPattern) isNull(column int) bool { return p[column] == 1 }
 
 // device is the rows for one combination of primary tags.
 type device struct {
@@ -46,14 +52,14 @@ type device struct {
 type row struct {
 	time   int64 // in units of the column's precision
 	insert int32
-	gap    uint16
+	nulls  uint16 // an index of nullPatterns
 	// collides says that the table has a reading at this time.
 	collides bool
 }
 
 // NewBatch starts an empty batch. A time without a zone is read in zone, and now decides what is past the retention.
 func NewBatch(table *schema.Table, zone *time.Location, now time.Time) *Batch {
-	b := &Batch{table: table, clock: newClock(table.TimePrecision(), zone), now: now, devices: map[string]*device{}, gapIndex: map[string]uint16{}}
+	b := &Batch{table: table, clock: newClock(table.TimePrecision(), zone), now: now, devices: map[string]*device{}, nullPatternIndex: map[nullPattern]uint16{}}
 	timeName := table.TimeColumn()
 	for _, defined := range table.Columns {
 		switch c := newColumn(defined); {
@@ -64,7 +70,7 @@ func NewBatch(table *schema.Table, zone *time.Location, now time.Time) *Batch {
 		case table.InKey(defined):
 			b.primaryTags = append(b.primaryTags, c)
 		default:
-			b.plainTags = append(b.plainTags, c)
+			b.ordinaryTags = append(b.ordinaryTags, c)
 		}
 	}
 	return b
@@ -75,13 +81,13 @@ type Insert struct {
 	batch *Batch
 	index int32
 	// Where each of the table's columns stands in a row, or -1.
-	time                           int
-	values, primaryTags, plainTags []int
+	time                              int
+	values, primaryTags, ordinaryTags []int
 	// lost marks the value columns that its rows empty in stored readings.
 	lost []bool
-	// rowsBefore and gapsBefore are the batch's counts at its start.
-	rowsBefore, gapsBefore int
-	scratch                []byte
+	// rowsBefore and nullPatternsBefore are the batch's counts at its start.
+	rowsBefore, nullPatternsBefore int
+	scratch                        []byte
 }
 
 // Insert starts the next statement, whose rows have these columns.
@@ -93,8 +99,8 @@ func (b *Batch) Insert(columns []string) (*Insert, error) {
 		return at
 	}
 	in := &Insert{batch: b, index: int32(len(b.inserts)), time: slices.Index(columns, b.timeColumn.Name),
-		values: positions(b.valueColumns), primaryTags: positions(b.primaryTags), plainTags: positions(b.plainTags),
-		lost: make([]bool, len(b.valueColumns)), rowsBefore: b.rows, gapsBefore: len(b.gaps)}
+		values: positions(b.valueColumns), primaryTags: positions(b.primaryTags), ordinaryTags: positions(b.ordinaryTags),
+		lost: make([]bool, len(b.valueColumns)), rowsBefore: b.rows, nullPatternsBefore: len(b.nullPatterns)}
 	if in.time < 0 || slices.Contains(in.primaryTags, -1) {
 		return nil, errNoKey
 	}
@@ -112,16 +118,16 @@ func (b *Batch) DropLastInsert() {
 			delete(b.devices, key)
 		}
 	}
-	for _, gap := range b.gaps[in.gapsBefore:] {
-		delete(b.gapIndex, gap)
+	for _, nulls := range b.nullPatterns[in.nullPatternsBefore:] {
+		delete(b.nullPatternIndex, nulls)
 	}
-	b.inserts, b.rows, b.gaps = b.inserts[:in.index], in.rowsBefore, b.gaps[:in.gapsBefore]
+	b.inserts, b.rows, b.nullPatterns = b.inserts[:in.index], in.rowsBefore, b.nullPatterns[:in.nullPatternsBefore]
 }
 
 var (
-	errNoKey       = errors.New("not every row gives its timestamp and primary tags")
-	errTooManyRows = fmt.Errorf("there are over %d rows; insert them in parts", MaxRows)
-	errTooManyGaps = errors.New("the rows have too many patterns of NULLs; insert them in parts")
+	errNoKey               = errors.New("not every row gives its timestamp and primary tags")
+	errTooManyRows         = fmt.Errorf("there are over %d rows; insert them in parts", MaxRows)
+	errTooManyNullPatterns = errors.New("the rows have too many patterns of NULLs; insert them in parts")
 )
 
 // Add takes one row as wire text, in which nil is NULL.
@@ -145,8 +151,8 @@ func (in *Insert) Add(values [][]byte) error {
 	if err != nil {
 		return err
 	}
-	gap, err := in.gapOf(values)
-	d.rows = append(d.rows, row{time: at, insert: in.index, gap: gap})
+	nulls, err := in.nullPatternOf(values)
+	d.rows = append(d.rows, row{time: at, insert: in.index, nulls: nulls})
 	in.noteTags(d, values)
 	return err
 }
@@ -184,23 +190,24 @@ func appendKey(out []byte, tags []string) []byte {
 	return out
 }
 
-func (in *Insert) gapOf(values [][]byte) (uint16, error) {
-	b, gap := in.batch, in.scratch[:0]
+func (in *Insert) nullPatternOf(values [][]byte) (uint16, error) {
+	b, nulls := in.batch, in.scratch[:0]
 	for _, position := range in.values {
 		if valueAt(values, position) == nil {
-			gap = append(gap, 1)
+			nulls = append(nulls, 1)
 		} else {
-			gap = append(gap, 0)
+			nulls = append(nulls, 0)
 		}
 	}
-	in.scratch = gap
-	index, known := b.gapIndex[string(gap)]
+	in.scratch = nulls
+	index, known := b.nullPatternIndex[nullPattern(nulls)]
 	if !known {
-		if index = uint16(len(b.gaps)); int(index) != len(b.gaps) {
-			return 0, errTooManyGaps
+		if len(b.nullPatterns) > math.MaxUint16 {
+			return 0, errTooManyNullPatterns
 		}
-		b.gaps = append(b.gaps, string(gap))
-		b.gapIndex[string(gap)] = index
+		index = uint16(len(b.nullPatterns))
+		b.nullPatterns = append(b.nullPatterns, nullPattern(nulls))
+		b.nullPatternIndex[nullPattern(nulls)] = index
 	}
 	return index, nil
 }

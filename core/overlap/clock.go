@@ -10,6 +10,7 @@ import (
 // Now stands in a row for now(), which is one moment for a whole statement and later than any stored reading.
 const Now = "now()"
 
+// Each statement's now() is a time of its own at the top of the range, where no reading lies.
 func nowOf(insert int32) int64 { return math.MaxInt64 - int64(insert) }
 func isNow(at int64) bool      { return at > math.MaxInt64-math.MaxInt32 }
 
@@ -33,15 +34,15 @@ func (c *clock) parse(text []byte) (int64, bool) {
 	if len(text) > 0 && string(text) == c.latest.text {
 		return c.latest.units, true
 	}
-	spelt := string(text)
-	units, ok := c.parseAnew(spelt)
+	spelling := string(text)
+	units, ok := c.parseUncached(spelling)
 	if ok {
-		c.latest.text, c.latest.units = spelt, units
+		c.latest.text, c.latest.units = spelling, units
 	}
 	return units, ok
 }
 
-func (c *clock) parseAnew(text string) (int64, bool) {
+func (c *clock) parseUncached(text string) (int64, bool) {
 	const date = len("2006-01-02")
 	if len(text) < date || text[4] != '-' {
 		n, err := strconv.ParseInt(text, 10, 64)

@@ -21,7 +21,7 @@ const (
 	Unknown  Rule = ""                  // this user may not read the setting
 )
 
-// Finding is what one statement's rows meet.
+// Finding is what one statement's rows do to the table's readings.
 type Finding struct {
 	Rule Rule
 	// Unseen says that the table is empty, but the rows could not be read beforehand.
@@ -81,8 +81,9 @@ func (b *Batch) findCollisions(rows []row, oldestKept int64, findings []Finding)
 			f.Repeats++
 		case followsAnother:
 			f.Collisions++
-			for position, earlierGap := range []byte(b.gaps[rows[i-1].gap]) {
-				if earlierGap == 0 && b.gaps[r.gap][position] == 1 {
+			earlier, later := b.nullPatterns[rows[i-1].nulls], b.nullPatterns[r.nulls]
+			for position := range b.valueColumns {
+				if !earlier.isNull(position) && later.isNull(position) {
 					b.inserts[r.insert].lost[position] = true
 				}
 			}
@@ -119,7 +120,7 @@ func (f Finding) LostColumns() []string {
 	return f.EmptiedColumns
 }
 
-// Add takes in what another statement's rows meet in the same table.
+// Add adds another statement's finding for the same table.
 func (f *Finding) Add(other Finding) {
 	union := func(a, b []string) []string {
 		return append(slices.Clone(a), slices.DeleteFunc(slices.Clone(b), func(name string) bool { return slices.Contains(a, name) })...)

@@ -1,7 +1,6 @@
 package overlap
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -25,6 +24,14 @@ func (b *Batch) Replaces(stored [][]byte) bool {
 	if d == nil || !ok {
 		return false
 	}
-	_, found := slices.BinarySearchFunc(d.rows, at, func(r row, at int64) int { return cmp.Compare(r.time, at) })
+	_, found := d.firstAt(at)
 	return found
 }
+
+// WholeStoredQuery is StoredQuery with every column and tag, for IsMet.
+func (b *Batch) WholeStoredQuery() string {
+	return b.storedQuery(slices.Concat(b.valueColumns, b.ordinaryTags))
+}
+
+// IsMet is Replaces, for a row of WholeStoredQuery.
+func (b *Batch) IsMet(stored [][]byte) bool { return b.Replaces(stored) }

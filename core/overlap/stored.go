@@ -17,7 +17,7 @@ const (
 	maxWindows = 16
 )
 
-// StoredQuery reads the readings that the rows may meet, for AddStored. It is "" if they can meet none.
+// StoredQuery reads the readings that the rows may replace, for AddStored. It is "" if there can be none.
 // No row may be added after it.
 func (b *Batch) StoredQuery() string {
 	var emptied []column
@@ -53,7 +53,7 @@ func (b *Batch) sortRows() {
 // emptiedColumns are the value columns that some row leaves without a value.
 func (b *Batch) emptiedColumns() (columns []int) {
 	for i := range b.valueColumns {
-		if slices.ContainsFunc(b.gaps, func(gap string) bool { return gap[i] == 1 }) {
+		if slices.ContainsFunc(b.nullPatterns, func(p nullPattern) bool { return p.isNull(i) }) {
 			columns = append(columns, i)
 		}
 	}
@@ -62,8 +62,8 @@ func (b *Batch) emptiedColumns() (columns []int) {
 
 type window struct{ first, last int64 }
 
-// windows covers the rows' times, but for the longest stretches that none of them lies in. So a
-// row from last year and one from today do not have the whole year read.
+// windows covers the rows' times and skips the longest empty stretches, so that a row from last
+// year and one from today do not have the whole year read.
 func (b *Batch) windows() []window {
 	times := make([]int64, 0, b.rows)
 	for _, d := range b.devices {
@@ -139,11 +139,11 @@ func (b *Batch) AddStored(stored [][]byte) {
 	for i := first; i < len(d.rows) && d.rows[i].time == at; i++ {
 		r := &d.rows[i]
 		r.collides = true
-		if i+1 < len(d.rows) && d.rows[i+1].time == at && d.rows[i+1].insert == r.insert {
-			continue // a later row of the statement takes its place
+		if isSuperseded := i+1 < len(d.rows) && d.rows[i+1].time == at && d.rows[i+1].insert == r.insert; isSuperseded {
+			continue
 		}
 		for n, position := range b.emptied {
-			if b.gaps[r.gap][position] == 1 && valueAt(stored, len(b.primaryTags)+1+n) != nil {
+			if b.nullPatterns[r.nulls].isNull(position) && valueAt(stored, len(b.primaryTags)+1+n) != nil {
 				b.inserts[r.insert].lost[position] = true
 			}
 		}
@@ -164,22 +164,6 @@ func (in *Insert) Claim(values [][]byte) bool {
 	}
 	d.rows[first].collides = true
 	return true
-}
-
-// WholeStoredQuery is StoredQuery with every column and tag, for IsMet.
-func (b *Batch) WholeStoredQuery() string {
-	return b.storedQuery(slices.Concat(b.valueColumns, b.plainTags))
-}
-
-// IsMet reports whether a row of the batch has the device and time of a row of WholeStoredQuery.
-func (b *Batch) IsMet(stored [][]byte) bool {
-	d := b.storedDevice(stored)
-	at, ok := b.clock.parse(valueAt(stored, len(b.primaryTags)))
-	if d == nil || !ok {
-		return false
-	}
-	_, found := d.firstAt(at)
-	return found
 }
 
 func (d *device) firstAt(at int64) (index int, found bool) {

@@ -14,7 +14,7 @@ func (f Finding) Warnings(hasRun bool) (warnings []string) {
 		warnings = f.collisionWarnings(hasRun)
 	}
 	if f.Repeats > 0 {
-		warn("%s the device and timestamp of another of its rows: %s.", counted(f.Repeats, "row repeats", "rows repeat"), f.survivor())
+		warn("%s the device and timestamp of another of its rows: %s.", counted(f.Repeats, "row repeats", "rows repeat"), f.fateOfRepeats())
 	}
 	if f.Expired > 0 {
 		fate := "is not stored"
@@ -55,7 +55,7 @@ func (f Finding) collisionWarnings(hasRun bool) []string {
 	return warnings
 }
 
-func (f Finding) survivor() string {
+func (f Finding) fateOfRepeats() string {
 	switch f.Rule {
 	case Discard:
 		return "only the first is stored"
@@ -74,4 +74,6 @@ func counted(n int64, one, many string) string {
 	return fmt.Sprintf("%d %s", n, many)
 }
 
-func shortList(names []string) string { return result.Cut(schema.QuotedList(names), 200) }
+const maxListBytes = 200
+
+func shortList(names []string) string { return result.Cut(schema.QuotedList(names), maxListBytes) }
