@@ -72,19 +72,19 @@ func (c *Change) Reads() [][]string {
 
 // RedirectsNames reports a setting after which a bare name may mean another table.
 func (c *Change) RedirectsNames() bool {
-	return c.Verb == "use" || c.sets("database", "search_path", "schema")
+	return c.Verb == "use" || c.mayChangeSetting("database", "search_path", "schema")
 }
 
-// sets reports a statement that may change one of the settings.
-func (c *Change) sets(settings ...string) bool {
+// mayChangeSetting reports a statement that may change one of the settings.
+func (c *Change) mayChangeSetting(settings ...string) bool {
 	o := c.outline
 	if c.Verb == "set" || c.Verb == "reset" {
-		return slices.ContainsFunc(settings, func(setting string) bool { return names(o.Range, setting) })
+		return slices.ContainsFunc(settings, func(setting string) bool { return mentions(o.Range, setting) })
 	}
 	return c.Verb == "discard" || o.Calls(func(function string) bool { return function == "set_config" })
 }
 
-func names(r sqltext.Range, name string) bool {
+func mentions(r sqltext.Range, name string) bool {
 	for i := r.From; i < r.To; i++ {
 		if r.Tokens.Name(i) == name {
 			return true

@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -21,7 +22,7 @@ type Terms struct {
 	OnDanger OnDanger
 	// ExpectRows, unless it is nil, must be the report's count.
 	ExpectRows *int64
-	// RefuseConflicts says that no row may meet another with the same key.
+	// RefuseConflicts says that no row may have the key of another.
 	RefuseConflicts bool
 }
 
@@ -74,14 +75,10 @@ func (r Report) unmetExpectation(expected *int64) string {
 	return reason
 }
 
-// conflict says how rows meet, or may meet, others with the same key.
+// conflict says how rows have, or may have, the key of others. It is "" if none does.
 func (r Report) conflict() string {
-	meets := r.blind != ""
-	for _, m := range r.meetings {
-		meets = meets || m.Collisions > 0 || m.Repeats > 0
-	}
 	switch {
-	case meets:
+	case r.whyUncompared != "", slices.ContainsFunc(r.findings, tableFinding.hasConflicts):
 		return strings.Join(r.lossWarnings(false), " ")
 	case r.replacesByKey:
 		return "The statement overwrites rows whose key exists, and those are not counted; a plain INSERT fails on them."

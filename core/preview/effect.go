@@ -11,6 +11,8 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
+const maxWarningBytes = 400
+
 // Effect is what one statement would do.
 type Effect struct {
 	Statement string `json:"statement,omitempty"`
@@ -33,19 +35,22 @@ type Effect struct {
 	Danger    string `json:"-"`
 	Forbidden string `json:"-"`
 
-	// meetings are what its rows meet, for each time-series table. blind is why that is not known.
-	meetings      []meeting
-	blind         string
+	// findings say what its new rows do to the stored readings, for each time-series table.
+	findings []tableFinding
+	// whyUncompared is why those are not known, or "".
+	whyUncompared string
 	replacesByKey bool
-	// unsaved is why its rows cannot be saved.
-	unsaved string
+	// whyUnsaved is why its rows cannot be saved.
+	whyUnsaved string
 }
 
-type meeting struct {
+type tableFinding struct {
 	table string
 	overlap.Finding
 	saved bool
 }
+
+func (m tableFinding) hasConflicts() bool { return m.Collisions > 0 || m.Repeats > 0 }
 
 // Loss is a table or column that would go, and the rows or values in it.
 type Loss struct {
@@ -74,32 +79,35 @@ func (s *Step) Effect(mayBeTimeSeries func(table []string) bool) Effect {
 	}
 	for _, change := range append(s.Nested(), s.Change) {
 		e.replacesByKey = e.replacesByKey || change.replacesByKey() || change.Verb == "merge"
-		isCounted := change == s.Change && change.outline.Action == sqltext.Inserts
-		if addsRows := change.IsInsert() || change.outline.Action == sqltext.Imports; addsRows && !isCounted &&
-			change.Targets != nil && mayBeTimeSeries(change.Targets[0]) {
-			e.blind = cmp.Or(s.Obstacle(), "no SELECT shows its rows")
+		if s.cannotReadRowsOf(change) && mayBeTimeSeries(change.Targets[0]) {
+			e.whyUncompared = cmp.Or(s.Obstacle(), "no SELECT shows its rows")
 		}
 	}
 	return e
 }
 
-// Meets takes what the rows of an INSERT meet in a time-series table.
+// cannotReadRowsOf reports a change that adds rows to a table, but is not the step's own plain INSERT.
+func (s *Step) cannotReadRowsOf(change *Change) bool {
+	addsRows := change.IsInsert() || change.outline.Action == sqltext.Imports
+	isPlainInsert := change == s.Change && change.outline.Action == sqltext.Inserts
+	return addsRows && !isPlainInsert && change.Targets != nil
+}
+
+// Meets records what an INSERT's rows do to the readings in a time-series table.
 func (e *Effect) Meets(table string, finding overlap.Finding) {
-	e.meetings = append(e.meetings, meeting{table: table, Finding: finding})
+	e.findings = append(e.findings, tableFinding{table: table, Finding: finding})
 	if finding.Overwritten() > 0 && e.Danger == "" {
 		e.Danger = finding.Warnings(false)[0]
 	}
 }
 
-// CannotMeet says why it is not known what those rows meet. They may then overwrite anything.
+// CannotMeet records why those rows cannot be compared with the table. They may then overwrite anything.
 func (e *Effect) CannotMeet(reason string) {
-	if e.blind = reason; e.Danger == "" {
-		e.Danger = blindWarning(reason)
+	if e.whyUncompared = reason; e.Danger == "" {
+		e.Danger = uncomparedWarning(reason)
 	}
 }
 
-func blindWarning(reason string) string {
+func uncomparedWarning(reason string) string {
 	return result.Cut(mayOverwrite+"; how many do cannot be counted: "+strings.TrimSuffix(reason, ".")+".", maxWarningBytes)
 }
-
-const maxWarningBytes = 400

@@ -27,10 +27,11 @@ func LayoutOf(table *schema.Table, devices bool) (Layout, error) {
 	}
 	var others []string
 	for _, column := range table.Columns {
-		switch isComputed := column.Generation != "" && column.Generation != "IDENTITY"; {
-		case isComputed && slices.Contains(l.Key, column.Name):
+		isComputed, inKey := column.Generation != "" && column.Generation != "IDENTITY", slices.Contains(l.Key, column.Name)
+		switch {
+		case isComputed && inKey:
 			return l, errors.New("the key of " + table.SQLName() + " is computed")
-		case isComputed, slices.Contains(l.Key, column.Name), devices && !column.Tag:
+		case isComputed, inKey, devices && !column.Tag:
 		case column.Hidden && len(l.Key) == 0: // KWDB's rowid
 			l.Key = []string{column.Name}
 		default:

@@ -15,8 +15,8 @@ import (
 // Select runs a derived SELECT, and gives each row to add as wire text, in which nil is NULL.
 type Select func(sql string, add func(row [][]byte) error) error
 
-// maxExpressionsAQuery stays under the number of columns that a SELECT may have.
-const maxExpressionsAQuery = 500
+// maxExpressionsPerQuery stays under the number of columns that a SELECT may have.
+const maxExpressionsPerQuery = 500
 
 // AddRows puts the rows that an INSERT would write to a time-series table into batch. Plain
 // literals are read here; the database is asked for the rest. After an error, batch has none of them.
@@ -46,7 +46,7 @@ func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]b
 		}
 		err = rows.addTo(insert, query)
 	} else { // not under SELECT *, which on KWDB moves the tags behind the other columns
-		err = query(c.with()+"("+c.outline.Source.String()+")", insert.Add)
+		err = query(c.withClause()+"("+c.outline.Source.String()+")", insert.Add)
 	}
 	if err != nil {
 		batch.DropLastInsert()
@@ -91,7 +91,8 @@ func (l literalRows) addTo(insert *overlap.Insert, query Select) error {
 	var waiting []sqltext.Range
 	values := make([][]byte, len(l.columns))
 	for _, row := range l.change.rows {
-		if l.read(row, values, computed); len(computed) > 0 {
+		l.read(row, values, computed)
+		if len(computed) > 0 {
 			waiting = append(waiting, row)
 		} else if err := insert.Add(values); err != nil {
 			return err
@@ -120,7 +121,7 @@ func (l literalRows) read(row sqltext.Range, values [][]byte, computed map[strin
 		case plain && (value == nil || l.readers[i] == nil || l.readers[i](value)):
 			values[i] = value
 		case l.readers[i] == nil:
-			values[i] = someValue
+			values[i] = notNull
 		case i == l.time && isNow(expression):
 			values[i] = []byte(overlap.Now)
 		default:
@@ -131,12 +132,12 @@ func (l literalRows) read(row sqltext.Range, values [][]byte, computed map[strin
 	}
 }
 
-// someValue stands for a value that is not NULL, and is not looked at.
-var someValue = []byte{}
+// notNull stands for a value that is not NULL, and is not looked at.
+var notNull = []byte{}
 
 func (l literalRows) compute(computed map[string][]byte, query Select) error {
-	for casts := range slices.Chunk(slices.Sorted(maps.Keys(computed)), maxExpressionsAQuery) {
-		sql := l.change.with() + "SELECT " + strings.Join(casts, ", ")
+	for casts := range slices.Chunk(slices.Sorted(maps.Keys(computed)), maxExpressionsPerQuery) {
+		sql := l.change.withClause() + "SELECT " + strings.Join(casts, ", ")
 		if err := query(sql, func(row [][]byte) error {
 			for i, cast := range casts {
 				computed[cast] = slices.Clone(row[i])

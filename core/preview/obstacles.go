@@ -16,18 +16,18 @@ func (c *Change) Obstacle() string {
 	case len(o.Nested) > 0:
 		return "it holds " + newChange(o.Nested[0]).withArticle() + " inside another statement; send that by itself"
 	case c.IsRowChange():
-		return c.miscount()
+		return c.whyCountWouldDiffer()
 	case o.Action == sqltext.Removes:
 		return ""
 	}
 	return "no SELECT shows what this " + strings.ToUpper(c.Verb) + " does"
 }
 
-// miscount is why the derived SELECT, or the number of literal rows, would differ from the write. It is "" if neither would.
-func (c *Change) miscount() string {
+// whyCountWouldDiffer is why the derived SELECT, or the number of literal rows, would differ from the write. It is "" if neither would.
+func (c *Change) whyCountWouldDiffer() string {
 	o := c.outline
 	switch {
-	case !o.Conflict.Empty() && (!c.replacesByKey() || o.Conflict.Tokens.Range(o.Conflict.Find("do"), o.Conflict.To).Has("where")):
+	case c.maySkipConflicts():
 		return "ON CONFLICT may pass over some of its rows"
 	case len(c.rows) == 1 && c.rows[0].Calls(returnsSet):
 		return "a function in VALUES returns a set of rows; write it as INSERT … SELECT"
@@ -39,6 +39,16 @@ func (c *Change) miscount() string {
 		return "random() picks other rows each time"
 	}
 	return ""
+}
+
+// maySkipConflicts reports ON CONFLICT DO NOTHING, or DO UPDATE with a WHERE.
+func (c *Change) maySkipConflicts() bool {
+	conflict := c.outline.Conflict
+	if conflict.Empty() {
+		return false
+	}
+	action := conflict.Tokens.Range(conflict.Find("do"), conflict.To)
+	return !c.replacesByKey() || action.Has("where")
 }
 
 func isRandom(r sqltext.Range) bool {
@@ -54,7 +64,7 @@ func (c *Change) targetIsShadowed() bool {
 	})
 }
 
-// selectList is the output columns of an INSERT's query, if they have no say in which rows it gives.
+// selectList is the output columns of an INSERT's query, or empty where they affect which rows it gives.
 func (c *Change) selectList() sqltext.Range {
 	source := c.outline.Source
 	if !source.Begins("select") || source.Begins("select", "distinct") || source.Has("union", "intersect", "except", "group") {

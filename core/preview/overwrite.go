@@ -38,7 +38,7 @@ func (c *Change) Overwrites(table *schema.Table, params [][]byte) (o Overwrites,
 			if ok = ok && at >= 0 && at < len(values); !ok {
 				return ""
 			}
-			return inlined(values[at], params)
+			return withParameterInlined(values[at], params)
 		}
 		ok = true
 		var tags []string
@@ -82,8 +82,8 @@ func timeLiteral(value string, precision int) string {
 	return sqltext.QuoteString(at.UTC().Format(time.RFC3339Nano))
 }
 
-// inlined writes a parameter as a quoted literal, so that rows of one device compare equal.
-func inlined(value sqltext.Range, params [][]byte) string {
+// withParameterInlined writes a parameter as a quoted literal, so that rows of one device compare equal.
+func withParameterInlined(value sqltext.Range, params [][]byte) string {
 	if text, plain := plainValue(value, params); plain && text != nil && value.Tokens.Kind(value.From) == sqltext.Placeholder {
 		return sqltext.QuoteString(string(text))
 	}

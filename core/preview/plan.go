@@ -31,7 +31,7 @@ func (c *Change) Plan(timeSeries *schema.Table) Plan {
 	} else if c.replacesByKey() {
 		p.Warnings = []string{"A row whose key exists would overwrite it; how many do is not counted."}
 	}
-	with := c.with()
+	with := c.withClause()
 	switch {
 	case p.Obstacle != "":
 	case c.rows != nil:
@@ -42,23 +42,23 @@ func (c *Change) Plan(timeSeries *schema.Table) Plan {
 		p.countRowsOf(with, "SELECT * FROM ("+o.Source.String()+") AS source")
 	case c.Verb == "update" && timeSeries != nil:
 		p.Devices = true
-		p.countRowsOf(with, "SELECT DISTINCT "+schema.QuotedList(timeSeries.PrimaryKey)+c.matching())
+		p.countRowsOf(with, "SELECT DISTINCT "+schema.QuotedList(timeSeries.PrimaryKey)+c.fromAndWhere())
 	case !o.Tail.Empty():
-		p.countRowsOf(with, "SELECT *"+c.matching()+" "+o.Tail.String())
+		p.countRowsOf(with, "SELECT *"+c.fromAndWhere()+" "+o.Tail.String())
 	default:
-		p.Count, p.Sample = with+"SELECT count(*)"+c.matching(), with+"SELECT *"+c.matching()
+		p.Count, p.Sample = with+"SELECT count(*)"+c.fromAndWhere(), with+"SELECT *"+c.fromAndWhere()
 	}
 	return p
 }
 
-func (c *Change) with() string { return c.outline.With.String() + " " }
+func (c *Change) withClause() string { return c.outline.With.String() + " " }
 
 func (p *Plan) countRowsOf(with, query string) {
 	p.Count, p.Sample = with+"SELECT count(*) FROM ("+query+") AS affected", with+query
 }
 
-// matching is the FROM and WHERE of the rows that change. EXISTS counts a row once, however many it joins.
-func (c *Change) matching() string {
+// fromAndWhere is the FROM and WHERE of the rows that change. EXISTS counts a row once, however many it joins.
+func (c *Change) fromAndWhere() string {
 	o, where := c.outline, ""
 	if !o.Where.Empty() {
 		where = " WHERE " + o.Where.String()
@@ -106,7 +106,7 @@ func (c *Change) NameChecks() (checks []string) {
 		if !o.Joined.Empty() {
 			tables += ", " + o.Joined.String()
 		}
-		checks = append(checks, c.with()+"SELECT "+strings.Join(values, ", ")+" FROM "+tables+" LIMIT 0")
+		checks = append(checks, c.withClause()+"SELECT "+strings.Join(values, ", ")+" FROM "+tables+" LIMIT 0")
 	}
 	return checks
 }

@@ -11,7 +11,11 @@ import (
 	"kwdb-mcp-server/core/result"
 )
 
-const maxListed = 20
+const (
+	maxListed = 20
+	// The echoed SQL takes at most maxEchoBytes, and one part in echoParts of the result.
+	maxEchoBytes, echoParts = 1024, 24
+)
 
 // shortened keeps the first n items of each list, and says how many others there were.
 func (r Report) shortened(n int) Report {
@@ -36,7 +40,7 @@ func (r Report) Envelope(query string, maxBytes int) ([]byte, error) {
 			Report
 			Overwritten json.RawMessage `json:"overwritten_rows,omitempty"`
 			Metadata    metadata        `json:"metadata"`
-		}{"preview", true, r.shortened(listed), r.overwrittenJSON(), metadata{result.Cut(query, min(1024, maxBytes/24))}})
+		}{"preview", true, r.shortened(listed), r.overwrittenJSON(), metadata{result.Cut(query, min(maxEchoBytes, maxBytes/echoParts))}})
 		if err != nil {
 			return nil, err
 		}

@@ -23,13 +23,16 @@ type Report struct {
 // maxWarnings bounds the work on a long script, whose first warnings say enough.
 const maxWarnings = 200
 
+// maxStatementBytes is enough to tell the statements of a script apart.
+const maxStatementBytes = 100
+
 // NewReport adds up the effects of a script's statements.
 func NewReport(effects []Effect) Report {
 	r := Report{Effect: Effect{AffectedRows: new(int64), Warnings: []string{}}}
 	for _, e := range effects {
 		r.addFacts(e)
 	}
-	r.countMeetings()
+	r.addUpFindings()
 	r.warnOfUndo()
 	for _, warning := range r.lossWarnings(false) {
 		r.Warn("%s", warning)
@@ -44,7 +47,7 @@ func NewReport(effects []Effect) Report {
 			r.Sample, r.Counts = e.Sample, e.Counts
 		} else {
 			r.StatementCount++
-			r.Statements = append(r.Statements, Effect{Statement: result.Cut(e.Statement, 100), AffectedRows: e.AffectedRows, Counts: e.Counts})
+			r.Statements = append(r.Statements, Effect{Statement: result.Cut(e.Statement, maxStatementBytes), AffectedRows: e.AffectedRows, Counts: e.Counts})
 		}
 	}
 	return r
@@ -60,15 +63,15 @@ func (r *Report) addFacts(e Effect) {
 		r.OverwrittenRows = sum(r.OverwrittenRows, *e.OverwrittenRows)
 	}
 	r.WouldLose = append(r.WouldLose, e.WouldLose...)
-	r.Danger, r.Forbidden, r.blind = cmp.Or(r.Danger, e.Danger), cmp.Or(r.Forbidden, e.Forbidden), cmp.Or(r.blind, e.blind)
+	r.Danger, r.Forbidden, r.whyUncompared = cmp.Or(r.Danger, e.Danger), cmp.Or(r.Forbidden, e.Forbidden), cmp.Or(r.whyUncompared, e.whyUncompared)
 	r.addUndoable(e)
 	r.replacesByKey = r.replacesByKey || e.replacesByKey
-	for _, m := range e.meetings {
-		if at := slices.IndexFunc(r.meetings, func(known meeting) bool { return known.table == m.table }); at >= 0 {
-			r.meetings[at].Add(m.Finding)
-			r.meetings[at].saved = r.meetings[at].saved || m.saved
+	for _, m := range e.findings {
+		if at := slices.IndexFunc(r.findings, func(known tableFinding) bool { return known.table == m.table }); at >= 0 {
+			r.findings[at].Add(m.Finding)
+			r.findings[at].saved = r.findings[at].saved || m.saved
 		} else {
-			r.meetings = append(r.meetings, m)
+			r.findings = append(r.findings, m)
 		}
 	}
 }
@@ -80,8 +83,8 @@ func sum(total *int64, n int64) *int64 {
 	return new(*total + n)
 }
 
-func (r *Report) countMeetings() {
-	for _, m := range r.meetings {
+func (r *Report) addUpFindings() {
+	for _, m := range r.findings {
 		r.OverwrittenRows = sum(r.OverwrittenRows, m.Overwritten())
 		if m.Discarded() > 0 {
 			r.DiscardedRows = sum(r.DiscardedRows, m.Discarded())
@@ -90,14 +93,14 @@ func (r *Report) countMeetings() {
 			r.LostColumns = append(r.LostColumns, r.qualified(m.table, ".", column))
 		}
 	}
-	if r.blind != "" {
+	if r.whyUncompared != "" {
 		r.OverwrittenRows = nil
 	}
 }
 
 // qualified names the table only where there are several.
 func (r *Report) qualified(table, separator, text string) string {
-	if len(r.meetings) == 1 {
+	if len(r.findings) == 1 {
 		return text
 	}
 	return table + separator + text
@@ -105,7 +108,7 @@ func (r *Report) qualified(table, separator, text string) string {
 
 // lossWarnings say what time-series INSERTs lose, of the table's values or their own.
 func (r *Report) lossWarnings(hasRun bool) (warnings []string) {
-	for _, m := range r.meetings {
+	for _, m := range r.findings {
 		for _, warning := range m.Warnings(hasRun) {
 			if m.saved {
 				warning = wordedAsSaved(warning)
@@ -113,13 +116,13 @@ func (r *Report) lossWarnings(hasRun bool) (warnings []string) {
 			warnings = append(warnings, r.qualified(m.table, ": ", warning))
 		}
 	}
-	if r.blind != "" {
-		warnings = append(warnings, blindWarning(r.blind))
+	if r.whyUncompared != "" {
+		warnings = append(warnings, uncomparedWarning(r.whyUncompared))
 	}
 	return warnings
 }
 
-func (r *Report) insertsReadings() bool { return r.meetings != nil || r.blind != "" }
+func (r *Report) insertsReadings() bool { return r.findings != nil || r.whyUncompared != "" }
 
 // Losses says what the time-series INSERTs among the effects lost, once they have run.
 func (r Report) Losses() []string { return r.lossWarnings(true) }

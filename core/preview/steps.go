@@ -7,129 +7,76 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// Step is a statement of a script, with what the earlier ones do to the names and rows that it finds.
-// Facts are gathered before any of them runs, so those that it would outdate must not be used.
+// Step is a statement of a script, with what the earlier ones do to its names and rows. Facts are
+// gathered before any statement runs, so a step must not use those that an earlier one outdates.
 type Step struct {
 	*Change
 	// Stale says that the rows which it reads may be other than they are now.
 	Stale bool
 	// Follows says that an earlier statement changes rows, which a view may show.
 	Follows bool
-	// Disturbed is why the readings that its INSERT meets cannot be told from the table as it is now, or "".
+	// Disturbed is why its INSERT cannot be compared with the table as it is now, or "".
 	Disturbed string
 	// TagsChanged says that an earlier statement updates its table.
 	TagsChanged bool
 
 	names namespace
-	// findsOtherRows says that the rows which it loses cannot be selected before the script.
-	findsOtherRows bool
-}
-
-// namespace is what names mean at one step.
-type namespace struct {
-	// connected is the connection's database, and used the one that USE has chosen since, or "".
-	connected, used string
-	// unknown says that a name may mean any table.
-	unknown bool
-	// made are the tables that earlier statements create. Steps share its array, each with its own length.
-	made []madeTable
-}
-
-type madeTable struct {
-	key [2]string
-	// table is nil once it is dropped.
-	table *schema.Table
-	// ifMissing says IF NOT EXISTS.
-	ifMissing bool
-}
-
-// Target is a table as a step finds it.
-type Target struct {
-	// Path finds it from a fresh connection, and Key is the same for every spelling of it.
-	Path []string
-	Key  [2]string
-	// Unknown says that the name may mean another table by then.
-	Unknown bool
-	// Made is its definition if an earlier statement creates it. With IfMissing, one that exists now stays.
-	Made      *schema.Table
-	IfMissing bool
-}
-
-// Target resolves a name in the step's statement.
-func (s *Step) Target(path []string) Target {
-	target := s.names.resolve(path)
-	for _, made := range slices.Backward(s.names.made) {
-		if made.key != target.Key {
-			continue
-		}
-		if made.table == nil {
-			target.IfMissing = false
-			break
-		}
-		if target.Made, target.IfMissing = made.table, made.ifMissing; !made.ifMissing {
-			break
-		}
-	}
-	return target
-}
-
-// resolve relies on time-series tables being in the schema public of their database.
-func (n namespace) resolve(path []string) Target {
-	name, database := path[len(path)-1], path[0]
-	if len(path) == 1 || len(path) == 2 && path[0] == "public" {
-		if database = n.connected; n.used != "" {
-			database, path = n.used, []string{n.used, name}
-		}
-	}
-	return Target{Path: path, Key: [2]string{database, name}, Unknown: n.unknown}
+	// mayLoseOtherRows says that the rows which it loses cannot be selected before the script.
+	mayLoseOtherRows bool
 }
 
 // Steps follows a script that runs on a connection to database.
 func Steps(script sqltext.Script, database string) []Step {
-	past := past{names: namespace{connected: database}, changed: map[string]bool{}, disturbed: map[string]bool{},
+	state := scriptState{names: namespace{connected: database}, changed: map[string]bool{}, disturbed: map[string]bool{},
 		widened: map[string]bool{}, updated: map[string]bool{}}
 	steps := make([]Step, len(script.Statements))
 	for i := range steps {
 		change := Parse(&script.Statements[i])
-		steps[i] = past.step(change)
+		steps[i] = state.step(change)
 		if i+1 < len(steps) && !change.IsNeutral() {
-			past.add(change)
+			state.add(change)
 		}
 	}
 	return steps
 }
 
-// past is what a script has done so far. Its maps go by the last part of a name, so they err on the safe side.
-type past struct {
+// scriptState is what a script has done so far. Its maps go by the last part of a name, so they err on the safe side.
+type scriptState struct {
 	names namespace
-	// unsettled says that any SELECT may give other rows, and settingsChanged that any INSERT may store others.
-	unsettled, settingsChanged bool
-	// changed tables have other rows, disturbed ones by more than INSERT and UPDATE. widened ones have new columns.
-	changed, disturbed, widened, updated map[string]bool
+	// allRowsUnknown says that no table can be taken to have the rows that it has now.
+	allRowsUnknown bool
+	// settingsChanged says that the same literals may now be stored as other values.
+	settingsChanged bool
+	// changed tables have other rows than before the script. Of those, updated ones had an UPDATE.
+	changed, updated map[string]bool
+	// disturbed tables were changed by something other than an INSERT or UPDATE.
+	disturbed map[string]bool
+	// widened tables have new columns.
+	widened map[string]bool
 }
 
 func lastPart(path []string) string { return path[len(path)-1] }
 
-func (p *past) step(c *Change) Step {
-	s := Step{Change: c, names: p.names, Follows: len(p.changed) > 0, findsOtherRows: p.findsOtherRows(c)}
-	if s.Follows || p.unsettled || len(p.widened) > 0 {
+func (s *scriptState) step(c *Change) Step {
+	step := Step{Change: c, names: s.names, Follows: len(s.changed) > 0, mayLoseOtherRows: s.mayLoseOtherRows(c)}
+	if step.Follows || s.allRowsUnknown || len(s.widened) > 0 {
 		reads := c.Reads()
-		s.Stale = p.unsettled && c.rows == nil || slices.ContainsFunc(reads, func(path []string) bool {
-			return p.changed[lastPart(path)] || p.widened[lastPart(path)] && !c.namesItsColumns()
+		step.Stale = s.allRowsUnknown && c.rows == nil || slices.ContainsFunc(reads, func(path []string) bool {
+			return s.changed[lastPart(path)] || s.widened[lastPart(path)] && !c.namesItsColumns()
 		})
 	}
 	if !c.IsInsert() || c.Targets == nil {
-		return s
+		return step
 	}
 	name := lastPart(c.Targets[0])
-	s.TagsChanged = p.updated[name]
+	step.TagsChanged = s.updated[name]
 	switch {
-	case p.settingsChanged:
-		s.Disturbed = "an earlier statement of the script changes how its rows are read or stored; put the setting in the connection string, or send it by itself"
-	case s.Stale, p.disturbed[name], p.widened[name] && c.outline.Columns == nil:
-		s.Disturbed = DependsOnEarlier
+	case s.settingsChanged:
+		step.Disturbed = "an earlier statement of the script changes how its rows are read or stored; put the setting in the connection string, or send it by itself"
+	case step.Stale, s.disturbed[name], s.widened[name] && c.outline.Columns == nil:
+		step.Disturbed = DependsOnEarlier
 	}
-	return s
+	return step
 }
 
 // DependsOnEarlier is why a Stale step has no count.
@@ -141,37 +88,37 @@ func (c *Change) namesItsColumns() bool {
 	return len(items) > 0 && !slices.ContainsFunc(items, func(item sqltext.Range) bool { return item.Tokens.Symbol(item.To-1) == '*' })
 }
 
-func (p *past) add(c *Change) {
+func (s *scriptState) add(c *Change) {
 	o := c.outline
 	for _, nested := range o.Nested {
-		p.unsettled = true
-		p.mark(nested.Targets, p.changed, p.disturbed)
-		p.names.unknown = p.names.unknown || nested.Action == sqltext.Unrecognised
+		s.allRowsUnknown = true
+		s.mark(nested.Targets, s.changed, s.disturbed)
+		s.names.unknown = s.names.unknown || nested.Action == sqltext.Unrecognised
 	}
-	p.addSettings(c)
+	s.addSettings(c)
 	switch {
 	case o.Action == sqltext.Inserts:
-		p.mark(o.Targets, p.changed)
+		s.mark(o.Targets, s.changed)
 	case o.Action == sqltext.Updates:
-		p.mark(o.Targets, p.changed, p.updated)
+		s.mark(o.Targets, s.changed, s.updated)
 	case o.Action == sqltext.Deletes, o.Action == sqltext.Imports, c.Verb == "truncate" && !c.Cascades():
-		p.mark(o.Targets, p.changed, p.disturbed)
+		s.mark(o.Targets, s.changed, s.disturbed)
 	case c.Verb == "create" && o.Action == sqltext.Defines && o.Object != "view":
-		p.addCreated(o)
+		s.addCreated(o)
 	case c.Verb == "drop" && c.Object == "table":
-		p.addDropped(c)
+		s.addDropped(c)
 	case c.Verb == "alter" && o.Action == sqltext.Defines && o.Has("add") && !o.Has("rename"):
-		p.mark(o.Targets, p.widened)
+		s.mark(o.Targets, s.widened)
 	case c.Verb == "grant", c.Verb == "revoke", c.Verb == "export":
 	default:
-		p.unsettled = true
-		p.mark(o.Targets, p.disturbed)
+		s.allRowsUnknown = true
+		s.mark(o.Targets, s.disturbed)
 		makesOrRenames := c.Verb == "import" || c.Verb == "alter" && o.Has("rename")
-		p.names.unknown = p.names.unknown || makesOrRenames || o.Action == sqltext.Unrecognised
+		s.names.unknown = s.names.unknown || makesOrRenames || o.Action == sqltext.Unrecognised
 	}
 }
 
-func (p *past) mark(paths [][]string, sets ...map[string]bool) {
+func (s *scriptState) mark(paths [][]string, sets ...map[string]bool) {
 	for _, path := range paths {
 		for _, set := range sets {
 			set[lastPart(path)] = true
@@ -179,13 +126,13 @@ func (p *past) mark(paths [][]string, sets ...map[string]bool) {
 	}
 }
 
-func (p *past) addSettings(c *Change) {
+func (s *scriptState) addSettings(c *Change) {
 	if database, ok := c.usedDatabase(); ok {
-		p.names.used = database
+		s.names.used = database
 	} else if c.RedirectsNames() {
-		p.names.unknown, p.unsettled = true, true
+		s.names.unknown, s.allRowsUnknown = true, true
 	}
-	p.settingsChanged = p.settingsChanged || c.sets("timezone", "zone", "datestyle", "dedup")
+	s.settingsChanged = s.settingsChanged || c.mayChangeSetting("timezone", "zone", "datestyle", "dedup")
 }
 
 // usedDatabase is the name in USE name, or SET database = name.
@@ -201,23 +148,49 @@ func (c *Change) usedDatabase() (string, bool) {
 	return "", false
 }
 
-func (p *past) addCreated(o *sqltext.Outline) {
+func (s *scriptState) addCreated(o *sqltext.Outline) {
 	if o.Object != "table" {
 		return
 	}
-	p.mark(o.Targets, p.changed)
-	target := p.names.resolve(o.Targets[0])
+	s.mark(o.Targets, s.changed)
+	target := s.names.resolve(o.Targets[0])
 	ifMissing := o.Tokens.Range(o.From, o.Definition.From).Has("exists")
-	p.names.made = append(p.names.made, madeTable{target.Key, schema.Defined(o, target.Path), ifMissing})
+	s.names.made = append(s.names.made, madeTable{target.Key, schema.Defined(o, target.Path), ifMissing})
 	if !ifMissing { // it starts empty, whatever became of an earlier table of its name
-		delete(p.disturbed, lastPart(target.Path))
+		delete(s.disturbed, lastPart(target.Path))
 	}
 }
 
-func (p *past) addDropped(c *Change) {
-	p.mark(c.Targets, p.changed, p.disturbed)
-	p.unsettled = p.unsettled || c.Cascades()
+func (s *scriptState) addDropped(c *Change) {
+	s.mark(c.Targets, s.changed, s.disturbed)
+	s.allRowsUnknown = s.allRowsUnknown || c.Cascades()
 	for _, path := range c.Targets {
-		p.names.made = append(p.names.made, madeTable{key: p.names.resolve(path).Key})
+		s.names.made = append(s.names.made, madeTable{key: s.names.resolve(path).Key})
 	}
+}
+
+// mayLoseOtherRows reports that a SELECT before the script may miss a row that c is the first to change.
+// Earlier changes to its own table do no harm while its WHERE looks at each row alone: a row that they
+// left as it was matches then as it does now.
+func (s *scriptState) mayLoseOtherRows(c *Change) bool {
+	switch {
+	case !c.LosesRows() || c.Targets == nil:
+		return false
+	case s.allRowsUnknown, s.settingsChanged, slices.ContainsFunc(c.Targets, func(path []string) bool { return s.widened[lastPart(path)] }):
+		return true
+	case c.ReadsOtherRows() && (s.names.used != "" || len(s.changed) > 0 && s.changesWhatItReads(c)):
+		return true
+	}
+	hasOrderOrLimit := !c.outline.Tail.Empty()
+	return hasOrderOrLimit && s.changed[lastPart(c.Targets[0])]
+}
+
+func (s *scriptState) changesWhatItReads(c *Change) bool {
+	o := c.outline
+	for i := o.From; i < o.To; i++ {
+		if inTarget := i >= o.Table.From && i < o.Table.To; !inTarget && s.changed[o.Tokens.Name(i)] && o.Tokens.Symbol(i+1) != '.' {
+			return true
+		}
+	}
+	return false
 }

@@ -13,24 +13,26 @@ func (c *Change) timeSeriesWarnings(table *schema.Table) []string {
 	warnings := []string{timeSeriesWrite}
 	switch c.Verb {
 	case "delete":
-		if warnings = []string{timeSeriesDelete}; c.exceedsFilter(table) {
+		if warnings = []string{timeSeriesDelete}; c.hasUnsupportedFilter(table) {
 			warnings = append(warnings, "KWDB is likely to refuse it: a time-series DELETE takes only = on primary tags, for one value each, "+
 				"and comparisons of the timestamp with plain literals.")
 		}
 	case "update":
-		unmatched := slices.ContainsFunc(table.PrimaryKey, func(tag string) bool { return !names(c.outline.Where, tag) })
-		if unmatched || c.exceedsFilter(table) || c.setsOtherThanTags(table) {
+		unmatched := slices.ContainsFunc(table.PrimaryKey, func(tag string) bool { return !mentions(c.outline.Where, tag) })
+		if unmatched || c.hasUnsupportedFilter(table) || c.setsOtherThanTags(table) {
 			warnings = append(warnings, "KWDB is likely to refuse it: a time-series UPDATE sets only ordinary tags, and needs = on every primary tag.")
 		}
 	}
 	return warnings
 }
 
-func (c *Change) exceedsFilter(table *schema.Table) bool {
+// hasUnsupportedFilter reports a WHERE that does more than match each primary tag once and compare the time with literals.
+func (c *Change) hasUnsupportedFilter(table *schema.Table) bool {
 	where, t, matched := c.outline.Where, c.outline.Tokens, map[string]bool{}
 	for i := where.From; i < where.To; i++ {
 		if column, named := table.Column(t.Name(i)); named && column.Name != table.TimeColumn() {
-			if !table.InKey(column) || t.Symbol(i+1) != '=' && t.Symbol(i-1) != '=' || matched[column.Name] {
+			isEquality := t.Symbol(i+1) == '=' || t.Symbol(i-1) == '='
+			if !table.InKey(column) || !isEquality || matched[column.Name] {
 				return true
 			}
 			matched[column.Name] = true

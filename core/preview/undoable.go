@@ -9,32 +9,32 @@ import (
 
 const (
 	timeSeriesWrite = "A time-series write is not reversible, even in a transaction."
-	truncates       = "TRUNCATE is not reversible."
+	truncateDanger  = "TRUNCATE is not reversible."
 	savedFirst      = "The rows that it removes or replaces are saved first, and undo-write can put them back."
 )
 
-// onceSaved has what is still true of a statement whose rows are saved.
-var onceSaved = map[string]string{
+// savedWording has what is still true of a statement whose rows are saved.
+var savedWording = map[string]string{
 	timeSeriesDelete: "A time-series DELETE takes effect at once, even in a transaction.",
 	timeSeriesWrite:  "A time-series write takes effect at once, even in a transaction.",
-	truncates:        "TRUNCATE removes every row.",
+	truncateDanger:   "TRUNCATE removes every row.",
 }
 
 // Saved says that the rows which the statement removes or replaces are saved before it runs.
 func (e *Effect) Saved() {
 	e.Undoable = new(true)
 	e.Danger = wordedAsSaved(e.Danger)
-	e.Warnings, e.meetings = slices.Clone(e.Warnings), slices.Clone(e.meetings)
+	e.Warnings, e.findings = slices.Clone(e.Warnings), slices.Clone(e.findings)
 	for i := range e.Warnings {
 		e.Warnings[i] = wordedAsSaved(e.Warnings[i])
 	}
-	for i := range e.meetings {
-		e.meetings[i].saved = true
+	for i := range e.findings {
+		e.findings[i].saved = true
 	}
 }
 
 func wordedAsSaved(text string) string {
-	if reworded, ok := onceSaved[text]; ok {
+	if reworded, ok := savedWording[text]; ok {
 		return reworded
 	}
 	return strings.Replace(text, ", which is not reversible.", ".", 1)
@@ -42,15 +42,15 @@ func wordedAsSaved(text string) string {
 
 // NotSaved says why they cannot be.
 func (e *Effect) NotSaved(reason string) {
-	e.Undoable, e.unsaved = new(false), strings.TrimSuffix(reason, ".")
+	e.Undoable, e.whyUnsaved = new(false), strings.TrimSuffix(reason, ".")
 }
 
 // Overwrites gives the readings that a time-series INSERT replaces, or why they are not known.
-func (e *Effect) Overwrites() (rows int64, blind string) {
-	for _, m := range e.meetings {
+func (e *Effect) Overwrites() (rows int64, whyUncompared string) {
+	for _, m := range e.findings {
 		rows += m.Overwritten()
 	}
-	return rows, e.blind
+	return rows, e.whyUncompared
 }
 
 func (r *Report) addUndoable(e Effect) {
@@ -59,8 +59,8 @@ func (r *Report) addUndoable(e Effect) {
 	}
 	r.savesSome = r.savesSome || *e.Undoable
 	r.Undoable = new(*e.Undoable && (r.Undoable == nil || *r.Undoable))
-	if r.unsaved == "" {
-		r.unsaved = e.unsaved
+	if r.whyUnsaved == "" {
+		r.whyUnsaved = e.whyUnsaved
 	}
 }
 
@@ -70,15 +70,15 @@ func (r Report) Unsaved() string {
 	case r.Undoable == nil || *r.Undoable:
 		return ""
 	case r.savesSome:
-		return result.Cut("Only part of what it removes or replaces can be saved for undo-write, since for one statement "+r.unsaved+".", maxWarningBytes)
+		return result.Cut("Only part of what it removes or replaces can be saved for undo-write, since for one statement "+r.whyUnsaved+".", maxWarningBytes)
 	}
-	return result.Cut("What it removes or replaces cannot be saved for undo-write: "+r.unsaved+".", maxWarningBytes)
+	return result.Cut("What it removes or replaces cannot be saved for undo-write: "+r.whyUnsaved+".", maxWarningBytes)
 }
 
 // warnOfUndo comes before the other warnings, so that no cut hides it.
 func (r *Report) warnOfUndo() {
-	if unsaved := r.Unsaved(); unsaved != "" {
-		r.Warn("%s", unsaved)
+	if sentence := r.Unsaved(); sentence != "" {
+		r.Warn("%s", sentence)
 	} else if r.savesSome {
 		r.Warn(savedFirst)
 	}
