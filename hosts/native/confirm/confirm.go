@@ -19,6 +19,7 @@ import (
 // Lifetime is how long a person has to answer.
 const Lifetime = 5 * time.Minute
 
+// maxRemembered bounds the used states that have not yet expired.
 const maxRemembered = 100000
 
 // Why an answer is not taken.
@@ -63,7 +64,8 @@ func (s *Signer) Redeem(state string, subject []byte, now time.Time) error {
 	if len(parts) != 3 || !hmac.Equal([]byte(state), []byte(s.signed(parts[0], parts[1], subject))) {
 		return ErrForeign
 	}
-	seconds, _ := strconv.ParseInt(parts[0], 10, 64) // signed, so a number
+	seconds, _ := strconv.ParseInt(parts[0], 10, 64) // this server wrote it, so it is a number
+	nonce := parts[1]
 	expiry := time.Unix(seconds, 0)
 	if now.After(expiry) {
 		return ErrExpired
@@ -74,12 +76,12 @@ func (s *Signer) Redeem(state string, subject []byte, now time.Time) error {
 		maps.DeleteFunc(s.used, func(_ string, expiry time.Time) bool { return now.After(expiry) })
 		s.swept = now
 	}
-	if _, used := s.used[parts[1]]; used {
+	if _, used := s.used[nonce]; used {
 		return ErrUsed
 	}
 	if len(s.used) >= maxRemembered {
 		return ErrBusy
 	}
-	s.used[parts[1]] = expiry
+	s.used[nonce] = expiry
 	return nil
 }

@@ -36,7 +36,7 @@ func New(tenant *database.Tenant, script sqltext.Script, params [][]byte) *Scrip
 	return &Script{tenant: tenant, script: script, steps: preview.Steps(script, connected), params: params, tables: newTables(tenant)}
 }
 
-// Assess gives each statement's danger, and what its rows would meet in a time-series table. It counts
+// Assess gives each statement's danger, and what it would overwrite in a time-series table. It counts
 // nothing else. A fact that cannot be had makes the statement dangerous.
 func (s *Script) Assess(ctx context.Context) []preview.Effect {
 	if s.assessed != nil {
@@ -45,10 +45,7 @@ func (s *Script) Assess(ctx context.Context) []preview.Effect {
 	s.assessed = make([]preview.Effect, len(s.steps))
 	for i := range s.steps {
 		step := &s.steps[i]
-		s.assessed[i] = step.Effect(func(path []string) bool {
-			table, err := s.timeSeries(ctx, step.Target(path))
-			return table != nil || err != nil && !isMissing(err)
-		})
+		s.assessed[i] = step.Effect(func(path []string) bool { return s.lookUp(ctx, step.Target(path)).mayBeTimeSeries() })
 		s.assessed[i].Forbidden = s.forbidden(ctx, step)
 	}
 	s.findOverlaps(ctx)
@@ -70,7 +67,7 @@ func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
 		if !change.IsInsert() || change.Targets == nil {
 			continue
 		}
-		table, _ := s.timeSeries(ctx, step.Target(change.Targets[0]))
+		table := s.lookUp(ctx, step.Target(change.Targets[0])).timeSeries
 		if table == nil {
 			continue
 		}
@@ -114,7 +111,7 @@ func (s *Script) Preview(ctx context.Context, sampleBytes int) (preview.Report, 
 			}
 			e.CannotCount(sqltext.MaskSecretsOf(text, err.Error()))
 		}
-		s.tellOfSaving(i, &e) // again, for the warnings that came with the count
+		s.markSaving(i, &e) // again, for the warnings that came with the count
 		effects = append(effects, e)
 	}
 	return preview.NewReport(effects), nil
@@ -136,7 +133,8 @@ func (s *Script) count(ctx context.Context, step *preview.Step, e *preview.Effec
 func (s *Script) readsThroughAView(ctx context.Context, step *preview.Step) bool {
 	return step.Follows && slices.ContainsFunc(step.Reads(), func(path []string) bool {
 		entry, found, err := s.tables.resolve(ctx, path)
-		return err != nil || found && entry.Type != schema.BaseTable && entry.Type != schema.TimeSeries
+		isTable := entry.Type == schema.BaseTable || entry.Type == schema.TimeSeries
+		return err != nil || found && !isTable
 	})
 }
 

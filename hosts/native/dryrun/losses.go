@@ -25,7 +25,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 	var failure error
 	seen := map[schema.Entry]bool{}
 	for _, path := range change.Targets {
-		entries, err := s.tables.within(ctx, change.Object, path)
+		entries, err := s.tables.tablesIn(ctx, change.Object, path)
 		if err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 				loss := preview.Loss{Name: labels[i]}
 				if len(e.WouldLose) >= maxCountedTables {
 					failure = fmt.Errorf("only the first %d tables are counted", maxCountedTables)
-				} else if loss.Rows, err = s.number(ctx, sql); err != nil {
+				} else if loss.Rows, err = s.readCount(ctx, sql); err != nil {
 					failure = err
 				} else {
 					total += *loss.Rows

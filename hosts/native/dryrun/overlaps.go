@@ -13,9 +13,9 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// inserts are the steps of a script that insert into one time-series table. They are judged together,
-// as a later one meets the rows of an earlier, and so that their number does not decide that of the queries.
-type inserts struct {
+// insertGroup is the steps of a script that insert into one time-series table. They are compared together:
+// a later one may overwrite an earlier one's rows, and two queries serve however many there are.
+type insertGroup struct {
 	table *schema.Table
 	// isNew says that the script creates the table.
 	isNew bool
@@ -23,38 +23,39 @@ type inserts struct {
 }
 
 func (s *Script) findOverlaps(ctx context.Context) {
-	var groups []*inserts
-	byTable := map[*schema.Table]*inserts{}
+	var groups []*insertGroup
+	byTable := map[*schema.Table]*insertGroup{}
 	for i := range s.steps {
 		step := &s.steps[i]
 		if !step.IsInsert() || step.Targets == nil {
 			continue
 		}
 		target := step.Target(step.Targets[0])
-		table, err := s.timeSeries(ctx, target)
-		if err != nil && !isMissing(err) {
-			s.cannotMeet(i, err)
+		found := s.lookUp(ctx, target)
+		if found.isUnknown() {
+			s.markUncompared(i, found.err)
 		}
+		table := found.timeSeries
 		if table == nil {
 			continue
 		}
 		if byTable[table] == nil {
-			byTable[table] = &inserts{table: table, isNew: table == target.Made}
+			byTable[table] = &insertGroup{table: table, isNew: table == target.Made}
 			groups = append(groups, byTable[table])
 		}
 		byTable[table].steps = append(byTable[table].steps, i)
 	}
 	for _, group := range groups {
-		s.meet(ctx, group)
+		s.compareInserts(ctx, group)
 	}
 }
 
-func (s *Script) cannotMeet(step int, err error) {
+func (s *Script) markUncompared(step int, err error) {
 	s.assessed[step].CannotMeet(sqltext.MaskSecretsOf(s.script.Statements[step].Text, err.Error()))
 }
 
-// meet judges the group's steps up to the first whose rows are unknown. Any later one may meet those.
-func (s *Script) meet(ctx context.Context, group *inserts) {
+// compareInserts compares the group's steps up to the first whose rows are unknown. Any later one may overwrite those.
+func (s *Script) compareInserts(ctx context.Context, group *insertGroup) {
 	findings, err := s.findings(ctx, group)
 	for n, i := range group.steps {
 		switch {
@@ -66,13 +67,13 @@ func (s *Script) meet(ctx context.Context, group *inserts) {
 		case n == 0 && group.isNew: // an empty table has nothing to overwrite
 			s.assessed[i].Meets(group.table.Path(), overlap.Finding{Unseen: true})
 		default:
-			s.cannotMeet(i, err)
+			s.markUncompared(i, err)
 		}
 	}
 }
 
 // findings has one for each step before the one that the error is about.
-func (s *Script) findings(ctx context.Context, group *inserts) ([]overlap.Finding, error) {
+func (s *Script) findings(ctx context.Context, group *insertGroup) ([]overlap.Finding, error) {
 	zone, err := s.tenant.Zone(ctx)
 	if err != nil {
 		return nil, err
@@ -114,7 +115,7 @@ func (s *Script) addRows(ctx context.Context, step *preview.Step, batch *overlap
 	case s.readsThroughAView(ctx, step):
 		return errors.New(preview.DependsOnEarlier)
 	}
-	return step.AddRows(batch, table, s.params, func(sql string, add func([][]byte) error) error { return s.each(ctx, sql, add) })
+	return step.AddRows(batch, table, s.params, func(sql string, add func([][]byte) error) error { return s.eachRow(ctx, sql, add) })
 }
 
 // addStored reads the table's readings and tags side by side, since every INSERT waits for both.
@@ -123,7 +124,7 @@ func (s *Script) addStored(ctx context.Context, batch *overlap.Batch) error {
 		if sql == "" {
 			return nil
 		}
-		return s.each(ctx, sql, func(row [][]byte) error { add(row); return nil })
+		return s.eachRow(ctx, sql, func(row [][]byte) error { add(row); return nil })
 	}
 	storedQuery, tagsQuery := batch.StoredQuery(), batch.TagsQuery()
 	tagsRead := make(chan error, 1)

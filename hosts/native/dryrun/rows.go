@@ -11,7 +11,8 @@ import (
 )
 
 func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview.Effect, sampleBytes int) error {
-	timeSeries, err := s.timeSeries(ctx, step.Target(step.Targets[0]))
+	found := s.lookUp(ctx, step.Target(step.Targets[0]))
+	timeSeries, err := found.timeSeries, found.err
 	if isFirst := step == &s.steps[0]; isFirst && !wouldFailToo(err) {
 		err = cmp.Or(s.checkNames(ctx, step), err)
 	}
@@ -28,8 +29,9 @@ func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview
 	if timeSeries != nil && step.HasFinerBound(timeSeries, s.params) {
 		return errors.New("a time in its WHERE has more digits than the column keeps, and KWDB rounds it differently in a SELECT")
 	}
-	if e.AffectedRows = &plan.Known; plan.Count != "" {
-		if e.AffectedRows, err = s.number(ctx, plan.Count); err != nil {
+	e.AffectedRows = &plan.Known
+	if plan.Count != "" {
+		if e.AffectedRows, err = s.readCount(ctx, plan.Count); err != nil {
 			return err
 		}
 	}
@@ -37,7 +39,7 @@ func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview
 		e.Counts = "devices"
 	}
 	if timeSeries == nil {
-		s.warnOfFollowers(ctx, step, e)
+		s.warnOfSideEffects(ctx, step, e)
 	}
 	if plan.Sample != "" && len(s.steps) == 1 {
 		e.Sample = s.sample(ctx, plan.Sample, sampleBytes)
@@ -45,14 +47,14 @@ func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview
 	return nil
 }
 
-// warnOfFollowers says where the count is not all that would change.
-func (s *Script) warnOfFollowers(ctx context.Context, step *preview.Step, e *preview.Effect) {
+// warnOfSideEffects says where the count is not all that would change.
+func (s *Script) warnOfSideEffects(ctx context.Context, step *preview.Step, e *preview.Effect) {
 	entry, found, _ := s.tables.resolve(ctx, step.Targets[0])
 	if !found {
 		return
 	}
-	if followers := s.tables.followersOf(ctx, entry, step.Verb); len(followers) > 0 {
-		e.Warn("Rows that are not counted may change too, through %s.", strings.Join(followers, ", "))
+	if sideEffects := s.tables.sideEffectsOf(ctx, entry, step.Verb); len(sideEffects) > 0 {
+		e.Warn("Rows that are not counted may change too, through %s.", strings.Join(sideEffects, ", "))
 	}
 }
 
@@ -63,7 +65,7 @@ func (s *Script) checkNames(ctx context.Context, step *preview.Step) error {
 		checks = []string{"SELECT 1 FROM " + sqltext.QuotePath(step.Targets[0]...) + " LIMIT 0"}
 	}
 	for _, sql := range checks {
-		if err := s.each(ctx, sql, func([][]byte) error { return nil }); wouldFailToo(err) {
+		if err := s.eachRow(ctx, sql, func([][]byte) error { return nil }); wouldFailToo(err) {
 			return err
 		}
 	}

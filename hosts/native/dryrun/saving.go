@@ -35,11 +35,14 @@ type SavingRead struct {
 	CountedBy int
 }
 
+const countedByNone = -1
+
 // saving is the state of a script whose rows are to be saved.
 type saving struct {
 	SavingPlan
-	// verdicts has one for each step that loses rows: "" if they are saved, and otherwise why not.
-	verdicts map[int]string
+	// saved and whyUnsaved divide the steps that lose rows between them.
+	saved      map[int]bool
+	whyUnsaved map[int]string
 	// batches has the new readings of each step that inserts some, and planned those that Reads covers.
 	batches map[int]*overlap.Batch
 	planned map[*overlap.Batch]bool
@@ -47,7 +50,8 @@ type saving struct {
 }
 
 type storedTable struct {
-	table  *schema.Table
+	table *schema.Table
+	// hidden is why a SELECT does not show its rows as they are stored, or "".
 	hidden string
 	err    error
 }
@@ -55,9 +59,15 @@ type storedTable struct {
 // unsavable is a reason why rows cannot be saved, which is told and does not stop the write.
 type unsavable struct{ error }
 
+// stopsTheWrite tells a failure to plan from a known reason why rows cannot be saved.
+func stopsTheWrite(err error) bool {
+	_, isKnownReason := errors.AsType[unsavable](err)
+	return err != nil && !isKnownReason && !database.IsForbidden(err)
+}
+
 // PlanSaving makes Assess and Preview say which rows can be saved. Call it before them.
 func (s *Script) PlanSaving() {
-	s.saving = &saving{verdicts: map[int]string{}, batches: map[int]*overlap.Batch{},
+	s.saving = &saving{saved: map[int]bool{}, whyUnsaved: map[int]string{}, batches: map[int]*overlap.Batch{},
 		planned: map[*overlap.Batch]bool{}, stored: map[string]storedTable{}}
 }
 
@@ -70,26 +80,26 @@ func (s *Script) SavingPlan(ctx context.Context) SavingPlan {
 func (s *Script) planSaving(ctx context.Context) {
 	for i := range s.steps {
 		reads, loses, err := s.readsToSave(ctx, i)
-		if _, isReason := errors.AsType[unsavable](err); err != nil && !isReason && !database.IsForbidden(err) {
+		if stopsTheWrite(err) {
 			s.saving.Failure = cmp.Or(s.saving.Failure, err)
 		}
 		switch {
 		case err != nil:
-			s.saving.verdicts[i] = sqltext.MaskSecretsOf(s.script.Statements[i].Text, err.Error())
+			s.saving.whyUnsaved[i] = sqltext.MaskSecretsOf(s.script.Statements[i].Text, err.Error())
 		case loses:
-			s.saving.verdicts[i] = ""
+			s.saving.saved[i] = true
 			s.saving.Reads = append(s.saving.Reads, reads...)
 		}
 		if step := &s.steps[i]; step.IsInsert() {
-			note(&s.saving.NotUndone, "Rows that the write added stay.")
+			addOnce(&s.saving.NotUndone, "Rows that the write added stay.")
 		} else if !loses && !step.IsNeutral() {
-			note(&s.saving.NotUndone, "What the script's other statements did stays.")
+			addOnce(&s.saving.NotUndone, "What the script's other statements did stays.")
 		}
-		s.tellOfSaving(i, &s.assessed[i])
+		s.markSaving(i, &s.assessed[i])
 	}
 }
 
-func note(notes *[]string, sentence string) {
+func addOnce(notes *[]string, sentence string) {
 	const maxNotes = 10
 	if len(*notes) < maxNotes && !slices.Contains(*notes, sentence) {
 		*notes = append(*notes, sentence)
@@ -102,21 +112,21 @@ func (s *saving) addBatch(batch *overlap.Batch, steps []int) {
 	}
 }
 
-func (s *Script) tellOfSaving(step int, e *preview.Effect) {
+func (s *Script) markSaving(step int, e *preview.Effect) {
 	if s.saving == nil {
 		return
 	}
-	if reason, loses := s.saving.verdicts[step]; reason != "" {
+	if reason := s.saving.whyUnsaved[step]; reason != "" {
 		e.NotSaved(reason)
-	} else if loses {
+	} else if s.saving.saved[step] {
 		e.Saved()
 	}
 }
 
 func (s *Script) readsToSave(ctx context.Context, i int) (reads []SavingRead, loses bool, err error) {
 	step := &s.steps[i]
-	overwritten, blind := s.assessed[i].Overwrites()
-	switch reason := cmp.Or(step.Unsavable(), blind); {
+	overwritten, whyUncompared := s.assessed[i].Overwrites()
+	switch reason := cmp.Or(step.Unsavable(), whyUncompared); {
 	case reason != "":
 		return nil, true, unsavable{errors.New(reason)}
 	case overwritten > 0:
@@ -145,17 +155,17 @@ func (s *Script) readingsToSave(ctx context.Context, i int) ([]SavingRead, error
 	}
 	s.saving.planned[batch] = true
 	target := step.Target(step.Targets[0])
-	table, err := s.timeSeries(ctx, target)
-	if err != nil || table == target.Made {
-		return nil, err
+	found := s.lookUp(ctx, target)
+	if found.err != nil || found.timeSeries == target.Made {
+		return nil, found.err
 	}
-	layout, err := preview.LayoutOf(table, false)
+	layout, err := preview.LayoutOf(found.timeSeries, false)
 	sql := batch.ReplacedQuery(layout.Columns)
 	if err != nil || sql == "" {
 		return nil, err
 	}
 	read, err := sqltext.Checked(sql, s.script.Dialect)
-	return []SavingRead{{Layout: layout, Read: read, Keeps: batch.Replaces, CountedBy: -1}}, err
+	return []SavingRead{{Layout: layout, Read: read, Keeps: batch.Replaces, CountedBy: countedByNone}}, err
 }
 
 func (s *Script) rowsToSave(ctx context.Context, i int, target preview.Target) (reads []SavingRead, err error) {
@@ -182,7 +192,7 @@ func (s *Script) rowsToSave(ctx context.Context, i int, target preview.Target) (
 		return nil, unsavable{err}
 	}
 	for _, saving := range savings {
-		read := SavingRead{Layout: saving.Layout, CountedBy: -1}
+		read := SavingRead{Layout: saving.Layout, CountedBy: countedByNone}
 		if saving.Counted && !step.Stale {
 			read.CountedBy = i
 		}
@@ -191,11 +201,11 @@ func (s *Script) rowsToSave(ctx context.Context, i int, target preview.Target) (
 		}
 		reads = append(reads, read)
 	}
-	s.noteFollowers(ctx, i, found.table)
+	s.noteSideEffects(ctx, i, found.table)
 	return reads, nil
 }
 
-// storedTable also tries whether the user may read the table.
+// storedTable also checks that the user may read the table.
 func (s *Script) storedTable(ctx context.Context, path []string) storedTable {
 	name := sqltext.QuotePath(path...)
 	found, known := s.saving.stored[name]
@@ -208,7 +218,7 @@ func (s *Script) storedTable(ctx context.Context, path []string) storedTable {
 	return found
 }
 
-func (s *Script) noteFollowers(ctx context.Context, i int, table *schema.Table) {
+func (s *Script) noteSideEffects(ctx context.Context, i int, table *schema.Table) {
 	step := &s.steps[i]
 	if table.Type == schema.TimeSeries || s.tables.load(ctx) != nil {
 		return
@@ -217,15 +227,15 @@ func (s *Script) noteFollowers(ctx context.Context, i int, table *schema.Table) 
 	if step.IsInsert() {
 		verb = "update"
 	}
-	var followers []string
+	var sideEffects []string
 	if verb != "truncate" {
-		followers = s.tables.followersOf(ctx, table.Entry, verb)
+		sideEffects = s.tables.sideEffectsOf(ctx, table.Entry, verb)
 	} else if step.Cascades() {
-		followers = []string{"CASCADE"}
+		sideEffects = []string{"CASCADE"}
 	}
-	if len(followers) > 0 {
-		sentence := "Rows that change through " + strings.Join(followers, ", ") + " are not saved, and undo-write does not put them back."
-		note(&s.saving.Unreached, sentence)
+	if len(sideEffects) > 0 {
+		sentence := "Rows that change through " + strings.Join(sideEffects, ", ") + " are not saved, and undo-write does not put them back."
+		addOnce(&s.saving.Unreached, sentence)
 		s.assessed[i].Warn("%s", sentence)
 	}
 }

@@ -16,9 +16,16 @@ const maxQueries = 500
 
 var errTooManyQueries = fmt.Errorf("it would take over %d queries; preview it in parts", maxQueries)
 
-func (s *Script) read(ctx context.Context, sql string, limit int, sink database.Sink) error {
+func (s *Script) countQuery() error {
 	if s.queries.Add(1) > maxQueries {
 		return errTooManyQueries
+	}
+	return nil
+}
+
+func (s *Script) read(ctx context.Context, sql string, limit int, sink database.Sink) error {
+	if err := s.countQuery(); err != nil {
+		return err
 	}
 	read, params, err := preview.Bind(sql, s.script.Dialect, s.params)
 	if err != nil {
@@ -27,7 +34,7 @@ func (s *Script) read(ctx context.Context, sql string, limit int, sink database.
 	return s.tenant.Read(ctx, read.Limit(limit).Read, params, sink)
 }
 
-func (s *Script) number(ctx context.Context, sql string) (*int64, error) {
+func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
 	var rows database.Rows
 	if err := s.read(ctx, sql, 0, &rows); err != nil {
 		return nil, err
@@ -45,8 +52,8 @@ func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.T
 	return sink.Table
 }
 
-// each gives every row of a SELECT to add, up to its first error.
-func (s *Script) each(ctx context.Context, sql string, add func(row [][]byte) error) error {
+// eachRow gives every row of a SELECT to add, up to its first error.
+func (s *Script) eachRow(ctx context.Context, sql string, add func(row [][]byte) error) error {
 	sink := &rowSink{add: add}
 	err := s.read(ctx, sql, 0, sink)
 	return cmp.Or(sink.err, err)
@@ -61,13 +68,15 @@ type rowSink struct {
 }
 
 func (r *rowSink) Begin(columns []result.Column) {
-	if r.columns = columns; r.began { // a second try would give some rows twice
+	r.columns = columns
+	if r.began { // a second try would give some rows twice
 		r.err = database.ErrConnectionLost
 	}
 }
 
 func (r *rowSink) Add(row [][]byte) bool {
-	if r.began = true; r.err != nil {
+	r.began = true
+	if r.err != nil {
 		return false
 	}
 	for i, column := range r.columns {

@@ -14,11 +14,11 @@ import (
 
 // tables is the catalog, read once however many statements a script has.
 type tables struct {
-	tenant    *database.Tenant
-	catalog   *catalog.Catalog
-	entries   []schema.Entry
-	described map[schema.Entry]*schema.Table
-	followers map[tableAndVerb][]string
+	tenant      *database.Tenant
+	catalog     *catalog.Catalog
+	entries     []schema.Entry
+	described   map[schema.Entry]*schema.Table
+	sideEffects map[tableAndVerb][]string
 	// defined holds what is known of each table that is written to, by preview.Target's Key.
 	defined map[[2]string]definition
 }
@@ -35,35 +35,47 @@ type definition struct {
 
 func newTables(tenant *database.Tenant) *tables {
 	return &tables{tenant: tenant, described: map[schema.Entry]*schema.Table{},
-		followers: map[tableAndVerb][]string{}, defined: map[[2]string]definition{}}
+		sideEffects: map[tableAndVerb][]string{}, defined: map[[2]string]definition{}}
 }
 
 var errUnknownName = errors.New("an earlier statement of the script may change which table its name means")
 
-// timeSeries is the target if that is a time-series table, and nil if it is certainly not.
-func (s *Script) timeSeries(ctx context.Context, target preview.Target) (*schema.Table, error) {
+// lookup is the answer to whether a name means a time-series table. The zero value says that it does not.
+type lookup struct {
+	timeSeries *schema.Table
+	err        error
+}
+
+// isUnknown reports a failure that leaves the question open. A table that does not exist is no such case.
+func (l lookup) isUnknown() bool { return l.err != nil && !isMissing(l.err) }
+
+func (l lookup) mayBeTimeSeries() bool { return l.timeSeries != nil || l.isUnknown() }
+
+func (s *Script) lookUp(ctx context.Context, target preview.Target) lookup {
 	if s.script.Dialect != sqltext.KWDB {
-		return nil, nil
+		return lookup{}
 	}
 	if target.Unknown {
-		return nil, errUnknownName
+		return lookup{err: errUnknownName}
 	}
 	found := definition{table: target.Made}
-	if target.Made == nil || target.IfMissing {
-		if existing := s.definition(ctx, target); target.Made == nil || !isMissing(existing.err) {
+	if target.Made == nil {
+		found = s.definition(ctx, target)
+	} else if target.IfMissing {
+		if existing := s.definition(ctx, target); !isMissing(existing.err) {
 			found = existing
 		}
 	}
 	if found.err != nil || found.table.Type != schema.TimeSeries {
-		return nil, found.err
+		return lookup{err: found.err}
 	}
-	return found.table, nil
+	return lookup{timeSeries: found.table}
 }
 
 func (s *Script) definition(ctx context.Context, target preview.Target) definition {
 	found, known := s.tables.defined[target.Key]
 	if !known {
-		if found.err = errTooManyQueries; s.queries.Add(1) <= maxQueries {
+		if found.err = s.countQuery(); found.err == nil {
 			found.table, found.err = catalog.Definition(ctx, s.tenant, target.Path)
 		}
 		s.tables.defined[target.Key] = found
@@ -98,19 +110,19 @@ func (t *tables) describe(ctx context.Context, entry schema.Entry) (_ *schema.Ta
 	return t.described[entry], err
 }
 
-// followersOf has none where the catalog does not tell.
-func (t *tables) followersOf(ctx context.Context, entry schema.Entry, verb string) []string {
+// sideEffectsOf names the triggers, rules and foreign keys by which the verb changes further rows, as far as the catalog tells.
+func (t *tables) sideEffectsOf(ctx context.Context, entry schema.Entry, verb string) []string {
 	key := tableAndVerb{entry, verb}
-	if _, known := t.followers[key]; !known {
-		t.followers[key], _ = t.catalog.Followers(ctx, entry, verb)
+	if _, known := t.sideEffects[key]; !known {
+		t.sideEffects[key], _ = t.catalog.Followers(ctx, entry, verb)
 	}
-	return t.followers[key]
+	return t.sideEffects[key]
 }
 
-// within lists the tables of a database or a schema, or the one table that path names.
-func (t *tables) within(ctx context.Context, object string, path []string) ([]schema.Entry, error) {
+// tablesIn lists the tables of a database or a schema, or the one table that path names.
+func (t *tables) tablesIn(ctx context.Context, object string, path []string) ([]schema.Entry, error) {
 	entry, found, err := t.resolve(ctx, path)
-	if err != nil || object != "database" && object != "schema" {
+	if isOneTable := object != "database" && object != "schema"; err != nil || isOneTable {
 		if !found {
 			return nil, err
 		}

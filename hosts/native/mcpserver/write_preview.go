@@ -13,15 +13,16 @@ import (
 
 const (
 	// maxSampleBytes bounds the rows that a preview shows, and maxShownBytes the SQL in a question.
-	maxSampleBytes = 8 << 10
-	maxShownBytes  = 2000
+	maxSampleBytes      = 8 << 10
+	maxShownBytes       = 2000
+	maxShownParamsBytes = maxShownBytes / 4
 )
 
 // assess gathers the facts that every write needs.
 func (w *pendingWrite) assess(ctx context.Context) (preview.Report, error) {
 	limited, cancel := w.server.withQueryTimeout(ctx)
 	defer cancel()
-	return w.placed(preview.NewReport(w.facts.Assess(limited))), context.Cause(ctx)
+	return w.withPlace(preview.NewReport(w.facts.Assess(limited))), context.Cause(ctx)
 }
 
 // preview also counts the rows that the write would affect.
@@ -29,10 +30,10 @@ func (w *pendingWrite) preview(ctx context.Context) (preview.Report, error) {
 	ctx, cancel := w.server.withQueryTimeout(ctx)
 	defer cancel()
 	report, err := w.facts.Preview(ctx, min(w.server.options.MaxResultBytes/3, maxSampleBytes))
-	return w.placed(report), err
+	return w.withPlace(report), err
 }
 
-func (w *pendingWrite) placed(report preview.Report) preview.Report {
+func (w *pendingWrite) withPlace(report preview.Report) preview.Report {
 	report.Database, report.Host = w.tenant.Place()
 	report.Label = w.server.options.Label
 	return report
@@ -63,20 +64,20 @@ func (w *pendingWrite) question(ctx context.Context) (string, error) {
 		return "", err
 	}
 	_, dangerous := w.facts.Danger(ctx)
-	shown := listed(w.script.Statements)
+	shown := statementList(w.script.Statements)
 	if others := len(w.script.Statements) - len(dangerous); len(shown) > maxShownBytes && others > 0 {
-		shown = fmt.Sprintf("Among %d other statements:\n%s", others, listed(dangerous))
+		shown = fmt.Sprintf("Among %d other statements:\n%s", others, statementList(dangerous))
 	}
 	shown = result.Cut(shown, maxShownBytes)
 	if _, arguments := w.call.maskedArguments(); len(w.args.Params) > 0 {
-		shown += "with the parameters " + result.Cut(string(arguments["params"]), maxShownBytes/4)
+		shown += "with the parameters " + result.Cut(string(arguments["params"]), maxShownParamsBytes)
 	}
 	return report.Summary() + "\n\n" + shown, nil
 }
 
-// listed leaves comments out, so that none can pose as the server's words. Each statement is cut, so
+// statementList leaves comments out, so that none can pose as the server's words. Each statement is cut, so
 // that a long one does not push the next out of sight.
-func listed(statements []sqltext.Statement) (text string) {
+func statementList(statements []sqltext.Statement) (text string) {
 	const leastShare = 200
 	share := max(maxShownBytes/len(statements)-len(";\n"), leastShare)
 	for i := 0; i < len(statements) && len(text) <= maxShownBytes; i++ {
