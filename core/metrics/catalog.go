@@ -27,7 +27,7 @@ type Combination string
 
 // KWDB counts each range on one store only, so counts of ranges add up. Percentiles and shares do not.
 const (
-	added    Combination = "sum"
+	summed   Combination = "sum"
 	highest  Combination = "highest"
 	lowest   Combination = "lowest"
 	farthest Combination = "farthest from zero"
@@ -35,7 +35,7 @@ const (
 
 func (c Combination) aggregator() Aggregator {
 	switch c {
-	case added:
+	case summed:
 		return Sum
 	case lowest:
 		return Min
@@ -54,38 +54,40 @@ func Catalog() []Metric {
 	return []Metric{
 		{"cr.node.liveness.livenodes", "basic", "count", Gauge, "Nodes that are live; a node without a quorum counts none", highest},
 		{"cr.node.sys.uptime", "basic", "seconds", Gauge, "Time since the process started", lowest},
-		{"cr.node.sys.cpu.user.percent", "system", "cores", Gauge, "CPU in user mode; 1 is one core busy", added},
-		{"cr.node.sys.cpu.sys.percent", "system", "cores", Gauge, "CPU in the kernel; 1 is one core busy", added},
+		{"cr.node.sys.cpu.user.percent", "system", "cores", Gauge, "CPU in user mode; 1 is one core busy", summed},
+		{"cr.node.sys.cpu.sys.percent", "system", "cores", Gauge, "CPU in the kernel; 1 is one core busy", summed},
 		{"cr.node.sys.cpu.combined.percent-normalized", "system", "fraction", Gauge, "Share of a node's cores in use, 0 to 1", highest},
-		{"cr.store.capacity", "system", "bytes", Gauge, "Size of the stores' disks", added},
-		{"cr.store.capacity.available", "system", "bytes", Gauge, "Free space on the stores' disks", added},
-		{"cr.store.capacity.used", "system", "bytes", Gauge, "Disk space that KWDB takes", added},
-		{"cr.node.sys.rss", "system", "bytes", Gauge, "Resident memory of the process", added},
-		{"cr.node.sys.go.allocbytes", "system", "bytes", Gauge, "Go heap in use", added},
-		{"cr.node.sys.go.totalbytes", "system", "bytes", Gauge, "Memory that the Go runtime holds", added},
-		{"cr.node.sql.insert.count", "sql", "count", Counter, "INSERT statements since the start", added},
-		{"cr.node.sql.update.count", "sql", "count", Counter, "UPDATE statements since the start", added},
-		{"cr.node.sql.delete.count", "sql", "count", Counter, "DELETE statements since the start", added},
-		{"cr.node.sql.select.count", "sql", "count", Counter, "SELECT statements since the start", added},
-		{"cr.node.sql.query.count", "sql", "count", Counter, "All statements since the start; its rate is QPS", added},
-		{"cr.store.rebalancing.writespersecond", "sql", "per second", Gauge, "Keys written, as the rebalancer averages them", added},
-		{"cr.store.rebalancing.queriespersecond", "sql", "per second", Gauge, "Key-value requests, as the rebalancer averages them", added},
+		{"cr.store.capacity", "system", "bytes", Gauge, "Size of the stores' disks", summed},
+		{"cr.store.capacity.available", "system", "bytes", Gauge, "Free space on the stores' disks", summed},
+		{"cr.store.capacity.used", "system", "bytes", Gauge, "Disk space that KWDB takes", summed},
+		{"cr.node.sys.rss", "system", "bytes", Gauge, "Resident memory of the process", summed},
+		{"cr.node.sys.go.allocbytes", "system", "bytes", Gauge, "Go heap in use", summed},
+		{"cr.node.sys.go.totalbytes", "system", "bytes", Gauge, "Memory that the Go runtime holds", summed},
+		{"cr.node.sql.insert.count", "sql", "count", Counter, "INSERT statements since the start", summed},
+		{"cr.node.sql.update.count", "sql", "count", Counter, "UPDATE statements since the start", summed},
+		{"cr.node.sql.delete.count", "sql", "count", Counter, "DELETE statements since the start", summed},
+		{"cr.node.sql.select.count", "sql", "count", Counter, "SELECT statements since the start", summed},
+		{"cr.node.sql.query.count", "sql", "count", Counter, "All statements since the start; its rate is QPS", summed},
+		{"cr.store.rebalancing.writespersecond", "sql", "per second", Gauge, "Keys written, as the rebalancer averages them", summed},
+		{"cr.store.rebalancing.queriespersecond", "sql", "per second", Gauge, "Key-value requests, as the rebalancer averages them", summed},
 		{"cr.node.exec.latency-p99", "sql", "nanoseconds", Gauge, "99th percentile time of a key-value batch", highest},
 		{"cr.node.sql.service.latency-p99", "sql", "nanoseconds", Gauge, "99th percentile time of a statement, from parsing to its last row", highest},
 		{"cr.node.sql.distsql.exec.latency-p99", "sql", "nanoseconds", Gauge, "99th percentile run time of a distributed statement", highest},
-		{"cr.store.totalbytes", "storage", "bytes", Gauge, "Relational keys and values, old versions included", added},
-		{"cr.store.livebytes", "storage", "bytes", Gauge, "Relational keys and values, current versions only", added},
-		{"cr.store.replicas", "cluster", "count", Gauge, "Replicas of ranges", added},
-		{"cr.store.replicas.leaders", "cluster", "count", Gauge, "Replicas that lead their Raft group", added},
-		{"cr.store.replicas.leaseholders", "cluster", "count", Gauge, "Replicas that hold their range's lease", added},
-		{"cr.store.ranges.unavailable", "cluster", "count", Gauge, "Ranges without a quorum", added},
-		{"cr.store.ranges.underreplicated", "cluster", "count", Gauge, "Ranges with too few replicas", added},
-		{"cr.store.ranges.overreplicated", "cluster", "count", Gauge, "Ranges with too many replicas", added},
-		{"cr.store.raftlog.behind", "cluster", "count", Gauge, "Raft entries that followers lack", added},
+		{"cr.store.totalbytes", "storage", "bytes", Gauge, "Relational keys and values, old versions included", summed},
+		{"cr.store.livebytes", "storage", "bytes", Gauge, "Relational keys and values, current versions only", summed},
+		{"cr.store.replicas", "cluster", "count", Gauge, "Replicas of ranges", summed},
+		{"cr.store.replicas.leaders", "cluster", "count", Gauge, "Replicas that lead their Raft group", summed},
+		{"cr.store.replicas.leaseholders", "cluster", "count", Gauge, "Replicas that hold their range's lease", summed},
+		{"cr.store.ranges.unavailable", "cluster", "count", Gauge, "Ranges without a quorum", summed},
+		{"cr.store.ranges.underreplicated", "cluster", "count", Gauge, "Ranges with too few replicas", summed},
+		{"cr.store.ranges.overreplicated", "cluster", "count", Gauge, "Ranges with too many replicas", summed},
+		{"cr.store.raftlog.behind", "cluster", "count", Gauge, "Raft entries that followers lack", summed},
 		{"cr.store.raft.replica.consistent.latency-p99", "cluster", "nanoseconds", Gauge, "99th percentile time of a Raft commit on the store itself", highest},
 		{clockOffsetMetric, "network", "nanoseconds", Gauge, "Mean clock offset from the other nodes, with its sign", farthest},
 	}
 }
+
+const maxEchoedBytes, maxSuggestions = 200, 5
 
 // Find takes a name in any case, and with or without its "cr.node." or "cr.store.".
 func Find(name string) (Metric, error) {
@@ -104,11 +106,11 @@ func Find(name string) (Metric, error) {
 	if len(near) == 0 {
 		near = spelling.Nearest(typed, names, 3)
 	}
-	text := "unknown metric: " + result.Cut(name, 200) + "\n"
+	text := "unknown metric: " + result.Cut(name, maxEchoedBytes) + "\n"
 	if len(near) == 0 {
 		return Metric{}, errors.New(text + "The metrics are " + strings.Join(names, ", "))
 	}
-	return Metric{}, errors.New(text + "Did you mean " + strings.Join(near[:min(len(near), 5)], ", ") + "? kwdb://metrics lists them all.")
+	return Metric{}, errors.New(text + "Did you mean " + strings.Join(near[:min(len(near), maxSuggestions)], ", ") + "? kwdb://metrics lists them all.")
 }
 
 // Query asks for the metric over all nodes or stores. With rate, a counter becomes its growth a second.

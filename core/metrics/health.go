@@ -66,7 +66,7 @@ func (p HealthPlan) Judge(e Evidence) Health {
 	var unmeasured []string
 	for _, r := range healthRules() {
 		answer := e.Answers[r.name]
-		sqlFailure := cluster.blame(cmp.Or(e.SQLFailure, answer.Failure))
+		sqlFailure := cluster.orLostQuorum(cmp.Or(e.SQLFailure, answer.Failure))
 		switch {
 		case !r.isMeasuredIn(cluster.version):
 			unmeasured = append(unmeasured, r.name)
@@ -80,12 +80,24 @@ func (p HealthPlan) Judge(e Evidence) Health {
 			// A node without a quorum counts no range at all, so the metric says 0.
 			checks = append(checks, r.check([]Reading{{Status: Critical, Value: quorumLost}}, ""))
 		case e.MetricsFailure != "":
-			checks = append(checks, cluster.presentCheck(r, cluster.blame(e.MetricsFailure)))
+			checks = append(checks, cluster.checkWithoutHistory(r, cluster.orLostQuorum(e.MetricsFailure)))
 		default:
 			checks = append(checks, r.check(history.readings(r), ""))
 		}
 	}
 	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(b.Status, a.Status) })
+	shortenReasons(checks)
+	health := Health{Status: checks[0].Status, Summary: summary(checks), Window: p.Window, Checks: checks}
+	if trouble := cluster.describeTrouble(); trouble != "" {
+		health.Summary += ". " + trouble
+	}
+	if unmeasured != nil {
+		health.Notice = unmeasuredSentence(cluster.version, unmeasured)
+	}
+	return health
+}
+
+func shortenReasons(checks []Check) {
 	firstWith := map[string]string{}
 	for i, c := range checks {
 		if first, seen := firstWith[c.Reason]; seen && len(c.Reason) > shortReasonBytes {
@@ -94,21 +106,13 @@ func (p HealthPlan) Judge(e Evidence) Health {
 			firstWith[c.Reason], checks[i].Reason = c.Name, result.Cut(c.Reason, maxReasonBytes)
 		}
 	}
-	health := Health{Status: checks[0].Status, Summary: summary(checks), Window: p.Window, Checks: checks}
-	if trouble := cluster.trouble(); trouble != "" {
-		health.Summary += ". " + trouble
-	}
-	if unmeasured != nil {
-		health.Notice = leftOut(cluster.version, unmeasured)
-	}
-	return health
 }
 
 // check is never ok with a failure, which says that the readings are not all there are.
 func (r rule) check(readings []Reading, failure string) Check {
 	c := Check{Name: r.name, Threshold: r.thresholdText(), Reason: failure}
 	slices.SortStableFunc(readings, func(a, b Reading) int {
-		if r.low {
+		if r.lowIsWorse {
 			a.number, b.number = b.number, a.number
 		}
 		return cmp.Or(cmp.Compare(b.Status, a.Status), cmp.Compare(b.number, a.number))
@@ -116,9 +120,11 @@ func (r rule) check(readings []Reading, failure string) Check {
 	if len(readings) > 0 {
 		c.Status, c.Value = readings[0].Status, readings[0].Value
 	}
-	switch incomplete := c.Status == Unknown || len(readings) == 0 && (!r.events || r.listsItself); {
+	mayHaveNoReadings := r.events && !r.listsItself
+	incomplete := c.Status == Unknown || len(readings) == 0 && !mayHaveNoReadings
+	switch {
 	case c.Status >= Warning:
-		c.NextStep = r.next
+		c.NextStep = r.nextStep
 	case failure != "":
 		c.Status, c.Value, readings = Unknown, "", nil
 	case incomplete && r.metrics != nil:
@@ -131,7 +137,8 @@ func (r rule) check(readings []Reading, failure string) Check {
 	if r.events {
 		readings = slices.DeleteFunc(readings, func(reading Reading) bool { return reading.Status == OK })
 	}
-	if len(readings) > 1 || len(readings) == 1 && (readings[0].Status != OK || readings[0].Detail != "") {
+	isNotable := func(reading Reading) bool { return reading.Status != OK || reading.Detail != "" }
+	if len(readings) > 1 || slices.ContainsFunc(readings, isNotable) {
 		c.Per, c.Readings = r.per, readings
 	}
 	return c
@@ -139,7 +146,7 @@ func (r rule) check(readings []Reading, failure string) Check {
 
 func (r rule) thresholdText() string {
 	side := " over "
-	if r.low {
+	if r.lowIsWorse {
 		side = " under "
 	}
 	var limits []string

@@ -10,8 +10,8 @@ import (
 const (
 	quorumLost = "quorum lost"
 	noQuorum   = "Quorum is lost, so this cannot be read. See nodes."
-	// mostNamed bounds a list of nodes or hosts in a sentence.
-	mostNamed = 8
+	// maxNamed bounds a list of nodes or hosts in a sentence.
+	maxNamed = 8
 )
 
 // member is a node, as all the evidence shows it.
@@ -25,7 +25,10 @@ type member struct {
 }
 
 // isLost also holds in the 15 seconds or so for which a heartbeat outlasts its node.
-func (m member) isLost() bool { return !m.answers && (m.IsDown() || m.missed && m.State == NodeLive) }
+func (m member) isLost() bool {
+	hasJustStopped := m.missed && m.State == NodeLive
+	return !m.answers && (m.IsDown() || hasJustStopped)
+}
 
 // cluster is the state of the nodes, on which the other checks depend.
 type cluster struct {
@@ -41,7 +44,7 @@ type cluster struct {
 func newCluster(e Evidence) *cluster {
 	c := &cluster{}
 	c.version, _, _ = strings.Cut(strings.TrimPrefix(e.Version, "KaiwuDB "), " (")
-	c.list(e)
+	c.listMembers(e)
 	for _, host := range e.Hosts {
 		if vars := ParseVars(host.Vars); vars.NodeID != 0 {
 			c.addAnswering(vars)
@@ -50,37 +53,37 @@ func newCluster(e Evidence) *cluster {
 		}
 	}
 	for _, row := range e.Answers[statementsCheck].Rows {
-		if m := c.member(row[0]); m != nil && row[1] == "" {
+		if m := c.member(row[idColumn]); m != nil && row[valueColumn] == "" {
 			m.missed = true
 		}
 	}
-	c.quorumLost = len(c.members) > 0 && !slices.ContainsFunc(c.members, member.isRunning) && !c.mostAnswer()
+	c.quorumLost = len(c.members) > 0 && !slices.ContainsFunc(c.members, member.isRunning) && !c.majorityAnswers()
 	return c
 }
 
-// mostAnswer tells a lost quorum from a frozen node, which can hold up the heartbeats of all for half a minute.
-func (c *cluster) mostAnswer() bool {
+// majorityAnswers tells a lost quorum from a frozen node, which can hold up the heartbeats of all for half a minute.
+func (c *cluster) majorityAnswers() bool {
 	expected := slices.DeleteFunc(slices.Clone(c.members), func(m member) bool { return m.State == NodeDecommissioned })
 	return c.listed && len(c.answering) > len(expected)/2
 }
 
-// list prefers the admin API's list, which any user may read, and takes the addresses from SQL's.
-func (c *cluster) list(e Evidence) {
+// listMembers prefers the admin API's list, which any user may read, and takes the addresses from SQL's.
+func (c *cluster) listMembers(e Evidence) {
 	nodes, _ := e.Liveness.Nodes()
 	rows := e.Answers[nodesCheck].Rows
 	// A node that is cut off sees none running, while SQL may have reached the others.
-	if !slices.ContainsFunc(nodes, Node.isRunning) && slices.ContainsFunc(rows, func(row []string) bool { return row[1] == "0" }) {
+	if !slices.ContainsFunc(nodes, Node.isRunning) && slices.ContainsFunc(rows, func(row []string) bool { return row[valueColumn] == liveInSQL }) {
 		nodes = nil
 	}
 	for _, node := range nodes {
 		c.members = append(c.members, member{Node: node})
 	}
 	for _, row := range rows {
-		if m := c.member(row[0]); m != nil {
-			m.address = row[2]
-		} else if id, err := strconv.Atoi(row[0]); err == nil && nodes == nil {
-			state := cmp.Or(map[string]NodeState{"0": NodeLive, "2": NodeDraining}[row[1]], NodeUnavailable)
-			c.members = append(c.members, member{Node: Node{id, state}, address: row[2]})
+		if m := c.member(row[idColumn]); m != nil {
+			m.address = row[detailColumn]
+		} else if id, err := strconv.Atoi(row[idColumn]); err == nil && nodes == nil {
+			state := cmp.Or(map[string]NodeState{liveInSQL: NodeLive, drainingInSQL: NodeDraining}[row[valueColumn]], NodeUnavailable)
+			c.members = append(c.members, member{Node: Node{id, state}, address: row[detailColumn]})
 		}
 	}
 	c.listed = len(c.members) > 0
@@ -116,8 +119,8 @@ func (c *cluster) isGone(id string) bool {
 	return m != nil && !m.isRunning() && !m.isCutOff()
 }
 
-// named is such as "node 2" or "nodes 2, 3", or "" if no member is wanted.
-func (c *cluster) named(wanted func(member) bool) string {
+// nameMembers is such as "node 2" or "nodes 2, 3", or "" if no member is wanted.
+func (c *cluster) nameMembers(wanted func(member) bool) string {
 	var ids []string
 	for _, m := range c.members {
 		if wanted(m) {
@@ -130,12 +133,12 @@ func (c *cluster) named(wanted func(member) bool) string {
 	case 1:
 		return "node " + ids[0]
 	}
-	return "nodes " + inBrief(ids)
+	return "nodes " + shortList(ids)
 }
 
-func inBrief(items []string) string {
-	if len(items) > mostNamed {
-		return strings.Join(items[:mostNamed], ", ") + " and " + strconv.Itoa(len(items)-mostNamed) + " more"
+func shortList(items []string) string {
+	if len(items) > maxNamed {
+		return strings.Join(items[:maxNamed], ", ") + " and " + strconv.Itoa(len(items)-maxNamed) + " more"
 	}
 	return strings.Join(items, ", ")
 }
@@ -143,8 +146,8 @@ func inBrief(items []string) string {
 func (m member) isCutOff() bool   { return m.answers && m.IsDown() }
 func (m member) isDraining() bool { return m.State == NodeDraining }
 
-// trouble says what is wrong with the nodes, or is "".
-func (c *cluster) trouble() string {
+// describeTrouble says what is wrong with the nodes, or is "".
+func (c *cluster) describeTrouble() string {
 	var sentences []string
 	add := func(lead, nodes string) {
 		if nodes != "" {
@@ -154,14 +157,14 @@ func (c *cluster) trouble() string {
 	if c.quorumLost {
 		sentences = append(sentences, "Quorum is lost.")
 	}
-	add("Not answering: ", c.named(member.isLost))
-	add("Running, but cut off from a quorum: ", c.named(member.isCutOff))
-	add("Draining: ", c.named(member.isDraining))
+	add("Not answering: ", c.nameMembers(member.isLost))
+	add("Running, but cut off from a quorum: ", c.nameMembers(member.isCutOff))
+	add("Draining: ", c.nameMembers(member.isDraining))
 	return strings.Join(sentences, " ")
 }
 
-// silence tells a frozen node from a stopped one, as far as the admin API's addresses do.
-func (c *cluster) silence() string {
+// describeSilentHosts tells a frozen node from a stopped one, as far as the admin API's addresses do.
+func (c *cluster) describeSilentHosts() string {
 	var hosts []string
 	for _, host := range c.silent {
 		how := " cannot be reached"
@@ -173,11 +176,11 @@ func (c *cluster) silence() string {
 	if hosts == nil {
 		return ""
 	}
-	return "Admin API: " + inBrief(hosts) + "."
+	return "Admin API: " + shortList(hosts) + "."
 }
 
-// blame puts a lost quorum in the place of a failure that follows from it, whose own advice would mislead.
-func (c *cluster) blame(failure string) string {
+// orLostQuorum replaces a failure that follows from a lost quorum, since its own advice would mislead.
+func (c *cluster) orLostQuorum(failure string) string {
 	if c.quorumLost && failure != "" {
 		return noQuorum
 	}

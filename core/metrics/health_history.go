@@ -41,16 +41,16 @@ func (h history) readings(r rule) (readings []Reading) {
 		plan = HealthPlan{Window: plan.Day}
 	}
 	for _, t := range h.tracks[r.name] {
-		if gone := r.per == "node" && h.cluster.isGone(t.id) || r.per == "store" && h.wentWithANode(t); !gone {
+		if gone := r.per == "node" && h.cluster.isGone(t.id) || r.per == "store" && h.belongsToGoneNode(t); !gone {
 			readings = append(readings, r.seriesReading(t.id, t.points, plan))
 		}
 	}
 	return readings
 }
 
-// wentWithANode reports a store of a node that is gone. Their ids may differ, and only an admin can list them;
+// belongsToGoneNode reports a store of a node that is gone. Their ids may differ, and only an admin can list them;
 // but a node saves its own metrics together with its stores', so both end in the same sample.
-func (h history) wentWithANode(store track) bool {
+func (h history) belongsToGoneNode(store track) bool {
 	for _, vars := range h.cluster.answering {
 		if slices.Contains(vars.stores(), store.id) {
 			return false

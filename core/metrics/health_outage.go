@@ -20,7 +20,7 @@ func (c *cluster) sqlCheck(e Evidence) Check {
 	check := Check{Name: "sql", Threshold: "critical if the database does not answer", Reason: e.SQLFailure}
 	switch {
 	case e.Down:
-		check.Status, check.Value, check.Reason, check.NextStep = Critical, "no answer", c.blame(e.SQLFailure), c.sqlStep()
+		check.Status, check.Value, check.Reason, check.NextStep = Critical, "no answer", c.orLostQuorum(e.SQLFailure), c.sqlNextStep()
 	case e.SQLFailure != "":
 		check.Status = Unknown
 	default:
@@ -29,7 +29,7 @@ func (c *cluster) sqlCheck(e Evidence) Check {
 	return check
 }
 
-func (c *cluster) sqlStep() string {
+func (c *cluster) sqlNextStep() string {
 	var addresses []string
 	for _, m := range c.members {
 		if m.State == NodeLive && m.answers && m.address != "" {
@@ -39,15 +39,15 @@ func (c *cluster) sqlStep() string {
 	switch {
 	case c.quorumLost:
 		return "Restore the quorum, as nodes says. The connection string is not at fault."
-	case addresses == nil && c.trouble() != "":
+	case addresses == nil && c.describeTrouble() != "":
 		return "Follow the step under nodes."
 	case addresses == nil:
 		return "Check that the node is running and reachable, and read the end of its log."
-	case c.trouble() != "":
-		return "Follow the step under nodes. If the connection string names only that node, add those that run: " + inBrief(addresses) + "."
+	case c.describeTrouble() != "":
+		return "Follow the step under nodes. If the connection string names only that node, add those that run: " + shortList(addresses) + "."
 	}
-	return strings.TrimSpace("KWDB runs at " + inBrief(addresses) + ". A node that has just stopped or frozen counts as live for about 20 seconds, " +
-		"so check again then; otherwise check the connection string's host and port. " + c.silence())
+	return strings.TrimSpace("KWDB runs at " + shortList(addresses) + ". A node that has just stopped or frozen counts as live for about 20 seconds, " +
+		"so check again then; otherwise check the connection string's host and port. " + c.describeSilentHosts())
 }
 
 func (c *cluster) nodesCheck(r rule, sqlFailure string) Check {
@@ -64,10 +64,10 @@ func (c *cluster) nodesCheck(r rule, sqlFailure string) Check {
 	check := r.check(readings, failure)
 	if check.Status < Warning {
 		// This is the first sign of a frozen node. It is no fault by itself: the address may be firewalled, or out of date.
-		check.Reason = cmp.Or(check.Reason, c.silence())
+		check.Reason = cmp.Or(check.Reason, c.describeSilentHosts())
 		return check
 	}
-	check.Reason, check.NextStep = strings.TrimSpace(c.trouble()+" "+c.silence()), restoreNode
+	check.Reason, check.NextStep = strings.TrimSpace(c.describeTrouble()+" "+c.describeSilentHosts()), restoreNode
 	if !c.listed {
 		check.Reason += " The other nodes could not be listed; give each one's address in --admin-base-url."
 	}
@@ -97,22 +97,22 @@ func (m member) reading() Reading {
 
 // statementsCheck is unknown while a node's statements are missing, unless those of the others are at fault.
 func (c *cluster) statementsCheck(r rule, rows [][]string, failure string) Check {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row []string) bool { return row[1] == "" && c.member(row[0]) != nil })
-	var strangers []string // nodes that the evidence does not list
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row []string) bool { return row[valueColumn] == "" && c.member(row[idColumn]) != nil })
+	var unlisted []string // nodes that the evidence does not list
 	for _, row := range rows {
-		if row[1] == "" && row[0] != "" {
-			strangers = append(strangers, "node "+row[0])
+		if row[valueColumn] == "" && row[idColumn] != "" {
+			unlisted = append(unlisted, "node "+row[idColumn])
 		}
 	}
-	missing := cmp.Or(c.named(func(m member) bool { return m.IsDown() || m.missed && m.State != NodeDecommissioned }), inBrief(strangers))
+	missing := cmp.Or(c.nameMembers(func(m member) bool { return m.IsDown() || m.missed && m.State != NodeDecommissioned }), shortList(unlisted))
 	if missing != "" && failure != noQuorum {
 		failure = strings.TrimSpace("The statements of " + missing + " cannot be read. " + failure)
 	}
 	return r.check(r.rowReadings(rows), failure)
 }
 
-// presentCheck judges what the nodes say of themselves now, when their history cannot be read.
-func (c *cluster) presentCheck(r rule, failure string) Check {
+// checkWithoutHistory judges what the nodes say of themselves now, when their history cannot be read.
+func (c *cluster) checkWithoutHistory(r rule, failure string) Check {
 	needsHistory := r.scope != latestSample && r.name != unavailableCheck
 	uncounted := c.quorumLost && strings.HasPrefix(r.metrics[0], "cr.store.ranges.")
 	if needsHistory || uncounted || r.per == "" {
@@ -120,20 +120,20 @@ func (c *cluster) presentCheck(r rule, failure string) Check {
 	}
 	var readings []Reading
 	for _, vars := range c.answering {
-		readings = append(readings, r.presentReadings(vars)...)
+		readings = append(readings, r.currentReadings(vars)...)
 	}
 	if readings == nil {
 		return r.check(nil, failure)
 	}
 	check := r.check(readings, "")
-	check.Reason = "Only the present values of " + c.named(func(m member) bool { return m.answers }) + "."
-	if unasked := c.named(func(m member) bool { return m.isRunning() && !m.answers }); unasked != "" {
+	check.Reason = "Only the present values of " + c.nameMembers(func(m member) bool { return m.answers }) + "."
+	if slices.ContainsFunc(c.members, func(m member) bool { return m.isRunning() && !m.answers }) {
 		check.Status = max(check.Status, Unknown)
 	}
 	return check
 }
 
-func (r rule) presentReadings(vars Vars) (readings []Reading) {
+func (r rule) currentReadings(vars Vars) (readings []Reading) {
 	stores := []string{""}
 	if r.per == "store" {
 		stores = vars.stores()
@@ -141,7 +141,7 @@ func (r rule) presentReadings(vars Vars) (readings []Reading) {
 	for _, store := range stores {
 		series := make([]Series, len(r.metrics))
 		for i, metric := range r.metrics {
-			if value, told := vars.of(metric)[store]; told {
+			if value, isReported := vars.of(metric)[store]; isReported {
 				series[i].Points = []Point{{Value: value}}
 			}
 		}

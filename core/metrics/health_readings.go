@@ -44,17 +44,22 @@ func (r rule) status(value float64) Status {
 	return OK
 }
 
-func (r rule) worse(a, b float64) bool { return r.low && a < b || !r.low && a > b }
+func (r rule) worse(a, b float64) bool {
+	if r.lowIsWorse {
+		return a < b
+	}
+	return a > b
+}
 
 func (r rule) rowReadings(rows [][]string) []Reading {
 	var readings []Reading
 	for _, row := range rows {
-		value, err := strconv.ParseFloat(row[1], 64)
+		value, err := strconv.ParseFloat(row[valueColumn], 64)
 		if err != nil {
 			value = math.NaN()
 		}
-		reading := r.reading(row[0], value)
-		reading.Detail = cmp.Or(result.Cut(sqltext.MaskSecrets(row[2]), maxDetailBytes), reading.Detail)
+		reading := r.reading(row[idColumn], value)
+		reading.Detail = cmp.Or(result.Cut(sqltext.MaskSecrets(row[detailColumn]), maxDetailBytes), reading.Detail)
 		readings = append(readings, reading)
 	}
 	return readings

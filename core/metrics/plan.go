@@ -53,7 +53,7 @@ func NewPlan(ask Ask) (Plan, error) {
 	if len(queries) == 0 {
 		return Plan{}, errors.New("metric_names is empty; name one such as cr.node.sql.query.count. kwdb://metrics lists them all")
 	}
-	return fit(ask, queries)
+	return planWithinBudget(ask, queries)
 }
 
 // PerSource is the plan with a query for each node or store that the first reply names.
@@ -69,11 +69,11 @@ func (p Plan) PerSource(reply []Series) (Plan, error) {
 			queries = append(queries, q)
 		}
 	}
-	return fit(p.ask, queries)
+	return planWithinBudget(p.ask, queries)
 }
 
-func fit(ask Ask, queries []Query) (Plan, error) {
-	window, err := ask.bounds(ask.Last, ask.NowMS)
+func planWithinBudget(ask Ask, queries []Query) (Plan, error) {
+	window, err := ask.withDefaults(ask.Last, ask.NowMS)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -86,6 +86,6 @@ func fit(ask Ask, queries []Query) (Plan, error) {
 		return Plan{}, fmt.Errorf("%d series do not fit in %d bytes (--max-result-bytes); ask for fewer metrics", len(queries), ask.MaxBytes)
 	}
 	plan := Plan{Queries: queries, ask: ask}
-	plan.Window, plan.Notices, err = window.sampled(ask.NowMS, points)
+	plan.Window, plan.Notices, err = window.withSample(ask.NowMS, points)
 	return plan, err
 }

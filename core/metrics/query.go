@@ -93,6 +93,8 @@ func NewRequest(w Window, queries []Query) Request {
 // ErrNotAReply says that a body is not from KWDB's admin API.
 var ErrNotAReply = errors.New("the answer is not KWDB's")
 
+const maxRefusalBytes = 500
+
 // Refusal is a reply with a non-zero code, whatever its HTTP status was.
 type Refusal struct {
 	Code int
@@ -118,7 +120,7 @@ func ParseReply(body []byte, queries []Query) ([]Series, error) {
 	}
 	switch err := json.Unmarshal(body, &reply); {
 	case err == nil && reply.Code != 0:
-		return nil, &Refusal{reply.Code, result.Cut(cmp.Or(reply.Desc, reply.Message), 500)}
+		return nil, &Refusal{reply.Code, result.Cut(cmp.Or(reply.Desc, reply.Message), maxRefusalBytes)}
 	case err != nil || reply.Results == nil:
 		return nil, ErrNotAReply
 	}

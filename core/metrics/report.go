@@ -82,8 +82,9 @@ func (p Plan) Report(reply []Series) Report {
 		report.Results = append(report.Results, r)
 	}
 	notices := slices.Clone(p.Notices)
-	if open := p.ask.NowMS / p.Window.SampleMS * p.Window.SampleMS; p.Window.sample() > time.Minute && p.Window.EndMS > open {
-		notices = append(notices, "The sample that began at "+formatMS(open)+" is not over, so KWDB leaves it out; a shorter window has the latest values.")
+	currentSample := p.ask.NowMS / p.Window.SampleMS * p.Window.SampleMS
+	if p.Window.sample() > time.Minute && p.Window.EndMS > currentSample {
+		notices = append(notices, "The sample that began at "+formatMS(currentSample)+" is not over, so KWDB leaves it out; a shorter window has the latest values.")
 	}
 	if empty > 0 {
 		notices = append(notices, fmt.Sprintf("%d of %d series have no data in this window: the node was not running, "+

@@ -34,7 +34,7 @@ const (
 func (s Survey) HasLostQuorum() bool { return newCluster(Evidence{Survey: s}).quorumLost }
 
 // ShowsOutage reports that a node is down, so that a request may never be answered.
-func (s Survey) ShowsOutage() bool { return newCluster(Evidence{Survey: s}).trouble() != "" }
+func (s Survey) ShowsOutage() bool { return newCluster(Evidence{Survey: s}).describeTrouble() != "" }
 
 // Vars is what a node says of itself at /_status/vars. It is zero for any other text.
 type Vars struct {
@@ -84,8 +84,8 @@ func ParseVars(text string) Vars {
 
 // IsCutOff reports a node that cannot renew its own heartbeat, which takes a quorum. It then counts no live node.
 func (v Vars) IsCutOff() bool {
-	live, told := v.values["liveness_livenodes"][""]
-	return told && live == 0
+	live, isReported := v.values["liveness_livenodes"][""]
+	return isReported && live == 0
 }
 
 // of gives a metric's values by store.

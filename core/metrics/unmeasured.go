@@ -54,9 +54,9 @@ func unmeasuredNotice(reply []Series) string {
 	if names == nil {
 		return ""
 	}
-	return leftOut(version, names)
+	return unmeasuredSentence(version, names)
 }
 
-func leftOut(version string, names []string) string {
+func unmeasuredSentence(version string, names []string) string {
 	return "Left out, as KWDB " + version + " does not measure them: " + strings.Join(names, ", ") + "."
 }

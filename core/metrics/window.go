@@ -44,10 +44,16 @@ func (w Window) latestStart(nowMS int64) int64 {
 
 func roundUp(d, step time.Duration) time.Duration { return (d + step - 1) / step * step }
 
-// bounds fills in what the caller left out, which is whatever is zero.
-func (w Window) bounds(last string, nowMS int64) (Window, error) {
+// isInAnotherUnit knows Unix seconds, microseconds and nanoseconds of this century by their size.
+func isInAnotherUnit(ms int64) bool {
+	isSeconds, isFiner := ms >= 1e9 && ms < 1e10, ms >= 1e15
+	return ms < 0 || isSeconds || isFiner
+}
+
+// withDefaults fills in what the caller left out, which is whatever is zero.
+func (w Window) withDefaults(last string, nowMS int64) (Window, error) {
 	for _, ms := range []int64{w.StartMS, w.EndMS} {
-		if ms < 0 || ms >= 1e9 && ms < 1e10 || ms >= 1e15 {
+		if isInAnotherUnit(ms) {
 			return w, fmt.Errorf("start_ms and end_ms are Unix milliseconds, and %d is in another unit; now is %d. Or give last, such as \"15m\"", ms, nowMS)
 		}
 	}
@@ -73,8 +79,8 @@ func (w Window) bounds(last string, nowMS int64) (Window, error) {
 	return w, nil
 }
 
-// sampled gives the window a sample that KWDB accepts and that makes at most maxPoints, and says what it changed.
-func (w Window) sampled(nowMS int64, maxPoints int) (Window, []string, error) {
+// withSample gives the window a sample that KWDB accepts and that makes at most maxPoints, and says what it changed.
+func (w Window) withSample(nowMS int64, maxPoints int) (Window, []string, error) {
 	if w.SampleMS < 0 || w.SampleMS > (365*day).Milliseconds() {
 		return w, nil, errors.New("sample_ms must be from 10000 to a year, in milliseconds; or leave it out")
 	}
