@@ -48,15 +48,7 @@ func (d *RowDigest) Add(row [][]byte) bool {
 	exact, rounded := d.exactRow[:0], d.roundedRow[:0]
 	for i, wire := range row {
 		start := len(exact)
-		exact = result.AppendText(exact, d.columns[i], wire)
-		if d.types[i] == "numeric" && bytes.IndexByte(exact[start:], '.') >= 0 && bytes.IndexByte(exact[start:], 'E') < 0 {
-			exact = bytes.TrimSuffix(bytes.TrimRight(exact, "0"), []byte(".")) // 1.50 is 1.5
-		}
-		if d.types[i] == "timestamptz" { // KWDB's two engines print one instant with different offsets
-			if at, err := time.Parse(time.RFC3339Nano, string(exact[start:])); err == nil {
-				exact = at.UTC().AppendFormat(exact[:start], time.RFC3339Nano)
-			}
-		}
+		exact = d.appendCanonical(exact, i, wire)
 		value, roundedStart := exact[start:], len(rounded)
 		if wire != nil && (d.types[i] == "float8" || d.types[i] == "float4") {
 			number, _ := strconv.ParseFloat(string(value), 64)
@@ -69,7 +61,8 @@ func (d *RowDigest) Add(row [][]byte) bool {
 	hash := sha256.Sum256(exact)
 	d.exact.add(hash)
 	var chain [2 * sha256.Size]byte
-	copy(chain[copy(chain[:], d.sequence[:]):], hash[:])
+	copy(chain[:sha256.Size], d.sequence[:])
+	copy(chain[sha256.Size:], hash[:])
 	d.sequence = sha256.Sum256(chain[:])
 	if !bytes.Equal(exact, rounded) {
 		hash = sha256.Sum256(rounded)
@@ -78,6 +71,23 @@ func (d *RowDigest) Add(row [][]byte) bool {
 	d.exactRow, d.roundedRow = exact, rounded
 	d.count++
 	return true
+}
+
+// appendCanonical spells equal values of a column alike.
+func (d *RowDigest) appendCanonical(row []byte, column int, wire []byte) []byte {
+	start := len(row)
+	row = result.AppendText(row, d.columns[column], wire)
+	switch text := row[start:]; d.types[column] {
+	case "numeric": // 1.50 is 1.5
+		if bytes.IndexByte(text, '.') >= 0 && bytes.IndexByte(text, 'E') < 0 {
+			return bytes.TrimSuffix(bytes.TrimRight(row, "0"), []byte("."))
+		}
+	case "timestamptz": // KWDB's two engines print one instant with different offsets
+		if at, err := time.Parse(time.RFC3339Nano, string(text)); err == nil {
+			return at.UTC().AppendFormat(row[:start], time.RFC3339Nano)
+		}
+	}
+	return row
 }
 
 // endValue appends the value's length, which keeps it apart from its neighbours, and NULL from "".

@@ -40,7 +40,8 @@ type hintRule struct {
 }
 
 func (r hintRule) apply(m mistake) string {
-	if r.code != "" && r.code != m.Code || !noneOrAny(r.says, m.says) || !noneOrAny(r.has, m.has) {
+	matchesCode := r.code == "" || r.code == m.Code
+	if !matchesCode || !anyHolds(r.says, m.says) || !anyHolds(r.has, m.has) {
 		return ""
 	}
 	if r.write != nil {
@@ -51,7 +52,8 @@ func (r hintRule) apply(m mistake) string {
 	return r.hint
 }
 
-func noneOrAny(choices string, holds func(string) bool) bool {
+// anyHolds takes choices between bars. With none, it holds.
+func anyHolds(choices string, holds func(string) bool) bool {
 	return choices == "" || slices.ContainsFunc(strings.Split(choices, "|"), holds)
 }
 

@@ -31,9 +31,9 @@ var widthUnits = []widthUnit{
 }
 
 var (
-	widthDressing = strings.NewReplacer("::interval", "", "interval", "", "'", "")
-	widthTerm     = lazy.Regexp(`^\s*(\d+(?:\.\d+)?)?\s*([a-z]+)\s*`)
-	widthStart    = lazy.Regexp(`^(?i:interval\b|'|\d)`)
+	intervalSyntax = strings.NewReplacer("::interval", "", "interval", "", "'", "")
+	widthTerm      = lazy.Regexp(`^\s*(\d+(?:\.\d+)?)?\s*([a-z]+)\s*`)
+	widthStart     = lazy.Regexp(`^(?i:interval\b|'|\d)`)
 )
 
 // bucketWidth turns a width such as INTERVAL '1 hour 30 minutes' into '90m'. It is "" if no single unit is exact.
@@ -42,7 +42,7 @@ func bucketWidth(sql string) string {
 		return ""
 	}
 	total, largest := new(big.Rat), -1
-	for rest := widthDressing.Replace(strings.ToLower(sql)); rest != ""; {
+	for rest := intervalSyntax.Replace(strings.ToLower(sql)); rest != ""; {
 		term := widthTerm().FindStringSubmatch(rest)
 		if term == nil {
 			return ""

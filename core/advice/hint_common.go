@@ -2,7 +2,7 @@ package advice
 
 // typingHints come first on both engines: a slip of the keyboard can cause any other error.
 var typingHints = []hintRule{
-	{says: "does not exist|syntax error|unknown function", write: nameLookalike},
+	{says: "does not exist|syntax error|unknown function", write: fullWidthPunctuation},
 	{code: "42703", write: requoteString},
 }
 

@@ -31,7 +31,7 @@ var kwdbHints = []hintRule{
 
 	// Types.
 	{says: "to_timestamp(): unsupported format", hint: "Cast ISO text with '2026-01-15'::TIMESTAMPTZ, and parse other text with experimental_strptime(text, '%d/%m/%Y')."},
-	{code: "22023", says: "comparison operator: <timestamp", write: epochComparison},
+	{code: "22023", says: "comparison operator: <timestamp", write: compareWithEpoch},
 	{code: "22023", says: "unsupported comparison operator|unsupported binary operator:|incompatible coalesce|incompatible value type", hint: "KWDB does not convert between these types by itself. Cast one side, as in value::FLOAT8 or value::STRING, and put text in single quotes."},
 	{code: "42883", says: "signature: round(int|signature: sqrt(int|signature: ln(int|signature: log(int|signature: exp(int", hint: "This function takes no integer. Cast the argument: value::FLOAT8."},
 
@@ -89,7 +89,7 @@ var kwdbHints = []hintRule{
 	{code: "42601", says: "syntax error", write: quoteKeyword},
 }
 
-func epochComparison(m mistake) string {
+func compareWithEpoch(m mistake) string {
 	if !m.says("<int") {
 		return ""
 	}

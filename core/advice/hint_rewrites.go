@@ -3,19 +3,24 @@ package advice
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"kwdb-mcp-server/core/sqltext"
 )
+
+const syntaxError = "42601"
 
 // lookalikes are punctuation that both engines read as part of a name, each with its ASCII form.
 var lookalikes = strings.NewReplacer("，", ",", "（", "(", "）", ")", "；", ";", "＝", "=", "＊", "*", "＜", "<", "＞", ">",
 	"。", ".")
 
-func nameLookalike(m mistake) string {
+func fullWidthPunctuation(m mistake) string {
 	for i := range m.tokens.Len() {
 		for _, r := range m.tokens.Word(i) {
 			// The mark may be a true part of another name, so the error must be about it or about the grammar.
-			if mark := string(r); r > 127 && lookalikes.Replace(mark) != mark && (m.Code == "42601" || m.says(mark)) {
+			mark := string(r)
+			isLookalike := r > unicode.MaxASCII && lookalikes.Replace(mark) != mark
+			if isLookalike && (m.Code == syntaxError || m.says(mark)) {
 				return "The SQL has " + mark + " where it needs the ASCII " + lookalikes.Replace(mark) +
 					" mark. Retype all full-width punctuation outside strings in ASCII."
 			}
@@ -33,7 +38,8 @@ func requoteString(m mistake) string {
 		}
 		listed := t.Symbol(i-1) == '(' && t.Word(i-2) == "in"
 		inserted := (t.Symbol(i-1) == '(' || t.Symbol(i-1) == ',') && t.Word(0) == "insert" && t.Find(0, i, "values") < i
-		if listed || inserted || strings.IndexByte("=<>", t.Symbol(i-1)) >= 0 || t.Word(i-1) == "like" || t.Word(i-1) == "ilike" {
+		compared := strings.IndexByte("=<>", t.Symbol(i-1)) >= 0 || t.Word(i-1) == "like" || t.Word(i-1) == "ilike"
+		if listed || inserted || compared {
 			return echo("Double quotes make a name. If this is text, write ", sqltext.QuoteString(name), ".")
 		}
 	}
@@ -95,8 +101,9 @@ func bucketOnPostgres(m mistake) string {
 		if bucketWidth(arguments[0]) != "" {
 			slices.Reverse(arguments)
 		}
-		// date_bin refuses months and years.
-		if width := bucketWidth(arguments[1]); width != "" && !strings.ContainsAny(width, "ny") {
+		width := bucketWidth(arguments[1])
+		isMonthsOrYears := strings.HasSuffix(width, "mon'") || strings.HasSuffix(width, "y'") // which date_bin refuses
+		if width != "" && !isMonthsOrYears {
 			return echo("This is PostgreSQL, and time_bucket needs KWDB. Write ", "date_bin("+width+", "+arguments[0]+", '2001-01-01')", ".")
 		}
 	}

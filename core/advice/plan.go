@@ -40,8 +40,8 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 	r.findSelects(r.sql)
 	r.findScans()
 	// The rules that rewrite come first: they explain a scan that the later ones would only report.
-	for _, rule := range []func(){r.lostBounds, r.timeFunctions, r.latestByDistinct, r.crossJoins, r.timeBounds, r.primaryTags,
-		r.tagIndexes, r.columnIndexes, r.deepOffsets} {
+	for _, rule := range []func(){r.checkLostBounds, r.checkTimeFunctions, r.checkLatestByDistinct, r.checkCrossJoins, r.checkTimeBounds, r.checkPrimaryTags,
+		r.checkTagIndexes, r.checkColumnIndexes, r.checkDeepOffsets} {
 		rule()
 	}
 	return r.report(in), nil
@@ -75,6 +75,6 @@ func (r *review) add(f Finding) {
 	}
 }
 
-func (r *review) found(rule, table string) bool {
+func (r *review) hasFinding(rule, table string) bool {
 	return slices.ContainsFunc(r.findings, func(f Finding) bool { return f.Rule == rule && f.Table == table })
 }

@@ -27,7 +27,7 @@ func SpoilsAggregates(plan [][]string) bool {
 	return slices.ContainsFunc(kwdbSteps(plan), func(s *step) bool {
 		aggregates := slices.DeleteFunc(slices.Clone(s.details), func(d detail) bool { return !strings.HasPrefix(d.field, "aggregate ") })
 		average := slices.IndexFunc(aggregates, func(d detail) bool { return strings.HasPrefix(d.value, "avg(") })
-		return s.get("group by") != "" && average >= 0 && average < len(aggregates)-1 &&
-			s.any(func(below *step) bool { return below.get("use statistic") == "true" })
+		return s.field("group by") != "" && average >= 0 && average < len(aggregates)-1 &&
+			s.anyAtOrBelow(func(below *step) bool { return below.field("use statistic") == "true" })
 	})
 }

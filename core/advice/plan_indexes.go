@@ -8,8 +8,8 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// compared lists the columns that the scan's filters set against constants with one of the operators.
-func (s scan) compared(operators ...string) (columns []string) {
+// columnsComparedBy lists the columns that the scan's filters set against constants with one of the operators.
+func (s scan) columnsComparedBy(operators ...string) (columns []string) {
 	for _, filter := range s.filters {
 		left, operator, right := asComparison(filter)
 		if inner, typeName := uncast(left); typeName == "text" && s.table.column(nameOf(inner)).Family() == schema.Text {
@@ -27,17 +27,17 @@ func (s scan) compared(operators ...string) (columns []string) {
 
 // visitsEveryDevice is false for a table that is not known, since its tags are not.
 func (s scan) visitsEveryDevice() bool {
-	mode := s.get("access mode")
+	mode := s.field("access mode")
 	return s.table != nil && (mode == "tableTableMeta" || mode == "metaTable")
 }
 
-func (r *review) primaryTags() {
+func (r *review) checkPrimaryTags() {
 	for _, s := range r.scans {
 		if !s.visitsEveryDevice() {
 			continue
 		}
 		var missing, unequal []string
-		equal := s.compared("=", "in")
+		equal := s.columnsComparedBy("=", "in")
 		for _, tag := range s.table.PrimaryKey {
 			switch {
 			case slices.Contains(equal, tag):
@@ -71,13 +71,17 @@ func (r *review) replaceLikes(table *PlanTable) string {
 		for _, condition := range b.conditions {
 			tag, operator, pattern := asComparison(condition)
 			text, plain := unescapedString(pattern)
+			if isExactLike := operator == "like" && plain && !strings.ContainsAny(text, "%_"); !isExactLike {
+				continue
+			}
+			isPrimaryTag := b.tableOfColumn(tag) == table && slices.Contains(table.PrimaryKey, nameOf(tag))
 			// CHAR is left alone, since = and LIKE need not treat its padding alike.
-			if operator != "like" || !plain || strings.ContainsAny(text, "%_") || b.owner(tag) != table ||
-				!slices.Contains(table.PrimaryKey, nameOf(tag)) || table.column(nameOf(tag)).BaseType() != "varchar" {
+			if !isPrimaryTag || table.column(nameOf(tag)).BaseType() != "varchar" {
 				continue
 			}
 			e := edit{condition, tag.String() + " = " + pattern.String()}
-			if equalities = append(equalities, e.text); !slices.Contains(r.edits, e) {
+			equalities = append(equalities, e.text)
+			if !slices.Contains(r.edits, e) {
 				r.edits = append(r.edits, e)
 			}
 		}
@@ -85,12 +89,12 @@ func (r *review) replaceLikes(table *PlanTable) string {
 	return strings.Join(equalities, " and ")
 }
 
-func (r *review) tagIndexes() {
+func (r *review) checkTagIndexes() {
 	for _, s := range r.scans {
 		if !s.visitsEveryDevice() {
 			continue
 		}
-		for _, name := range s.compared("=", "in") {
+		for _, name := range s.columnsComparedBy("=", "in") {
 			tag := s.table.column(name)
 			if !tag.Tag || slices.Contains(s.table.PrimaryKey, name) || s.table.hasIndexLedBy(name) {
 				continue
@@ -115,18 +119,19 @@ const (
 	maxRowsPerCost = 5
 )
 
-func (r *review) columnIndexes() {
+func (r *review) checkColumnIndexes() {
 	for _, s := range r.scans {
-		if s.table == nil || !s.readsAll() || r.dialect == sqltext.PostgreSQL && (s.cost < smallTableCost || s.rows > s.cost*maxRowsPerCost) {
+		wouldGoUnused := r.dialect == sqltext.PostgreSQL && (s.cost < smallTableCost || s.rows > s.cost*maxRowsPerCost)
+		if s.table == nil || !s.readsAll() || wouldGoUnused {
 			continue
 		}
-		unfit := func(name string) bool {
+		isUnindexable := func(name string) bool {
 			c := s.table.column(name)
 			return c.Family() == schema.Boolean || c.Family() == schema.Other && c.BaseType() != "date" && c.BaseType() != "uuid"
 		}
 		// An index serves equalities, and after them one range.
-		key := slices.DeleteFunc(s.compared("=", "in"), unfit)
-		if ranges := slices.DeleteFunc(s.compared("<", "<=", ">", ">="), unfit); len(ranges) > 0 && !slices.Contains(key, ranges[0]) {
+		key := slices.DeleteFunc(s.columnsComparedBy("=", "in"), isUnindexable)
+		if ranges := slices.DeleteFunc(s.columnsComparedBy("<", "<=", ">", ">="), isUnindexable); len(ranges) > 0 && !slices.Contains(key, ranges[0]) {
 			key = append(key, ranges[0])
 		}
 		if len(key) == 0 || s.table.hasIndexLedBy(key[0]) {

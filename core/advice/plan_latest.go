@@ -18,7 +18,7 @@ type latestQuery struct {
 	ordering []sqltext.Range
 }
 
-func (r *review) latestByDistinct() {
+func (r *review) checkLatestByDistinct() {
 	for _, b := range r.selects {
 		q, ok := asLatestQuery(b)
 		if !ok {
@@ -29,7 +29,8 @@ func (r *review) latestByDistinct() {
 		if q.table.TimeSeries {
 			f.Fix = "Use GROUP BY " + q.keyList.String() + " with last_row(column) for each value. Not last(): it skips NULLs, so its rows can differ."
 			edits := q.lastRowEdits()
-			if r.edits = append(r.edits, edits...); edits == nil {
+			r.edits = append(r.edits, edits...)
+			if edits == nil {
 				f.Fix += " No rewrite is given, as the rows may differ here; check yours with compare."
 			}
 		} else {
@@ -64,7 +65,7 @@ func asLatestQuery(b *selectBlock) (q latestQuery, ok bool) {
 	q = latestQuery{selectBlock: b, table: b.sources[0].table, keyList: t.Inside(list.From + 2),
 		outputs: list.Tokens.Range(end, list.To), ordering: b.clause("order").After(1).List()}
 	for _, key := range q.keyList.List() {
-		if b.owner(key) == nil {
+		if b.tableOfColumn(key) == nil {
 			return q, false
 		}
 		q.keys = append(q.keys, nameOf(key))
@@ -109,7 +110,7 @@ func (q latestQuery) lastRowEdits() []edit {
 			alias = q.Tokens.Name(item.To - 1)
 		}
 		// ORDER BY would take an alias before the column of that name.
-		if q.owner(column) == nil || alias != nameOf(column) && q.table.column(alias).Name != "" {
+		if q.tableOfColumn(column) == nil || alias != nameOf(column) && q.table.column(alias).Name != "" {
 			return nil
 		}
 		add(nameOf(column), column.String(), alias)

@@ -37,11 +37,11 @@ func LosesTimeBound(plan [][]string) bool {
 var comparesTime = lazy.Regexp(`[<>=] '\d{4}-\d\d-\d\d \d\d:`)
 
 func losesTimeBound(s *step) bool {
-	return s.scansTimeSeries() && s.get("spans:toTime") == "" && comparesTime().MatchString(s.get("filter")) &&
+	return s.scansTimeSeries() && s.field("spans:toTime") == "" && comparesTime().MatchString(s.field("filter")) &&
 		slices.ContainsFunc(s.pipeline(), func(above *step) bool { return above.name == "group" })
 }
 
-func (r *review) lostBounds() {
+func (r *review) checkLostBounds() {
 	for _, s := range r.scans {
 		if losesTimeBound(s.step) && NamesATableTwice(r.sql.Tokens) {
 			r.add(Finding{Rule: "lost-time-bound", Table: s.label, Fix: lostBoundFix,

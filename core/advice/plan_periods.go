@@ -11,7 +11,7 @@ import (
 // a literal without a zone names two of them.
 type period struct {
 	years, months, days int
-	numbered            bool // the expression gives the year's number, not its first moment
+	isYearNumber        bool // the expression gives the year's number, not its first moment
 }
 
 var periods = map[string]period{"day": {days: 1}, "month": {months: 1}, "year": {years: 1}}
@@ -32,7 +32,7 @@ func periodOf(expression, column sqltext.Range) period {
 		unit, _ := unescapedString(arguments[0])
 		return periods[strings.ToLower(unit)]
 	case name == "extract" && inside.Begins("year", "from") && isColumn(inside.After(2)):
-		return period{years: 1, numbered: true}
+		return period{years: 1, isYearNumber: true}
 	}
 	return period{}
 }
@@ -45,18 +45,29 @@ func (p period) bounds(value sqltext.Range) (start, end string) {
 		value = value.After(1)
 	}
 	text, ok := unescapedString(value)
-	if p.numbered {
+	if p.isYearNumber {
 		text, ok = value.String()+"-01-01", true
 	}
 	day, err := time.Parse(time.DateOnly, strings.TrimSuffix(text, " 00:00:00"))
-	// KWDB's time-series timestamps end in 2970, and those in nanoseconds in 2262.
-	if !ok || err != nil || day.Year() < 1971 || day.Year() > 2260 || p.days == 0 && day.Day() != 1 || p.years > 0 && day.YearDay() != 1 {
+	// A time-series column in nanoseconds holds 1970 to 2262, and both bounds must fit it.
+	const firstYear, lastYear = 1971, 2260
+	if !ok || err != nil || day.Year() < firstYear || day.Year() > lastYear || !p.beginsOn(day) {
 		return "", ""
 	}
 	return sqltext.QuoteString(day.Format(time.DateOnly)), sqltext.QuoteString(day.AddDate(p.years, p.months, p.days).Format(time.DateOnly))
 }
 
-// timeRange says of the bare column what the comparison says of its period, or is "".
+func (p period) beginsOn(day time.Time) bool {
+	switch {
+	case p.years > 0:
+		return day.YearDay() == 1
+	case p.days == 0:
+		return day.Day() == 1
+	}
+	return true
+}
+
+// timeRange rewrites a comparison of the column's period as a range on the bare column, or is "".
 func timeRange(column sqltext.Range, p period, operator string, value sqltext.Range) string {
 	first, last := value, value
 	if operator == "between" {

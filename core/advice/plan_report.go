@@ -34,6 +34,9 @@ const (
 	maxReportBytes = 16000
 	maxLineBytes   = 400
 	maxFindings    = 20
+	maxIndents     = 20
+	// findingKeys stands for the room that a finding's JSON takes besides its texts.
+	findingKeys = "{rule,table,evidence,fix,statement: the keys}"
 )
 
 func (r *review) rewritten(sql string) string {
@@ -81,11 +84,11 @@ func (r *review) report(in PlanInput) PlanReport {
 	}
 
 	report := PlanReport{Plan: []string{}, Findings: []Finding{}}
-	var left []string
+	var leftOut []string
 	for i, f := range r.findings {
 		f.Evidence, f.Fix = show(f.Evidence, maxLineBytes), show(f.Fix, 2*maxLineBytes)
-		if i == maxFindings || !take(reserved, f.Rule, f.Table, f.Evidence, f.Fix, f.Statement, "{rule,table,evidence,fix,statement: the keys}") {
-			left = append(left, "further findings")
+		if i == maxFindings || !take(reserved, f.Rule, f.Table, f.Evidence, f.Fix, f.Statement, findingKeys) {
+			leftOut = append(leftOut, "further findings")
 			break
 		}
 		report.Findings = append(report.Findings, f)
@@ -93,22 +96,22 @@ func (r *review) report(in PlanInput) PlanReport {
 	if rewrite := r.rewritten(in.SQL); !hasSecret && take(reserved, rewrite) {
 		report.Rewrite = rewrite
 	} else if rewrite != "" {
-		left = append(left, "the rewrite")
+		leftOut = append(leftOut, "the rewrite")
 	}
 	for i, s := range r.steps {
-		whole := strings.Repeat("  ", min(s.depth, 20)) + s.String()
+		whole := strings.Repeat("  ", min(s.depth, maxIndents)) + s.String()
 		line := show(whole, maxLineBytes)
 		if !take(0, line) {
-			left = append(left, fmt.Sprintf("the last %d steps of the plan", len(r.steps)-i))
+			leftOut = append(leftOut, fmt.Sprintf("the last %d steps of the plan", len(r.steps)-i))
 			break
 		}
 		report.Plan, report.Truncated = append(report.Plan, line), report.Truncated || len(whole) > maxLineBytes
 	}
 	if report.Truncated {
-		left = append(left, "the ends of long lines")
+		leftOut = append(leftOut, "the ends of long lines")
 	}
-	if len(left) > 0 {
-		report.Truncated, report.Notice = true, "Left out: "+strings.Join(left, ", ")+". EXPLAIN in read-query gives the raw plan."
+	if len(leftOut) > 0 {
+		report.Truncated, report.Notice = true, "Left out: "+strings.Join(leftOut, ", ")+". EXPLAIN in read-query gives the raw plan."
 	}
 	return report
 }

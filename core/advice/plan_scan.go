@@ -48,9 +48,9 @@ func (s *step) scansTimeSeries() bool { return strings.HasSuffix(s.name, "ts sca
 func (r *review) scannedName(s *step) string {
 	switch {
 	case s.scansTimeSeries():
-		return s.get("ts-table")
+		return s.field("ts-table")
 	case s.name == "scan", s.name == "revscan":
-		name, _, _ := strings.Cut(s.get("table"), "@")
+		name, _, _ := strings.Cut(s.field("table"), "@")
 		return name
 	}
 	kind, target, _ := strings.Cut(s.name, " on ")
@@ -67,5 +67,5 @@ func (r *review) parse(text string) sqltext.Range {
 
 // readsAll reports a relational scan that no key narrows.
 func (s scan) readsAll() bool {
-	return s.get("spans") == "FULL SCAN" || strings.Contains(s.name, "Seq Scan")
+	return s.field("spans") == "FULL SCAN" || strings.Contains(s.name, "Seq Scan")
 }

@@ -109,14 +109,15 @@ func cteNames(sql string, dialect sqltext.Dialect) map[string]bool {
 	return names
 }
 
-// owner is the table of the column that p names, or nil.
-func (b *selectBlock) owner(p sqltext.Range) (table *PlanTable) {
+// tableOfColumn is the table of the column that p names, or nil.
+func (b *selectBlock) tableOfColumn(p sqltext.Range) (table *PlanTable) {
 	path := pathOf(p)
 	if path == nil {
 		return nil
 	}
 	for _, s := range b.sources {
-		if s.table == nil || len(path) > 1 && path[len(path)-2] != s.alias || s.table.column(nameOf(p)).Name == "" {
+		namesAnotherSource := len(path) > 1 && path[len(path)-2] != s.alias
+		if s.table == nil || namesAnotherSource || s.table.column(nameOf(p)).Name == "" {
 			continue
 		}
 		if table != nil {

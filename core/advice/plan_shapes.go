@@ -8,7 +8,7 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-func (r *review) crossJoins() {
+func (r *review) checkCrossJoins() {
 	// A planner also drops the condition of a join whose key it knows to be a constant.
 	if !slices.ContainsFunc(r.selects, (*selectBlock).lacksJoinCondition) {
 		return
@@ -18,8 +18,8 @@ func (r *review) crossJoins() {
 			continue
 		}
 		sides := s.children[len(s.children)-2:]
-		crosses := s.name == "cross-join" && s.get("type") == "cross" ||
-			s.name == "Nested Loop" && s.get("Join Filter") == "" && !sides[1].any(r.dependsOnOuterRow)
+		crosses := s.name == "cross-join" && s.field("type") == "cross" ||
+			s.name == "Nested Loop" && s.field("Join Filter") == "" && !sides[1].anyAtOrBelow(r.dependsOnOuterRow)
 		if !crosses || slices.ContainsFunc(sides, givesOneRow) {
 			continue
 		}
@@ -38,7 +38,7 @@ func (b *selectBlock) lacksJoinCondition() bool {
 		}
 	}
 	for _, condition := range b.conditions {
-		if left, operator, right := asComparison(condition); operator == "=" && b.owner(left) != nil && b.owner(right) != nil {
+		if left, operator, right := asComparison(condition); operator == "=" && b.tableOfColumn(left) != nil && b.tableOfColumn(right) != nil {
 			links++
 		}
 	}
@@ -54,9 +54,12 @@ func (r *review) dependsOnOuterRow(s *step) bool {
 }
 
 func givesOneRow(s *step) bool {
-	if spans := s.get("spans"); s.rows == 1 || s.get("count") == "1" || s.get("limit") == "1" ||
-		strings.HasSuffix(spans, "/#") && !strings.Contains(spans, " ") && isPoint(spans) ||
-		s.name == "group" && s.get("group by") == "" || s.name == "values" && strings.HasSuffix(s.get("size"), " 1 row") {
+	spans := s.field("spans")
+	isLimitedToOne := s.rows == 1 || s.field("count") == "1" || s.field("limit") == "1"
+	readsOneKey := strings.HasSuffix(spans, "/#") && !strings.Contains(spans, " ") && isPoint(spans)
+	isOneGroup := s.name == "group" && s.field("group by") == ""
+	isOneLiteralRow := s.name == "values" && strings.HasSuffix(s.field("size"), " 1 row")
+	if isLimitedToOne || readsOneKey || isOneGroup || isOneLiteralRow {
 		return true
 	}
 	return s.name == "render" && len(s.children) == 1 && givesOneRow(s.children[0])
@@ -71,7 +74,7 @@ func isPoint(span string) bool {
 func (r *review) tablesUnder(top *step) string {
 	var labels []string
 	for _, s := range r.scans {
-		if top.any(func(below *step) bool { return below == s.step }) {
+		if top.anyAtOrBelow(func(below *step) bool { return below == s.step }) {
 			labels = append(labels, s.label)
 		}
 	}
@@ -84,7 +87,7 @@ func (r *review) tablesUnder(top *step) string {
 // deepOffset is the number of skipped rows from which paging by key pays.
 const deepOffset = 1000
 
-func (r *review) deepOffsets() {
+func (r *review) checkDeepOffsets() {
 	for _, b := range r.selects {
 		offset := b.clause("offset")
 		if offset.Empty() || b.Tokens.Kind(offset.From) != sqltext.Number {

@@ -23,23 +23,23 @@ type step struct {
 
 type detail struct{ field, value string }
 
-func (s *step) get(field string) string {
+func (s *step) field(name string) string {
 	for _, d := range s.details {
-		if d.field == field {
+		if d.field == name {
 			return d.value
 		}
 	}
 	return ""
 }
 
-// kwdbNoise is fields that say nothing about what a query costs.
-var kwdbNoise = []string{"addSynchronizer", "pruneFinalAgg", "parallel", "key columns"}
+// irrelevantFields is fields that say nothing about what a query costs.
+var irrelevantFields = []string{"addSynchronizer", "pruneFinalAgg", "parallel", "key columns"}
 
 func (s *step) String() string {
 	var parts []string
 	for _, d := range s.details {
 		switch {
-		case slices.Contains(kwdbNoise, d.field), s.name == "render" && d.field == d.value:
+		case slices.Contains(irrelevantFields, d.field), s.name == "render" && d.field == d.value:
 		case d.value == "":
 			parts = append(parts, d.field)
 		default:
@@ -52,9 +52,9 @@ func (s *step) String() string {
 	return s.name + " (" + strings.Join(parts, "; ") + ")"
 }
 
-// any reports whether the step or one below it passes the test.
-func (s *step) any(test func(*step) bool) bool {
-	return test(s) || slices.ContainsFunc(s.children, func(child *step) bool { return child.any(test) })
+// anyAtOrBelow reports whether the step or one below it passes the test.
+func (s *step) anyAtOrBelow(test func(*step) bool) bool {
+	return test(s) || slices.ContainsFunc(s.children, func(child *step) bool { return child.anyAtOrBelow(test) })
 }
 
 // pipeline is the step and those above it that take rows from it alone.
@@ -85,11 +85,12 @@ func kwdbSteps(rows [][]string) (steps []*step) {
 		if len(row) < 3 {
 			continue
 		}
-		if name := strings.TrimLeft(row[0], " │├└─"); name != "" {
-			steps = appendStep(steps, &step{name: name, indent: utf8.RuneCountInString(strings.TrimSuffix(row[0], name))})
+		tree, field, description := row[0], row[1], row[2]
+		if name := strings.TrimLeft(tree, " │├└─"); name != "" {
+			steps = appendStep(steps, &step{name: name, indent: utf8.RuneCountInString(strings.TrimSuffix(tree, name))})
 		} else if len(steps) > 0 {
 			last := steps[len(steps)-1]
-			last.details = append(last.details, detail{strings.TrimSpace(row[1]), row[2]})
+			last.details = append(last.details, detail{strings.TrimSpace(field), description})
 		}
 	}
 	return steps
@@ -104,9 +105,10 @@ func postgresSteps(rows [][]string) (steps []*step) {
 			break
 		}
 		if m := postgresStep().FindStringSubmatch(line); m != nil {
-			s := &step{name: m[2], indent: len(m[1]), details: []detail{{"rows", m[4]}, {"cost", m[3]}}}
-			s.cost, _ = strconv.ParseFloat(m[3], 64)
-			s.rows, _ = strconv.ParseFloat(m[4], 64)
+			indent, name, cost, estimate := m[1], m[2], m[3], m[4]
+			s := &step{name: name, indent: len(indent), details: []detail{{"rows", estimate}, {"cost", cost}}}
+			s.cost, _ = strconv.ParseFloat(cost, 64)
+			s.rows, _ = strconv.ParseFloat(estimate, 64)
 			steps = appendStep(steps, s)
 			continue
 		}

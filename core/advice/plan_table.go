@@ -51,8 +51,7 @@ func PlanTables(described []*schema.Table) (tables []PlanTable) {
 func (r *review) table(path ...string) (found *PlanTable) {
 	for i := range r.tables {
 		t := &r.tables[i]
-		full := []string{t.Database, t.Schema, t.Name}
-		if len(path) == 0 || !slices.Equal(path, full[max(3-len(path), 0):]) && !slices.Equal(path, []string{t.Database, t.Name}) {
+		if !t.isNamedBy(path) {
 			continue
 		}
 		if found != nil {
@@ -61,6 +60,13 @@ func (r *review) table(path ...string) (found *PlanTable) {
 		found = t
 	}
 	return found
+}
+
+// isNamedBy takes the end of the table's full path, or database.table.
+func (t *PlanTable) isNamedBy(path []string) bool {
+	full := []string{t.Database, t.Schema, t.Name}
+	endsFullPath := len(path) > 0 && slices.Equal(path, full[max(len(full)-len(path), 0):])
+	return endsFullPath || slices.Equal(path, []string{t.Database, t.Name})
 }
 
 func (t *PlanTable) sqlName() string {

@@ -10,24 +10,24 @@ import (
 // manyRows is the estimate from which a scan on PostgreSQL is worth a finding.
 const manyRows = 10000
 
-// timeBounded reports whether the scan itself skips rows by their time.
-func (r *review) timeBounded(s scan) bool {
+// isTimeBounded reports whether the scan itself skips rows by their time.
+func (r *review) isTimeBounded(s scan) bool {
 	switch {
 	case s.timeSeries:
-		return s.get("spans:fromTime") != "" || s.get("spans:toTime") != ""
+		return s.field("spans:fromTime") != "" || s.field("spans:toTime") != ""
 	case r.dialect == sqltext.KWDB:
 		return !s.readsAll()
 	}
-	return mentions(r.parse(s.get("Index Cond")+" "+s.get("Recheck Cond")), s.table.timeColumn())
+	return mentions(r.parse(s.field("Index Cond")+" "+s.field("Recheck Cond")), s.table.timeColumn())
 }
 
-func (r *review) timeBounds() {
+func (r *review) checkTimeBounds() {
 	for _, s := range r.scans {
 		column := "the time column"
 		if s.table != nil {
 			column = sqltext.QuoteName(s.table.timeColumn())
 		}
-		if !r.readsAllTime(s) || r.found("lost-time-bound", s.label) || r.found("time-function", s.label) || r.found("distinct-on-latest", s.label) {
+		if !r.readsAllTime(s) || r.hasFinding("lost-time-bound", s.label) || r.hasFinding("time-function", s.label) || r.hasFinding("distinct-on-latest", s.label) {
 			continue
 		}
 		r.add(Finding{Rule: "no-time-bound", Table: s.label,
@@ -39,13 +39,13 @@ func (r *review) timeBounds() {
 
 func (r *review) readsAllTime(s scan) bool {
 	if s.timeSeries {
-		return !r.timeBounded(s) && s.get("access mode") != "onlyTag" && !s.stopsEarly() && !s.readsSummaries()
+		return !r.isTimeBounded(s) && s.field("access mode") != "onlyTag" && !s.stopsEarly() && !s.readsSummaries()
 	}
 	if s.table == nil || s.table.timeColumn() == "" || s.rows < manyRows {
 		return false
 	}
 	filtered := slices.ContainsFunc(s.filters, func(f sqltext.Range) bool { return mentions(f, s.table.timeColumn()) })
-	return !filtered && !r.timeBounded(s) && !s.stopsEarly()
+	return !filtered && !r.isTimeBounded(s) && !s.stopsEarly()
 }
 
 // stopsEarly reports a limit that is reached without sorting or grouping every row.
@@ -53,7 +53,7 @@ func (s scan) stopsEarly() bool {
 	for _, above := range s.pipeline()[1:] {
 		switch above.name {
 		case "limit", "Limit":
-			return above.name == "Limit" || above.get("count") != ""
+			return above.name == "Limit" || above.field("count") != ""
 		case "render", "synchronizer", "Gather", "Result":
 		default:
 			return false
@@ -68,7 +68,7 @@ func (s scan) readsSummaries() bool {
 		if above.name != "group" {
 			continue
 		}
-		if above == s.parent && s.get("use statistic") == "true" {
+		if above == s.parent && s.field("use statistic") == "true" {
 			return true
 		}
 		latest := false
@@ -84,29 +84,29 @@ func (s scan) readsSummaries() bool {
 	return false
 }
 
-func (r *review) timeFunctions() {
+func (r *review) checkTimeFunctions() {
 	for _, b := range r.selects {
 		for _, condition := range b.conditions {
 			left, operator, right := asComparison(condition)
 			if operator == "" {
 				continue
 			}
-			r.timeFunction(b, condition, left, operator, right)
-			r.timeFunction(b, condition, right, mirrored[operator], left)
+			r.checkTimeFunction(b, condition, left, operator, right)
+			r.checkTimeFunction(b, condition, right, mirrored[operator], left)
 		}
 	}
 }
 
 var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-func (r *review) timeFunction(b *selectBlock, condition, wrapped sqltext.Range, operator string, value sqltext.Range) {
-	if pathOf(wrapped) != nil || slices.ContainsFunc(namesIn(value), func(name sqltext.Range) bool { return b.owner(name) != nil }) {
+func (r *review) checkTimeFunction(b *selectBlock, condition, wrapped sqltext.Range, operator string, value sqltext.Range) {
+	if pathOf(wrapped) != nil || slices.ContainsFunc(namesIn(value), func(name sqltext.Range) bool { return b.tableOfColumn(name) != nil }) {
 		return
 	}
 	for _, column := range namesIn(wrapped) {
-		table := b.owner(column)
+		table := b.tableOfColumn(column)
 		if table == nil || nameOf(column) != table.timeColumn() ||
-			!slices.ContainsFunc(r.scans, func(s scan) bool { return s.table == table && !r.timeBounded(s) }) {
+			!slices.ContainsFunc(r.scans, func(s scan) bool { return s.table == table && !r.isTimeBounded(s) }) {
 			continue
 		}
 		fix := "Leave " + column.String() + " bare on one side, and compare it with constants: >= start AND < end. " +

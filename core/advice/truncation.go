@@ -26,7 +26,8 @@ func CallsDateTrunc(t *sqltext.Tokens) bool {
 func IsUneven(now time.Time) bool {
 	_, offset := now.Zone()
 	_, change := now.ZoneBounds()
-	return offset%3600 != 0 || !change.IsZero() && change.Before(now.AddDate(1, 0, 0))
+	const secondsPerHour = 3600
+	return offset%secondsPerHour != 0 || !change.IsZero() && change.Before(now.AddDate(1, 0, 0))
 }
 
 // CutsTime reports whether the text calls a function that cuts times into periods.
