@@ -1,9 +1,12 @@
 package detect
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
-	millisecondsADay = 24 * 60 * 60 * 1000
+	millisecondsPerDay = 24 * 60 * 60 * 1000
 	// maxSlots is the finest division of a day for its shape: five minutes.
 	maxSlots = 288
 	// A block is a day where that gives enough blocks, and enough points in each, to see habits in.
@@ -34,16 +37,16 @@ func newCalendar(times []int64, zone *time.Location) (*calendar, bool) {
 		return nil, false
 	}
 	c := &calendar{step: int64(median(steps)), slot: make([]int32, len(times)), day: make([]int32, len(times))}
-	pointsADay := int((millisecondsADay + c.step/2) / c.step)
-	c.slots = min(max(pointsADay, 1), maxSlots)
-	c.block = max(min(pointsADay, len(times)/minBlocks), min(minBlockPoints, len(times)/minBlocks))
+	pointsPerDay := int((millisecondsPerDay + c.step/2) / c.step)
+	c.slots = min(max(pointsPerDay, 1), maxSlots)
+	c.block = max(min(pointsPerDay, len(times)/minBlocks), min(minBlockPoints, len(times)/minBlocks))
 	c.place(times, zone)
 	return c, true
 }
 
 func (c *calendar) place(times []int64, zone *time.Location) {
 	// Readings come on the hour, a little early or late. Slots begin between them.
-	halfSlot := int64(millisecondsADay / c.slots / 2)
+	halfSlot := int64(millisecondsPerDay / c.slots / 2)
 	if c.slots == 1 {
 		halfSlot = 0
 	}
@@ -53,12 +56,12 @@ func (c *calendar) place(times []int64, zone *time.Location) {
 			offset, offsetEnds = offsetAt(at, zone)
 		}
 		// A whole number of weeks is added, so that a time before 1970 divides as others do.
-		const weeksAdded = 7 * millisecondsADay * 1_000_000
+		const weeksAdded = 7 * millisecondsPerDay * 1_000_000
 		local := at + offset + halfSlot + weeksAdded
-		if day := local / millisecondsADay; i == 0 || day > today {
+		if day := local / millisecondsPerDay; i == 0 || day > today {
 			today, c.weekday = day, append(c.weekday, time.Weekday((day+int64(time.Thursday))%7))
 		}
-		c.slot[i], c.day[i] = int32(local%millisecondsADay*int64(c.slots)/millisecondsADay), int32(len(c.weekday)-1)
+		c.slot[i], c.day[i] = int32(local%millisecondsPerDay*int64(c.slots)/millisecondsPerDay), int32(len(c.weekday)-1)
 	}
 }
 
@@ -69,8 +72,11 @@ func offsetAt(at int64, zone *time.Location) (offset, ends int64) {
 	if _, change := local.ZoneBounds(); !change.IsZero() {
 		return int64(seconds) * 1000, change.UnixMilli()
 	}
-	return int64(seconds) * 1000, 1<<63 - 1
+	return int64(seconds) * 1000, math.MaxInt64
 }
 
-// part is a fraction of a block, and at least one point.
-func (c *calendar) part(parts int) int { return max(c.block/parts, 1) }
+// How many of each make a block that is a whole day, for blockPart.
+const anHour, twoHours, fourHours, sixHours, halfADay = 24, 12, 6, 4, 2
+
+// blockPart is a fraction of a block, and at least one point.
+func (c *calendar) blockPart(parts int) int { return max(c.block/parts, 1) }

@@ -7,27 +7,31 @@ import (
 
 // combine makes one event of each fault. A reset or a stuck value explains whatever else is seen in
 // it. A change of level explains the excursions at its edges, and the long ones within it.
-func combine(certain, changes, excursions []Event, block int) []Event {
-	near := block / 4
-	within := func(at int, e Event) bool { return at >= e.Start-near && at <= e.End+near }
+func combine(resetsAndStuck, changes, excursions []Event, block int) []Event {
+	isNear := func(at int, e Event) bool { return at >= e.Start-block/joinParts && at <= e.End+block/joinParts }
 	excursions = joinLong(excursions, block)
 	changes = slices.DeleteFunc(changes, func(change Event) bool {
-		return slices.ContainsFunc(certain, func(e Event) bool {
-			return e.Kind == Stuck && (within(change.At, e) || change.Start >= e.Start-block && change.Start <= e.End+block/2)
-		}) || slices.ContainsFunc(excursions, func(e Event) bool {
-			return e.Kind == Pattern && within(change.Start, e) && e.End-e.Start > block && e.Score > change.Score/2
-		})
+		isStuckThere := func(e Event) bool {
+			beginsAround := change.Start >= e.Start-block && change.Start <= e.End+block/2
+			return e.Kind == Stuck && (isNear(change.At, e) || beginsAround)
+		}
+		isLongPatternThere := func(e Event) bool {
+			return e.Kind == Pattern && isNear(change.Start, e) && e.End-e.Start > block && e.Score > change.Score/2
+		}
+		return slices.ContainsFunc(resetsAndStuck, isStuckThere) || slices.ContainsFunc(excursions, isLongPatternThere)
 	})
 	excursions = slices.DeleteFunc(excursions, func(e Event) bool {
-		return slices.ContainsFunc(certain, func(c Event) bool { return within(e.At, c) }) ||
-			slices.ContainsFunc(changes, func(change Event) bool {
-				if isBrief(e) {
-					return within(change.Start, e) && e.Score < 2*change.Score
-				}
-				return within(change.Start, e) || within(change.End, e) || within(e.At, change) && e.Score < 2*change.Score
-			})
+		holdsIt := func(fault Event) bool { return isNear(e.At, fault) }
+		explainsIt := func(change Event) bool {
+			isComparable := e.Score < 2*change.Score
+			if isBrief(e) {
+				return isNear(change.Start, e) && isComparable
+			}
+			return isNear(change.Start, e) || isNear(change.End, e) || holdsIt(change) && isComparable
+		}
+		return slices.ContainsFunc(resetsAndStuck, holdsIt) || slices.ContainsFunc(changes, explainsIt)
 	})
-	events := slices.Concat(certain, changes, excursions)
+	events := slices.Concat(resetsAndStuck, changes, excursions)
 	strongest := 0.0
 	for _, e := range events {
 		strongest = max(strongest, e.Score)
@@ -45,35 +49,42 @@ func isBrief(e Event) bool { return e.Kind == Spike || e.Kind == Dip }
 // on which the old shape and the new may be alike, does not part them.
 func joinLong(excursions []Event, block int) (joined []Event) {
 	for _, e := range excursions {
-		if len(joined) == 0 {
-			joined = append(joined, e)
-			continue
-		}
-		last := &joined[len(joined)-1]
-		gap, spansDays := e.Start-last.End, max(last.End-last.Start, e.End-e.Start) > block
-		bothLong, eitherIsPattern := !isBrief(*last) && !isBrief(e), last.Kind == Pattern || e.Kind == Pattern
-		reach := 0
-		switch {
-		case isBrief(*last) && last.Score > 2*e.Score, isBrief(e) && e.Score > 2*last.Score: // a fault of its own
-		case eitherIsPattern && spansDays:
-			reach = 5 * block / 2
-		case bothLong:
-			reach = block
-		case eitherIsPattern:
-			reach = block / 4
-		}
-		if gap < reach {
-			start, end, kind := min(last.Start, e.Start), max(last.End, e.End), Pattern
-			if !eitherIsPattern && (last.Value > last.Expected) == (e.Value > e.Expected) {
-				kind = LevelShift
-			}
-			if e.Score > last.Score {
-				*last = e
-			}
-			last.Start, last.End, last.Kind = start, end, kind
+		if last := len(joined) - 1; last >= 0 && e.Start-joined[last].End < joiningDistance(joined[last], e, block) {
+			joined[last] = joinTwo(joined[last], e)
 		} else {
 			joined = append(joined, e)
 		}
+	}
+	return joined
+}
+
+// joiningDistance is the number of points between two excursions under which they are one.
+func joiningDistance(a, b Event, block int) int {
+	spansDays := max(a.End-a.Start, b.End-b.Start) > block
+	eitherIsPattern := a.Kind == Pattern || b.Kind == Pattern
+	switch {
+	case isBrief(a) && a.Score > 2*b.Score, isBrief(b) && b.Score > 2*a.Score: // a fault of its own
+		return 0
+	case eitherIsPattern && spansDays:
+		return 5 * block / 2 // a weekend and a little more
+	case !isBrief(a) && !isBrief(b):
+		return block
+	case eitherIsPattern:
+		return block / joinParts
+	}
+	return 0
+}
+
+// joinTwo spans both, and has the worst moment of the stronger.
+func joinTwo(a, b Event) Event {
+	joined := a
+	if b.Score > a.Score {
+		joined = b
+	}
+	joined.Start, joined.End, joined.Kind = min(a.Start, b.Start), max(a.End, b.End), Pattern
+	goSameWay := (a.Value > a.Expected) == (b.Value > b.Expected)
+	if a.Kind != Pattern && b.Kind != Pattern && goSameWay {
+		joined.Kind = LevelShift
 	}
 	return joined
 }

@@ -19,7 +19,7 @@ func (j *judge) readAsCounter() (isCounter bool, resets []Event) {
 	for i, base := 1, 0; i < len(readings); i++ {
 		steps := max(math.Round(float64(j.Times[i]-j.Times[base])/float64(j.step)), 1)
 		increases[i] = (readings[i] - readings[base]) / steps
-		back := returnsBy(readings, base, i)
+		back := indexOfRecovery(readings, base, i)
 		if back > i { // wrong readings, after which it goes on from where it was
 			continue
 		}
@@ -51,8 +51,8 @@ func (j *judge) fillUnknown() {
 	}
 }
 
-// returnsBy is the index at which a counter that has jumped at i is back near its reading at base, or i.
-func returnsBy(readings []float64, base, i int) int {
+// indexOfRecovery is the index at which a counter that has jumped at i is back near its reading at base, or i.
+func indexOfRecovery(readings []float64, base, i int) int {
 	const maxWrongReadings = 3
 	jump := readings[i] - readings[base]
 	for next := i + 1; next < len(readings) && next-base <= maxWrongReadings+1; next++ {

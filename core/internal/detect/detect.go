@@ -3,7 +3,7 @@
 // It learns the daily and weekly shape from medians, and takes it out. In what remains it looks for
 // lasting changes of level, then for excursions and changes of noise at several lengths, and for a
 // value that stands still. Each must pass two bars: one that noise does not reach, and one set by the
-// series' own habits, so that a series which bursts every day is not accused of it.
+// series' own habits, so that a series which bursts every day is not reported for it.
 package detect
 
 import (
@@ -90,7 +90,7 @@ func Judge(s Series, o Options) (Judgement, error) {
 	j.shape = c.fitShape(j.Values)
 	j.fillUnknown()
 	seen, stuck := j.Values, j.findStuck()
-	j.coverUp(stuck)
+	j.replaceStuck(stuck)
 	j.chooseUnit()
 	changes := j.findLevelChanges()
 	j.fitExpected(changes)
@@ -113,9 +113,9 @@ type judge struct {
 	// expected is shape at the level that the series has at each point. normal is the same without the
 	// changes of level that are anomalies.
 	expected, normal []float64
-	// noise is the usual distance from expected, and surprise each point's distance in those units.
-	noise, surprise []float64
-	// pointBar is the surprise at which a single reading is an anomaly.
+	// noise is the usual distance from expected, and deviation each point's distance in those units.
+	noise, deviation []float64
+	// pointBar is the deviation at which a single reading is an anomaly.
 	pointBar float64
 }
 

@@ -17,32 +17,32 @@ const (
 )
 
 // widthParts are the parts of a block over which means are taken.
-var widthParts = []int{24, 6, 2}
+var widthParts = []int{anHour, fourHours, halfADay}
 
 // findExcursions looks above and below, at single readings and at means of an hour, four hours and
 // half a day, and then at the noise. What lies close together is one event.
 func (j *judge) findExcursions() (events []Event) {
 	points := j.unusualPoints()
 	found := slices.Clone(points)
-	totals := newSums(j.surprise)
+	totals := newSums(j.deviation)
 	for _, width := range j.widths() {
 		means := totals.rolling(width)
 		floor := max(pointFloor/math.Sqrt(float64(width)), meanFloor, pointFloor*spread(means))
-		for range 2 {
-			stretches, _ := j.unusual(means, j.block, floor, meanMargins)
+		for range 2 { // above, and then below
+			stretches, _ := j.findUnusual(means, j.block, floor, meanMargins)
 			found = append(found, stretches...)
 			negate(means)
 		}
 	}
 	found = append(found, j.unusualNoise()...)
-	near := j.part(joinParts)
+	near := j.blockPart(joinParts)
 	for _, s := range join(found, near) {
-		events = append(events, j.describe(s))
+		events = append(events, j.eventOf(s))
 	}
 	// A long mean spans two spikes that are hours apart, and an event tells of one of them.
 	for _, s := range join(points, near) {
 		if !slices.ContainsFunc(events, func(e Event) bool { return s.to > e.Start-near && s.from <= e.End+near }) {
-			events = append(events, j.describe(s))
+			events = append(events, j.eventOf(s))
 		}
 	}
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.Start, b.Start) })
@@ -51,7 +51,7 @@ func (j *judge) findExcursions() (events []Event) {
 
 func (j *judge) widths() (widths []int) {
 	for _, parts := range widthParts {
-		if width := j.part(parts); width > 1 {
+		if width := j.blockPart(parts); width > 1 {
 			widths = append(widths, width)
 		}
 	}
@@ -65,46 +65,46 @@ func negate(values []float64) {
 }
 
 func (j *judge) unusualPoints() []stretch {
-	highs, lows := j.surpriseOf(j.Highs), j.surpriseOf(j.Lows)
+	highs, lows := j.deviationOf(j.Highs), j.deviationOf(j.Lows)
 	negate(lows)
-	over, highBar := j.unusual(highs, j.block, pointFloor, pointMargins)
-	under, lowBar := j.unusual(lows, j.block, pointFloor, pointMargins)
+	over, highBar := j.findUnusual(highs, j.block, pointFloor, pointMargins)
+	under, lowBar := j.findUnusual(lows, j.block, pointFloor, pointMargins)
 	j.pointBar = max(highBar, lowBar)
 	for _, s := range over {
-		j.surprise[s.peak] = max(j.surprise[s.peak], highs[s.peak])
+		j.deviation[s.peak] = max(j.deviation[s.peak], highs[s.peak])
 	}
 	for _, s := range under {
-		j.surprise[s.peak] = min(j.surprise[s.peak], -lows[s.peak])
+		j.deviation[s.peak] = min(j.deviation[s.peak], -lows[s.peak])
 	}
 	return append(over, under...)
 }
 
-// surpriseOf judges the extremes of averaged readings against the usual extreme, since they always lie far from the mean.
-func (j *judge) surpriseOf(extremes []float64) []float64 {
+// deviationOf judges the extremes of averaged readings against the usual extreme, since they always lie far from the mean.
+func (j *judge) deviationOf(extremes []float64) []float64 {
 	if extremes == nil {
-		return slices.Clone(j.surprise)
+		return slices.Clone(j.deviation)
 	}
-	surprise := difference(extremes, j.expected)
-	for i := range surprise {
-		surprise[i] /= j.noise[i]
+	deviation := difference(extremes, j.expected)
+	for i := range deviation {
+		deviation[i] /= j.noise[i]
 	}
-	usual, scale := median(surprise), max(spread(surprise), 1)
-	for i := range surprise {
-		surprise[i] = (surprise[i] - usual) / scale
+	usual, scale := median(deviation), max(spread(deviation), 1)
+	for i := range deviation {
+		deviation[i] = (deviation[i] - usual) / scale
 	}
-	return surprise
+	return deviation
 }
 
 // unusualNoise finds where neighbouring readings differ by much more, or much less, than they mostly do.
 func (j *judge) unusualNoise() []stretch {
 	const minWidth = 24
-	width := max(j.part(2), minWidth)
-	if 4*width > len(j.surprise) {
+	width := max(j.blockPart(halfADay), minWidth)
+	if 4*width > len(j.deviation) {
 		return nil
 	}
-	jumps := make([]float64, len(j.surprise))
+	jumps := make([]float64, len(j.deviation))
 	for i := 1; i < len(jumps); i++ {
-		jumps[i] = min(math.Abs(j.surprise[i]-j.surprise[i-1]), pointFloor)
+		jumps[i] = min(math.Abs(j.deviation[i]-j.deviation[i-1]), pointFloor)
 	}
 	noise := newSums(jumps).rolling(width)
 	usual := median(noise)
@@ -115,11 +115,11 @@ func (j *judge) unusualNoise() []stretch {
 		noise[i] /= usual
 	}
 	floor := max(noiseFloor, 1+float64(pointFloor*spread(noise)))
-	louder, _ := j.unusual(noise, j.block, floor, meanMargins)
+	louder, _ := j.findUnusual(noise, j.block, floor, meanMargins)
 	for i := range noise {
 		noise[i] = 1 / max(noise[i], 0.1)
 	}
-	quieter, _ := j.unusual(noise, j.block, 2*floor, meanMargins)
+	quieter, _ := j.findUnusual(noise, j.block, 2*floor, meanMargins)
 	return append(louder, quieter...)
 }
 
@@ -141,32 +141,33 @@ func join(stretches []stretch, near int) (joined []stretch) {
 	return joined
 }
 
-// describe trims a stretch to the readings that are really off, and names its kind.
-func (j *judge) describe(s stretch) Event {
-	distance := func(i int) float64 { return math.Abs(j.surprise[i]) }
-	reach := j.part(24)
-	at := largest(max(s.from-reach, 0), min(s.to+reach, len(j.surprise)), distance)
+// eventOf trims a stretch to the readings that are really off, and names its kind.
+func (j *judge) eventOf(s stretch) Event {
+	distance := func(i int) float64 { return math.Abs(j.deviation[i]) }
+	reach := j.blockPart(anHour)
+	at := largest(max(s.from-reach, 0), min(s.to+reach, len(j.deviation)), distance)
 	e := Event{Kind: Pattern, Start: min(s.from, at), End: max(s.to-1, at), At: at, Score: s.score, Value: j.Values[at], Expected: j.expected[at]}
 	if j.Highs != nil && distance(at) > j.pointBar {
-		if e.Value = j.Highs[at]; j.surprise[at] < 0 {
+		if e.Value = j.Highs[at]; j.deviation[at] < 0 {
 			e.Value = j.Lows[at]
 		}
 	}
 	const offBy = 2 // standard deviations
-	if distance(at) < 2*offBy && math.Abs(newSums(j.surprise[s.from:s.to]).mean(0, s.to-s.from)) < 1 {
+	if distance(at) < 2*offBy && math.Abs(newSums(j.deviation[s.from:s.to]).mean(0, s.to-s.from)) < 1 {
 		return e // quieter than usual
 	}
 	allowance := max(min(distance(at)/4, offBy), distance(at)/10, 1)
-	e.Start, e.End = j.extent(at, -1, max(s.from-j.part(4), 0), allowance), j.extent(at, 1, min(s.to+j.part(4), len(j.surprise))-1, allowance)
+	e.Start, e.End = j.extent(at, -1, max(s.from-j.blockPart(sixHours), 0), allowance), j.extent(at, 1, min(s.to+j.blockPart(sixHours), len(j.deviation))-1, allowance)
 	var net, gross float64
 	for i := e.Start; i <= e.End; i++ {
-		net, gross = net+j.surprise[i], gross+distance(i)
+		net, gross = net+j.deviation[i], gross+distance(i)
 	}
-	isOneWay, isShort := math.Abs(net) > 0.8*gross, e.End-e.Start < max(j.part(4), 3)
+	const oneWayShare = 0.8
+	isOneWay, isShort := math.Abs(net) > oneWayShare*gross, e.End-e.Start < max(j.blockPart(sixHours), 3)
 	switch {
 	case isShort && j.isNoisyAround(e, s):
 		e.Start, e.End = min(e.Start, s.from), max(e.End, s.to-1)
-	case isShort && j.surprise[at] > 0:
+	case isShort && j.deviation[at] > 0:
 		e.Kind = Spike
 	case isShort:
 		e.Kind = Dip
@@ -176,11 +177,11 @@ func (j *judge) describe(s stretch) Event {
 	return e
 }
 
-// extent goes from at toward limit, to where the readings passed have been furthest beyond the allowance in sum.
+// extent walks from at toward limit, and gives the point at which the summed deviation beyond the allowance is greatest.
 func (j *judge) extent(at, direction, limit int, allowance float64) int {
 	end, sum, most := at, 0.0, 0.0
 	for i := at + direction; (limit-i)*direction >= 0; i += direction {
-		if sum += math.Abs(j.surprise[i]) - allowance; sum > most {
+		if sum += math.Abs(j.deviation[i]) - allowance; sum > most {
 			end, most = i, sum
 		}
 	}
@@ -192,9 +193,9 @@ func (j *judge) isNoisyAround(e Event, s stretch) bool {
 	var distances []float64
 	for i := s.from; i < s.to; i++ {
 		if i < e.Start || i > e.End {
-			distances = append(distances, math.Abs(j.surprise[i]))
+			distances = append(distances, math.Abs(j.deviation[i]))
 		}
 	}
 	const usualDistance, enoughToTell = 1 / deviationsPerMAD, 18
-	return len(distances) > max(j.part(4), enoughToTell) && median(distances) > 2*usualDistance
+	return len(distances) > max(j.blockPart(sixHours), enoughToTell) && median(distances) > 2*usualDistance
 }

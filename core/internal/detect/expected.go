@@ -11,8 +11,8 @@ const (
 	noiseBands  = 8
 	// flatShare is the noise of a series that has none, as a share of its level.
 	flatShare = 0.005
-	// maxSurprise leaves sums over a wild reading their precision.
-	maxSurprise = 1e6
+	// maxDeviation leaves sums over a wild reading their precision.
+	maxDeviation = 1e6
 )
 
 // pointNoise is the noise of one reading, from the differences between neighbours, which no slow change touches.
@@ -51,7 +51,7 @@ func (j *judge) fitExpected(changes []change) {
 		for i := c.from; i < len(changed); i++ {
 			changed[i] += float64(c.size * c.share(i))
 		}
-		if c.from == c.to && c.from > cuts[len(cuts)-1] {
+		if c.isStep() && c.from > cuts[len(cuts)-1] {
 			cuts = append(cuts, c.from)
 		}
 	}
@@ -74,12 +74,12 @@ func (j *judge) appendLevel(level, residuals []float64) []float64 {
 		l.bins = []float64{median(residuals)}
 	}
 	width, end := min(levelBlocks*l.day, len(l.bins)), len(level)+len(residuals)
-	room := make([]float64, 0, width)
-	hop := max(l.day/2, 1)
-	for bin := 0; len(level) < end; bin += hop {
-		from := min(max(bin+hop/2-width/2, 0), len(l.bins)-width)
-		middle := quantileInPlace(append(room, l.bins[from:from+width]...), 0.5)
-		for range min(hop*l.width, end-len(level)) {
+	scratch := make([]float64, 0, width)
+	stride := max(l.day/2, 1)
+	for bin := 0; len(level) < end; bin += stride {
+		from := min(max(bin+stride/2-width/2, 0), len(l.bins)-width)
+		middle := quantileInPlace(append(scratch, l.bins[from:from+width]...), 0.5)
+		for range min(stride*l.width, end-len(level)) {
 			level = append(level, middle)
 		}
 	}
@@ -88,13 +88,14 @@ func (j *judge) appendLevel(level, residuals []float64) []float64 {
 
 // fitNoise measures the noise in bands of the expected value, as busy hours are mostly noisier than quiet ones.
 func (j *judge) fitNoise() {
-	j.surprise = difference(j.Values, j.expected)
-	distances := make([]float64, len(j.surprise))
-	for i, residual := range j.surprise {
+	j.deviation = difference(j.Values, j.expected)
+	distances := make([]float64, len(j.deviation))
+	for i, residual := range j.deviation {
 		distances[i] = math.Abs(residual)
 	}
 	// Distances are capped at about two standard deviations, so that bursts do not pass for noise.
-	least, limit := j.leastNoise(), 2*quantile(distances, 0.7)
+	const withinOneDeviation = 0.7
+	least, limit := j.leastNoise(), 2*quantile(distances, withinOneDeviation)
 	lowest, highest := slices.Min(j.expected), slices.Max(j.expected)
 	perBand := noiseBands / (highest - lowest + least)
 	band := func(i int) int { return min(max(int((j.expected[i]-lowest)*perBand), 0), noiseBands-1) }
@@ -115,6 +116,6 @@ func (j *judge) fitNoise() {
 	j.noise = distances
 	for i := range j.noise {
 		j.noise[i] = noises[band(i)]
-		j.surprise[i] = min(max(j.surprise[i]/j.noise[i], -maxSurprise), maxSurprise)
+		j.deviation[i] = min(max(j.deviation[i]/j.noise[i], -maxDeviation), maxDeviation)
 	}
 }

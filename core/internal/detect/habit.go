@@ -32,9 +32,9 @@ type stretch struct {
 	score          float64
 }
 
-// unusual finds where a measure rises above floor, which noise does not reach, and either far above the
+// findUnusual finds where a measure rises above floor, which noise does not reach, and either far above the
 // habits of the series or above all that came before. It also gives the lowest bar that applied.
-func (j *judge) unusual(measure []float64, block int, floor float64, m margins) (found []stretch, lowestBar float64) {
+func (j *judge) findUnusual(measure []float64, block int, floor float64, m margins) (found []stretch, lowestBar float64) {
 	peaks := blockPeaks(measure, block, floor/4)
 	if slices.Max(peaks) <= floor*j.strictness {
 		return nil, floor * j.strictness

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-const binsABlock = 8
+const binsPerBlock = 8
 
 const (
 	// A step or a drift is this many times the usual difference between neighbouring days.
@@ -25,6 +25,8 @@ type change struct {
 	size, score float64
 }
 
+func (c change) isStep() bool { return c.from == c.to }
+
 // levels is the series less its shape, in the medians of short bins, which no spike moves.
 type levels struct {
 	residuals, bins []float64
@@ -34,12 +36,12 @@ type levels struct {
 }
 
 func (j *judge) newLevels(residuals []float64) levels {
-	l := levels{residuals: residuals, width: max(j.part(binsABlock), min(3, j.block))}
+	l := levels{residuals: residuals, width: max(j.blockPart(binsPerBlock), min(3, j.block))}
 	l.day = max(j.block/l.width, 1)
-	room := make([]float64, 0, l.width)
+	scratch := make([]float64, 0, l.width)
 	for bin := range slices.Chunk(residuals, l.width) {
 		if len(bin) > l.width/2 {
-			l.bins = append(l.bins, quantileInPlace(append(room, bin...), 0.5))
+			l.bins = append(l.bins, quantileInPlace(append(scratch, bin...), 0.5))
 		}
 	}
 	return l
@@ -75,7 +77,7 @@ func (l levels) roughness() (sum float64) {
 // Where they do not, the shape or the noise has changed, and the mean with it.
 func (l levels) explains(c change, usualDistance float64) bool {
 	from, to := c.from, min(max(c.to+1, c.from+2*l.day*l.width), len(l.residuals))
-	if c.from == c.to {
+	if c.isStep() {
 		to = min(from+l.day*l.width, to)
 	}
 	rest := make([]float64, 0, to-from)
@@ -100,25 +102,28 @@ func (j *judge) findLevelChanges() []change {
 		rises = append(rises, rise(at, l.day))
 		sizes[at] = math.Abs(rise(at, l.day))
 	}
-	wander := spread(rises)
+	dailyVariation := spread(rises)
 	findDrift := func() (change, bool) {
-		drift, found := l.findDrift(wander*j.strictness, least*j.strictness)
+		drift, found := l.findDrift(dailyVariation*j.strictness, least*j.strictness)
 		return drift, found && l.explains(drift, usualDistance)
 	}
 	drift, isOneDrift := findDrift()
 	var changes []change
-	candidates, bar := j.unusual(sizes, l.day, max(stepDeviations*wander, least), pointMargins)
+	candidates, bar := j.findUnusual(sizes, l.day, max(stepDeviations*dailyVariation, least), pointMargins)
 	for _, s := range candidates {
 		for _, at := range peaksIn(sizes, s, l.day/2) {
-			if size := rise(at, l.day); size/rise(at, 2*l.day) > minSharpness || size*rise(at, 2*l.day) <= 0 {
-				point, lasts := l.locateStep(at, size)
-				if step := (change{point, point, size, sizes[at] / bar}); lasts && l.explains(step, usualDistance) {
-					changes = append(changes, step)
-				}
+			size, sizeOverTwoDays := rise(at, l.day), rise(at, 2*l.day)
+			if isSharp := size/sizeOverTwoDays > minSharpness || size*sizeOverTwoDays <= 0; !isSharp {
+				continue
+			}
+			point, lasts := l.locateStep(at, size)
+			if step := (change{point, point, size, sizes[at] / bar}); lasts && l.explains(step, usualDistance) {
+				changes = append(changes, step)
 			}
 		}
 	}
-	changes = slices.CompactFunc(changes, func(a, b change) bool { return a.size*b.size > 0 && max(a.from-b.from, b.from-a.from) < j.block })
+	isSameStep := func(a, b change) bool { return a.size*b.size > 0 && max(a.from-b.from, b.from-a.from) < j.block }
+	changes = slices.CompactFunc(changes, isSameStep)
 	if isOneDrift { // a ramp that is steeper on some days can look like steps
 		changes = slices.DeleteFunc(changes, func(c change) bool {
 			return c.from > drift.from-j.block && c.from < drift.to+j.block && math.Abs(c.size) < math.Abs(drift.size)/2
@@ -163,52 +168,6 @@ func (l levels) locateStep(bin int, size float64) (point int, lasts bool) {
 	return point, (after-before)/size > 0.5
 }
 
-// findDrift fits the best line that is flat, then rises or falls steadily for two blocks or more, and
-// is then flat again. A level that wanders from day to day goes further the longer it has.
-func (l levels) findDrift(wander, least float64) (change, bool) {
-	const maxParts = 40
-	width := max((l.day+1)/2, (len(l.bins)+maxParts-1)/maxParts)
-	totals := newSums(l.bins)
-	var parts []float64
-	for end := len(l.bins); end >= width; end -= width {
-		parts = append(parts, totals.mean(end-width, end))
-	}
-	slices.Reverse(parts)
-	first, last, size, fit := bestRamp(parts)
-	blocks := float64((last-first)*width) / float64(l.day)
-	bar := max(driftDeviations*wander*math.Sqrt(blocks), least)
-	pointOf := func(part int) int { return (len(l.bins) - (len(parts)-part)*width + width/2) * l.width }
-	drift := change{pointOf(first), pointOf(last), size, math.Abs(size) / bar}
-	if last >= len(parts)-1 {
-		drift.to = len(l.residuals) - 1
-	}
-	return drift, blocks >= 2 && last-first > 2 && fit >= minDriftFit && drift.score > 1
-}
-
-// bestRamp tries every start and end by least squares. fit is the share of the variance that it explains.
-func bestRamp(values []float64) (first, last int, size, fit float64) {
-	n, totals := float64(len(values)), newSums(values)
-	mean, variance := totals.mean(0, len(values)), 0.0
-	for _, v := range values {
-		variance += float64((v - mean) * (v - mean))
-	}
-	for start := range values {
-		// The ramp is i-start up to its end, and stays there.
-		var sum, squares, products float64
-		for end := start + 1; end < len(values); end++ {
-			height, flat := float64(end-start), n-float64(end+1)
-			sum, squares, products = sum+height, squares+float64(height*height), products+float64(height*(values[end]-mean))
-			covariance := products + float64(height*(totals[len(values)]-totals[end+1]-float64(flat*mean)))
-			rampSum := sum + float64(height*flat)
-			rampVariance := squares + float64(height*height*flat) - rampSum*rampSum/n
-			if explained := covariance * covariance / rampVariance / variance; explained > fit {
-				first, last, size, fit = start, end, covariance/rampVariance*height, explained
-			}
-		}
-	}
-	return first, last, size, fit
-}
-
 // levelEvents makes one event of a step and the step back. One that is never undone lasts to the end.
 func (j *judge) levelEvents(changes []change) (events []Event) {
 	last := len(j.Values) - 1
@@ -222,9 +181,9 @@ func (j *judge) levelEvents(changes []change) (events []Event) {
 			}
 		}
 		// The worst moment of a step is when it comes, and of a drift when it has gone furthest.
-		from, to := c.from, min(c.from+j.part(binsABlock), e.End+1)
+		from, to := c.from, min(c.from+j.blockPart(binsPerBlock), e.End+1)
 		if c.to > c.from {
-			e.Kind, from, to = Drift, max(c.to-j.part(binsABlock), c.from), c.to+1
+			e.Kind, from, to = Drift, max(c.to-j.blockPart(binsPerBlock), c.from), c.to+1
 		}
 		e.At = largest(from, to, func(i int) float64 { return (j.Values[i] - j.normal[i]) * c.size })
 		e.Value, e.Expected = j.Values[e.At], j.normal[e.At]
@@ -234,5 +193,5 @@ func (j *judge) levelEvents(changes []change) (events []Event) {
 }
 
 func undoes(later, earlier change) bool {
-	return later.from == later.to && math.Abs(later.size+earlier.size) < math.Abs(earlier.size)/2
+	return later.isStep() && math.Abs(later.size+earlier.size) < math.Abs(earlier.size)/2
 }

@@ -1,10 +1,8 @@
 package detect
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"time"
 )
 
 // week gives each day of the week, from Sunday, the class of days with which it shares a shape.
@@ -25,13 +23,6 @@ const (
 	minPeers = 3
 )
 
-// peer is a point among those of its slot.
-type peer struct {
-	value   float64
-	index   int32
-	weekday uint8
-}
-
 // fitShape predicts each point by the median of the others at its time of day, on days like its own.
 // If that predicts no better than one number for all, the series has no shape.
 func (c *calendar) fitShape(values []float64) []float64 {
@@ -48,7 +39,8 @@ func (c *calendar) fitShape(values []float64) []float64 {
 	for i, d := range distances {
 		distances[i] = math.Abs(d)
 	}
-	limit := quantile(distances, 0.95)
+	const uncappedShare = 0.95
+	limit := quantile(distances, uncappedShare)
 	leastError, slots := cappedError(level, best, limit), c.sortedSlots(level)
 	candidate, daily := slices.Clone(best), []float64(nil)
 	for _, classes := range weeks {
@@ -71,17 +63,17 @@ func (c *calendar) fitShape(values []float64) []float64 {
 
 // addWeeklyLevel adds what is left of a weekly shape that is too slight for each weekday to get its own.
 func (c *calendar) addWeeklyLevel(shape, values []float64) {
-	const minDays, partsADay = 27, 6
-	if len(c.weekday) < minDays || c.slots < partsADay {
+	const minDays, partsPerDay = 27, 6
+	if len(c.weekday) < minDays || c.slots < partsPerDay {
 		return
 	}
-	partOf := func(i int) int { return int(c.slot[i]) * partsADay / c.slots }
-	totals, counts := make([][partsADay]float64, len(c.weekday)), make([][partsADay]float64, len(c.weekday))
+	partOf := func(i int) int { return int(c.slot[i]) * partsPerDay / c.slots }
+	totals, counts := make([][partsPerDay]float64, len(c.weekday)), make([][partsPerDay]float64, len(c.weekday))
 	for i, v := range values {
 		totals[c.day[i]][partOf(i)] += v - shape[i]
 		counts[c.day[i]][partOf(i)]++
 	}
-	var means [7][partsADay][]float64
+	var means [7][partsPerDay][]float64
 	for day, weekday := range c.weekday {
 		for part, count := range counts[day] {
 			if count > 0 {
@@ -89,7 +81,7 @@ func (c *calendar) addWeeklyLevel(shape, values []float64) {
 			}
 		}
 	}
-	var levels [7][partsADay]float64
+	var levels [7][partsPerDay]float64
 	for weekday := range means {
 		for part, weeks := range means[weekday] {
 			// Only what nearly every week shows counts, so one that is at fault changes nothing.
@@ -123,8 +115,9 @@ func (c *calendar) trend(values []float64) []float64 {
 		totals[c.day[i]] += v
 		counts[c.day[i]]++
 	}
-	// A day that lacks many readings has no telling mean.
-	enough := 0.9 * median(counts)
+	// A day that lacks many readings has no reliable mean.
+	const leastShareOfReadings = 0.9
+	enough := leastShareOfReadings * median(counts)
 	var byWeekday [7][]float64
 	for day, weekday := range c.weekday {
 		if totals[day] /= counts[day]; counts[day] >= enough {
@@ -154,88 +147,4 @@ func (c *calendar) trend(values []float64) []float64 {
 		trend[i] = levels[c.day[i]] - usual
 	}
 	return trend
-}
-
-// sortedSlots has the points of each slot in order of value.
-func (c *calendar) sortedSlots(values []float64) [][]peer {
-	sizes := make([]int, c.slots)
-	for _, slot := range c.slot {
-		sizes[slot]++
-	}
-	slots, room := make([][]peer, c.slots), make([]peer, len(values))
-	for slot, size := range sizes {
-		slots[slot], room = room[:0:size], room[size:]
-	}
-	for i, v := range values {
-		slots[c.slot[i]] = append(slots[c.slot[i]], peer{v, int32(i), uint8(c.weekday[c.day[i]] - time.Sunday)})
-	}
-	for _, peers := range slots {
-		sortPeers(peers)
-	}
-	return slots
-}
-
-// sortPeers sorts a month of days by insertion, which takes a third of the time of the general sort.
-func sortPeers(peers []peer) {
-	if len(peers) > 64 {
-		slices.SortStableFunc(peers, func(a, b peer) int { return cmp.Compare(a.value, b.value) })
-		return
-	}
-	for i := 1; i < len(peers); i++ {
-		moved, at := peers[i], i
-		for ; at > 0 && peers[at-1].value > moved.value; at-- {
-			peers[at] = peers[at-1]
-		}
-		peers[at] = moved
-	}
-}
-
-func isWeekend(classes week, class uint8) bool { return class == 1 && classes[time.Monday] == 0 }
-
-// nearest is for a series that has seen just one weekend. A point is normal there if it is like the
-// other day, or like the working days.
-func nearest(value, daily float64, sorted *[3]float64, size, rank int) float64 {
-	for i, other := range sorted[:size] {
-		if i != rank && size > 1 && math.Abs(other-value) < math.Abs(daily-value) {
-			daily = other
-		}
-	}
-	return daily
-}
-
-// predictFromPeers leaves each point out of its own median. One with too few peers keeps its prediction.
-func predictFromPeers(predicted []float64, sorted []peer, classes week) {
-	var sizes, seen [7]int
-	for _, p := range sorted {
-		sizes[classes[p.weekday]]++
-	}
-	// middles has the values around the middle of each class.
-	var middles [7][3]float64
-	for _, p := range sorted {
-		class := classes[p.weekday]
-		if at := seen[class] - (sizes[class]/2 - 1); uint(at) < 3 {
-			middles[class][at] = p.value
-		}
-		seen[class]++
-	}
-	clear(seen[:])
-	for _, p := range sorted {
-		class := classes[p.weekday]
-		size, rank, m := sizes[class], seen[class], &middles[class]
-		switch seen[class]++; {
-		case size <= minPeers && isWeekend(classes, class):
-			predicted[p.index] = nearest(p.value, predicted[p.index], m, size, rank)
-		case size <= minPeers:
-		case size%2 == 0 && rank < size/2:
-			predicted[p.index] = m[1]
-		case size%2 == 0:
-			predicted[p.index] = m[0]
-		case rank < size/2:
-			predicted[p.index] = (m[1] + m[2]) / 2
-		case rank > size/2:
-			predicted[p.index] = (m[0] + m[1]) / 2
-		default:
-			predicted[p.index] = (m[0] + m[2]) / 2
-		}
-	}
 }

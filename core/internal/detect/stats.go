@@ -40,10 +40,10 @@ func quantileInPlace(values []float64, fraction float64) float64 {
 // maxSample is enough values for a quantile that only sets a scale.
 const maxSample = 512
 
-// quantile goes by an even sample of a long list. Its stride is irrational, so that it keeps time with no cycle.
+// quantile goes by an even sample of a long list. Its stride is irrational, so that it falls in step with no cycle.
 func quantile(values []float64, fraction float64) float64 {
-	var room [maxSample]float64
-	sample := room[:copy(room[:], values)]
+	var scratch [maxSample]float64
+	sample := scratch[:copy(scratch[:], values)]
 	if len(values) > maxSample {
 		for i := range sample {
 			position := float64(i) * math.Phi

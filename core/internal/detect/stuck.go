@@ -13,7 +13,7 @@ func (j *judge) findStuck() (events []Event) {
 	lengths := make([]float64, len(j.Values))
 	var runs []stretch
 	for from, i := 0, 1; i <= len(j.Values); i++ {
-		if i < len(j.Values) && j.Values[i] == j.Values[from] && (j.Highs == nil || j.Highs[i] == j.Lows[i]) {
+		if i < len(j.Values) && j.repeats(from, i) {
 			continue
 		}
 		for k := from; k < i; k++ {
@@ -31,14 +31,14 @@ func (j *judge) findStuck() (events []Event) {
 	for block := range slices.Chunk(lengths, j.block) {
 		longest = append(longest, slices.Max(block))
 	}
-	// A run that goes on for most of the series is no habit, if there was life before it.
+	// A run that goes on for most of the series is no habit, if the value varied before it.
 	usual := median(longest)
 	if final := runs[len(runs)-1]; final.to == len(j.Values) && final.from >= 3*j.block {
 		usual = median(longest[:final.from/j.block])
 	}
-	shortest := j.part(12)
+	shortest := j.blockPart(twoHours)
 	if usual > 1 { // it repeats by chance, as a count does
-		shortest = j.part(6)
+		shortest = j.blockPart(fourHours)
 	}
 	bar := max(float64(max(minStuckPoints, shortest)-1), beyondRuns*usual) * j.strictness
 	runs = slices.DeleteFunc(runs, func(run stretch) bool { return float64(run.to-run.from) <= bar || j.standsStillByHabit(run) })
@@ -51,6 +51,11 @@ func (j *judge) findStuck() (events []Event) {
 		events = append(events, Event{Stuck, run.from, run.to - 1, at, j.Values[at], j.shape[at], float64(run.to-run.from) / bar})
 	}
 	return events
+}
+
+// repeats reports that every reading of point i has the value of point first.
+func (j *judge) repeats(first, i int) bool {
+	return j.Values[i] == j.Values[first] && (j.Highs == nil || j.Highs[i] == j.Lows[i])
 }
 
 // standsStillByHabit reports a run at a time when the value is always that, such as a plant's weekend.
@@ -67,8 +72,8 @@ func (j *judge) standsStillByHabit(run stretch) bool {
 	return same > (run.to-run.from)*4/5
 }
 
-// coverUp gives stuck points the deviations of earlier ones, so that they do not set the level or the noise.
-func (j *judge) coverUp(stuck []Event) {
+// replaceStuck gives stuck points the deviations of earlier ones, so that they do not set the level or the noise.
+func (j *judge) replaceStuck(stuck []Event) {
 	if stuck == nil {
 		return
 	}
