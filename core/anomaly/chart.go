@@ -68,7 +68,8 @@ func (s *search) panel(f finding, series series, j detect.Judgement) plot.Panel 
 		}
 	}
 	heading := strings.ReplaceAll(string(f.kind), "_", " ")
-	if device := strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(strings.Trim(string(f.device), "{}")); f.devices > 0 {
+	device := strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(strings.Trim(string(f.device), "{}")) // {"id":7} is id 7
+	if f.devices > 0 {
 		heading = "Fleet: " + heading + ", as on " + device
 	} else if device != "" {
 		heading = device + ": " + heading

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
@@ -36,8 +37,8 @@ func (d *device) timeOf(row int) time.Time {
 	return time.UnixMilli(d.times[row]).Add(time.Duration(d.nanos[row]))
 }
 
-// empty keeps the room for the next device.
-func (d *device) empty() {
+// reset keeps the room for the next device.
+func (d *device) reset() {
 	d.times, d.nanos = d.times[:0], d.nanos[:0]
 	for i, c := range d.columns {
 		d.columns[i] = column{c.values[:0], c.lows[:0], c.highs[:0]}
@@ -70,7 +71,7 @@ func pick[T any](values []T, rows []int) []T {
 	return picked
 }
 
-// mixesDevices reports rows of which many share their time, as those of several devices do.
+// mixesDevices reports that over a quarter of the rows repeat a time, as those of several devices do.
 func (d *device) mixesDevices() bool {
 	shared := 0
 	for i := 1; i < len(d.times); i++ {
@@ -103,49 +104,48 @@ func (d *device) series(index int) series {
 	usable := func(row int) bool {
 		return isUsable(c.values[row]) && (!isAggregated || isUsable(c.lows[row]) && isUsable(c.highs[row]))
 	}
-	for row := range c.values {
-		if usable(row) {
-			continue
-		}
-		rows := make([]int, 0, len(c.values))
-		for row := range c.values {
-			if usable(row) {
-				rows = append(rows, row)
-			}
-		}
-		return series{detect.Series{Times: pick(d.times, rows), Values: pick(c.values, rows), Lows: pick(c.lows, rows), Highs: pick(c.highs, rows)}, rows}
+	isWhole := true
+	for row := 0; row < len(c.values) && isWhole; row++ {
+		isWhole = usable(row)
 	}
 	if !isAggregated {
 		c.lows, c.highs = nil, nil
 	}
-	return series{Series: detect.Series{Times: d.times, Values: c.values, Lows: c.lows, Highs: c.highs}}
+	if isWhole { // the usual case needs no copy
+		return series{Series: detect.Series{Times: d.times, Values: c.values, Lows: c.lows, Highs: c.highs}}
+	}
+	rows := make([]int, 0, len(c.values))
+	for row := range c.values {
+		if usable(row) {
+			rows = append(rows, row)
+		}
+	}
+	return series{detect.Series{Times: pick(d.times, rows), Values: pick(c.values, rows), Lows: pick(c.lows, rows), Highs: pick(c.highs, rows)}, rows}
 }
 
-// verdict is what came of judging one column.
-type verdict struct {
+// columnResult is what came of judging one column.
+type columnResult struct {
 	series    series
 	judgement detect.Judgement
 	err       error
 }
 
 // judgeColumns judges the columns side by side, as that takes longer than reading them.
-func (d *device) judgeColumns(options detect.Options) []verdict {
-	verdicts, done := make([]verdict, len(d.columns)), make(chan struct{})
-	for index := range verdicts {
-		go func() {
-			v := &verdicts[index]
+func (d *device) judgeColumns(options detect.Options) []columnResult {
+	results := make([]columnResult, len(d.columns))
+	var judging sync.WaitGroup
+	for index := range results {
+		judging.Go(func() {
+			r := &results[index]
 			defer func() {
 				if cause := recover(); cause != nil { // on this goroutine, it would stop the whole program
-					v.err = fmt.Errorf("internal error: %v", cause)
+					r.err = fmt.Errorf("internal error: %v", cause)
 				}
-				done <- struct{}{}
 			}()
-			v.series = d.series(index)
-			v.judgement, v.err = detect.Judge(v.series.Series, options)
-		}()
+			r.series = d.series(index)
+			r.judgement, r.err = detect.Judge(r.series.Series, options)
+		})
 	}
-	for range verdicts {
-		<-done
-	}
-	return verdicts
+	judging.Wait()
+	return results
 }

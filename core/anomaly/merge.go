@@ -32,7 +32,8 @@ func mergeColumns(findings []finding) (merged []finding) {
 			continue
 		}
 		kept := &merged[at]
-		if kept.score = max(kept.score, f.score); !slices.Contains(kept.others, f.column) {
+		kept.score = max(kept.score, f.score)
+		if !slices.Contains(kept.others, f.column) {
 			kept.others = append(kept.others, f.column)
 		}
 	}
@@ -70,99 +71,4 @@ func later(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-// minFleet is the fewest devices that can share an event.
-const minFleet = 3
-
-// mergeFleet makes one finding of those that begin together on over half of the devices.
-func mergeFleet(findings []finding, devices int) []finding {
-	var shared []finding
-	for {
-		members, others := largestOnset(findings)
-		if len(members) < minFleet {
-			return append(shared, findings...)
-		}
-		typical, names := typicalOf(members), map[string]bool{}
-		for _, f := range members {
-			if f.isLike(typical) {
-				names[string(f.device)] = true
-			} else {
-				others = append(others, f)
-			}
-		}
-		if len(names) < minFleet || 2*len(names) <= devices {
-			return append(shared, findings...)
-		}
-		typical.devices = len(names)
-		shared, findings = append(shared, typical), others
-	}
-}
-
-// onset is the time within which a finding may really have begun. That of a slow one is known less well.
-func (f finding) onset() (from, to time.Time) {
-	const day = 24 * time.Hour
-	doubt := max(2*f.step, min(f.end.Sub(f.start)/8, day/2))
-	if f.kind == detect.Drift {
-		doubt = max(doubt, day)
-	}
-	return f.start.Add(-doubt), f.start.Add(doubt)
-}
-
-// largestOnset parts the findings by the moment that the most onsets hold.
-func largestOnset(findings []finding) (members, others []finding) {
-	var opens, closes []time.Time
-	for _, f := range findings {
-		from, to := f.onset()
-		opens, closes = append(opens, from), append(closes, to)
-	}
-	slices.SortFunc(opens, time.Time.Compare)
-	slices.SortFunc(closes, time.Time.Compare)
-	var moment time.Time
-	most, closed := 0, 0
-	for i, open := range opens {
-		for closes[closed].Before(open) {
-			closed++
-		}
-		if held := i + 1 - closed; held > most {
-			most, moment = held, open
-		}
-	}
-	for _, f := range findings {
-		if from, to := f.onset(); !from.After(moment) && !to.Before(moment) {
-			members = append(members, f)
-		} else {
-			others = append(others, f)
-		}
-	}
-	return members, others
-}
-
-// isLike keeps apart a device's own fault that began at the same time, in other columns or for much longer.
-func (f finding) isLike(typical finding) bool {
-	sharesColumn := slices.ContainsFunc(append([]int{f.column}, f.others...), func(column int) bool {
-		return column == typical.column || slices.Contains(typical.others, column)
-	})
-	const muchLonger, leastLength = 4, 6 * time.Hour
-	return sharesColumn && f.end.Sub(f.start) <= muchLonger*max(typical.end.Sub(typical.start), typical.step, leastLength)
-}
-
-// typicalOf is a middling member of the commonest kind and column, with the score of the worst.
-func typicalOf(members []finding) finding {
-	type sort struct {
-		kind   detect.Kind
-		column int
-	}
-	counts, commonest := map[sort]int{}, sort{}
-	for _, f := range members {
-		own := sort{f.kind, f.column}
-		if counts[own]++; counts[own] > counts[commonest] {
-			commonest = own
-		}
-	}
-	alike := slices.DeleteFunc(slices.Clone(members), func(f finding) bool { return sort{f.kind, f.column} != commonest })
-	slices.SortStableFunc(alike, func(a, b finding) int { return cmp.Compare(a.score, b.score) })
-	typical := alike[len(alike)/2]
-	typical.score = alike[len(alike)-1].score
-	return typical
 }

@@ -20,6 +20,8 @@ const ResultType = "anomaly_report"
 const (
 	maxListedSkips = 10
 	maxNameBytes   = 200
+	// The significant digits of an expected value, of a counter's increase, and of a number in a summary.
+	expectedDigits, increaseDigits, sentenceDigits = 5, 8, 4
 )
 
 // Report is what a search found. The counts are whole even where the lists are cut.
@@ -74,7 +76,7 @@ type NotJudged struct {
 	Reason string          `json:"reason"`
 }
 
-func (r *Report) skip(device json.RawMessage, column, reason string) {
+func (r *Report) addNotJudged(device json.RawMessage, column, reason string) {
 	if r.NotJudgedCount++; len(r.NotJudged) < maxListedSkips {
 		r.NotJudged = append(r.NotJudged, NotJudged{device, column, reason})
 	}
@@ -97,7 +99,8 @@ func (s *search) finish(listed []finding) *Report {
 	for _, f := range listed {
 		r.Anomalies = append(r.Anomalies, s.anomalyOf(f))
 	}
-	if r.Truncated = len(listed) < r.AnomalyCount; r.Truncated {
+	r.Truncated = len(listed) < r.AnomalyCount
+	if r.Truncated {
 		r.Note(fmt.Sprintf("Only the worst %d are listed; limit goes up to %d, and where or columns narrows the search.", len(listed), maxLimit))
 	}
 	if r.NotJudgedCount > 0 {
@@ -116,17 +119,18 @@ func (s *search) format(t time.Time) string {
 func (s *search) anomalyOf(f finding) Anomaly {
 	a := Anomaly{
 		Device: f.device, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
-		Value: f.value, Expected: rounded(f.expected, 5), Score: math.Round(f.score*10) / 10,
+		Value: f.value, Expected: rounded(f.expected, expectedDigits), Score: math.Round(f.score*10) / 10,
 	}
 	if f.kind == detect.CounterReset {
 		a.Expected = f.expected // a reading
 	} else if f.isCounter {
-		a.Value = rounded(f.value, 8) // a difference, whose last digits are the subtraction's
+		a.Value = rounded(f.value, increaseDigits) // a difference, whose last digits are the subtraction's
 	}
 	for _, other := range f.others {
 		a.AlsoIn = append(a.AlsoIn, s.columns[other])
 	}
-	if a.Summary = s.sentence(f); f.devices > 0 {
+	a.Summary = s.sentence(f)
+	if f.devices > 0 {
 		a.Device, a.Fleet, a.Devices = nil, true, f.devices
 		a.Summary = fmt.Sprintf("Shared by %d of the fleet's %d devices. On a typical one, %s", f.devices, s.judgedDevices, a.Summary)
 	}
@@ -138,26 +142,26 @@ func rounded(v float64, digits int) float64 {
 	return v
 }
 
-func short(v float64) string {
+func shortNumber(v float64) string {
 	if size := math.Abs(v); size >= 1e15 || size < 1e-6 && size > 0 {
-		return strconv.FormatFloat(v, 'g', 4, 64)
+		return strconv.FormatFloat(v, 'g', sentenceDigits, 64)
 	}
-	return strconv.FormatFloat(rounded(v, 4), 'f', -1, 64)
+	return strconv.FormatFloat(rounded(v, sentenceDigits), 'f', -1, 64)
 }
 
 func (s *search) sentence(f finding) string {
 	subject := result.Cut(s.columns[f.column], maxNameBytes)
 	if f.kind == detect.CounterReset {
-		return fmt.Sprintf("%s fell from %s to %s and counts on from there, so a total across that moment is too low.", subject, short(f.expected), short(f.value))
+		return fmt.Sprintf("%s fell from %s to %s and counts on from there, so a total across that moment is too low.", subject, shortNumber(f.expected), shortNumber(f.value))
 	}
 	if f.isCounter {
 		subject = "the increase of " + subject + " in " + metrics.FormatSpan(f.step)
 	}
 	length := " for " + metrics.FormatSpan(f.end.Sub(f.start)+f.step)
-	if f.lasts && !f.isBrief() {
+	if f.isOngoing && !f.isBrief() {
 		length += ", up to its last reading"
 	}
-	seen := fmt.Sprintf("%s where about %s is usual.", short(f.value), short(f.expected))
+	seen := fmt.Sprintf("%s where about %s is usual.", shortNumber(f.value), shortNumber(f.expected))
 	direction := "up"
 	if f.value < f.expected {
 		direction = "down"

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -70,7 +71,7 @@ func newSearch(r Request, columns []string, zone *time.Location, zoned bool, dev
 		zone = time.UTC
 	}
 	options := detect.Options{Zone: zone, Strictness: strictnessOf[r.Sensitivity], AmongMany: devices >= fleetSize && r.Sensitivity != "high"}
-	return &search{request: r, columns: columns, options: options, zoned: zoned, from: -1 << 63, counters: map[string]bool{}}
+	return &search{request: r, columns: columns, options: options, zoned: zoned, from: math.MinInt64, counters: map[string]bool{}}
 }
 
 // finding is one fault of one device, or of the fleet.
@@ -79,15 +80,15 @@ type finding struct {
 	key    [][]byte
 	kind   detect.Kind
 	// column is where it shows best, and others are where else it does.
-	column int
-	others []int
+	column         int
+	others         []int
+	start, end, at time.Time
 	// step is the time between the device's readings.
-	start, end, at         time.Time
 	step                   time.Duration
 	value, expected, score float64
 	isCounter              bool
-	// lasts says that it goes on to the last reading.
-	lasts bool
+	// isOngoing says that it goes on to the last reading.
+	isOngoing bool
 	// devices is how many share it, if it is the fleet's.
 	devices int
 }
@@ -108,11 +109,11 @@ func (s *search) judge(d *device) {
 		name, series, judgement, err := s.columns[index], v.series, v.judgement, v.err
 		switch {
 		case mixed:
-			s.report.skip(d.name, name, "many of its rows share their time; give device_columns that tell the devices apart")
+			s.report.addNotJudged(d.name, name, "many of its rows share their time; give device_columns that tell the devices apart")
 		case len(series.Times) == 0 || series.Times[len(series.Times)-1] <= s.from:
-			s.report.skip(d.name, name, "it has no value in the window")
+			s.report.addNotJudged(d.name, name, "it has no value in the window")
 		case err != nil:
-			s.report.skip(d.name, name, err.Error())
+			s.report.addNotJudged(d.name, name, err.Error())
 		default:
 			s.report.SeriesCount++
 			s.counters[name] = s.counters[name] || judgement.IsCounter
@@ -122,7 +123,8 @@ func (s *search) judge(d *device) {
 	if s.report.SeriesCount > judgedBefore {
 		s.judgedDevices++
 	}
-	if s.findings = append(s.findings, mergeColumns(found)...); len(s.findings) > maxFindings {
+	s.findings = append(s.findings, mergeColumns(found)...)
+	if len(s.findings) > maxFindings {
 		s.err = fmt.Errorf("there are over %d anomalies; narrow the window, where or columns", maxFindings)
 	}
 }
@@ -131,14 +133,14 @@ func (s *search) findingsOf(d *device, column int, series series, judgement dete
 	timeOf := func(point int) time.Time { return d.timeOf(series.row(point)) }
 	for _, e := range judgement.Events {
 		// A level that was reached before the window is the normal one by now. A fault that goes on is not.
-		goesOn := e.Kind == detect.Stuck || e.Kind == detect.Drift || e.Kind == detect.Pattern
-		if series.Times[e.At] <= s.from && (!goesOn || series.Times[e.End] <= s.from) {
+		isLasting := e.Kind == detect.Stuck || e.Kind == detect.Drift || e.Kind == detect.Pattern
+		if series.Times[e.At] <= s.from && (!isLasting || series.Times[e.End] <= s.from) {
 			continue
 		}
 		found = append(found, finding{
 			device: d.name, key: d.key, kind: e.Kind, column: column, start: timeOf(e.Start), end: timeOf(e.End), at: timeOf(e.At),
 			step: judgement.Step, value: e.Value, expected: e.Expected, score: e.Score, isCounter: judgement.IsCounter,
-			lasts: e.End == len(series.Times)-1,
+			isOngoing: e.End == len(series.Times)-1,
 		})
 	}
 	return found
@@ -146,15 +148,16 @@ func (s *search) findingsOf(d *device, column int, series series, judgement dete
 
 // worst merges what the fleet shares, counts everything, and gives the findings to list.
 func (s *search) worst() []finding {
-	accused := map[string]bool{}
+	anomalous := map[string]bool{}
 	findings := mergeFleet(s.findings, s.judgedDevices)
 	s.report.AnomalyCount, s.report.Kinds = len(findings), map[detect.Kind]int{}
 	for _, f := range findings {
-		if s.report.Kinds[f.kind]++; f.devices == 0 {
-			accused[string(f.device)] = true
+		s.report.Kinds[f.kind]++
+		if f.devices == 0 {
+			anomalous[string(f.device)] = true
 		}
 	}
-	s.report.AnomalousDevices = len(accused)
+	s.report.AnomalousDevices = len(anomalous)
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Or(cmp.Compare(b.score, a.score), a.at.Compare(b.at)) })
 	return findings[:min(len(findings), cmp.Or(s.request.Limit, defaultLimit), maxLimit)]
 }

@@ -43,19 +43,19 @@ func (t *tableScan) source(filter string) string {
 	return " FROM " + t.Table.Path() + " WHERE " + strings.Join(conditions, " AND ")
 }
 
-// afterDevices is a list of the device columns, and then these.
-func (t *tableScan) afterDevices(more ...string) string {
+// devicesAnd is a list of the device columns, and then these.
+func (t *tableScan) devicesAnd(more ...string) string {
 	if len(t.Devices) == 0 {
 		return strings.Join(more, ", ")
 	}
 	return strings.Join(append([]string{schema.QuotedList(t.Devices)}, more...), ", ")
 }
 
-// censusSQL gives the number of devices, the most rows of one, and the first and last time.
-func (t *tableScan) censusSQL() string {
+// countsSQL gives the number of devices, the most rows of one, and the first and last time.
+func (t *tableScan) countsSQL() string {
 	each := fmt.Sprintf("SELECT count(*) AS n, min(%[1]s) AS earliest, max(%[1]s) AS latest%s", t.TimeSQL(), t.source(""))
 	if len(t.Devices) > 0 {
-		each += " GROUP BY " + t.afterDevices()
+		each += " GROUP BY " + t.devicesAnd()
 	}
 	return "SELECT count(earliest), max(n), min(earliest), max(latest) FROM (" + each + ") AS devices"
 }
@@ -64,7 +64,7 @@ func (t *tableScan) censusSQL() string {
 // the least, the greatest and the mean, so that no spike is lost, and the time is that of the first reading.
 func (t *tableScan) rowsSQL(filter string) string {
 	if t.bucket == 0 {
-		return "SELECT " + t.afterDevices(t.TimeSQL(), schema.QuotedList(t.values)) + t.source(filter) + " ORDER BY " + t.positions()
+		return "SELECT " + t.devicesAnd(t.TimeSQL(), schema.QuotedList(t.values)) + t.source(filter) + " ORDER BY " + t.positions()
 	}
 	outputs := []string{"min(" + t.TimeSQL() + ")"}
 	for _, name := range t.values {
@@ -74,7 +74,7 @@ func (t *tableScan) rowsSQL(filter string) string {
 	if t.Table.Dialect == sqltext.KWDB {
 		bucket = fmt.Sprintf("time_bucket(%s, '%.0fs')", t.TimeSQL(), t.bucket.Seconds())
 	}
-	return "SELECT " + t.afterDevices(outputs...) + t.source(filter) + " GROUP BY " + t.afterDevices(bucket) + " ORDER BY " + t.positions()
+	return "SELECT " + t.devicesAnd(outputs...) + t.source(filter) + " GROUP BY " + t.devicesAnd(bucket) + " ORDER BY " + t.positions()
 }
 
 // positions names the device columns and the time by their places.

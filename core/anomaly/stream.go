@@ -34,7 +34,7 @@ func (s *deviceStream) Add(row [][]byte) bool {
 		if s.end() != nil {
 			return false
 		}
-		d.empty()
+		d.reset()
 		d.name, d.key = scope.Device(s.scan.Devices, s.columns, key), make([][]byte, keyLength)
 		for i, value := range key {
 			d.key[i] = bytes.Clone(value)

@@ -84,9 +84,8 @@ func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
 		}
 	}
 	for _, c := range s.Table.Columns {
-		isSerial := c.Generation == "IDENTITY" || c.Default != nil && slices.ContainsFunc([]string{"IDENTITY", "nextval(", "unique_rowid("},
-			func(prefix string) bool { return strings.HasPrefix(*c.Default, prefix) })
-		if len(typed) == 0 && isNumber(c) && !c.Hidden && !c.Tag && !isSerial && !s.Table.InKey(c) && !slices.Contains(s.Devices, c.Name) {
+		identifiesRows := c.Tag || isSerial(c) || s.Table.InKey(c) || slices.Contains(s.Devices, c.Name)
+		if len(typed) == 0 && isNumber(c) && !c.Hidden && !identifiesRows {
 			names = append(names, c.Name)
 		}
 	}
@@ -99,24 +98,29 @@ func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
 	return names, nil
 }
 
+func isSerial(c schema.Column) bool {
+	isDefault := func(prefix string) bool { return c.Default != nil && strings.HasPrefix(*c.Default, prefix) }
+	return c.Generation == "IDENTITY" || isDefault("IDENTITY") || isDefault("nextval(") || isDefault("unique_rowid(")
+}
+
 // survey fixes the window, counts the devices, and has the database aggregate if the densest needs it.
 func (t *tableScan) survey() (devices int, err error) {
-	var window, census firstRow
+	var window, counts firstRow
 	if err := t.read(t.WindowSQL(defaultSpan), nil, &window); err != nil {
 		return 0, err
 	}
 	if t.Window, err = t.ReadWindow(window.values); err != nil {
 		return 0, err
 	}
-	if err := t.read(t.censusSQL(), nil, &census); err != nil {
+	if err := t.read(t.countsSQL(), nil, &counts); err != nil {
 		return 0, err
 	}
-	if len(census.values) != 4 {
+	if len(counts.values) != 4 {
 		return 0, errors.New("the database did not count the rows")
 	}
-	devices, _ = strconv.Atoi(census.values[0]) // NULL, for no rows, is 0
-	if mostRows, _ := strconv.Atoi(census.values[1]); mostRows > maxPoints {
-		first, last, err := scope.ParseEnds(census.values[2:])
+	devices, _ = strconv.Atoi(counts.values[0]) // NULL, for no rows, is 0
+	if mostRows, _ := strconv.Atoi(counts.values[1]); mostRows > maxPoints {
+		first, last, err := scope.ParseEnds(counts.values[2:])
 		if err != nil {
 			return 0, err
 		}
@@ -142,7 +146,7 @@ func (t *tableScan) report(s *search) (*Report, error) {
 	}
 	listed := s.worst()
 	for i := range listed {
-		if err := t.pinpoint(&listed[i]); err != nil {
+		if err := t.findExactReading(&listed[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -150,9 +154,10 @@ func (t *tableScan) report(s *search) (*Report, error) {
 	return s.finish(listed), err
 }
 
-// pinpoint finds the very reading behind a spike or dip in aggregated rows.
-func (t *tableScan) pinpoint(f *finding) error {
-	if t.bucket == 0 || f.isCounter || f.kind != detect.Spike && f.kind != detect.Dip {
+// findExactReading finds the very reading behind a spike or dip in aggregated rows.
+func (t *tableScan) findExactReading(f *finding) error {
+	isSpikeOrDip := f.kind == detect.Spike || f.kind == detect.Dip
+	if t.bucket == 0 || f.isCounter || !isSpikeOrDip {
 		return nil
 	}
 	var extreme firstRow
