@@ -8,25 +8,25 @@ import (
 	"kwdb-mcp-server/core/internal/scope"
 )
 
-// mostDevices bounds the memory that gapsAcrossStart takes.
-const mostDevices = 200_000
+// maxDevices bounds the memory that gapsAcrossStart takes.
+const maxDevices = 200_000
 
 // gapsAcrossStart pairs each device's last reading before the window with its first one inside.
 // The pairing is not a join or a UNION because KWDB, given two time-series aggregates in one
 // statement, silently drops the time bounds of one.
 func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
-	if deviceCount > mostDevices {
-		return nil, fmt.Errorf("%d devices match, and one call checks at most %d; give where to take a part of them", deviceCount, mostDevices)
+	if deviceCount > maxDevices {
+		return nil, fmt.Errorf("%d devices match, and one call checks at most %d; give where to take a part of them", deviceCount, maxDevices)
 	}
 	rows := Rows{devices: s.Devices}
-	if err := read(s.perDevice("max(%[1]s)", s.upTo(s.From)), &rows); err != nil {
+	if err := read(s.perDevice("max(%[1]s)", s.boundsUpTo(s.From)), &rows); err != nil {
 		return nil, err
 	}
 	lastBefore := make(map[string]string, len(rows.rows))
 	for _, r := range rows.rows {
 		lastBefore[string(r.device)] = r.values[0]
 	}
-	if err := read(s.perDevice("min(%[1]s)", s.inside()), &rows); err != nil {
+	if err := read(s.perDevice("min(%[1]s)", s.boundsOfWindow()), &rows); err != nil {
 		return nil, err
 	}
 	gaps := []Gap{}

@@ -13,8 +13,8 @@ import (
 	"kwdb-mcp-server/core/schema"
 )
 
-// mostListed is the length of each list in a report, where the budget allows it.
-const mostListed = 100
+// maxListed is the length of each list in a report, where the budget allows it.
+const maxListed = 100
 
 // Reader runs a query and streams its result into rows.
 type Reader func(sql string, rows *Rows) error
@@ -50,7 +50,7 @@ func (r *Rows) Add(wire [][]byte) bool {
 
 // Find has the database scan the table, and reports the worst findings that fit the budget.
 func (p *Plan) Find(read Reader, budget result.Budget) (*Report, error) {
-	s := scan{Scope: p.scope, plan: p, limit: min(cmp.Or(budget.Rows, mostListed), mostListed)}
+	s := scan{Scope: p.scope, plan: p, limit: min(cmp.Or(budget.Rows, maxListed), maxListed)}
 	report, err := s.openWindow(read)
 	if err != nil {
 		return nil, err
@@ -76,20 +76,23 @@ func (p *Plan) Find(read Reader, budget result.Budget) (*Report, error) {
 	}
 	slices.SortStableFunc(report.Gaps, func(a, b Gap) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	report.Gaps = report.Gaps[:min(len(report.Gaps), s.limit)]
-	s.explain(report)
+	s.addNotices(report)
 	return report, report.fit(budget)
 }
 
 func (s scan) readGaps(read Reader, rows *Rows) error {
 	if s.Table.Type == schema.TimeSeries {
-		// KWDB refuses SESSION_WINDOW after a condition that its time-series engine cannot evaluate, and
-		// version 2.2 refuses a width in milliseconds.
-		err := read(s.sessionGapsSQL(), rows)
-		if refused := err != nil && (strings.Contains(err.Error(), "group window") || strings.Contains(err.Error(), "session_window")); !refused {
+		if err := read(s.sessionGapsSQL(), rows); !refusesSessionWindow(err) {
 			return err
 		}
 	}
 	return read(s.gapsSQL(), rows)
+}
+
+// refusesSessionWindow holds after a condition that KWDB's time-series engine cannot evaluate, and on
+// version 2.2 for a width in milliseconds.
+func refusesSessionWindow(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "group window") || strings.Contains(err.Error(), "session_window"))
 }
 
 // openWindow fixes the window by the database's clock and zone, and starts the report.

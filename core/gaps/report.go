@@ -51,8 +51,8 @@ type Gap struct {
 
 func (r *Report) note(sentence string) { r.Notice = strings.TrimSpace(r.Notice + " " + sentence) }
 
-// explain adds what a reader could otherwise get wrong.
-func (s scan) explain(r *Report) {
+// addNotices adds what a reader could otherwise get wrong.
+func (s scan) addNotices(r *Report) {
 	if s.IsDefault {
 		r.note("The window is the default, " + metrics.FormatSpan(defaultSpan(s.plan.interval)) + "; give since to change it.")
 	}

@@ -29,11 +29,11 @@ func (s scan) aliases() []string {
 	return aliases
 }
 
-func list(first []string, more ...string) string {
+func commaList(first []string, more ...string) string {
 	return strings.Join(slices.Concat(first, more), ", ")
 }
 
-func (s scan) upTo(end scope.Instant) string {
+func (s scan) boundsUpTo(end scope.Instant) string {
 	bound := s.TimeSQL() + " <= " + end.Literal()
 	if s.Table.Type != schema.TimeSeries {
 		bound += fmt.Sprintf(" AND %s >= '%d-01-01'", s.TimeSQL(), scope.FirstYear)
@@ -41,7 +41,7 @@ func (s scan) upTo(end scope.Instant) string {
 	return bound
 }
 
-func (s scan) inside() string {
+func (s scan) boundsOfWindow() string {
 	return fmt.Sprintf("%[1]s > %[2]s AND %[1]s <= %[3]s", s.TimeSQL(), s.From.Literal(), s.To.Literal())
 }
 
@@ -54,7 +54,7 @@ func (s scan) readings(values, bounds string) string {
 	if s.Condition != "" {
 		bounds += " AND " + s.Condition
 	}
-	return "SELECT " + list(columns, fmt.Sprintf(values, s.TimeSQL())) + " FROM " + s.Table.Path() + " WHERE " + bounds
+	return "SELECT " + commaList(columns, fmt.Sprintf(values, s.TimeSQL())) + " FROM " + s.Table.Path() + " WHERE " + bounds
 }
 
 // perDevice is readings with aggregates. A device with no row within bounds may come with NULLs,
@@ -71,44 +71,44 @@ func (s scan) latestSQL() string {
 	deadline := scope.Instant{Time: s.To.Add(-s.plan.tolerance()), Zoned: s.To.Zoned}
 	stopped := "count(CASE WHEN latest < " + deadline.Literal() + " THEN 1 END) OVER ()"
 	return fmt.Sprintf("SELECT %s FROM (%s) AS devices ORDER BY %s LIMIT %d",
-		list(s.aliases(), "latest", stopped, "count(latest) OVER ()"), s.perDevice("max(%[1]s) AS latest", s.upTo(s.To)),
-		list([]string{"latest IS NULL", "latest"}, s.aliases()...), s.limit)
+		commaList(s.aliases(), "latest", stopped, "count(latest) OVER ()"), s.perDevice("max(%[1]s) AS latest", s.boundsUpTo(s.To)),
+		commaList([]string{"latest IS NULL", "latest"}, s.aliases()...), s.limit)
 }
 
 // gapsSQL gives the longest gaps: the start, the end, and how many there are. On a time-series table
 // it leaves those across the window's start to gapsAcrossStart.
 func (s scan) gapsSQL() string {
-	runs := s.readings("%[1]s AS run_start, %[1]s AS run_end", s.inside())
+	runs := s.readings("%[1]s AS run_start, %[1]s AS run_end", s.boundsOfWindow())
 	if s.Table.Type != schema.TimeSeries {
-		runs += " UNION ALL " + s.perDevice("max(%[1]s), max(%[1]s)", s.upTo(s.From))
+		runs += " UNION ALL " + s.perDevice("max(%[1]s), max(%[1]s)", s.boundsUpTo(s.From))
 	}
-	return s.longest(s.between(runs))
+	return s.longestGaps(s.silencesBetween(runs))
 }
 
 // sessionGapsSQL is gapsSQL for a time-series table, and about ten times as fast. SESSION_WINDOW
-// compares whole milliseconds, so it is set to split a little early, and longest decides.
+// compares whole milliseconds, so it is set to split a little early, and longestGaps decides.
 func (s scan) sessionGapsSQL() string {
 	early := s.plan.tolerance() - time.Millisecond
 	width := fmt.Sprintf("%dms", early.Milliseconds())
 	if seconds := early.Truncate(time.Second); seconds > s.plan.interval { // which every version takes
 		width = fmt.Sprintf("%.0fs", seconds.Seconds())
 	}
-	return s.longest(s.between(s.perDevice("first(%[1]s) AS run_start, last(%[1]s) AS run_end", s.inside()) +
+	return s.longestGaps(s.silencesBetween(s.perDevice("first(%[1]s) AS run_start, last(%[1]s) AS run_end", s.boundsOfWindow()) +
 		fmt.Sprintf(", SESSION_WINDOW(%s, '%s')", s.TimeSQL(), width)))
 }
 
-// between gives the silences between each device's runs of readings.
-func (s scan) between(runs string) string {
+// silencesBetween gives the silences between each device's runs of readings.
+func (s scan) silencesBetween(runs string) string {
 	partition := ""
 	if len(s.Devices) > 0 {
-		partition = "PARTITION BY " + list(s.aliases()) + " "
+		partition = "PARTITION BY " + commaList(s.aliases()) + " "
 	}
 	return fmt.Sprintf("SELECT %s FROM (%s) AS runs",
-		list(s.aliases(), "run_end AS gap_start", "lead(run_start) OVER ("+partition+"ORDER BY run_start) AS gap_end"), runs)
+		commaList(s.aliases(), "run_end AS gap_start", "lead(run_start) OVER ("+partition+"ORDER BY run_start) AS gap_end"), runs)
 }
 
-func (s scan) longest(silences string) string {
+func (s scan) longestGaps(silences string) string {
 	return fmt.Sprintf("SELECT %s FROM (%s) AS silences WHERE gap_end - gap_start > %s ORDER BY %s LIMIT %d",
-		list(s.aliases(), "gap_start", "gap_end", "count(*) OVER ()"), silences, scope.IntervalSQL(s.plan.tolerance()),
-		list([]string{"gap_end - gap_start DESC", "gap_start"}, s.aliases()...), s.limit)
+		commaList(s.aliases(), "gap_start", "gap_end", "count(*) OVER ()"), silences, scope.IntervalSQL(s.plan.tolerance()),
+		commaList([]string{"gap_end - gap_start DESC", "gap_start"}, s.aliases()...), s.limit)
 }

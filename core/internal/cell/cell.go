@@ -46,10 +46,12 @@ func (r *Reader) Number(column result.Column, wire []byte) float64 {
 		r.text = result.AppendText(r.text[:0], column, wire)
 		wire = r.text
 	}
-	if len(wire) > 0 {
-		if v, err := strconv.ParseFloat(string(wire), 64); err == nil && !math.IsInf(v, 0) || errors.Is(err, strconv.ErrRange) {
-			return v
-		}
+	if len(wire) == 0 {
+		return math.NaN()
+	}
+	v, err := strconv.ParseFloat(string(wire), 64)
+	if isFinite := err == nil && !math.IsInf(v, 0); isFinite || errors.Is(err, strconv.ErrRange) {
+		return v
 	}
 	return math.NaN()
 }
@@ -78,9 +80,10 @@ func FindName(names []string, typed string) int {
 
 // List names the columns and their types, for a message.
 func List(columns []result.Column) string {
+	const maxNameBytes, maxListBytes = 200, 600
 	var list []string
 	for _, c := range columns {
-		list = append(list, result.Cut(c.Name, 200)+" ("+result.TypeName(c.OID)+")")
+		list = append(list, result.Cut(c.Name, maxNameBytes)+" ("+result.TypeName(c.OID)+")")
 	}
-	return result.Cut(strings.Join(list, ", "), 600)
+	return result.Cut(strings.Join(list, ", "), maxListBytes)
 }

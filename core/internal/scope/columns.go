@@ -86,7 +86,8 @@ func FindColumn(table *schema.Table, argument, typed string) (schema.Column, err
 }
 
 func columnList(table *schema.Table) string {
-	return result.Cut(schema.QuotedList(table.ColumnNames()), 800)
+	const maxListBytes = 800
+	return result.Cut(schema.QuotedList(table.ColumnNames()), maxListBytes)
 }
 
 // Device is the JSON object that names a device, from the first values of a row.

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -53,20 +54,18 @@ func parseMoment(typed string) (moment, error) {
 // timeLiteral rewrites a date, a time, or Unix seconds or milliseconds in a form that both engines read alike.
 func timeLiteral(text string) (string, bool) {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && n > 0 {
-		if len(text) == 10 {
-			n *= 1000
+		const digitsOfSeconds, digitsOfMilliseconds = 10, 13
+		if len(text) == digitsOfSeconds {
+			return time.Unix(n, 0).UTC().Format(zonedLayout), true
 		}
-		return time.UnixMilli(n).UTC().Format(zonedLayout), len(text) == 10 || len(text) == 13
+		return time.UnixMilli(n).UTC().Format(zonedLayout), len(text) == digitsOfMilliseconds
 	}
 	p := dateParts().FindStringSubmatch(text)
 	if p == nil {
 		return "", false
 	}
-	clock := fmt.Sprintf("%02s:%02s%s", p[4], p[5], p[6])
-	if p[6] == "" {
-		clock += ":00"
-	}
-	wall, err := time.Parse(wallLayout, fmt.Sprintf("%s-%02s-%02s %s", p[1], p[2], p[3], clock))
+	year, month, day, hour, minute, seconds := p[1], p[2], p[3], p[4], p[5], cmp.Or(p[6], ":00")
+	wall, err := time.Parse(wallLayout, fmt.Sprintf("%s-%02s-%02s %02s:%02s%s", year, month, day, hour, minute, seconds))
 	zone := strings.ReplaceAll(p[7], ":", "")
 	switch {
 	case zone == "":
@@ -97,6 +96,7 @@ func ParseInstant(text string) (Instant, error) {
 	return Instant{t, text, false}, nil
 }
 
+// Literal is the instant as a SQL string.
 func (i Instant) Literal() string {
 	if i.Zoned {
 		return "'" + i.UTC().Format(zonedLayout) + "'"
