@@ -20,19 +20,19 @@ type Table struct {
 	Rows    [][]json.RawMessage `json:"rows"`
 }
 
-const oidText, oidNumeric = 25, 1700
+const oidBool, oidText, oidDate, oidTimestamp, oidTimestampTZ, oidNumeric = 16, 25, 1082, 1114, 1184, 1700
 
 // tableOIDs has the types that a chart tells from text. Every number is read from its digits.
 var tableOIDs = map[string]uint32{
 	"int1": oidNumeric, "int2": oidNumeric, "int4": oidNumeric, "int8": oidNumeric,
 	"float4": oidNumeric, "float8": oidNumeric, "numeric": oidNumeric,
-	"bool": 16, "date": 1082, "timestamp": 1114, "timestamptz": 1184,
+	"bool": oidBool, "date": oidDate, "timestamp": oidTimestamp, "timestamptz": oidTimestampTZ,
 }
 
 // maxSplitsTried bounds the passes over a table in search of its series.
 const maxSplitsTried = 8
 
-// BuilderOfTable has taken rows that were answered already. If rows share an x and the request names no
+// BuilderOfTable is a Builder filled with the rows of an earlier answer. If rows share an x and the request names no
 // series, the first text or integer column that tells them apart does.
 func BuilderOfTable(table Table, request Request) (*Builder, error) {
 	plain := NewBuilder(request)

@@ -36,10 +36,10 @@ type Builder struct {
 	// traces has, for each group, a trace for each value column.
 	traces [][]trace
 	span   Range
-	// unplaced counts the rows that have no x.
-	rows, unplaced int
-	cells          cell.Reader
-	err            error
+	// rowsWithoutX counts the rows that have no x.
+	rows, rowsWithoutX int
+	cells              cell.Reader
+	err                error
 }
 
 // NewBuilder starts a chart.
@@ -48,11 +48,13 @@ func NewBuilder(request Request) *Builder { return &Builder{request: request} }
 // Begin starts a result, in place of any earlier one.
 func (b *Builder) Begin(columns []result.Column) {
 	*b = Builder{request: b.request, columns: withCutNames(columns), kind: b.request.Kind, span: emptyRange}
-	if b.roles, b.err = chooseRoles(columns, b.request); b.roles.x != none {
+	b.roles, b.err = chooseRoles(columns, b.request)
+	if b.roles.x != none {
 		b.scale = scaleOf(columns[b.roles.x])
 	}
 	if b.kind == "" {
-		if b.kind = Line; b.scale == Labels {
+		b.kind = Line
+		if b.scale == Labels {
 			b.kind = Bar
 		}
 	}
@@ -70,12 +72,12 @@ func (b *Builder) add(row [][]byte) error {
 	if b.rows++; b.rows > MaxRows {
 		return errTooManyRows
 	}
-	x, xWire, err := b.place(row)
+	x, xWire, err := b.xOf(row)
 	if err != nil {
 		return err
 	}
-	if !drawable(x) {
-		b.unplaced++
+	if !isDrawable(x) {
+		b.rowsWithoutX++
 		return nil
 	}
 	traces, err := b.tracesOf(row)
@@ -88,14 +90,14 @@ func (b *Builder) add(row [][]byte) error {
 		r := reading{Point{x, y}, xWire, row[column]}
 		traces[i].observe(r, b.request.Window)
 		if b.request.ForView {
-			b.remember(&traces[i], r, column)
+			b.rememberText(&traces[i], r, column)
 		}
 	}
 	return nil
 }
 
-// place gives a row's x, or NaN.
-func (b *Builder) place(row [][]byte) (x float64, wire []byte, err error) {
+// xOf gives a row's x, or NaN.
+func (b *Builder) xOf(row [][]byte) (x float64, wire []byte, err error) {
 	if b.roles.x == none {
 		return float64(b.rows), nil, nil
 	}

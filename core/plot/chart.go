@@ -19,6 +19,8 @@ const (
 
 	maxLabelBytes = 500
 	maxNameBytes  = 200
+	// maxEchoBytes bounds an argument that an error repeats, and maxListBytes the names in a notice.
+	maxEchoBytes, maxListBytes = 100, 300
 	// maxMagnitude keeps spans finite. A panel of larger values is drawn in multiples of it.
 	maxMagnitude = 1e300
 )
@@ -45,6 +47,8 @@ const (
 	// Labels are indexes of Axis.Labels.
 	Labels
 )
+
+func (s Scale) isTime() bool { return s == Times || s == Dates }
 
 // Chart is what to draw: panels that share an x axis.
 type Chart struct {
@@ -123,4 +127,4 @@ func (p Panel) Values() Range {
 	return values
 }
 
-func drawable(v float64) bool { return math.Abs(v) <= maxMagnitude }
+func isDrawable(v float64) bool { return math.Abs(v) <= maxMagnitude }

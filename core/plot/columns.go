@@ -3,7 +3,6 @@ package plot
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"kwdb-mcp-server/core/internal/cell"
 	"kwdb-mcp-server/core/result"
@@ -30,12 +29,12 @@ func chooseRoles(columns []result.Column, request Request) (roles, error) {
 	r := roles{names: result.UniqueNames(withCutNames(columns)), x: none, group: none}
 	if request.X != "" {
 		if r.x = cell.FindName(result.UniqueNames(columns), request.X); r.x == none {
-			return r, fmt.Errorf("x: the query has no column %q; it must be one of %s", result.Cut(request.X, 100), cell.List(columns))
+			return r, fmt.Errorf("x: the query has no column %q; it must be one of %s", result.Cut(request.X, maxEchoBytes), cell.List(columns))
 		}
 	}
 	if seriesBy := request.SeriesBy; seriesBy != "" {
 		if r.group = cell.FindName(result.UniqueNames(columns), seriesBy); r.group == none {
-			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, 100), cell.List(columns))
+			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, maxEchoBytes), cell.List(columns))
 		}
 	}
 	free := func(scales ...Scale) (found []int) {
@@ -79,23 +78,4 @@ func withCutNames(columns []result.Column) []result.Column {
 		columns[i].Name = result.Cut(columns[i].Name, maxNameBytes)
 	}
 	return columns
-}
-
-// unitSuffixes are the endings of a column's name that can only be units.
-var unitSuffixes = map[string]string{
-	"kw": "kW", "kwh": "kWh", "mwh": "MWh", "wh": "Wh", "kv": "kV", "kva": "kVA", "kvar": "kvar", "volts": "V", "amps": "A",
-	"watts": "W", "hz": "Hz", "rpm": "rpm", "kpa": "kPa", "celsius": "°C", "kg": "kg", "km": "km", "ms": "ms",
-	"seconds": "s", "bytes": "bytes", "pct": "%", "percent": "%",
-}
-
-// caption writes power_kw as "power (kW)". An alias such as "Load (kW)" stays as it is.
-func caption(name string) (text, unit string) {
-	if open := strings.LastIndex(name, "("); open > 0 && strings.HasSuffix(name, ")") {
-		return name, name[open+1 : len(name)-1]
-	}
-	words := strings.Split(name, "_")
-	if unit = unitSuffixes[strings.ToLower(words[len(words)-1])]; unit != "" && len(words) > 1 {
-		words[len(words)-1] = "(" + unit + ")"
-	}
-	return strings.Join(words, " "), unit
 }

@@ -30,8 +30,7 @@ type downsampler struct {
 // add takes a point; a Y of NaN is a row without a value.
 func (d *downsampler) add(p Point) {
 	if d.buckets == nil {
-		_, exponent := math.Frexp(p.X)
-		d.buckets, d.span, d.width = new([bucketCount]bucket), Range{p.X, p.X}, math.Ldexp(1, max(exponent-53, -1000))
+		d.buckets, d.span, d.width = new([bucketCount]bucket), Range{p.X, p.X}, finestWidthAt(p.X)
 	}
 	if p.X < d.span.Low || p.X > d.span.High {
 		d.span = d.span.With(p.X)
@@ -44,6 +43,13 @@ func (d *downsampler) add(p Point) {
 	}
 	d.repeats = d.repeats || b.values > 0 && (p.X == b.first.X || p.X == b.last.X)
 	b.merge(&bucket{p, p, p, p, true, 1})
+}
+
+// finestWidthAt is the distance between neighbouring floats at x, but well above zero.
+func finestWidthAt(x float64) float64 {
+	const mantissaBits, leastExponent = 53, -1000
+	_, exponent := math.Frexp(x)
+	return math.Ldexp(1, max(exponent-mantissaBits, leastExponent))
 }
 
 func (d *downsampler) key(x float64) float64 { return math.Floor(x / d.width) }

@@ -53,12 +53,12 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 				runs := b.runsOf(t)
 				panel.Series = append(panel.Series, Series{legend, runs})
 				if b.request.ForView {
-					panel.texts = append(panel.texts, t.wording.along(runs))
+					panel.texts = append(panel.texts, t.pointTexts.inOrderOf(runs))
 				}
 				summary.Series = append(summary.Series, b.summarize(t, name, column))
 			}
 		}
-		if values := panel.Values(); !drawable(values.Low) || !drawable(values.High) {
+		if values := panel.Values(); !isDrawable(values.Low) || !isDrawable(values.High) {
 			panel.divide(maxMagnitude)
 			panel.Name = strings.TrimSpace(fmt.Sprintf("%s × %g", panel.Name, maxMagnitude))
 		}
@@ -70,7 +70,7 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 }
 
 func (b *Builder) runsOf(t *trace) [][]Point {
-	timed := b.scale == Times || b.scale == Dates
+	timed := b.scale.isTime()
 	if b.request.Window == nil {
 		return t.runs(timed)
 	}
@@ -96,7 +96,7 @@ func (b *Builder) check() error {
 		return b.err
 	case b.rows == 0:
 		return errors.New("the query gave no rows, so there is nothing to draw; check its WHERE and time range")
-	case b.rows == b.unplaced:
+	case b.rows == b.rowsWithoutX:
 		return fmt.Errorf("there is nothing to draw: %q, the x axis, is NULL or out of range in every row; leave it out", b.xName())
 	case !b.anyTrace(func(t trace) bool { return t.count > 0 }):
 		return errors.New("there is nothing to draw: every value is NULL, NaN or infinite; check the columns and the WHERE")
@@ -116,8 +116,8 @@ func (b *Builder) notices() (notices []string) {
 		notices = append(notices, "Rows outnumber pixels, so the picture shows the lowest and highest value at each place, "+
 			"and one series can cover another; aggregate by time for a thin line.")
 	}
-	if b.unplaced > 0 {
-		notices = append(notices, fmt.Sprintf("Rows left out because %q is NULL or out of range: %d.", b.xName(), b.unplaced))
+	if b.rowsWithoutX > 0 {
+		notices = append(notices, fmt.Sprintf("Rows left out because %q is NULL or out of range: %d.", b.xName(), b.rowsWithoutX))
 	}
 	if b.anyTrace(func(t trace) bool { return t.missing > 0 }) {
 		notices = append(notices, "NULL, NaN and infinite values are counted as missing, and are not drawn.")
@@ -126,7 +126,7 @@ func (b *Builder) notices() (notices []string) {
 		notices = append(notices, "Values beyond ±1.8e308 count in min and max, but are not drawn, and their series has no mean.")
 	}
 	if len(b.roles.unused) > 0 {
-		notices = append(notices, "Columns not drawn: "+result.Cut(strings.Join(b.roles.unused, ", "), 300)+".")
+		notices = append(notices, "Columns not drawn: "+result.Cut(strings.Join(b.roles.unused, ", "), maxListBytes)+".")
 	}
 	return notices
 }
@@ -139,59 +139,16 @@ func (b *Builder) panels() (panels [][]int) {
 		return unit
 	}
 	for value := range b.roles.values {
-		unlike := func(other int) bool {
+		needsOwnPanel := func(other int) bool {
 			one, two := b.traces[0][value].magnitude(), b.traces[0][other].magnitude()
-			return b.roles.group != none || unit(value) != unit(other) || min(one, two) > 0 && min(one, two) < leastShare*max(one, two)
+			wouldBeFlattened := min(one, two) > 0 && min(one, two) < leastShare*max(one, two)
+			return b.roles.group != none || unit(value) != unit(other) || wouldBeFlattened
 		}
-		if at := slices.IndexFunc(panels, func(members []int) bool { return !slices.ContainsFunc(members, unlike) }); at != none {
+		if at := slices.IndexFunc(panels, func(members []int) bool { return !slices.ContainsFunc(members, needsOwnPanel) }); at != none {
 			panels[at] = append(panels[at], value)
 		} else {
 			panels = append(panels, []int{value})
 		}
 	}
 	return panels
-}
-
-func (b *Builder) title() string {
-	var subjects, by []string
-	for _, column := range b.roles.values {
-		text, _ := caption(b.roles.names[column])
-		subjects = append(subjects, text)
-	}
-	title := inWords(subjects)
-	if b.scale == Times || b.scale == Dates {
-		if title += " over time"; b.roles.group != none {
-			title += ","
-		}
-	} else {
-		text, _ := caption(b.xName())
-		by = append(by, text)
-	}
-	if b.roles.group != none {
-		text, _ := caption(b.roles.names[b.roles.group])
-		by = append(by, text)
-	}
-	if len(by) > 0 {
-		title += " by " + inWords(by)
-	}
-	return capitalized(title)
-}
-
-// capitalized leaves alone what may be a symbol, such as kW, pH or x.
-func capitalized(text string) string {
-	if len(text) > 2 && strings.Trim(text[:3], "abcdefghijklmnopqrstuvwxyz") == "" {
-		return strings.ToUpper(text[:1]) + text[1:]
-	}
-	return text
-}
-
-// inWords lists up to three names, and counts the rest.
-func inWords(names []string) string {
-	if len(names) > 3 {
-		names = []string{names[0], names[1], fmt.Sprintf("%d more", len(names)-2)}
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return names[0]
 }

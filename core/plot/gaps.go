@@ -7,6 +7,8 @@ const (
 	steadyGap, irregularGap = 1.5, 10
 	// neighbours is how many steps on each side say what is usual, since a device's interval may change.
 	neighbours = 5
+	// With fewer than minNeighbours on a side, its median may be a gap itself.
+	minNeighbours = 3
 )
 
 // gapsBefore says for each bucket whether rows are missing between it and the one before. A gap
@@ -17,14 +19,14 @@ func gapsBefore(buckets []bucket, width float64) []bool {
 		steps = append(steps, buckets[i].first.X-buckets[i-1].last.X)
 	}
 	factor := steadyGap
-	if !steady(steps) {
+	if !isSteady(steps) {
 		factor = irregularGap
 	}
 	gaps := make([]bool, len(buckets))
 	for i, step := range steps {
 		before, after := steps[max(i-neighbours, 0):i], steps[i+1:min(i+1+neighbours, len(steps))]
 		usual := max(median(before), median(after))
-		if len(before) < 3 || len(after) < 3 { // one step is no guide: it may be a gap itself
+		if len(before) < minNeighbours || len(after) < minNeighbours {
 			usual = median(slices.Concat(before, after))
 		}
 		if usual == 0 {
@@ -35,8 +37,8 @@ func gapsBefore(buckets []bucket, width float64) []bool {
 	return gaps
 }
 
-// steady reports whether many steps are within a fifth of the one before.
-func steady(steps []float64) bool {
+// isSteady reports whether a third of the steps are within a fifth of the one before.
+func isSteady(steps []float64) bool {
 	alike := 0
 	for i := 1; i < len(steps); i++ {
 		if max(steps[i], steps[i-1]) <= 1.2*min(steps[i], steps[i-1]) {

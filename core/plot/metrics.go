@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,7 +30,8 @@ func OfMetrics(report metrics.Report, reply []metrics.Series, zone *time.Locatio
 			at, chart.Panels = len(chart.Panels), append(chart.Panels, Panel{Name: unit})
 		}
 		panel := &chart.Panels[at]
-		if panel.Series = append(panel.Series, Series{name, metricRuns(series.Points, report.Window.SampleMS)}); len(panel.Series) > MaxSeries {
+		panel.Series = append(panel.Series, Series{name, metricRuns(series.Points, report.Window.SampleMS)})
+		if len(panel.Series) > MaxSeries {
 			return Chart{}, fmt.Errorf("too many series: a chart takes %d of one unit (%s); ask for fewer metrics, or leave out per_node", MaxSeries, unit)
 		}
 		for _, run := range panel.Series[len(panel.Series)-1].Runs {
@@ -41,7 +41,8 @@ func OfMetrics(report metrics.Report, reply []metrics.Series, zone *time.Locatio
 	for i := range chart.Panels {
 		chart.Panels[i].useReadableUnit()
 	}
-	if chart.Title = "KWDB: " + inWords(names); len(names) == 1 && report.Results[0].Query.Derivative == 0 {
+	chart.Title = "KWDB: " + joinNames(names)
+	if len(names) == 1 && report.Results[0].Query.Derivative == 0 {
 		metric, _ := metrics.Find(names[0]) // the plan took it from the catalog
 		chart.Title = "KWDB: " + metric.Description
 	}
@@ -52,7 +53,7 @@ func OfMetrics(report metrics.Report, reply []metrics.Series, zone *time.Locatio
 func metricRuns(points []metrics.Point, sampleMS int64) (runs [][]Point) {
 	next := int64(0)
 	for _, p := range points {
-		if !drawable(p.Value) {
+		if !isDrawable(p.Value) {
 			continue
 		}
 		ms := p.Nanos / 1e6
@@ -64,13 +65,13 @@ func metricRuns(points []metrics.Point, sampleMS int64) (runs [][]Point) {
 	return runs
 }
 
-type multiple struct {
+type unitMultiple struct {
 	name string
 	size float64
 }
 
-// multiples are in rising order.
-var multiples = map[string][]multiple{
+// unitMultiples are in rising order.
+var unitMultiples = map[string][]unitMultiple{
 	"bytes":       {{"bytes", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"TiB", 1 << 40}},
 	"nanoseconds": {{"microseconds", 1e3}, {"milliseconds", 1e6}, {"seconds", 1e9}},
 	"seconds":     {{"seconds", 1}, {"minutes", 60}, {"hours", 3600}, {"days", 86400}},
@@ -78,14 +79,14 @@ var multiples = map[string][]multiple{
 }
 
 func (p *Panel) useReadableUnit() {
-	chosen, values := multiple{p.Name, 1}, p.Values()
-	for i, m := range multiples[p.Name] {
+	chosen, values := unitMultiple{p.Name, 1}, p.Values()
+	for i, m := range unitMultiples[p.Name] {
 		if i == 0 || m.size <= max(values.High, -values.Low) {
 			chosen = m
 		}
 	}
 	suffix := ""
-	if multiples[p.Name] != nil {
+	if unitMultiples[p.Name] != nil {
 		suffix = " " + chosen.name
 	}
 	p.Name = chosen.name
@@ -103,7 +104,7 @@ func (p *Panel) useReadableUnit() {
 func sampleText(v float64) string {
 	const digits = 7
 	if v != math.Trunc(v) {
-		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+		v = roundToDigits(v, digits)
 	}
 	return floatText(v)
 }

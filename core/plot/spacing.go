@@ -20,7 +20,7 @@ func (c Chart) SmallestStep() float64 {
 	}
 	slices.Sort(xs)
 	if xs = slices.Compact(xs); len(xs) == 1 {
-		usual := map[Scale]float64{Times: 3600, Dates: day, Numbers: math.Abs(xs[0]) / 10}
+		usual := map[Scale]float64{Times: hour, Dates: day, Numbers: math.Abs(xs[0]) / 10}
 		return max(usual[c.X.Scale], 1)
 	}
 	step := math.Inf(1)
@@ -34,7 +34,8 @@ func (c Chart) SmallestStep() float64 {
 func (c Chart) Shown() Range {
 	shown := c.X.Range
 	if c.Kind == Bar && !c.zoomed || shown.Low == shown.High {
-		room := 0.6 * c.SmallestStep()
+		const roomInSteps = 0.6
+		room := roomInSteps * c.SmallestStep()
 		return Range{shown.Low - room, shown.High + room}
 	}
 	return shown

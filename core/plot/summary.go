@@ -41,12 +41,12 @@ type SeriesSummary struct {
 type trace struct {
 	downsampler
 	count, missing int
-	// smallSum is sum over MaxRows, which stays finite where sum does not.
-	sum, smallSum float64
-	low, high     reading
+	// scaledSum is sum divided by MaxRows, which stays finite where sum does not.
+	sum, scaledSum float64
+	low, high      reading
 	// zoomed has the points near the request's window, if it has one.
-	zoomed  downsampler
-	wording wording
+	zoomed     downsampler
+	pointTexts pointTexts
 }
 
 // reading is a point with its row's own text, which a float may round.
@@ -59,8 +59,8 @@ func (r *reading) set(to reading) {
 	r.Point, r.xWire, r.yWire = to.Point, append(r.xWire[:0], to.xWire...), append(r.yWire[:0], to.yWire...)
 }
 
-// beats reports whether r lies further than other in a direction, -1 or 1, or as far and earlier.
-func (r *reading) beats(other *reading, direction int) bool {
+// isMoreExtreme reports whether r lies further than other in a direction, -1 or 1, or as far and earlier.
+func (r *reading) isMoreExtreme(other *reading, direction int) bool {
 	order := cmp.Compare(r.Y, other.Y)
 	if order == 0 { // binary floats are then the same bytes, or zeros of two signs
 		order = compareDecimals(r.yWire, other.yWire)
@@ -74,21 +74,21 @@ func (t *trace) observe(r reading, window *Range) {
 		point.Y = math.NaN()
 	}
 	t.add(point)
-	if window != nil && window.near(point.X) {
+	if window != nil && window.isNear(point.X) {
 		t.zoomed.add(point)
 	}
 	if math.IsNaN(r.Y) {
 		t.missing++
 		return
 	}
-	if t.count == 0 || r.beats(&t.low, -1) {
+	if t.count == 0 || r.isMoreExtreme(&t.low, -1) {
 		t.low.set(r)
 	}
-	if t.count == 0 || r.beats(&t.high, 1) {
+	if t.count == 0 || r.isMoreExtreme(&t.high, 1) {
 		t.high.set(r)
 	}
 	t.count++
-	t.sum, t.smallSum = t.sum+r.Y, t.smallSum+r.Y/MaxRows
+	t.sum, t.scaledSum = t.sum+r.Y, t.scaledSum+r.Y/MaxRows
 }
 
 func (t *trace) magnitude() float64 { return max(math.Abs(t.low.Y), math.Abs(t.high.Y)) }
@@ -102,15 +102,19 @@ func (t *trace) mean() *float64 {
 	}
 	mean := t.sum / float64(t.count)
 	if math.IsInf(mean, 0) {
-		mean = t.smallSum / float64(t.count) * MaxRows
+		mean = t.scaledSum / float64(t.count) * MaxRows
 	}
-	// A sum of a million floats is good to about ten digits.
-	mean, _ = strconv.ParseFloat(strconv.FormatFloat(mean, 'g', 10, 64), 64)
-	return new(min(max(mean, t.low.Y), t.high.Y))
+	const reliableDigits = 10 // of a sum of a million floats
+	return new(min(max(roundToDigits(mean, reliableDigits), t.low.Y), t.high.Y))
 }
 
-// exact cuts only a decimal of hundreds of digits, and marks the cut.
-func exact(column result.Column, wire []byte) json.RawMessage {
+func roundToDigits(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it was just written
+	return v
+}
+
+// exactJSON cuts only a decimal of hundreds of digits, and marks the cut.
+func exactJSON(column result.Column, wire []byte) json.RawMessage {
 	return result.AppendCutValue(nil, column, wire, maxLabelBytes)
 }
 
@@ -120,13 +124,13 @@ func (b *Builder) summarize(t *trace, name string, column int) SeriesSummary {
 		return s
 	}
 	encode := func(e reading) (y, x json.RawMessage) {
-		switch y = exact(b.columns[column], e.yWire); {
+		switch y = exactJSON(b.columns[column], e.yWire); {
 		case b.roles.x == none:
 			return y, strconv.AppendInt(nil, int64(e.X), 10)
 		case b.scale == Labels:
 			return y, result.AppendString(nil, b.labels.names[int(e.X)])
 		}
-		return y, exact(b.columns[b.roles.x], e.xWire)
+		return y, exactJSON(b.columns[b.roles.x], e.xWire)
 	}
 	s.Min, s.MinAt = encode(t.low)
 	s.Max, s.MaxAt = encode(t.high)

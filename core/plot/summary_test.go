@@ -27,7 +27,7 @@ func TestExtremesAreExactBeyondFloats(t *testing.T) {
 		}
 		s, drawn := summary.Series[0], chart.Panels[0].Values()
 		if string(s.Min) != c.wantLow || string(s.MinAt) != "3" || string(s.Max) != c.wantHigh || string(s.MaxAt) != "2" ||
-			s.Count != 4 || s.Missing != 0 || (s.Mean != nil) != c.hasMean || !drawable(drawn.Low) || !drawable(drawn.High) {
+			s.Count != 4 || s.Missing != 0 || (s.Mean != nil) != c.hasMean || !isDrawable(drawn.Low) || !isDrawable(drawn.High) {
 			t.Errorf("%s: min %s at %s, max %s at %s, %d counted, drawn over %v", c.high, s.Min, s.MinAt, s.Max, s.MaxAt, s.Count, drawn)
 		}
 	}

@@ -19,10 +19,10 @@ func (p Panel) textsOf(series int) []pointText {
 // maxRemembered is twice what a downsampler can keep, so that forgetting is rare.
 const maxRemembered = 8 * bucketCount
 
-// wording remembers the text of the rows whose points a downsampler still has.
-type wording map[Point]pointText
+// pointTexts remembers the text of the rows whose points a downsampler still has.
+type pointTexts map[Point]pointText
 
-func (w wording) forgetDropped(d *downsampler) {
+func (w pointTexts) forgetDropped(d *downsampler) {
 	if len(w) > maxRemembered {
 		maps.DeleteFunc(w, func(p Point, _ pointText) bool { return !d.keeps(p) })
 	}
@@ -36,8 +36,8 @@ func (d *downsampler) keeps(p Point) bool {
 	return b.values > 0 && (p == b.first || p == b.last || p == b.low || p == b.high)
 }
 
-// along lists the texts in the order of the points.
-func (w wording) along(runs [][]Point) (texts []pointText) {
+// inOrderOf lists the texts in the order of the points.
+func (w pointTexts) inOrderOf(runs [][]Point) (texts []pointText) {
 	for _, run := range runs {
 		for _, point := range run {
 			texts = append(texts, w[point])
@@ -46,13 +46,13 @@ func (w wording) along(runs [][]Point) (texts []pointText) {
 	return texts
 }
 
-// remember keeps the text of a reading that the trace has just observed, if its point may be drawn.
-func (b *Builder) remember(t *trace, r reading, column int) {
+// rememberText keeps the text of a reading that the trace has just observed, if its point may be drawn.
+func (b *Builder) rememberText(t *trace, r reading, column int) {
 	drawn := &t.downsampler
 	if b.request.Window != nil {
 		drawn = &t.zoomed
 	}
-	if _, known := t.wording[r.Point]; known || !drawn.keeps(r.Point) {
+	if _, known := t.pointTexts[r.Point]; known || !drawn.keeps(r.Point) {
 		return
 	}
 	var text pointText
@@ -60,9 +60,9 @@ func (b *Builder) remember(t *trace, r reading, column int) {
 	if b.roles.x != none && b.scale != Labels {
 		text.x, _ = result.CutText(b.columns[b.roles.x], r.xWire, maxLabelBytes)
 	}
-	if t.wording == nil {
-		t.wording = wording{}
+	if t.pointTexts == nil {
+		t.pointTexts = pointTexts{}
 	}
-	t.wording[r.Point] = text
-	t.wording.forgetDropped(drawn)
+	t.pointTexts[r.Point] = text
+	t.pointTexts.forgetDropped(drawn)
 }

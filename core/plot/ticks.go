@@ -34,7 +34,8 @@ func NumberTicks(r Range, count int) []Tick {
 		step *= 2
 	}
 	var ticks []Tick
-	for n := math.Floor(r.Low/step + 1e-9); n <= math.Ceil(r.High/step-1e-9); n++ {
+	const roundingSlack = 1e-9
+	for n := math.Floor(r.Low/step + roundingSlack); n <= math.Ceil(r.High/step-roundingSlack); n++ {
 		ticks = append(ticks, Tick{At: n * step, Label: FormatNumber(n*step, -exponent)})
 	}
 	return ticks
@@ -57,14 +58,18 @@ func FormatNumber(v float64, decimals int) string {
 	return text
 }
 
+// Lengths of time, in the seconds of a time axis.
 const (
-	day   = 86400
-	month = 30.44 * day
-	year  = 12 * month
+	minute = 60
+	hour   = 60 * minute
+	day    = 24 * hour
+	month  = 30.44 * day
+	year   = 12 * month
 )
 
-var timeSteps = []float64{0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800,
-	3600, 2 * 3600, 3 * 3600, 6 * 3600, 12 * 3600, day, 2 * day, 7 * day, 14 * day, month, 2 * month, 3 * month, 6 * month,
+var timeSteps = []float64{0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30,
+	minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute, hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour,
+	day, 2 * day, 7 * day, 14 * day, month, 2 * month, 3 * month, 6 * month,
 	year, 2 * year, 5 * year, 10 * year, 20 * year, 50 * year, 100 * year, 200 * year, 500 * year, 1000 * year, 5000 * year}
 
 // Time is an x on the axis's own clock.
@@ -133,8 +138,8 @@ func nthMark(start time.Time, step float64, n int) time.Time {
 			d -= (int(start.Weekday()) + 6) % 7 // to Monday
 		}
 		return time.Date(y, m, d+n*int(step/day), 0, 0, 0, 0, start.Location())
-	case step > 3600:
-		hours := int(step / 3600)
+	case step > hour:
+		hours := int(step / hour)
 		return time.Date(y, m, d, (start.Hour()/hours+n)*hours, 0, 0, 0, start.Location())
 	}
 	// Short steps go by elapsed time, so that the hour which autumn repeats has its marks too.
@@ -151,7 +156,7 @@ func tickLayouts(step float64) (label, detail string) {
 		return "Jan", "2006"
 	case step >= day:
 		return "2 Jan", "2006"
-	case step >= 60:
+	case step >= minute:
 		return "15:04", "2 Jan"
 	case step >= 1:
 		return "15:04:05", "2 Jan"
@@ -163,7 +168,7 @@ func tickLayouts(step float64) (label, detail string) {
 func (a Axis) Period() string {
 	layout := "2 Jan 2006"
 	switch {
-	case a.Scale == Times && a.Range.High-a.Range.Low < 600:
+	case a.Scale == Times && a.Range.High-a.Range.Low < 10*minute:
 		layout += " 15:04:05"
 	case a.Scale == Times:
 		layout += " 15:04"

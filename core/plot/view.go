@@ -75,7 +75,7 @@ func (c Chart) View() View {
 	for _, panel := range c.Panels {
 		shown := viewPanel{Name: panel.Name}
 		for i, series := range panel.Series {
-			runs := c.X.describe(series.Runs, panel.textsOf(i))
+			runs := c.X.viewPoints(series.Runs, panel.textsOf(i))
 			if countPoints(runs) > most && c.X.Scale != Labels {
 				runs, thinned = thin(runs, most), true
 			}
@@ -114,8 +114,8 @@ func (c Chart) viewAxis() viewAxis {
 	return axis
 }
 
-// describe gives each point its words: those of its row if texts has them, and else those of its floats.
-func (a Axis) describe(runs [][]Point, texts []pointText) [][]viewPoint {
+// viewPoints gives each point its words: those of its row if texts has them, and else those of its floats.
+func (a Axis) viewPoints(runs [][]Point, texts []pointText) [][]viewPoint {
 	described := make([][]viewPoint, len(runs))
 	for i, run := range runs {
 		for _, point := range run {

@@ -11,21 +11,21 @@ const lastTime = 253402300800
 
 // NewWindow checks the stretch of x that a zoom asks for.
 func NewWindow(from, to float64) (*Range, error) {
-	if !drawable(from) || !drawable(to) || from >= to {
+	if !isDrawable(from) || !isDrawable(to) || from >= to {
 		return nil, errors.New("from must be less than to, and both must be finite")
 	}
 	return &Range{from, to}, nil
 }
 
-// near holds a little past the window too, so that a line runs on to the edge.
-func (r Range) near(x float64) bool {
+// isNear holds a little past the window too, so that a line runs on to the edge.
+func (r Range) isNear(x float64) bool {
 	margin := (r.High - r.Low) / 10
 	return x >= r.Low-margin && x <= r.High+margin
 }
 
 // Within narrows the chart to a window. A BandedPanel is downsampled anew; a Builder takes the window in its Request.
 func (c Chart) Within(window Range) (Chart, error) {
-	isTime := c.X.Scale == Times || c.X.Scale == Dates
+	isTime := c.X.Scale.isTime()
 	if c.X.Scale == Labels || isTime && max(math.Abs(window.Low), math.Abs(window.High)) > lastTime {
 		return Chart{}, errors.New("from and to must lie on an x axis of numbers, or of times in Unix seconds")
 	}
@@ -36,7 +36,7 @@ func (c Chart) Within(window Range) (Chart, error) {
 		}
 		var line downsampler
 		for _, point := range panel.allPoints {
-			if window.near(point.X) {
+			if window.isNear(point.X) {
 				line.add(point)
 			}
 		}
