@@ -36,7 +36,7 @@ type StoreReport struct {
 	Outlook string `json:"outlook"`
 }
 
-func (s Store) report(now time.Time, kept retained) StoreReport {
+func (s Store) report(now time.Time, retention retentionEffect) StoreReport {
 	r := StoreReport{Node: s.Node, ID: s.ID, CapacityBytes: s.Capacity, FreeBytes: s.Free, UsedBytes: s.Used}
 	if s.Capacity > 0 {
 		r.FreePercent = math.Round(1000*float64(s.Free)/float64(s.Capacity)) / 10
@@ -49,12 +49,12 @@ func (s Store) report(now time.Time, kept retained) StoreReport {
 	case s.NoHistory:
 		r.Outlook = "Unknown: its history could not be read."
 	default:
-		r.forecast(s, kept)
+		r.forecast(s, retention)
 	}
 	return r
 }
 
-func (r *StoreReport) forecast(s Store, kept retained) {
+func (r *StoreReport) forecast(s Store, retention retentionEffect) {
 	// A node reports 0 for a minute after each start.
 	history := slices.DeleteFunc(slices.Clone(s.UsedHistory), func(p metrics.Point) bool { return p.Value <= 0 })
 	own, disk := currentTrend(history), currentTrend(takenSpace(s))
@@ -65,13 +65,14 @@ func (r *StoreReport) forecast(s Store, kept retained) {
 		r.GrowthPerDay = new(int64(0))
 	case tooShort, swinging:
 	}
-	isDiskFillingFaster := disk.shape == growing && disk.perDay > otherFilesPace*max(own.perDay, 0) && (own.shape != growing || disk.span >= leastHistory)
+	isComparable := own.shape != growing || disk.span >= leastHistory
+	isDiskFillingFaster := disk.shape == growing && disk.perDay > otherFilesPace*max(own.perDay, 0) && isComparable
 	switch {
-	case isDiskFillingFaster && r.canForesee(disk):
-		r.fillAt(disk, fmt.Sprintf("Free space fell by %s a day over the last %s, faster than the store grew: other files are filling its disk.",
+	case isDiskFillingFaster && r.canForecast(disk):
+		r.setDaysUntilFull(disk, fmt.Sprintf("Free space fell by %s a day over the last %s, faster than the store grew: other files are filling its disk.",
 			sizeText(disk.perDay), spanText(disk.span)))
-	case own.shape == growing && r.canForesee(own):
-		r.forecastGrowth(own, kept)
+	case own.shape == growing && r.canForecast(own):
+		r.forecastGrowth(own, retention)
 	case own.shape == tooShort || spanOf(history) < leastHistory:
 		r.Outlook = fmt.Sprintf("Too little history to tell: %s, and a forecast needs a day.", spanText(spanOf(history)))
 	case own.shape == level:
@@ -98,58 +99,25 @@ func takenSpace(s Store) []metrics.Point {
 
 func (r *StoreReport) daysAt(t trend) float64 { return float64(r.FreeBytes) / t.perDay }
 
-func (r *StoreReport) canForesee(t trend) bool {
+func (r *StoreReport) canForecast(t trend) bool {
 	return t.span >= leastHistory || r.daysAt(t) <= shortHistoryReach*inDays(t.span)
 }
 
-func (r *StoreReport) fillAt(t trend, outlook string) {
+func (r *StoreReport) setDaysUntilFull(t trend, outlook string) {
 	r.DaysUntilFull, r.Outlook = new(rounded(r.daysAt(t))), outlook
 	if r.daysAt(t) > farOffDays {
 		r.Outlook += " That is over ten years away."
 	}
 }
 
-func (r *StoreReport) forecastGrowth(t trend, kept retained) {
+func (r *StoreReport) forecastGrowth(t trend, retention retentionEffect) {
 	pace := fmt.Sprintf("It grew by %s a day over the last %s.", sizeText(t.perDay), spanText(t.span))
 	switch {
-	case kept.fillsFor <= 0:
-		r.fillAt(t, pace)
-	case kept.explains(t) && inDays(kept.fillsFor)+expiryLagDays < r.daysAt(t):
-		r.Outlook = fmt.Sprintf("%s Retention should level it off in about %s, before that pace would fill it in %s.", pace, spanText(kept.fillsFor), daysText(r.daysAt(t)))
+	case retention.untilReached <= 0:
+		r.setDaysUntilFull(t, pace)
+	case retention.explains(t) && inDays(retention.untilReached)+expiryLagDays < r.daysAt(t):
+		r.Outlook = fmt.Sprintf("%s Retention should level it off in about %s, before that pace would fill it in %s.", pace, spanText(retention.untilReached), daysText(r.daysAt(t)))
 	default:
-		r.fillAt(t, pace+" Some tables have not yet reached their retention, which may slow it later.")
+		r.setDaysUntilFull(t, pace+" Some tables have not yet reached their retention, which may slow it later.")
 	}
-}
-
-func inDays(d time.Duration) float64 { return float64(d) / float64(day) }
-
-// rounded keeps no more digits of a number of days than a forecast can bear.
-func rounded(days float64) float64 {
-	switch {
-	case days < 1:
-		return math.Round(days*100) / 100
-	case days < 10:
-		return math.Round(days*10) / 10
-	}
-	return math.Round(days)
-}
-
-func daysText(days float64) string { return fmt.Sprintf("%.10g days", rounded(days)) }
-
-func spanText(d time.Duration) string {
-	switch {
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	case d < 2*day:
-		return fmt.Sprintf("%.0f hours", d.Hours())
-	}
-	return daysText(inDays(d))
-}
-
-func sizeText(bytes float64) string {
-	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}
-	for math.Round(bytes) >= 1024 && len(units) > 1 {
-		bytes, units = bytes/1024, units[1:]
-	}
-	return fmt.Sprintf("%.1f %s", bytes, units[0])
 }

@@ -40,9 +40,9 @@ type Report struct {
 // Judge lists the stores, the fullest first, and the largest tables.
 func Judge(e Evidence) Report {
 	r := Report{Stores: []StoreReport{}, Tables: []TableReport{}, DatabaseBytes: e.DatabaseBytes, TableCount: len(e.Tables), Missing: slices.Clone(e.Missing)}
-	kept := e.retained()
+	retention := e.retentionEffect()
 	for _, store := range e.Stores {
-		r.Stores = append(r.Stores, store.report(e.Now, kept))
+		r.Stores = append(r.Stores, store.report(e.Now, retention))
 	}
 	slices.SortFunc(r.Stores, func(a, b StoreReport) int { return cmp.Or(cmp.Compare(a.FreePercent, b.FreePercent), a.ID-b.ID) })
 	listed := Largest(e.Tables)

@@ -13,10 +13,10 @@ const (
 	nearlyAll = 0.9
 )
 
-// retained is what retentions will do to the growth.
-type retained struct {
-	// fillsFor is how long it is until every table with a retention has reached it.
-	fillsFor time.Duration
+// retentionEffect is what retentions will do to the growth.
+type retentionEffect struct {
+	// untilReached is how long it is until every table with a retention has reached it.
+	untilReached time.Duration
 	// perDay is how fast, on one node, the tables that have not reached it have grown since their oldest rows.
 	perDay float64
 	// coversNearlyAll says that nearly all of the cluster's data is known to have a retention.
@@ -24,12 +24,12 @@ type retained struct {
 }
 
 // explains reports whether the growth is that of tables which will reach their retention.
-func (r retained) explains(t trend) bool {
+func (r retentionEffect) explains(t trend) bool {
 	return r.coversNearlyAll && r.perDay >= t.perDay/changeOfPace
 }
 
-func (e Evidence) retained() retained {
-	var kept retained
+func (e Evidence) retentionEffect() retentionEffect {
+	var retention retentionEffect
 	var withRetention, all int64
 	isComplete := e.WholeCluster
 	for _, t := range e.Tables {
@@ -43,12 +43,12 @@ func (e Evidence) retained() retained {
 		withRetention += t.Bytes
 		// Rows leave as they expire, so a table at its retention has an oldest row just inside it.
 		if left := oldest.Sub(oldestKept); left > min(day, e.Now.Sub(oldestKept)/10) {
-			kept.fillsFor = max(kept.fillsFor, left)
-			kept.perDay += float64(t.largestNode) / inDays(max(e.Now.Sub(oldest), time.Hour))
+			retention.untilReached = max(retention.untilReached, left)
+			retention.perDay += float64(t.largestNode) / inDays(max(e.Now.Sub(oldest), time.Hour))
 		}
 	}
-	kept.coversNearlyAll = isComplete && all > 0 && float64(withRetention) >= nearlyAll*float64(all)
-	return kept
+	retention.coversNearlyAll = isComplete && all > 0 && float64(withRetention) >= nearlyAll*float64(all)
+	return retention
 }
 
 func (t *Table) oldestTime() (time.Time, bool) {

@@ -12,7 +12,7 @@ type Survey struct {
 	all     []*Table
 	waiting map[string][]*Table
 	totals  map[string]int64
-	passed  int
+	skipped int
 }
 
 // NewSurvey takes all the tables, since the relational ones compete for the list too.
@@ -38,7 +38,7 @@ func (s *Survey) SetTotal(database string, bytes int64) { s.totals[database] = b
 
 // Next gives up to count tables to measure, and none at the end.
 func (s *Survey) Next(count int) (next []*Table) {
-	s.passOverSmall()
+	s.skipSmall()
 	for _, database := range s.Databases() {
 		waiting := s.waiting[database]
 		taken := min(count-len(next), len(waiting))
@@ -47,7 +47,7 @@ func (s *Survey) Next(count int) (next []*Table) {
 	return next
 }
 
-func (s *Survey) passOverSmall() {
+func (s *Survey) skipSmall() {
 	left := maps.Clone(s.totals)
 	for _, t := range s.all {
 		left[t.Database] -= t.Bytes
@@ -57,13 +57,14 @@ func (s *Survey) passOverSmall() {
 		leastListed = listed[listedTables-1].likelyBytes()
 	}
 	for database := range s.totals {
-		// Less than nothing is left if the tables have grown since the total was read, and then it bounds none.
+		// The remainder is negative if the tables have grown since the total was read, and is then no bound.
 		if left[database] < 0 || left[database] > leastListed {
 			continue
 		}
 		for _, t := range s.waiting[database] {
-			if t.Measured = left[database] == 0; !t.Measured {
-				s.passed++
+			t.Measured = left[database] == 0 // all of them are then empty
+			if !t.Measured {
+				s.skipped++
 			}
 		}
 		delete(s.waiting, database)
@@ -72,7 +73,7 @@ func (s *Survey) passOverSmall() {
 
 // Unmeasured counts the time-series tables that have no size, and might be among the largest.
 func (s *Survey) Unmeasured() int {
-	count := -s.passed
+	count := -s.skipped
 	for _, t := range s.all {
 		if t.TimeSeries && !t.Measured {
 			count++

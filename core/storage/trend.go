@@ -92,7 +92,7 @@ func currentTrend(points []metrics.Point) trend {
 	current := fitLine(points)
 	third := spanOf(points) / 3
 	if third < day {
-		return fasterLately(current, points, day)
+		return withRecentGrowth(current, points, day)
 	}
 	_, recent := splitAtLast(points, third)
 	lately := fitLine(recent)
@@ -100,12 +100,12 @@ func currentTrend(points []metrics.Point) trend {
 	if hasSlowed || current.shape != growing && lately.shape == level {
 		current = lately
 	}
-	return fasterLately(fasterLately(current, points, third), points, day)
+	return withRecentGrowth(withRecentGrowth(current, points, third), points, day)
 }
 
-// fasterLately is the trend of the last span if that is much faster growth, and otherwise current. The
+// withRecentGrowth is the trend of the last span if that is much faster growth, and otherwise current. The
 // growth must have passed every earlier peak: short of that it may be one tooth of a saw.
-func fasterLately(current trend, points []metrics.Point, span time.Duration) trend {
+func withRecentGrowth(current trend, points []metrics.Point, span time.Duration) trend {
 	before, recent := splitAtLast(points, span)
 	lately := fitLine(recent)
 	isFaster := current.shape != growing || lately.perDay > changeOfPace*current.perDay
