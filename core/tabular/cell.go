@@ -39,7 +39,8 @@ type Record struct {
 // IsBlank reports a row that shows nothing. An explicit empty string is a value.
 func (r Record) IsBlank() bool {
 	for _, c := range r.Cells {
-		if !c.IsBlank() || c.Kind == Text && len(c.Text) == 0 || c.Kind == Quoted && len(r.Cells) == 1 {
+		isExplicit := c.Kind == Text && len(c.Text) == 0 || c.Kind == Quoted && len(r.Cells) == 1
+		if !c.IsBlank() || isExplicit {
 			return false
 		}
 	}
@@ -57,14 +58,14 @@ func (r Record) Clone() Record {
 }
 
 func trimSpace(text []byte) []byte {
-	isVisibleASCII := func(b byte) bool { return b-'!' <= '~'-'!' }
+	isVisibleASCII := func(b byte) bool { return '!' <= b && b <= '~' }
 	if len(text) == 0 || isVisibleASCII(text[0]) && isVisibleASCII(text[len(text)-1]) {
 		return text
 	}
 	return bytes.TrimSpace(text)
 }
 
-func isDigit(b byte) bool { return b-'0' < 10 }
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func leadingDigits(text []byte) (n int) {
 	for n < len(text) && isDigit(text[n]) {
@@ -73,8 +74,8 @@ func leadingDigits(text []byte) (n int) {
 	return n
 }
 
-// narrowed replaces the full-width forms of an East Asian keyboard, and typographic signs and spaces.
-func narrowed(text []byte) []byte {
+// withASCIIForms replaces the full-width forms of an East Asian keyboard, and typographic signs and spaces.
+func withASCIIForms(text []byte) []byte {
 	return bytes.Map(func(r rune) rune {
 		switch {
 		case r >= '！' && r <= '～':

@@ -58,19 +58,21 @@ type field struct {
 	out []byte
 	// mark and order are how its ambiguous numbers and dates are read.
 	mark, order choice
-	// presumedMark is the mark by which a number was read for want of evidence, and markIsContested says that the evidence is against it.
-	presumedMark    byte
+	// presumedMark is the mark that was assumed for an ambiguous number.
+	presumedMark byte
+	// markIsContested says that the unambiguous numbers disagree with that, or with each other.
 	markIsContested bool
-	// lackedMark and lackedOrder say that a value was refused as ambiguous.
-	lackedMark, lackedOrder bool
+	// neededMark and neededOrder say that a value was refused as ambiguous.
+	neededMark, neededOrder bool
 	// latestTime is the cell that out was made from: neighbouring rows often share theirs.
 	latestTime []byte
 	remarks    [remarkCount]occurrence
 	line       int
 }
 
-// choice is between two ways to read a column's ambiguous values. Zero is neither.
+// choice is how a column's ambiguous values are read.
 type choice struct {
+	// taken is a decimal mark, or the first letter of a date order. It is 0 until one is chosen.
 	taken byte
 	// shown are the ways that its unambiguous values show.
 	shown []byte
@@ -121,7 +123,7 @@ func (c *Converter) Unchecked() (positions []int) {
 // Convert gives a record as wire text, in which nil is NULL, or its problems. Both are valid until the next call.
 func (c *Converter) Convert(r Record) ([][]byte, []Problem) {
 	c.problems = c.problems[:0]
-	if cause := c.misfit(r); cause != "" {
+	if cause := c.shapeProblem(r); cause != "" {
 		return nil, append(c.problems, Problem{Line: r.Line, Cause: cause})
 	}
 	for i, f := range c.fields {
@@ -138,8 +140,8 @@ func (c *Converter) Convert(r Record) ([][]byte, []Problem) {
 	return c.row, c.problems
 }
 
-// misfit says how a record does not fit under the header, or is "".
-func (c *Converter) misfit(r Record) string {
+// shapeProblem says how a record does not fit under the header, or is "".
+func (c *Converter) shapeProblem(r Record) string {
 	const counts = "it has %d cells and the header has %d"
 	for i := range max(len(r.Cells), len(c.mapping)) {
 		switch {
@@ -200,8 +202,11 @@ var nullWords = []string{"null", "n/a", "na", "#n/a", "none", "nil", `\n`, "-", 
 
 func (f *field) meansNull(cell Cell) bool {
 	const longest = 4
-	if len(cell.Text) > longest || isDigit(cell.Text[len(cell.Text)-1]) || (f.isOpaque() || f.isJSON()) && string(cell.Text) != "NULL" { // an enum may have "none", and JSON has null
+	if len(cell.Text) > longest || isDigit(cell.Text[len(cell.Text)-1]) {
 		return false
+	}
+	if f.isOpaque() || f.isJSON() { // an enum may have "none", and JSON has null
+		return string(cell.Text) == "NULL"
 	}
 	return slices.Contains(nullWords, strings.ToLower(string(cell.Text)))
 }
@@ -217,7 +222,7 @@ func (c *Converter) Settle() (changed bool) {
 	}
 	for _, f := range c.fields {
 		if c.conventions.DateOrder == "" && len(f.order.shown) == 1 {
-			changed = changed || f.lackedOrder
+			changed = changed || f.neededOrder
 			f.order.taken = f.order.shown[0]
 		}
 		shown := f.mark.shown

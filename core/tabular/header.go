@@ -43,7 +43,7 @@ func NewMatcher(table *schema.Table, renames []string) (*Matcher, error) {
 		if table != nil && r.column != "" {
 			named := r.column
 			if r.column = m.column(named); r.column == "" {
-				return nil, fmt.Errorf("columns: the table has no column %.60q; it has %s", named, listed(table.ColumnNames()))
+				return nil, fmt.Errorf("columns: the table has no column %.60q; it has %s", named, quotedList(table.ColumnNames()))
 			}
 		}
 		m.renames = append(m.renames, r)
@@ -58,7 +58,7 @@ func fold(name string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, string(narrowed([]byte(name))))
+	}, string(withASCIIForms([]byte(name))))
 }
 
 func (m *Matcher) column(name string) string {
@@ -92,14 +92,14 @@ func (m *Matcher) FindHeader(records []Record) (header Record, score int) {
 		if known := m.knownNames(r); known*perKnownName > score {
 			header, score = r, known*perKnownName
 		}
-		widest = max(widest, r.filled())
+		widest = max(widest, r.filledCells())
 	}
 	if score > 0 {
-		return header, score + header.filled()
+		return header, score + header.filledCells()
 	}
 	for _, r := range records { // a header may leave one column unnamed
-		if n := r.filled(); n == widest || n > 1 && n == widest-1 {
-			return r, n * r.sameWidth(records)
+		if n := r.filledCells(); n == widest || n > 1 && n == widest-1 {
+			return r, n * r.countOfSameWidth(records)
 		}
 	}
 	return header, 0
@@ -115,7 +115,7 @@ func (m *Matcher) knownNames(r Record) int {
 	return len(known)
 }
 
-func (r Record) filled() (n int) {
+func (r Record) filledCells() (n int) {
 	for _, c := range r.Cells {
 		if !c.IsBlank() {
 			n++
@@ -124,7 +124,7 @@ func (r Record) filled() (n int) {
 	return n
 }
 
-func (r Record) sameWidth(records []Record) (n int) {
+func (r Record) countOfSameWidth(records []Record) (n int) {
 	for _, other := range records {
 		if len(other.Cells) == len(r.Cells) {
 			n++
@@ -167,7 +167,7 @@ func (m *Matcher) Map(header Record) ([]Mapped, error) {
 		filledBy[to.Column], mapping[position], headings = to.Heading, to, append(headings, to.Heading)
 	}
 	if at := slices.Index(used, false); at >= 0 {
-		return nil, fmt.Errorf("columns: the file has no heading %.60q; line %d has %s", m.renames[at].heading, header.Line, listed(headings))
+		return nil, fmt.Errorf("columns: the file has no heading %.60q; line %d has %s", m.renames[at].heading, header.Line, quotedList(headings))
 	}
 	if m.table == nil {
 		return mapping, nil
@@ -188,16 +188,16 @@ func (m *Matcher) checkCoverage(line int, unknown []string, filledBy map[string]
 	case unknown != nil:
 		example := append(spelling.Nearest(unknown[0], free, 1), "column")[0]
 		return fmt.Errorf(`the table has no column for %s, in the header on line %d. Map each, as in columns: ["%.60s=%s"], or leave it out with "%.60s=". Columns not yet filled: %s`,
-			listed(unknown), line, unknown[0], example, unknown[0], listed(free))
+			quotedList(unknown), line, unknown[0], example, unknown[0], quotedList(free))
 	case needed != nil:
-		return fmt.Errorf("the table needs a value for %s, and the header on line %d has no such heading", listed(needed), line)
+		return fmt.Errorf("the table needs a value for %s, and the header on line %d has no such heading", quotedList(needed), line)
 	case !slices.ContainsFunc(m.table.Columns, func(c schema.Column) bool { _, filled := filledBy[c.Name]; return filled }):
 		return fmt.Errorf("no heading on line %d fills a column", line)
 	}
 	return nil
 }
 
-func listed(names []string) string {
+func quotedList(names []string) string {
 	if len(names) == 0 {
 		return "none"
 	}

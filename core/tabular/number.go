@@ -14,6 +14,9 @@ import (
 // sheetDigits is how many digits of a number a spreadsheet keeps, and a FLOAT8 is sure to.
 const sheetDigits = 15
 
+// float4Digits is how many a FLOAT4 is sure to keep.
+const float4Digits = 6
+
 // maxExponent bounds the digits that a number is written out to.
 const maxExponent = 9999
 
@@ -37,7 +40,8 @@ func parsePlain(text []byte) (n number, ok bool) {
 	}
 	if len(text) > 0 {
 		var err error
-		if n.exponent, err = strconv.Atoi(string(text[1:])); err != nil || text[0]|0x20 != 'e' || max(n.exponent, -n.exponent) > maxExponent {
+		n.exponent, err = strconv.Atoi(string(text[1:]))
+		if hasExponent := text[0] == 'e' || text[0] == 'E'; !hasExponent || err != nil || max(n.exponent, -n.exponent) > maxExponent {
 			return n, false
 		}
 	}
@@ -78,8 +82,8 @@ func (n number) appendPlain(out []byte) []byte {
 }
 
 var (
-	errNotNumber  = errors.New("is not a number")
-	errSheetDigit = errors.New("has passed through a spreadsheet, which keeps only the first digits of a long number; store the column as text there")
+	errNotNumber        = errors.New("is not a number")
+	errCutBySpreadsheet = errors.New("has passed through a spreadsheet, which keeps only the first digits of a long number; store the column as text there")
 )
 
 // number reads a cell by the conventions of its file and column.
@@ -88,7 +92,7 @@ func (f *field) number(cell Cell) (number, error) {
 	switch {
 	case cell.Kind == SheetTime:
 		return n, errors.New("is a date or a time in the workbook, not a number")
-	case plain && cell.Kind == SheetNumber && f.bits == 0, plain && cell.Kind == SheetNumber && f.isInteger():
+	case plain && cell.Kind == SheetNumber && !f.isFloat():
 		return asShown(cell.Text, n)
 	case plain && (cell.Kind == JSON || cell.Kind == SheetNumber || len(n.fraction) == 0):
 		return n, nil
@@ -108,7 +112,7 @@ func asShown(text []byte, n number) (number, error) {
 	digits, point := n.significant()
 	switch {
 	case point > sheetDigits && (len(digits) < point || max(value, -value) >= exactBelow):
-		return n, errSheetDigit
+		return n, errCutBySpreadsheet
 	case point <= sheetDigits && len(digits) > sheetDigits:
 		n, _ = parsePlain(strconv.AppendFloat(nil, value, 'g', sheetDigits, 64))
 	}
@@ -120,11 +124,16 @@ func mayBeThousands(before, after []byte) bool {
 	return len(after) == 3 && len(before) >= 1 && len(before) <= 3 && before[0] != '0'
 }
 
-func otherMark(mark byte) byte { return '.' + ',' - mark }
+func otherMark(mark byte) byte {
+	if mark == '.' {
+		return ','
+	}
+	return '.'
+}
 
 // localNumber reads a number that may have a decimal comma, or marks between thousands.
 func (f *field) localNumber(typed []byte) (number, error) {
-	text := narrowed(typed)
+	text := withASCIIForms(typed)
 	withPoint, pointFits := readWith('.', text)
 	withComma, commaFits := readWith(',', text)
 	mark, last := f.conventions.DecimalMark, bytes.LastIndexAny(text, ".,")
@@ -141,18 +150,19 @@ func (f *field) localNumber(typed []byte) (number, error) {
 		mark = ','
 		f.mark.show(mark)
 	}
+	n, fits := withPoint, pointFits
 	if mark == ',' {
-		withPoint, pointFits = withComma, commaFits
+		n, fits = withComma, commaFits
 	}
 	switch {
-	case !pointFits:
+	case !fits:
 		return number{}, errNotNumber
 	case last >= 0 && text[last] != mark:
 		f.remark(thousands, typed)
 	case last >= 0 && mark == ',':
 		f.remark(decimalComma, typed)
 	}
-	return withPoint, nil
+	return n, nil
 }
 
 // readWith reads a number whose decimal mark is known. Thousands may be set apart by the other mark, a space or an apostrophe.
@@ -179,9 +189,10 @@ func readWith(mark byte, text []byte) (number, bool) {
 }
 
 func (f *field) isInteger() bool { return f.family == schema.Integer }
+func (f *field) isFloat() bool   { return f.bits > 0 && !f.isInteger() }
 
-// presumption is the decimal mark that a lone mark before three digits suggests in such a file, or 0.
-func (f *field) presumption(found byte) byte {
+// presumedMarkFor is the decimal mark that a lone mark before three digits suggests in such a file, or 0.
+func (f *field) presumedMarkFor(found byte) byte {
 	switch delimiter := f.conventions.Delimiter; {
 	case delimiter == ';' && found == ',', delimiter != ';' && found == '.':
 		return found
@@ -196,9 +207,9 @@ func (f *field) chooseMark(found byte) byte {
 	if f.mark.taken != 0 || f.markIsContested {
 		return f.mark.taken
 	}
-	presumed := f.presumption(found)
+	presumed := f.presumedMarkFor(found)
 	if presumed == 0 {
-		f.lackedMark = true
+		f.neededMark = true
 	} else {
 		f.presumedMark = presumed
 	}
@@ -213,5 +224,5 @@ func (f *field) settleMark(shown []byte) (changed bool) {
 		return f.presumedMark != 0
 	}
 	f.mark.taken = shown[0]
-	return f.lackedMark
+	return f.neededMark
 }

@@ -25,8 +25,8 @@ func (f *field) integer(cell Cell) ([]byte, error) {
 		if len(digits) > point {
 			return nil, errors.New("would be rounded: " + f.Type + " holds whole numbers")
 		}
-		if n.isAbridged(cell.Kind) {
-			return nil, errSheetDigit
+		if n.isCutBySpreadsheet(cell.Kind) {
+			return nil, errCutBySpreadsheet
 		}
 	}
 	f.out = n.appendPlain(f.out[:0])
@@ -39,14 +39,14 @@ func (f *field) integer(cell Cell) ([]byte, error) {
 	return f.out, nil
 }
 
-// isAbridged reports a number such as 1.23457E+18, which is how a spreadsheet saves a long one as CSV.
-func (n number) isAbridged(kind Kind) bool {
-	const shortestAbridged = 12
+// isCutBySpreadsheet reports a number such as 1.23457E+18, which is how a spreadsheet saves a long one as CSV.
+func (n number) isCutBySpreadsheet(kind Kind) bool {
+	const fewestDigitsCut = 12
 	if n.exponent <= 0 || kind != Bare && kind != Quoted {
 		return false
 	}
 	digits, point := n.significant()
-	return point >= shortestAbridged && len(digits) > 1 && len(n.fraction) < n.exponent
+	return point >= fewestDigitsCut && len(digits) > 1 && len(n.fraction) < n.exponent
 }
 
 // nonFinite spells NaN or an infinity for the database. It is nil for anything else.
@@ -78,7 +78,7 @@ func (f *field) float(cell Cell) ([]byte, error) {
 	}
 	sureDigits := sheetDigits
 	if f.bits == 32 {
-		sureDigits = 6
+		sureDigits = float4Digits
 	}
 	if f.out = n.appendPlain(f.out[:0]); n.exponent == 0 && len(n.whole)+len(n.fraction) <= sureDigits {
 		return f.out, nil
@@ -89,14 +89,14 @@ func (f *field) float(cell Cell) ([]byte, error) {
 		return nil, f.outOfRange()
 	}
 	f.out = strconv.AppendFloat(f.out[:0], value, 'g', -1, f.bits)
-	if len(digits) > sureDigits && f.remarks[lostDigits].line == 0 && !keeps(value, f.out, digits) {
+	if len(digits) > sureDigits && f.remarks[lostDigits].line == 0 && !floatKeepsDigits(value, f.out, digits) {
 		f.remark(lostDigits, cell.Text)
 	}
 	return f.out, nil
 }
 
-// keeps reports whether a float gives the digits back, in its shortest form or written to their length.
-func keeps(value float64, shortest, digits []byte) bool {
+// floatKeepsDigits reports whether a float gives the digits back, in its shortest form or written to their length.
+func floatKeepsDigits(value float64, shortest, digits []byte) bool {
 	return slices.ContainsFunc([][]byte{shortest, strconv.AppendFloat(nil, value, 'e', len(digits)-1, 64)}, func(text []byte) bool {
 		n, _ := parsePlain(text)
 		kept, _ := n.significant()
@@ -122,8 +122,8 @@ func (f *field) decimal(cell Cell) ([]byte, error) {
 			return nil, f.outOfRange()
 		}
 	}
-	if n.isAbridged(cell.Kind) {
-		return nil, errSheetDigit
+	if n.isCutBySpreadsheet(cell.Kind) {
+		return nil, errCutBySpreadsheet
 	}
 	f.out = n.appendPlain(f.out[:0])
 	return f.out, nil

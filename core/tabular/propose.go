@@ -30,11 +30,11 @@ func proposedName(heading string, position int) string {
 
 // Survey looks at a file's records, to propose a table for them.
 type Survey struct {
-	columns []*surveyed
+	columns []*surveyedColumn
 	rows    int
 }
 
-type surveyed struct {
+type surveyedColumn struct {
 	name     string
 	position int
 	// fits are the candidate types that have taken every value so far.
@@ -52,7 +52,7 @@ func NewSurvey(mapping []Mapped, conventions Conventions) *Survey {
 		if m.Column == "" {
 			continue
 		}
-		column := &surveyed{name: m.Column, position: position, distinct: map[string]int{}}
+		column := &surveyedColumn{name: m.Column, position: position, distinct: map[string]int{}}
 		for _, candidate := range candidateTypes {
 			table := &schema.Table{Columns: []schema.Column{{Name: m.Column, Type: candidate, Nullable: true}}}
 			column.fits = append(column.fits, NewConverter(table, []Mapped{m}, conventions).fields[0])
@@ -74,7 +74,7 @@ func (s *Survey) Add(r Record) {
 	}
 }
 
-func (c *surveyed) add(cell Cell, line int) {
+func (c *surveyedColumn) add(cell Cell, line int) {
 	text := trimSpace(cell.Text)
 	id, known := c.distinct[string(text)]
 	if !known && len(c.distinct) < keySampleRows && len(text) <= maxPrimaryTagBytes {
@@ -90,15 +90,15 @@ func (c *surveyed) add(cell Cell, line int) {
 	c.values, c.longest = c.values+1, max(c.longest, len(cell.Text), int(cell.Digits))
 	isCode := len(text) > 1 && text[0] == '0' && isDigit(text[1]) || cell.Digits > 1 // such as 007
 	c.fits = slices.DeleteFunc(c.fits, func(f *field) bool {
-		f.line, f.lackedMark, f.lackedOrder = line, false, false
+		f.line, f.neededMark, f.neededOrder = line, false, false
 		_, err := f.value(cell)
-		isAmbiguous := f.lackedOrder || f.lackedMark && !f.isInteger()
+		isAmbiguous := f.neededOrder || f.neededMark && !f.isInteger()
 		isNumeric := f.family == schema.Integer || f.family == schema.Fraction
 		return err != nil && !isAmbiguous || isCode && isNumeric || f.remarks[lostDigits].line > 0
 	})
 }
 
-func (c *surveyed) fieldOf(family schema.Family) *field {
+func (c *surveyedColumn) fieldOf(family schema.Family) *field {
 	if at := slices.IndexFunc(c.fits, func(f *field) bool { return f.family == family }); at >= 0 && c.values > 0 {
 		return c.fits[at]
 	}
@@ -106,7 +106,7 @@ func (c *surveyed) fieldOf(family schema.Family) *field {
 }
 
 // chosenType is "" for text. Numbers are times only under a name that says so.
-func (c *surveyed) chosenType() string {
+func (c *surveyedColumn) chosenType() string {
 	isTimeName := c.name == "ts" || slices.ContainsFunc([]string{"time", "date", "epoch", "时间", "日期"}, func(word string) bool { return strings.Contains(c.name, word) })
 	switch asTime := c.fieldOf(schema.Timestamp); {
 	case asTime != nil && isTimeName:
@@ -121,7 +121,9 @@ func (c *surveyed) chosenType() string {
 func (s *Survey) Table(entry schema.Entry, wantTimeSeries bool) *schema.Table {
 	table := &schema.Table{Entry: entry}
 	table.Type = schema.BaseTable
-	timeAt := slices.IndexFunc(s.columns, func(c *surveyed) bool { return c.values == s.rows && strings.HasPrefix(c.chosenType(), "TIMESTAMP") })
+	timeAt := slices.IndexFunc(s.columns, func(c *surveyedColumn) bool {
+		return c.values == s.rows && strings.HasPrefix(c.chosenType(), "TIMESTAMP")
+	})
 	if wantTimeSeries && timeAt >= 0 {
 		if table.PrimaryKey = s.likelyTags(s.columns[timeAt]); table.PrimaryKey != nil {
 			table.Type = schema.TimeSeries
@@ -140,7 +142,7 @@ func (s *Survey) Table(entry schema.Entry, wantTimeSeries bool) *schema.Table {
 	return table
 }
 
-func (c *surveyed) typeIn(table *schema.Table, isTag bool) string {
+func (c *surveyedColumn) typeIn(table *schema.Table, isTag bool) string {
 	chosen := c.chosenType()
 	if table.Type != schema.TimeSeries {
 		return cmp.Or(strings.NewReplacer("(3)", "", "(6)", "", "TIMESTAMPTZ(9)", "TEXT").Replace(chosen), "TEXT")
@@ -148,7 +150,8 @@ func (c *surveyed) typeIn(table *schema.Table, isTag bool) string {
 	if chosen != "" && chosen != "DECIMAL" { // which a time-series table does not have
 		return chosen
 	}
-	width := 32
+	const leastWidth = 32
+	width := leastWidth
 	for width < 2*c.longest && (!isTag || width < maxPrimaryTagBytes) {
 		width *= 2
 	}
@@ -157,13 +160,14 @@ func (c *surveyed) typeIn(table *schema.Table, isTag bool) string {
 
 // likelyTags adds the column that best tells apart the rows of one time, until none does. Text and
 // the names of identifiers come before other whole numbers, which may be readings.
-func (s *Survey) likelyTags(times *surveyed) (tags []string) {
-	candidates := slices.DeleteFunc(slices.Clone(s.columns), func(c *surveyed) bool {
+func (s *Survey) likelyTags(times *surveyedColumn) (tags []string) {
+	candidates := slices.DeleteFunc(slices.Clone(s.columns), func(c *surveyedColumn) bool {
 		isRowNumber := len(c.distinct) == s.rows && len(times.distinct) > 1
-		return c.values < s.rows || len(c.distinct) > maxDistinct || c.longest > maxPrimaryTagBytes ||
-			c.chosenType() != "" && c.chosenType() != "INT8" || isRowNumber && !c.namesDevice()
+		fitsATag := c.values >= s.rows && len(c.distinct) <= maxDistinct && c.longest <= maxPrimaryTagBytes
+		isTextOrInteger := c.chosenType() == "" || c.chosenType() == "INT8"
+		return !fitsATag || !isTextOrInteger || isRowNumber && !c.namesDevice()
 	})
-	slices.SortStableFunc(candidates, func(a, b *surveyed) int { return cmp.Compare(b.likelihood(), a.likelihood()) })
+	slices.SortStableFunc(candidates, func(a, b *surveyedColumn) int { return cmp.Compare(b.tagLikelihood(), a.tagLikelihood()) })
 	groups, count := regroup(times.sample, times.sample)
 	for _, c := range candidates {
 		finer, finerCount := regroup(groups, c.sample)
@@ -171,19 +175,19 @@ func (s *Survey) likelyTags(times *surveyed) (tags []string) {
 			tags, groups, count = append(tags, c.name), finer, finerCount
 		}
 	}
-	if tags == nil && len(candidates) > 0 && len(s.columns) > 2 && candidates[0].likelihood() > 0 {
+	if tags == nil && len(candidates) > 0 && len(s.columns) > 2 && candidates[0].tagLikelihood() > 0 {
 		tags = []string{candidates[0].name}
 	}
 	return tags
 }
 
-func (c *surveyed) namesDevice() bool {
+func (c *surveyedColumn) namesDevice() bool {
 	return slices.ContainsFunc([]string{"id", "device", "sensor", "meter", "station", "host", "serial", "设备", "编号"}, func(word string) bool {
 		return strings.HasSuffix(c.name, "_"+word) || c.name == word || len(word) > len("id") && strings.Contains(c.name, word)
 	})
 }
 
-func (c *surveyed) likelihood() (points int) {
+func (c *surveyedColumn) tagLikelihood() (points int) {
 	if c.namesDevice() {
 		points += 2
 	}

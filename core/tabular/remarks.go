@@ -8,7 +8,7 @@ type remark uint8
 const (
 	nullWord remark = iota
 	trimmed
-	unguarded
+	formulaGuardDropped
 	lostDigits
 	decimalComma
 	thousands
@@ -21,17 +21,17 @@ const (
 )
 
 var remarkTexts = [remarkCount]string{
-	nullWord:      "words for a missing value are read as NULL",
-	trimmed:       "spaces around unquoted text are dropped",
-	unguarded:     "the ' that keeps a spreadsheet from running text as a formula is dropped",
-	lostDigits:    "numbers have more digits than the column's type keeps, and are rounded",
-	decimalComma:  "a comma is read as the decimal mark",
-	thousands:     "a mark between thousands is dropped",
-	dayFirst:      "dates are read day first, as others in the column must be",
-	monthFirst:    "dates are read month first, as others in the column must be",
-	unixTime:      "numbers are read as Unix times, in the unit that their length suggests",
-	serialTime:    "numbers are read as Excel's dates",
-	offsetDropped: "the column keeps no zone, so times that name one become local times",
+	nullWord:            "words for a missing value are read as NULL",
+	trimmed:             "spaces around unquoted text are dropped",
+	formulaGuardDropped: "the ' that keeps a spreadsheet from running text as a formula is dropped",
+	lostDigits:          "numbers have more digits than the column's type keeps, and are rounded",
+	decimalComma:        "a comma is read as the decimal mark",
+	thousands:           "a mark between thousands is dropped",
+	dayFirst:            "dates are read day first, as others in the column must be",
+	monthFirst:          "dates are read month first, as others in the column must be",
+	unixTime:            "numbers are read as Unix times, in the unit that their length suggests",
+	serialTime:          "numbers are read as Excel's dates",
+	offsetDropped:       "the column keeps no zone, so times that name one become local times",
 }
 
 // occurrence is the first value that drew a remark.

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-const secondsPerDay = 86400
+const secondsPerDay, nanosecondDigits = 86400, 9
 
 // moment is a time as a file gives it.
 type moment struct {
@@ -61,7 +61,7 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 	if bytes.Equal(cell.Text, f.latestTime) {
 		return f.out, nil
 	}
-	if word := nonFinite(cell.Text); len(word) > len("NaN") && !f.timeSeries {
+	if word := nonFinite(cell.Text); bytes.HasSuffix(word, []byte("Infinity")) && !f.timeSeries {
 		return bytes.ToLower(word), nil
 	}
 	f.latestTime = f.latestTime[:0]
@@ -71,7 +71,7 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 			return nil, err
 		}
 	}
-	at, err := f.placed(m, cell.Text)
+	at, err := f.storedTime(m, cell.Text)
 	if err == nil {
 		err = f.checkFits(at)
 	}
@@ -88,8 +88,8 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 	return f.out, nil
 }
 
-// placed is the instant in UTC or, for a column that keeps no zone, the clock's reading.
-func (f *field) placed(m moment, text []byte) (_ time.Time, err error) {
+// storedTime is the instant in UTC or, for a column that keeps no zone, the clock's reading.
+func (f *field) storedTime(m moment, text []byte) (_ time.Time, err error) {
 	switch {
 	case f.hasZone && !m.hasOffset:
 		m.offset, err = f.clock.offsetOf(m.wall)
@@ -112,7 +112,7 @@ const (
 func (f *field) checkFits(at time.Time) error {
 	first, last := int64(firstSecond), int64(lastSecond)
 	switch {
-	case f.timeSeries && f.size == 9:
+	case f.timeSeries && f.size == nanosecondDigits:
 		first, last = 0, lastOfNanoseconds-1
 	case f.timeSeries:
 		last = lastOfTimeSeries - 1
@@ -122,28 +122,27 @@ func (f *field) checkFits(at time.Time) error {
 		return f.outOfRange()
 	case f.base == "date" && (seconds%secondsPerDay != 0 || nanoseconds != 0):
 		return errors.New("would lose its time of day: the column is a date")
-	case nanoseconds != 0 && nanoseconds%int(math.Pow10(max(9-f.secondDigits(), 0))) != 0:
+	case nanoseconds != 0 && nanoseconds%int(math.Pow10(max(nanosecondDigits-f.secondDigits(), 0))) != 0:
 		return f.tooFine()
 	}
 	return nil
 }
 
-// numberedMoment reads a time that is one number, by its length.
-func (f *field) numberedMoment(n number, text []byte) (moment, error) {
+// momentOfNumber reads a time that is one number, by its length.
+func (f *field) momentOfNumber(n number, text []byte) (moment, error) {
 	const firstSerial, lastSerial = 20000, 80000 // 1954 to 2119
 	whole, fraction, _ := bytes.Cut(n.appendPlain(nil), []byte("."))
-	if layout := "20060102150405"; len(fraction) == 0 && (len(whole) == 8 || len(whole) == 12 || len(whole) == 14) {
-		if wall, err := time.Parse(layout[:len(whole)], string(whole)); err == nil && wall.Year() >= 1900 && wall.Year() < 2200 {
-			return moment{wall: wall}, nil
-		}
+	if wall, ok := compactDate(whole); ok && len(fraction) == 0 {
+		return moment{wall: wall}, nil
 	}
 	if days, _ := strconv.ParseFloat(string(n.appendPlain(nil)), 64); days >= firstSerial && days < lastSerial {
 		f.remark(serialTime, text)
 		return moment{wall: SheetDate(days)}, nil
 	}
 	// Seconds have 9 or 10 digits from 1973 to 2286, and each finer unit three more.
-	finer := (len(whole) - 9) / 3 * 3
-	if n.negative || len(whole) < 9 || finer > 9 || len(whole)-finer > 10 {
+	const fewestOfSeconds, mostOfSeconds, digitsPerUnit = 9, 10, 3
+	finer := (len(whole) - fewestOfSeconds) / digitsPerUnit * digitsPerUnit
+	if n.negative || len(whole) < fewestOfSeconds || finer > nanosecondDigits || len(whole)-finer > mostOfSeconds {
 		return moment{}, errors.New("is not a time: as a number, it is neither a Unix time nor a date of Excel's")
 	}
 	seconds, _ := strconv.ParseInt(string(whole[:len(whole)-finer]), 10, 64) // ten digits at most
@@ -155,6 +154,18 @@ func (f *field) numberedMoment(n number, text []byte) (moment, error) {
 	return moment{wall: time.Unix(seconds, int64(nanoseconds)).UTC(), hasOffset: true}, nil
 }
 
+// compactDate reads digits such as 20260313, perhaps with a time of day.
+func compactDate(digits []byte) (wall time.Time, ok bool) {
+	const firstYear, lastYear = 1900, 2199
+	for _, layout := range []string{"20060102", "200601021504", "20060102150405"} {
+		if len(digits) == len(layout) {
+			wall, err := time.Parse(layout, string(digits))
+			return wall, err == nil && wall.Year() >= firstYear && wall.Year() <= lastYear
+		}
+	}
+	return wall, false
+}
+
 // SheetDate is the clock's reading, to the millisecond, for a spreadsheet's count of days since 1899-12-30.
 func SheetDate(days float64) time.Time {
 	const daysTo1970 = 25569
@@ -162,10 +173,10 @@ func SheetDate(days float64) time.Time {
 }
 
 func nanosecondsOf(fraction []byte) (nanoseconds int, ok bool) {
-	for i := range 9 {
+	for i := range nanosecondDigits {
 		if nanoseconds *= 10; i < len(fraction) {
 			nanoseconds += int(fraction[i] - '0')
 		}
 	}
-	return nanoseconds, len(fraction) <= 9 || len(bytes.TrimRight(fraction, "0")) <= 9
+	return nanoseconds, len(fraction) <= nanosecondDigits || len(bytes.TrimRight(fraction, "0")) <= nanosecondDigits
 }

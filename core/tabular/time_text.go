@@ -24,7 +24,7 @@ func parseISO(text []byte) (m moment, ok bool) {
 		ok = ok && isDigit(text[at]) && isDigit(text[at+1])
 		return int(text[at]-'0')*10 + int(text[at+1]-'0')
 	}
-	c := civil{pair(0)*100 + pair(2), pair(5), pair(8), pair(11), pair(14), pair(17), 0}
+	c := dateAndClock{pair(0)*100 + pair(2), pair(5), pair(8), pair(11), pair(14), pair(17), 0}
 	rest := text[length:]
 	if ok && len(rest) > 1 && rest[0] == '.' {
 		end := 1 + leadingDigits(rest[1:])
@@ -40,9 +40,9 @@ func parseISO(text []byte) (m moment, ok bool) {
 	return m, ok
 }
 
-type civil struct{ year, month, day, hour, minute, second, nanosecond int }
+type dateAndClock struct{ year, month, day, hour, minute, second, nanosecond int }
 
-func (c civil) wall() (time.Time, bool) {
+func (c dateAndClock) wall() (time.Time, bool) {
 	const shortestMonth = 28
 	at := time.Date(c.year, time.Month(c.month), c.day, c.hour, c.minute, c.second, c.nanosecond, time.UTC)
 	return at, c.month >= 1 && c.month <= 12 && c.hour < 24 && c.minute < 60 && c.second < 60 &&
@@ -92,12 +92,12 @@ func (f *field) typedMoment(cell Cell) (m moment, err error) {
 		if cell.Kind == SheetNumber {
 			n, err = asShown(cell.Text, n)
 		}
-		if err != nil || n.isAbridged(cell.Kind) {
-			return m, errSheetDigit
+		if err != nil || n.isCutBySpreadsheet(cell.Kind) {
+			return m, errCutBySpreadsheet
 		}
-		return f.numberedMoment(n, cell.Text)
+		return f.momentOfNumber(n, cell.Text)
 	}
-	text := strings.ToLower(string(narrowed(cell.Text)))
+	text := strings.ToLower(string(withASCIIForms(cell.Text)))
 	parts := typedTime().FindStringSubmatch(text)
 	if parts == nil {
 		parts = typedTime().FindStringSubmatch(compactTime().ReplaceAllString(text, "$1-$2-$3 $4:$5"))
@@ -149,21 +149,21 @@ func monthNamed(word string) int {
 }
 
 // date puts a date's three parts in order.
-func (f *field) date(first, second, third string, text []byte) (civil, error) {
+func (f *field) date(first, second, third string, text []byte) (dateAndClock, error) {
 	const centuryPivot = 69 // as POSIX has it
 	a, b, year := cmp.Or(monthNamed(first), numberOf(first)), cmp.Or(monthNamed(second), numberOf(second)), numberOf(third)
 	fullYear := func(year int) int { return 1900 + centuryPivot + (year+100-centuryPivot)%100 }
 	order := f.order.taken
 	switch {
 	case len(first) == 4 && isDigit(first[0]):
-		return civil{year: a, month: b, day: year}, nil
+		return dateAndClock{year: a, month: b, day: year}, nil
 	case len(third) == 4:
 	case len(third) != 2 && order != 'y':
-		return civil{}, errNotTime
+		return dateAndClock{}, errNotTime
 	case f.conventions.DateOrder == "" && monthNamed(first) == 0:
-		return civil{}, errors.New(`has a year of two digits, which could stand first or last; set date_order to "dmy", "mdy" or "ymd"`)
+		return dateAndClock{}, errors.New(`has a year of two digits, which could stand first or last; set date_order to "dmy", "mdy" or "ymd"`)
 	case order == 'y':
-		return civil{year: fullYear(a), month: b, day: year}, nil
+		return dateAndClock{year: fullYear(a), month: b, day: year}, nil
 	default:
 		year = fullYear(year)
 	}
@@ -183,11 +183,11 @@ func (f *field) date(first, second, third string, text []byte) (civil, error) {
 	case order == 'm':
 		f.remark(monthFirst, text)
 	default:
-		f.lackedOrder = true
-		return civil{}, errors.New(`could be day first or month first; set date_order to "dmy" or "mdy"`)
+		f.neededOrder = true
+		return dateAndClock{}, errors.New(`could be day first or month first; set date_order to "dmy" or "mdy"`)
 	}
 	if order == 'd' {
 		a, b = b, a
 	}
-	return civil{year: year, month: a, day: b}, nil
+	return dateAndClock{year: year, month: a, day: b}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -16,54 +15,6 @@ import (
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
-
-// columnType is a column, with its type taken apart once and not for each value.
-type columnType struct {
-	schema.Column
-	base       string
-	family     schema.Family
-	timeSeries bool
-	// isTimeKey marks the first column of a time-series table.
-	isTimeKey bool
-	// size and scale are the numbers in the type's parentheses. size is -1 if it has none.
-	size, scale int
-	hasZone     bool
-	// bits is the width of an integer or a float, and 0 for a decimal.
-	bits int
-}
-
-var typeBits = map[string]int{"int2": 16, "smallint": 16, "int4": 32, "int": 32, "integer": 32, "int8": 64, "bigint": 64,
-	"float4": 32, "real": 32, "float8": 64, "float": 64, "double": 64}
-
-func typeOf(table *schema.Table, c schema.Column) columnType {
-	t := columnType{Column: c, base: c.BaseType(), family: c.Family(), timeSeries: table.Type == schema.TimeSeries, size: -1}
-	if _, sizes, ok := strings.Cut(c.Type, "("); ok {
-		_, _ = fmt.Sscanf(sizes, "%d,%d", &t.size, &t.scale) // most types have no scale
-	}
-	t.isTimeKey = t.timeSeries && c.Name == table.TimeColumn()
-	t.hasZone = t.base == "timestamptz" || strings.HasSuffix(c.Type, "with time zone") || t.isTimeKey
-	t.bits = typeBits[t.base]
-	if t.base == "char" && t.size < 0 {
-		t.size = 1
-	}
-	return t
-}
-
-func (t *columnType) isBytes() bool {
-	return t.base == "bytes" || t.base == "bytea" || t.base == "varbytes" || t.base == "blob"
-}
-
-func (t *columnType) isJSON() bool { return t.base == "json" || t.base == "jsonb" }
-
-// takesAnyText reports a type for which an empty string, or the word NULL, is a value.
-func (t *columnType) takesAnyText() bool {
-	return t.family == schema.Text || t.family == schema.Other && (t.isBytes() || t.base == "varbit")
-}
-
-// isOpaque reports a type whose values are not checked here.
-func (t *columnType) isOpaque() bool {
-	return t.family == schema.Other && !t.isBytes() && !t.isJSON() && t.base != "date" && !t.timeSeries
-}
 
 func (f *field) converter() func(*field, Cell) ([]byte, error) {
 	switch {
@@ -148,7 +99,7 @@ func (f *field) unwrapped(cell Cell) []byte {
 	case cell.Kind != Bare && cell.Kind != Quoted:
 	case text[0] == '\'':
 		if _, guarded := result.AppendCSVRow(nil, make([]result.Column, 1), [][]byte{text[1:]}); guarded {
-			f.remark(unguarded, text)
+			f.remark(formulaGuardDropped, text)
 			return text[1:]
 		}
 	}
@@ -213,26 +164,13 @@ func (f *field) duration(cell Cell) ([]byte, error) {
 	return f.opaque(cell)
 }
 
-func (t *columnType) secondDigits() int {
-	switch {
-	case t.size >= 0:
-		return t.size
-	case t.timeSeries:
-		return 3
-	}
-	return 6
-}
-
-func (t *columnType) tooFine() error {
-	return errors.New("would be rounded: " + t.Type + " keeps " + strconv.Itoa(t.secondDigits()) + " digits of a second")
-}
-
 func (f *field) opaque(cell Cell) ([]byte, error) {
 	if bytes.IndexByte(cell.Text, 0) >= 0 {
 		return nil, errNUL
 	}
 	isBits := f.base == "bit" || f.base == "varbit"
-	if isBits && f.size >= 0 && (len(cell.Text) > f.size || f.base == "bit" && len(cell.Text) < f.size && !strings.Contains(f.Type, "varying")) {
+	isFixedWidth := f.base == "bit" && !strings.Contains(f.Type, "varying")
+	if isBits && f.size >= 0 && (len(cell.Text) > f.size || isFixedWidth && len(cell.Text) < f.size) {
 		return nil, errors.New("has the wrong number of bits for " + f.Type) // a cast would cut or pad it
 	}
 	return f.unwrapped(cell), nil
