@@ -36,7 +36,7 @@ func Bind(params [][]byte, types []string, dialect sqltext.Dialect) (Bound, erro
 	const binaryFormat = 1
 	bound := Bound{Values: slices.Clone(params)}
 	for i := range min(len(params), len(types)) { // the database reports a wrong count
-		value, binary, err := fit(params[i], types[i], dialect)
+		value, binary, err := fitToType(params[i], types[i], dialect)
 		if err != nil {
 			return Bound{}, &Error{i + 1, err}
 		}
@@ -51,7 +51,7 @@ func Bind(params [][]byte, types []string, dialect sqltext.Dialect) (Bound, erro
 	return bound, nil
 }
 
-func fit(value []byte, typeName string, dialect sqltext.Dialect) (fitted []byte, binary bool, err error) {
+func fitToType(value []byte, typeName string, dialect sqltext.Dialect) (fitted []byte, binary bool, err error) {
 	elementType, takesArray := strings.CutSuffix(typeName, "[]")
 	if !takesArray {
 		return value, false, refuseUnixTime(value, typeName)

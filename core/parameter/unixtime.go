@@ -17,7 +17,7 @@ const (
 	maxNumberBytes  = 40
 )
 
-var number = regexp.MustCompile(`^[-+]?\d+(\.\d+)?([eE][-+]?\d\d?)?$`)
+var numberPattern = regexp.MustCompile(`^[-+]?\d+(\.\d+)?([eE][-+]?\d\d?)?$`)
 
 // unixUnits are told apart by size: each covers the years 1973 to 5138.
 var unixUnits = []struct {
@@ -33,7 +33,7 @@ var unixUnits = []struct {
 
 // isUnixTime reports a number that, as a time, can only be a count since 1970. 20260501 is a date.
 func isUnixTime(value []byte) bool {
-	if value = bytes.TrimSpace(value); len(value) > maxNumberBytes || !number.Match(value) || magnitude(value) < smallestMisread {
+	if value = bytes.TrimSpace(value); len(value) > maxNumberBytes || !numberPattern.Match(value) || magnitude(value) < smallestMisread {
 		return false
 	}
 	const compactDate = "20060102"

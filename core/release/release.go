@@ -19,12 +19,12 @@ var (
 // Supported is the supported versions in words.
 const Supported = "2.2 to 3.2"
 
-var number = regexp.MustCompile(`(\d+)\.(\d+)(?:\.(\d+))?`)
+var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)(?:\.(\d+))?`)
 
 // Parse finds the version in text such as "V3.2.1" or "KaiwuDB 2.2.2 (x86_64…)".
 func Parse(text string) Version {
 	var parts [3]int
-	if match := number.FindStringSubmatch(text); match != nil {
+	if match := versionPattern.FindStringSubmatch(text); match != nil {
 		for i := range parts {
 			parts[i], _ = strconv.Atoi(match[i+1]) // a missing patch is 0
 		}

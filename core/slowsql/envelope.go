@@ -12,12 +12,12 @@ import (
 const (
 	maxQueryBytes = 4096
 
-	oneNode     = "Covers one node, since its statistics were last reset (hourly by default)."
-	overRows    = " More match than --max-rows."
-	overBytes   = " More match than fit in --max-result-bytes."
-	queryWasCut = " A long query was cut."
+	oneNodeNotice   = "Covers one node, since its statistics were last reset (hourly by default)."
+	overRowsNotice  = " More match than --max-rows."
+	overBytesNotice = " More match than fit in --max-result-bytes."
+	queryCutNotice  = " A long query was cut."
 
-	envelope = `{"status":"success","type":"slow_sql_inspection","data":[%s],"error":null,"truncated":%t,%s"notice":%s}`
+	envelopeFormat = `{"status":"success","type":"slow_sql_inspection","data":[%s],"error":null,"truncated":%t,%s"notice":%s}`
 )
 
 // Envelope is the result for one node's statements, with no word of which node.
@@ -26,7 +26,7 @@ func Envelope(statements []Statement, budget result.Budget) ([]byte, error) {
 	for i, statement := range statements {
 		entries[i].Statement = statement
 	}
-	return encode(entries, "", oneNode, budget)
+	return encode(entries, "", oneNodeNotice, budget)
 }
 
 // Envelope is the tool's result: the first entries that fit the budget. Its data is an array, so
@@ -40,16 +40,16 @@ func (c Coverage) Envelope(entries []Entry, budget result.Budget) ([]byte, error
 }
 
 func encode(entries []Entry, members, scope string, budget result.Budget) ([]byte, error) {
-	longestNotice, err := result.Marshal(scope + overBytes + queryWasCut)
+	longestNotice, err := result.Marshal(scope + overBytesNotice + queryCutNotice)
 	if err != nil {
 		return nil, err
 	}
-	room := budget.Bytes - len(envelope+members) - len(longestNotice)
+	room := budget.Bytes - len(envelopeFormat+members) - len(longestNotice)
 	var kept [][]byte
 	var leftOut, cut string
 	for i, entry := range entries {
 		if i == budget.Rows {
-			leftOut = overRows
+			leftOut = overRowsNotice
 			break
 		}
 		whole := entry.Query
@@ -59,14 +59,14 @@ func encode(entries []Entry, members, scope string, budget result.Budget) ([]byt
 			return nil, err
 		}
 		if room -= len(encoded) + 1; room < 0 {
-			leftOut = overBytes
+			leftOut = overBytesNotice
 			break
 		}
 		if entry.Query != whole {
-			cut = queryWasCut
+			cut = queryCutNotice
 		}
 		kept = append(kept, encoded)
 	}
 	notice, err := result.Marshal(scope + leftOut + cut)
-	return fmt.Appendf(nil, envelope, bytes.Join(kept, []byte(",")), leftOut+cut != "", members, notice), err
+	return fmt.Appendf(nil, envelopeFormat, bytes.Join(kept, []byte(",")), leftOut+cut != "", members, notice), err
 }

@@ -12,6 +12,7 @@ import (
 
 // ParseReply reads one node's reply to /_status/statements, and merges the rows of each statement.
 func ParseReply(body []byte) ([]Statement, error) {
+	const msPerSecond = 1000
 	type latency struct{ Mean float64 }
 	var reply struct {
 		Statements []struct {
@@ -39,8 +40,9 @@ func ParseReply(body []byte) ([]Statement, error) {
 			Query: key.Query, Database: key.Database, User: key.User,
 			Internal: strings.HasPrefix(key.App, "$ internal") || strings.HasPrefix(key.App, "$$ "),
 			Count:    stats.Count, FailedCount: stats.FailedCount,
-			ServiceMS: 1000 * stats.ServiceLat.Mean, RunMS: 1000 * stats.RunLat.Mean, PlanMS: 1000 * stats.PlanLat.Mean, ParseMS: 1000 * stats.ParseLat.Mean,
-			TotalMS: 1000 * stats.ServiceLat.Mean * float64(stats.Count),
+			ServiceMS: msPerSecond * stats.ServiceLat.Mean, RunMS: msPerSecond * stats.RunLat.Mean,
+			PlanMS: msPerSecond * stats.PlanLat.Mean, ParseMS: msPerSecond * stats.ParseLat.Mean,
+			TotalMS: msPerSecond * stats.ServiceLat.Mean * float64(stats.Count),
 		}.identified()
 		byID[s.ID] = append(byID[s.ID], s)
 	}

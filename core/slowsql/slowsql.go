@@ -75,7 +75,7 @@ func (r Request) Check() error {
 
 func (r Request) order() string { return cmp.Or(r.SortBy, "service_lat") }
 
-// SQL reads the connected node's statements for r. Where maxRows is the tighter limit it fetches one more, to tell.
+// SQL reads the connected node's statements for r. Where maxRows is the tighter limit it fetches one more, which shows that rows were left out.
 func (r Request) SQL(maxRows int) (sql string, params []string, err error) {
 	if err := r.Check(); err != nil {
 		return "", nil, err
@@ -96,11 +96,12 @@ func (r Request) SQL(maxRows int) (sql string, params []string, err error) {
 func Parse(rows [][]string) ([]Statement, error) {
 	statements := make([]Statement, len(rows))
 	for i, row := range rows {
+		const firstNumber = 4 // after key, database, users and internal
 		var numbers [7]float64
 		for n := range numbers {
 			var err error
-			if numbers[n], err = strconv.ParseFloat(row[4+n], 64); err != nil {
-				return nil, fmt.Errorf("KWDB's statement statistics hold %.40q where a number belongs", row[4+n])
+			if numbers[n], err = strconv.ParseFloat(row[firstNumber+n], 64); err != nil {
+				return nil, fmt.Errorf("KWDB's statement statistics hold %.40q where a number belongs", row[firstNumber+n])
 			}
 		}
 		statements[i] = Statement{

@@ -11,6 +11,9 @@ import (
 // maxLength bounds the quadratic comparison. No name in a database is longer.
 const maxLength = 256
 
+// A name may have one slip for each lettersPerSlip, and a part of it counts from shortestPart letters.
+const lettersPerSlip, shortestPart = 3, 3
+
 // Nearest returns up to most candidates, closest first: those within a few slips of name, and those
 // that hold it or that it holds. Case and separators do not count.
 func Nearest(name string, candidates []string, most int) []string {
@@ -28,7 +31,7 @@ func Nearest(name string, candidates []string, most int) []string {
 		if len(known) > maxLength {
 			continue
 		}
-		if d := distance(typed, known); d <= max(len(typed), len(known))/3 || overlap(typed, known) {
+		if d := distance(typed, known); d <= max(len(typed), len(known))/lettersPerSlip || oneHoldsTheOther(typed, known) {
 			matches = append(matches, match{candidate, d})
 		}
 	}
@@ -51,8 +54,8 @@ func fold(name string) []rune {
 	}, name))
 }
 
-func overlap(a, b []rune) bool {
-	return min(len(a), len(b)) >= 3 && (strings.Contains(string(a), string(b)) || strings.Contains(string(b), string(a)))
+func oneHoldsTheOther(a, b []rune) bool {
+	return min(len(a), len(b)) >= shortestPart && (strings.Contains(string(a), string(b)) || strings.Contains(string(b), string(a)))
 }
 
 // distance counts insertions, deletions, substitutions and swaps of neighbours.
