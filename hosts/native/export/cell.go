@@ -43,8 +43,8 @@ const (
 	maxCellBytes      = maxCellCharacters * utf8.UTFMax
 	// unixEpochDay is 1970-01-01 in Excel's count of days.
 	unixEpochDay = 25569
-	// firstTrueDay is 1900-03-01. Before it, Excel counts a 29 February that never was.
-	firstTrueDay       = 61
+	// firstCorrectDay is 1900-03-01. Before it, Excel counts a 29 February that never was.
+	firstCorrectDay    = 61
 	millisecondsPerDay = 24 * 60 * 60 * 1000
 )
 
@@ -126,7 +126,7 @@ func dateOf(t time.Time, text string, kind cellKind) cell {
 	_, offset := t.Zone()
 	days := float64(t.UnixMilli()+int64(offset)*1000)/millisecondsPerDay + unixEpochDay
 	switch {
-	case days < firstTrueDay || t.Year() > 9999 || t.Nanosecond()%int(time.Millisecond) != 0:
+	case days < firstCorrectDay || t.Year() > 9999 || t.Nanosecond()%int(time.Millisecond) != 0:
 		return cell{inexactCell, text}
 	case t.Nanosecond() != 0:
 		return numberCell(millisecondCell, days)
@@ -134,8 +134,8 @@ func dateOf(t time.Time, text string, kind cellKind) cell {
 	return numberCell(kind, days)
 }
 
-// whyNoCellHolds names what keeps the text out of a sheet, or is "".
-func whyNoCellHolds(text string) string {
+// whyUnfitForCell names what keeps the text out of a sheet, or is "".
+func whyUnfitForCell(text string) string {
 	length := 0
 	for _, r := range text {
 		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {

@@ -87,7 +87,7 @@ func (d *Directory) Start(r Request) (*File, error) {
 	}
 	partial, err := d.createPartial()
 	if err != nil {
-		return nil, explain(err)
+		return nil, fileError(err)
 	}
 	path := filepath.Join(d.directoryOf(r.Owner), stem+"."+string(format))
 	return &File{partial: partial, out: partial, limit: MaxBytes, zone: cmp.Or(r.Zone, time.UTC), summary: Summary{Path: path, Format: format}}, nil

@@ -43,8 +43,9 @@ type File struct {
 	columns []result.Column
 	names   []string
 	stream  result.Stream
-	guarded bool
-	zone    *time.Location
+	// guardsFormula says that a CSV cell got a leading ', so that no spreadsheet runs it.
+	guardsFormula bool
+	zone          *time.Location
 	// book takes the place of stream in an xlsx file.
 	book *workbook
 	err  error
@@ -54,11 +55,11 @@ type File struct {
 func (f *File) Begin(columns []result.Column) {
 	_, err := f.partial.Seek(0, io.SeekStart)
 	f.err = cmp.Or(err, f.partial.Truncate(0))
-	f.columns, f.stream, f.guarded = columns, result.Stream{Drain: f.write}, false
+	f.columns, f.stream, f.guardsFormula = columns, result.Stream{Drain: f.write}, false
 	f.names, f.summary.RowCount, f.summary.Bytes = result.UniqueNames(columns), 0, 0
 	switch f.summary.Format {
 	case CSV:
-		f.stream.Buffer, f.guarded = result.AppendCSVHeader(nil, f.names)
+		f.stream.Buffer, f.guardsFormula = result.AppendCSVHeader(nil, f.names)
 	case XLSX:
 		f.book, err = newWorkbook(f.out, columns, f.zone, f.limit)
 		f.err = cmp.Or(f.err, err)
@@ -72,7 +73,7 @@ func (f *File) Add(row [][]byte) bool {
 	case f.summary.Format == XLSX:
 		f.err = f.book.add(row)
 	case f.summary.Format == CSV:
-		f.guarded = f.stream.CSVRow(f.columns, row) || f.guarded
+		f.guardsFormula = f.stream.CSVRow(f.columns, row) || f.guardsFormula
 	default:
 		f.stream.Object(f.names, f.columns, row)
 		f.stream.Buffer = append(f.stream.Buffer, '\n')
@@ -105,9 +106,9 @@ func (f *File) Finish() (Summary, error) {
 		f.summary.Path, err = moveToFreeName(f.partial.Name(), f.summary.Path)
 	}
 	if err != nil {
-		return Summary{}, explain(err)
+		return Summary{}, fileError(err)
 	}
-	if f.guarded {
+	if f.guardsFormula {
 		f.summary.Notice = result.FormulaNotice + " The format jsonl is exact."
 	}
 	return f.summary, nil
@@ -128,7 +129,7 @@ func (f *File) Close() {
 	_ = os.Remove(f.partial.Name())
 }
 
-func explain(err error) error {
+func fileError(err error) error {
 	switch _, isLimit := errors.AsType[limitError](err); {
 	case isLimit:
 		return err

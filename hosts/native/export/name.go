@@ -30,7 +30,7 @@ func stemAndFormat(name string, format Format) (string, Format, error) {
 	if len(name) > maxNameBytes {
 		return "", "", fmt.Errorf("name is over %d bytes", maxNameBytes)
 	}
-	stem := strings.Trim(strings.Map(portable, name), ". ")
+	stem := strings.Trim(strings.Map(portableRune, name), ". ")
 	if stem == "" {
 		stem = time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text())
 	} else if !filepath.IsLocal(stem) { // a device on Windows, such as NUL
@@ -39,8 +39,8 @@ func stemAndFormat(name string, format Format) (string, Format, error) {
 	return stem, cmp.Or(format, CSV), nil
 }
 
-// portable replaces a character that is special in a path on some system, or that cannot be seen.
-func portable(r rune) rune {
+// portableRune replaces a character that is special in a path on some system, or that cannot be seen.
+func portableRune(r rune) rune {
 	if strings.ContainsRune(`/\:*?"<>|`, r) || !unicode.IsGraphic(r) {
 		return '_'
 	}

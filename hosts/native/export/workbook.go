@@ -12,6 +12,7 @@ const (
 	maxSheetRows, maxSheetColumns = 1 << 20, 1 << 14
 	// cellMarkupBytes is about what a cell takes besides its text, before the sheet is compressed.
 	cellMarkupBytes = 40
+	maxNamesBytes   = 300
 )
 
 const errTooManyRows = limitError("an Excel sheet holds 1,048,575 rows under its header, and there are more, so no file was kept; " +
@@ -72,7 +73,7 @@ func (w *workbook) add(row [][]byte) error {
 }
 
 func (w *workbook) checkText(column int, text string) error {
-	if fault := whyNoCellHolds(text); fault != "" {
+	if fault := whyUnfitForCell(text); fault != "" {
 		return limitError(fmt.Sprintf("row %d of column %q %s, so no file was kept; use the format csv or jsonl, or leave the column out",
 			w.sheet.rows, w.names[column], fault))
 	}
@@ -91,5 +92,5 @@ func (w *workbook) notice() string {
 	}
 	return fmt.Sprintf("Some values of %s are text, which Excel's sums and charts skip: it would change a number of over 15 digits, "+
 		"and a time that is finer than a millisecond, before March 1900, or in the hour that repeats when clocks go back. "+
-		"Round them in the SQL to get numbers and dates.", result.Cut(fmt.Sprintf("%q", names), 300))
+		"Round them in the SQL to get numbers and dates.", result.Cut(fmt.Sprintf("%q", names), maxNamesBytes))
 }
