@@ -60,9 +60,9 @@ func Run(ctx context.Context, tenant *database.Tenant, r Request) (Report, error
 	var notices []string
 	if r.Verify {
 		report.Tables, notices = j.verify(ctx)
-		report.Verified, notices = verdict(report.Tables, notices)
+		report.Verified, notices = summarize(report.Tables, notices)
 	} else {
-		report.Tables, notices = j.unchecked(), []string{"Not verified, as asked: nothing shows that these files restore."}
+		report.Tables, notices = j.uncheckedResults(), []string{"Not verified, as asked: nothing shows that these files restore."}
 	}
 	report.Notice = strings.Join(append(notices, "The files are on the disk of node "+j.place.node+", under extern in its store: copy them to another machine. "+
 		"To restore, send each element of restore to write-query, in order, where no database has this name."), " ")

@@ -11,18 +11,18 @@ import (
 	"kwdb-mcp-server/core/result"
 )
 
-// tally stands for a set of rows, in any order.
-type tally struct {
+// rowSum stands for a set of rows, in any order.
+type rowSum struct {
 	rows int64
 	sum  uint64
 }
 
-func (t tally) plus(other tally) tally { return tally{t.rows + other.rows, t.sum + other.sum} }
+func (t rowSum) plus(other rowSum) rowSum { return rowSum{t.rows + other.rows, t.sum + other.sum} }
 
 // digest tallies a table in parts, so that a write to one part leaves the others comparable.
-type digest map[uint16]tally
+type digest map[uint16]rowSum
 
-func (d digest) total() (total tally) {
+func (d digest) total() (total rowSum) {
 	for _, part := range d {
 		total = total.plus(part)
 	}
@@ -33,7 +33,7 @@ func (d digest) total() (total tally) {
 // More rows than that prove nothing: they may have come and gone.
 func (d digest) lacksRowsOf(before, after digest) bool {
 	for key, part := range before {
-		if after[key] == part && d[key] != part && d[key].rows <= part.rows {
+		if isUntouched := after[key] == part; isUntouched && d[key] != part && d[key].rows <= part.rows {
 			return true
 		}
 	}
@@ -44,7 +44,7 @@ func (d digest) lacksRowsOf(before, after digest) bool {
 // KWDB's text for them, which rounds a FLOAT4.
 type digester struct {
 	digest digest
-	// byHour parts rows by the time in their first column, where new readings leave old hours alone.
+	// byHour groups rows by the time in their first column, where new readings leave old hours alone.
 	byHour bool
 	// order lists the columns by name: a time-series column that was added later moves when its table is made anew.
 	order  []int
@@ -75,7 +75,7 @@ func (d *digester) Add(row [][]byte) bool {
 	}
 	const partsMask = 1<<12 - 1
 	key := binary.BigEndian.Uint16(part[8:]) & partsMask
-	d.digest[key] = d.digest[key].plus(tally{1, binary.BigEndian.Uint64(hash[:])})
+	d.digest[key] = d.digest[key].plus(rowSum{1, binary.BigEndian.Uint64(hash[:])})
 	return true
 }
 

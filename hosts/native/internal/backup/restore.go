@@ -27,10 +27,10 @@ func (j *job) restoreStatements() []string {
 		statements = append(statements, s.createDatabase(s.name))
 	}
 	for _, schema := range s.schemasToCreate() {
-		statements = append(statements, within(s.name, "public", "CREATE SCHEMA "+sqltext.QuoteName(schema)))
+		statements = append(statements, scriptInSchema(s.name, "public", "CREATE SCHEMA "+sqltext.QuoteName(schema)))
 	}
 	for _, q := range s.sequences {
-		statements = append(statements, within(s.name, q.schema, q.definition,
+		statements = append(statements, scriptInSchema(s.name, q.schema, q.definition,
 			fmt.Sprintf("SELECT setval(%s, %s, %s)", sqltext.QuoteString(s.path(q.object)), q.lastValue, q.isCalled)))
 	}
 	if !s.importsWhole() {
@@ -40,7 +40,7 @@ func (j *job) restoreStatements() []string {
 	}
 	statements = append(statements, s.foreignKeys...)
 	for _, view := range s.views {
-		statements = append(statements, within(s.name, view.schema, view.definition))
+		statements = append(statements, scriptInSchema(s.name, view.schema, view.definition))
 	}
 	return statements
 }
@@ -80,17 +80,18 @@ func (j *job) restoreTable(t *table) []string {
 	s := j.source
 	create := []string{t.definition}
 	if t.isEmpty || !s.timeSeries && len(t.files) == 0 {
-		return []string{within(s.name, t.schema, create...)}
+		return []string{scriptInSchema(s.name, t.schema, create...)}
 	}
 	var putBack []string
 	for _, c := range t.columns {
-		if alter := "ALTER TABLE " + t.label() + " ALTER COLUMN " + sqltext.QuoteName(c.name); c.defaultValue != "" && !s.timeSeries {
+		if c.defaultValue != "" && !s.timeSeries {
+			alter := "ALTER TABLE " + t.label() + " ALTER COLUMN " + sqltext.QuoteName(c.name)
 			create, putBack = append(create, alter+" DROP DEFAULT"), append(putBack, alter+" SET DEFAULT "+c.defaultValue)
 		}
 	}
-	statements := []string{within(s.name, t.schema, create...), j.importInto(s.path(t.object), t)}
+	statements := []string{scriptInSchema(s.name, t.schema, create...), j.importInto(s.path(t.object), t)}
 	if len(putBack) > 0 {
-		statements = append(statements, within(s.name, t.schema, putBack...))
+		statements = append(statements, scriptInSchema(s.name, t.schema, putBack...))
 	}
 	return statements
 }
@@ -106,8 +107,8 @@ func (j *job) importInto(target string, t *table) string {
 	return "IMPORT INTO " + target + " CSV DATA (" + strings.Join(data, ", ") + ")"
 }
 
-// within makes a script of definitions, in which KWDB leaves out the database and the schema.
-func within(database, schema string, statements ...string) string {
+// scriptInSchema runs statements in a schema, since KWDB's definitions name neither it nor the database.
+func scriptInSchema(database, schema string, statements ...string) string {
 	script := []string{"USE " + sqltext.QuoteName(database)}
 	if schema != "public" {
 		script = append(script, "SET search_path = "+sqltext.QuoteName(schema)+", public")

@@ -23,7 +23,7 @@ const (
 
 var worstFirst = []Status{broken, notChecked, changed, matches}
 
-const fineTimesFault = "KWDB's IMPORT moves the times of a column with a precision of 6 or 9 to 1970, so do not restore this table with it. " +
+const fineTimesNote = "KWDB's IMPORT moves the times of a column with a precision of 6 or 9 to 1970, so do not restore this table with it. " +
 	"Save it with export-query, and load that with import-file."
 
 // TableResult compares a table with its restored copy.
@@ -37,11 +37,11 @@ type TableResult struct {
 	Note             string `json:"note,omitempty"`
 }
 
-func (j *job) unchecked() (results []TableResult) {
+func (j *job) uncheckedResults() (results []TableResult) {
 	for _, t := range j.source.tables {
 		r := TableResult{Table: t.label(), Status: notChecked}
 		if j.source.timeSeries && t.hasFineTimes() {
-			r.Note = fineTimesFault
+			r.Note = fineTimesNote
 		}
 		results = append(results, r)
 	}
@@ -78,8 +78,8 @@ func judge(before, restored, after digest) TableResult {
 	return r
 }
 
-// verdict sorts the worst tables to the front, where no cut of the answer reaches them, and says so before the other notices.
-func verdict(tables []TableResult, notices []string) (verified bool, all []string) {
+// summarize sorts the worst tables to the front, where no cut of the answer reaches them, and says so before the other notices.
+func summarize(tables []TableResult, notices []string) (verified bool, all []string) {
 	slices.SortStableFunc(tables, func(a, b TableResult) int {
 		return cmp.Compare(slices.Index(worstFirst, a.Status), slices.Index(worstFirst, b.Status))
 	})

@@ -19,13 +19,13 @@ const (
 
 // verify restores each table into a scratch database, and drops that.
 func (j *job) verify(ctx context.Context) (results []TableResult, notices []string) {
-	results, scratch := j.unchecked(), scratchPrefix+j.place.random
+	results, scratch := j.uncheckedResults(), scratchPrefix+j.place.random
 	defer func() {
 		if err := j.drop(ctx, scratch); err != nil {
 			notices = append(notices, fmt.Sprintf("The scratch database may be left (%s): run DROP DATABASE %s CASCADE.", reasonOf(err), scratch))
 		}
 	}()
-	if err := j.writeToEnd(ctx, j.source.createDatabase(scratch)); err != nil {
+	if err := j.writeUncancelled(ctx, j.source.createDatabase(scratch)); err != nil {
 		return results, []string{"The check could not start: " + reasonOf(err) + "."}
 	}
 	for i, t := range j.source.tables {
@@ -41,8 +41,8 @@ func (j *job) verify(ctx context.Context) (results []TableResult, notices []stri
 	return results, nil
 }
 
-// writeToEnd outlasts a cancel, after which the statement might still take effect behind the next one.
-func (j *job) writeToEnd(ctx context.Context, sql string) error {
+// writeUncancelled ignores a cancel: an abandoned statement might still take effect after the next one.
+func (j *job) writeUncancelled(ctx context.Context, sql string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	_, err := j.write(ctx, sql)
@@ -62,7 +62,7 @@ func (j *job) load(ctx context.Context, sql string) (database.Rows, error) {
 func (j *job) drop(ctx context.Context, scratch string) error {
 	deadline := time.Now().Add(cleanupTimeout)
 	for attempt := 1; ; attempt++ {
-		err := j.writeToEnd(ctx, "DROP DATABASE IF EXISTS "+scratch+" CASCADE")
+		err := j.writeUncancelled(ctx, "DROP DATABASE IF EXISTS "+scratch+" CASCADE")
 		if err == nil || attempt == dropAttempts || time.Now().After(deadline) {
 			return err
 		}
@@ -77,22 +77,22 @@ func (j *job) check(ctx context.Context, scratch string, index int) (TableResult
 	}
 	t := j.source.tables[index]
 	create, target := j.scratchTable(scratch, index)
-	if err := j.writeToEnd(ctx, create); err != nil {
+	if err := j.writeUncancelled(ctx, create); err != nil {
 		return TableResult{}, err
 	}
-	var complaint string
+	var importNote string
 	if j.source.timeSeries || len(t.files) > 0 {
 		loaded, err := j.load(ctx, j.importInto(target, t))
 		refusal, refused := database.Refusal(err)
 		switch rejected := field(loaded, 0, "reject_rows"); {
 		case refused && strings.Contains(refusal.Message, "has no csv files"): // as for an empty table
-			complaint = "The backup has no file of its rows."
+			importNote = "The backup has no file of its rows."
 		case refused:
 			return TableResult{Table: t.label(), Status: broken, Rows: new(t.before.total().rows), Note: "IMPORT failed: " + reasonOf(err)}, nil
 		case err != nil:
 			return TableResult{}, err
 		case rejected != "" && rejected != "0":
-			complaint = "IMPORT rejected " + rejected + " rows; reject.txt beside the files says why."
+			importNote = "IMPORT rejected " + rejected + " rows; reject.txt beside the files says why."
 		}
 	}
 	restored, err := j.digestOf(ctx, target)
@@ -108,10 +108,10 @@ func (j *job) check(ctx context.Context, scratch string, index int) (TableResult
 	checked := judge(t.before, restored, after)
 	checked.Table = t.label()
 	if checked.Status == broken && j.source.timeSeries && t.hasFineTimes() {
-		complaint += " " + fineTimesFault
+		importNote += " " + fineTimesNote
 	}
 	if checked.Status != matches {
-		checked.Note = strings.Join(strings.Fields(checked.Note+" "+complaint), " ")
+		checked.Note = strings.Join(strings.Fields(checked.Note+" "+importNote), " ")
 	}
 	return checked, nil
 }
@@ -120,7 +120,7 @@ func (j *job) check(ctx context.Context, scratch string, index int) (TableResult
 func (j *job) scratchTable(scratch string, index int) (create, path string) {
 	t := j.source.tables[index]
 	if j.source.timeSeries {
-		return within(scratch, "public", t.definition), sqltext.QuotePath(scratch, "public", t.name)
+		return scriptInSchema(scratch, "public", t.definition), sqltext.QuotePath(scratch, "public", t.name)
 	}
 	var columns []string
 	for _, c := range t.columns {
