@@ -21,7 +21,8 @@ func (f *File) openDelimited(t text, options Options) error {
 			f.Header, f.Delimiter, f.scan = header, delimiter, scan
 		}
 	}
-	if f.Format = "csv"; f.Delimiter == '\t' {
+	f.Format = "csv"
+	if f.Delimiter == '\t' {
 		f.Format = "tsv"
 	}
 	f.noteTitle(head)
@@ -85,7 +86,7 @@ func (s *splitter) split(line []byte) (err error) {
 		case !hasQuotes:
 			cell.Text = text
 		case cell.Kind == tabular.Bare:
-			cell.Text = s.keep(text)
+			cell.Text = s.copyToKept(text)
 		case len(bytes.TrimSpace(text)) > 0:
 			cell = tabular.Cell{Kind: tabular.Broken, Text: []byte("a quoted value with text after its closing quote; double the quotes within it")}
 		}
@@ -103,7 +104,7 @@ func opensQuote(line []byte) (inside []byte, ok bool) {
 	return bytes.CutPrefix(line, []byte(`"`))
 }
 
-func (s *splitter) keep(text []byte) []byte {
+func (s *splitter) copyToKept(text []byte) []byte {
 	s.kept = append(s.kept, text...)
 	return s.kept[len(s.kept)-len(text):]
 }

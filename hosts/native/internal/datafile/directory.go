@@ -17,6 +17,8 @@ import (
 // A listing names this many files, of the entries that it looks at.
 const maxListed, maxVisited = 30, 5000
 
+const maxListingBytes = 2000
+
 // openWithin opens a regular file that lies in the directory, whatever links lead to it.
 func openWithin(directory, typed string) (*os.File, fs.FileInfo, error) {
 	root, err := os.OpenRoot(directory)
@@ -74,5 +76,5 @@ func listing(root *os.Root, wanted string) string {
 	if len(names) > maxListed {
 		names, more = names[:maxListed], ", and more"
 	}
-	return "It has: " + result.Cut(strings.Join(names, ", "), 2000) + more
+	return "It has: " + result.Cut(strings.Join(names, ", "), maxListingBytes) + more
 }

@@ -61,15 +61,18 @@ func Open(directory, name string, options Options) (*File, error) {
 	return f, nil
 }
 
+// The bytes with which files of these formats begin.
+const zipMagic, oldOfficeMagic, gzipMagic = "PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b"
+
 func read(content *io.SectionReader, extension string, options Options) (*File, error) {
 	var start [4]byte
 	_, _ = content.ReadAt(start[:], 0) // a shorter file is text
 	switch f := new(File); {
-	case string(start[:]) == "PK\x03\x04":
+	case bytes.HasPrefix(start[:], []byte(zipMagic)):
 		return f, f.openWorkbook(content, options)
-	case string(start[:]) == "\xd0\xcf\x11\xe0":
+	case bytes.HasPrefix(start[:], []byte(oldOfficeMagic)):
 		return nil, errors.New("this is an .xls workbook, or one with a password; save it as a plain .xlsx or as CSV")
-	case bytes.HasPrefix(start[:], []byte("\x1f\x8b")):
+	case bytes.HasPrefix(start[:], []byte(gzipMagic)):
 		return nil, errors.New("the file is compressed; unpack it first")
 	case options.Sheet != "":
 		return nil, errors.New("sheet is for an xlsx workbook, and this file is none")
@@ -86,8 +89,8 @@ func read(content *io.SectionReader, extension string, options Options) (*File, 
 }
 
 var (
-	errEnough = errors.New("enough records")
-	errEmpty  = errors.New("the file has no rows")
+	errHeadIsFull = errors.New("enough records")
+	errEmpty      = errors.New("the file has no rows")
 )
 
 // head gives the first records that are not blank, also those before an error.
@@ -101,12 +104,12 @@ func (scan scanner) head() (records []tabular.Record, err error) {
 			size += len(cell.Text)
 		}
 		if len(records) == headRecords || size > maxRowBytes {
-			return errEnough
+			return errHeadIsFull
 		}
 		return nil
 	})
 	switch {
-	case errors.Is(err, errEnough):
+	case errors.Is(err, errHeadIsFull):
 		return records, nil
 	case err == nil && records == nil:
 		return nil, errEmpty

@@ -3,9 +3,7 @@ package datafile
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/tabular"
@@ -51,7 +49,7 @@ func (w *workbook) scannerOf(part string) scanner {
 // columnOf is 0 for A7, and -1 for no reference.
 func columnOf(reference string) int {
 	column := 0
-	for i := 0; i < len(reference) && reference[i]-'A' < 26 && column <= maxColumns; i++ {
+	for i := 0; i < len(reference) && 'A' <= reference[i] && reference[i] <= 'Z' && column <= maxColumns; i++ {
 		column = column*26 + int(reference[i]-'A') + 1
 	}
 	return column - 1
@@ -120,59 +118,4 @@ func (w *workbook) timeText(value string, format numberFormat) string {
 		return tabular.SheetDate(days).Format(time.DateOnly)
 	}
 	return tabular.SheetDate(days).Format("2006-01-02 15:04:05.999")
-}
-
-// numberFormat is what a cell's style says of its number.
-type numberFormat struct {
-	showsDate, showsTime, isDuration bool
-	digits                           uint8
-}
-
-// decoration is the part of a format's code that shows nothing of the number: literals, colours and locales.
-var decoration = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general`)
-
-func formatOf(code string) numberFormat {
-	code = decoration.ReplaceAllString(strings.ToLower(code), "")
-	format := numberFormat{showsTime: strings.ContainsAny(code, "hs"), isDuration: strings.Contains(code, "[")}
-	format.showsDate = strings.ContainsAny(code, "yd") || strings.Contains(code, "m") && !format.showsTime
-	if strings.Trim(code, "0") == "" {
-		format.digits = uint8(min(len(code), math.MaxUint8))
-	}
-	return format
-}
-
-// builtInFormat knows the formats that have a number and no code, the East Asian ones too.
-func builtInFormat(id int) numberFormat {
-	within := func(first, last int) bool { return id >= first && id <= last }
-	return numberFormat{
-		showsDate:  within(14, 17) || id == 22 || within(27, 31) || id == 36 || within(50, 54) || within(57, 58),
-		showsTime:  within(18, 22) || within(32, 35) || within(45, 47) || within(55, 56),
-		isDuration: id == 46,
-	}
-}
-
-func (w *workbook) readFormats(part string) error {
-	type format struct {
-		ID   int    `xml:"numFmtId,attr"`
-		Code string `xml:"formatCode,attr"`
-	}
-	var styles struct {
-		Custom []format `xml:"numFmts>numFmt"`
-		Cells  []format `xml:"cellXfs>xf"`
-	}
-	if err := w.decode(part, &styles); err != nil {
-		return err
-	}
-	custom := map[int]numberFormat{}
-	for _, f := range styles.Custom {
-		custom[f.ID] = formatOf(f.Code)
-	}
-	for _, style := range styles.Cells {
-		found, isCustom := custom[style.ID]
-		if !isCustom {
-			found = builtInFormat(style.ID)
-		}
-		w.formats = append(w.formats, found)
-	}
-	return nil
 }

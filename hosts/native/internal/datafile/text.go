@@ -88,7 +88,8 @@ func (l *lines) next() ([]byte, bool) {
 		return nil, false
 	}
 	line := l.scanner.Bytes()
-	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 || l.decodes && bytes.Contains(line, []byte("\uFFFD")) {
+	failedToDecode := l.decodes && bytes.Contains(line, []byte("\uFFFD"))
+	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 || failedToDecode {
 		l.err = fmt.Errorf(`line %d has a NUL, or bytes that do not decode as text; set encoding to the file's, such as "gb18030", "windows-1252" or "utf-16le"`, l.number)
 		return nil, false
 	}

@@ -37,7 +37,8 @@ type sheetEntry struct {
 }
 
 func errDamaged(cause error) error {
-	return fmt.Errorf("the file is not a whole xlsx workbook: %s", result.Cut(cause.Error(), 200))
+	const maxCauseBytes = 200
+	return fmt.Errorf("the file is not a whole xlsx workbook: %s", result.Cut(cause.Error(), maxCauseBytes))
 }
 
 func (f *File) openWorkbook(content *io.SectionReader, options Options) error {
@@ -111,9 +112,11 @@ func (f *File) chooseSheet(sheets []sheetEntry, wanted string) (sheetEntry, erro
 	for _, s := range sheets {
 		names = append(names, strconv.Quote(s.Name))
 	}
-	all := result.Cut(strings.Join(names, ", "), 600)
+	const maxListBytes = 600
+	all := result.Cut(strings.Join(names, ", "), maxListBytes)
 	at := slices.IndexFunc(sheets, func(s sheetEntry) bool {
-		return wanted == "" && (s.State == "" || s.State == "visible") || strings.EqualFold(strings.TrimSpace(s.Name), wanted)
+		isVisible := s.State == "" || s.State == "visible"
+		return wanted == "" && isVisible || strings.EqualFold(strings.TrimSpace(s.Name), wanted)
 	})
 	if number, err := strconv.Atoi(wanted); at < 0 && err == nil && number <= len(sheets) {
 		at = number - 1
