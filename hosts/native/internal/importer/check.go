@@ -9,15 +9,14 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/tabular"
-	"kwdb-mcp-server/hosts/native/database"
 )
 
 const (
-	sampleRows       = 5
-	maxSampleBytes   = 200
-	maxListedProblem = 5
+	sampleRows        = 5
+	maxSampleBytes    = 200
+	maxRefusalBytes   = 150
+	maxListedProblems = 5
 	// The database is asked about this many values, or bytes of them, at a time.
 	castValues, castBytes = 500, 1 << 20
 )
@@ -28,13 +27,13 @@ type Checked struct {
 	// Sample is the first rows as they would be sent; nil is NULL.
 	Sample [][]*string
 
-	passedOver   int64
+	skippedRows  int64
 	problems     []tabular.Problem
 	problemCount int
 }
 
 func (c *Checked) addProblem(p tabular.Problem) {
-	if c.problemCount++; len(c.problems) < maxListedProblem {
+	if c.problemCount++; len(c.problems) < maxListedProblems {
 		c.problems = append(c.problems, p)
 	}
 }
@@ -68,7 +67,7 @@ func (im *Import) checkOnce(ctx context.Context) (err error) {
 		return err
 	}
 	casts := im.newCasts()
-	im.passedOver, err = im.eachRecord(ctx, func(r tabular.Record) error {
+	im.skippedRows, err = im.eachRecord(ctx, func(r tabular.Record) error {
 		if im.Rows++; im.Rows%rowsPerReport == 0 {
 			im.OnProgress(im.Rows)
 		}
@@ -80,7 +79,7 @@ func (im *Import) checkOnce(ctx context.Context) (err error) {
 			return nil
 		}
 		if len(im.Sample) < sampleRows {
-			im.Sample = append(im.Sample, shown(row))
+			im.Sample = append(im.Sample, sampleRow(row))
 		}
 		im.conflicts.add(row)
 		return casts.add(ctx, r.Line, row)
@@ -91,7 +90,7 @@ func (im *Import) checkOnce(ctx context.Context) (err error) {
 	return casts.flush(ctx)
 }
 
-func shown(row [][]byte) []*string {
+func sampleRow(row [][]byte) []*string {
 	values := make([]*string, len(row))
 	for i, value := range row {
 		if value != nil {
@@ -99,75 +98,4 @@ func shown(row [][]byte) []*string {
 		}
 	}
 	return values
-}
-
-// casts has the database read the values of the types that only it knows, such as an enum's.
-type casts struct {
-	im        *Import
-	positions []int
-	types     []string
-	pending   []cast
-	bytes     int
-	// asked holds the latest expressions, so that a value that recurs is asked about once.
-	asked map[string]bool
-}
-
-type cast struct {
-	line, position    int
-	value, expression string
-}
-
-func (im *Import) newCasts() *casts {
-	c := &casts{im: im, positions: im.converter.Unchecked(), asked: map[string]bool{}}
-	for _, position := range c.positions {
-		column, _ := im.Table.Column(im.columns[position])
-		c.types = append(c.types, column.Type)
-	}
-	return c
-}
-
-func (c *casts) add(ctx context.Context, line int, row [][]byte) error {
-	for i, position := range c.positions {
-		if row[position] == nil {
-			continue
-		}
-		value := string(row[position])
-		if expression := "(" + sqltext.QuoteString(value) + "::" + c.types[i] + ") IS NULL"; !c.asked[expression] {
-			c.asked[expression], c.bytes = true, c.bytes+len(expression)
-			c.pending = append(c.pending, cast{line, position, value, expression})
-		}
-	}
-	if len(c.pending) < castValues && c.bytes < castBytes {
-		return nil
-	}
-	return c.flush(ctx)
-}
-
-func (c *casts) flush(ctx context.Context) error {
-	err := c.try(ctx, c.pending)
-	c.pending, c.bytes = c.pending[:0], 0
-	clear(c.asked)
-	return err
-}
-
-// try halves what the database refuses, down to the values at fault.
-func (c *casts) try(ctx context.Context, some []cast) error {
-	if len(some) == 0 || c.im.problemCount > maxListedProblem {
-		return nil
-	}
-	var expressions []string
-	for _, one := range some {
-		expressions = append(expressions, one.expression)
-	}
-	_, err := c.im.tenant.Query(ctx, "SELECT ARRAY["+strings.Join(expressions, ", ")+"]")
-	refusal, refused := database.Refusal(err)
-	switch {
-	case !refused:
-		return err
-	case len(some) > 1:
-		return cmp.Or(c.try(ctx, some[:len(some)/2]), c.try(ctx, some[len(some)/2:]))
-	}
-	at := slices.IndexFunc(c.im.Mapping, func(m tabular.Mapped) bool { return m.Column == c.im.columns[some[0].position] })
-	c.im.addProblem(tabular.Problem{Line: some[0].line, Heading: c.im.Mapping[at].Heading, Value: some[0].value, Cause: "is refused by the database: " + result.Cut(refusal.Message, 150)})
-	return nil
 }

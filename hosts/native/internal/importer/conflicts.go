@@ -11,7 +11,7 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 
-// conflicts finds what the file's rows meet, in one kind of table.
+// conflicts finds which of the file's rows a table has already. Each kind of table has its own.
 type conflicts interface {
 	// add takes each row as it is checked.
 	add(row [][]byte)
@@ -22,7 +22,7 @@ type conflicts interface {
 	prepare(target *load.Target) (admit func(row [][]byte) bool)
 }
 
-// Comparison is what a load would meet.
+// Comparison is how the file's rows stand to the table's.
 type Comparison struct {
 	// Existing counts the rows whose key the table has, and Repeated those that have the key of an
 	// earlier row of the file. Each is nil where it could not be counted.

@@ -74,7 +74,7 @@ func (im *Import) Propose(ctx context.Context, entry schema.Entry, timeSeries bo
 }
 
 // eachRecord leaves out, and counts, the records that are blank or repeat the header.
-func (im *Import) eachRecord(ctx context.Context, take func(tabular.Record) error) (passedOver int64, err error) {
+func (im *Import) eachRecord(ctx context.Context, take func(tabular.Record) error) (skippedRows int64, err error) {
 	seen := int64(0)
 	err = im.Each(func(r tabular.Record) error {
 		if seen++; seen%rowsPerReport == 0 && ctx.Err() != nil {
@@ -84,11 +84,11 @@ func (im *Import) eachRecord(ctx context.Context, take func(tabular.Record) erro
 			return take(r)
 		}
 		if len(r.Cells) > 1 || len(im.Mapping) == 1 { // an empty line is not worth a word
-			passedOver++
+			skippedRows++
 		}
 		return nil
 	})
-	return passedOver, err
+	return skippedRows, err
 }
 
 // eachRow gives the rows of a file that has passed Check.
@@ -111,8 +111,8 @@ func (im *Import) Warnings() []string {
 		remarks = append(remarks[:maxRemarks], fmt.Sprintf("There are %d more such remarks.", more))
 	}
 	warnings := slices.Concat(im.Notes, remarks)
-	if im.passedOver > 0 {
-		warnings = append(warnings, fmt.Sprintf("Rows that are empty or repeat the header are not loaded: %d.", im.passedOver))
+	if im.skippedRows > 0 {
+		warnings = append(warnings, fmt.Sprintf("Rows that are empty or repeat the header are not loaded: %d.", im.skippedRows))
 	}
 	for _, name := range im.columns {
 		if column, _ := im.Table.Column(name); load.IsComputed(column) {
@@ -145,7 +145,7 @@ func (im *Import) Load(ctx context.Context) (load.Progress, error) {
 		})
 	})
 	if err != nil {
-		err = &CutOffError{err, im.aftermath(progress, err)}
+		err = &CutOffError{err, im.describeProgress(progress, err)}
 	}
 	return progress, err
 }
@@ -159,13 +159,14 @@ type CutOffError struct {
 
 func (e *CutOffError) Unwrap() error { return e.error }
 
-func (im *Import) aftermath(progress load.Progress, cause error) string {
+func (im *Import) describeProgress(progress load.Progress, cause error) string {
 	sentences := []string{fmt.Sprintf("%d of the file's %d rows were loaded.", progress.Written, im.Rows)}
 	if progress.Unknown > 0 {
 		sentences = append(sentences, fmt.Sprintf("Another %d were sent, and may or may not be stored: outcome unknown.", progress.Unknown))
 	}
 	refusal, refused := database.Refusal(cause)
-	isAboutData := refused && (strings.HasPrefix(refusal.Code, "2") || strings.HasPrefix(refusal.Code, "42"))
+	const badDataClasses, badStatementClass = "2", "42" // of SQLSTATE
+	isAboutData := refused && (strings.HasPrefix(refusal.Code, badDataClasses) || strings.HasPrefix(refusal.Code, badStatementClass))
 	next := `The same call with on_conflict "skip" completes the import.`
 	switch {
 	case isAboutData && progress.Done+progress.Unknown == 0:

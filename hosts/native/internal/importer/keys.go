@@ -142,7 +142,8 @@ func (k *keys) eachLookup(ctx context.Context, ask func(from string) error) erro
 			}
 			separator = ','
 		}
-		if list, count = append(list, "),"...), count+1; count < lookupKeys && len(list) < lookupBytes {
+		list, count = append(list, "),"...), count+1
+		if count < lookupKeys && len(list) < lookupBytes {
 			return nil
 		}
 		return flush()
@@ -164,7 +165,8 @@ func (k *keys) save(ctx context.Context, writer *undo.Writer) error {
 }
 
 func (k *keys) prepare(target *load.Target) func([][]byte) bool {
-	if target.Key = k.names; k.names == nil && target.OnConflict == load.Overwrite {
+	target.Key = k.names
+	if k.names == nil && target.OnConflict == load.Overwrite {
 		target.OnConflict = load.Fail
 	}
 	return nil

@@ -71,16 +71,16 @@ func (r *readings) compare(ctx context.Context) (c Comparison, _ error) {
 }
 
 func (r *readings) save(ctx context.Context, writer *undo.Writer) error {
-	return r.im.read(ctx, r.batch.WholeStoredQuery(), metReadings{writer.Table(r.im.Table.Entry), r.batch})
+	return r.im.read(ctx, r.batch.WholeStoredQuery(), replacedReadings{writer.Table(r.im.Table.Entry), r.batch})
 }
 
-// metReadings passes on the readings that a row of the batch meets.
-type metReadings struct {
+// replacedReadings passes on the readings that a row of the batch would replace.
+type replacedReadings struct {
 	database.Sink
 	batch *overlap.Batch
 }
 
-func (m metReadings) Add(row [][]byte) bool { return !m.batch.IsMet(row) || m.Sink.Add(row) }
+func (m replacedReadings) Add(row [][]byte) bool { return !m.batch.IsMet(row) || m.Sink.Add(row) }
 
 func (r *readings) prepare(*load.Target) func([][]byte) bool {
 	if r.im.OnConflict == load.Skip {

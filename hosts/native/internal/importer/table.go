@@ -17,14 +17,14 @@ JOIN pg_catalog.pg_type t ON t.oid = atttypid WHERE attrelid = $1::regclass AND 
 
 // FindTable describes the table of a typed name. It never guesses at a database or schema.
 func FindTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Table, error) {
-	entry, namesakes, err := c.Find(ctx, "", name)
+	entry, sameNamed, err := c.Find(ctx, "", name)
 	switch {
 	case err != nil:
 		return nil, err
 	case !entry.Local && len(schema.SplitName(name)) == 1:
-		return nil, catalog.NotFoundError(fmt.Sprintf("this connection has no table %.100q; to load into %s, name it in full", name, schema.NameList(append(namesakes, entry))))
-	case len(namesakes) > 0 && !entry.Local:
-		return nil, fmt.Errorf("%.100q could be any of %s; name one in full", name, schema.NameList(append(namesakes, entry)))
+		return nil, catalog.NotFoundError(fmt.Sprintf("this connection has no table %.100q; to load into %s, name it in full", name, schema.NameList(append(sameNamed, entry))))
+	case len(sameNamed) > 0 && !entry.Local:
+		return nil, fmt.Errorf("%.100q could be any of %s; name one in full", name, schema.NameList(append(sameNamed, entry)))
 	case strings.Contains(entry.Type, schema.View):
 		return nil, fmt.Errorf("%s is a view; name a table", entry.SQLName())
 	}

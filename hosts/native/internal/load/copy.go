@@ -23,7 +23,7 @@ func (l *loader) copy(source Source) error {
 	flush := func() error {
 		_, pipeErr = pipe.Write(chunk)
 		chunk = chunk[:0]
-		l.report()
+		l.reportProgress()
 		return pipeErr
 	}
 	sourceErr := source(func(row [][]byte) error {
@@ -40,8 +40,9 @@ func (l *loader) copy(source Source) error {
 		sourceErr = flush()
 	}
 	pipe.CloseWithError(sourceErr)
-	if err := <-copied; sourceErr == nil || pipeErr != nil && err != nil {
-		return err
+	copyErr := <-copied
+	if copyStoppedSource := pipeErr != nil && copyErr != nil; sourceErr == nil || copyStoppedSource {
+		return copyErr
 	}
 	return sourceErr
 }

@@ -28,9 +28,9 @@ func (l *loader) insert(source Source) error {
 		statement, rows = statement[:len(head)], 0
 		clear(keys)
 		if !l.Atomic {
-			err = l.settle(err)
+			err = l.recordCommit(err)
 		}
-		l.report()
+		l.reportProgress()
 		return err
 	}
 	err := source(func(row [][]byte) (err error) {

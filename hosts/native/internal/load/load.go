@@ -123,11 +123,11 @@ func (l *loader) run(source Source) error {
 		return err
 	}
 	_, err := l.bulk.Exec("COMMIT")
-	return l.settle(err)
+	return l.recordCommit(err)
 }
 
-// settle accounts for the rows that a statement with this outcome would have committed.
-func (l *loader) settle(err error) error {
+// recordCommit accounts for the rows that a statement with this outcome would have committed.
+func (l *loader) recordCommit(err error) error {
 	const completionUnknown = "40003"
 	refusal, refused := database.Refusal(err)
 	switch {
@@ -141,7 +141,7 @@ func (l *loader) settle(err error) error {
 	return err
 }
 
-func (l *loader) report() {
+func (l *loader) reportProgress() {
 	if l.OnProgress != nil {
 		l.OnProgress(l.progress.Done + l.sent)
 	}
