@@ -4,23 +4,18 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"kwdb-mcp-server/core/preview"
-	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
-	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
 // Saved rows are compared with the table in batches. Readings are found by a range, so theirs can be larger.
 const (
-	keysABatch     = 500
-	readingsABatch = 20_000
-	bytesABatch    = 4 << 20
+	keysPerBatch     = 500
+	readingsPerBatch = 20_000
+	bytesPerBatch    = 4 << 20
 )
 
 // Difference is how a table stands to the rows that were saved from it.
@@ -46,13 +41,13 @@ type comparison struct {
 	// compared are the positions in the layout that count. A reading's ordinary tags are its device's, and do not.
 	compared []int
 	// differs has a bit for each saved row that the table lacks or has otherwise.
-	differs bits
+	differs bitSet
 }
 
-type bits []byte
+type bitSet []byte
 
-func (b bits) set(i int64)      { b[i/8] |= 1 << (i % 8) }
-func (b bits) has(i int64) bool { return b[i/8]&(1<<(i%8)) != 0 }
+func (b bitSet) set(i int64)      { b[i/8] |= 1 << (i % 8) }
+func (b bitSet) has(i int64) bool { return b[i/8]&(1<<(i%8)) != 0 }
 
 func newComparison(part Part, table *schema.Table) (*comparison, error) {
 	layout, err := preview.LayoutOf(table, part.Devices)
@@ -71,7 +66,9 @@ func newComparison(part Part, table *schema.Table) (*comparison, error) {
 		if at < 0 && inKey {
 			return nil, fmt.Errorf("the key of %s has changed since the rows were saved", table.Path())
 		}
-		if c.savedAt = append(c.savedAt, at); at >= 0 && (inKey || part.Devices || !column.Tag) {
+		c.savedAt = append(c.savedAt, at)
+		isDevicesTag := column.Tag && !inKey && !part.Devices
+		if at >= 0 && !isDevicesTag {
 			c.compared = append(c.compared, i)
 		}
 	}
@@ -97,12 +94,12 @@ func (c *comparison) keyOf(row [][]byte) string {
 
 // compare fills the Difference. replaced gets each current row that putting the saved ones back would replace.
 func (r *Restore) compare(ctx context.Context, c *comparison, replaced func(row [][]byte)) error {
-	c.Difference, c.differs = Difference{Table: c.layout.Table.Path()}, make(bits, c.part.Rows/8+1)
-	rowsABatch := keysABatch
+	c.Difference, c.differs = Difference{Table: c.layout.Table.Path()}, make(bitSet, c.part.Rows/8+1)
+	rowsPerBatch := keysPerBatch
 	if c.part.Devices {
 		c.Counts = "devices"
 	} else if c.isTimeSeries() {
-		rowsABatch = readingsABatch
+		rowsPerBatch = readingsPerBatch
 	}
 	var batch [][][]byte
 	var size int
@@ -110,7 +107,7 @@ func (r *Restore) compare(ctx context.Context, c *comparison, replaced func(row 
 	flush := func() error {
 		current, err := r.currentRows(ctx, c, batch)
 		if err == nil {
-			c.judge(batch, first, current, replaced)
+			c.compareBatch(batch, first, current, replaced)
 		}
 		first, batch, size = first+int64(len(batch)), batch[:0], 0
 		return err
@@ -119,7 +116,7 @@ func (r *Restore) compare(ctx context.Context, c *comparison, replaced func(row 
 		for _, value := range saved {
 			size += len(value)
 		}
-		if batch = append(batch, c.inLayout(saved)); len(batch) < rowsABatch && size < bytesABatch {
+		if batch = append(batch, c.inLayout(saved)); len(batch) < rowsPerBatch && size < bytesPerBatch {
 			return nil
 		}
 		return flush()
@@ -130,8 +127,8 @@ func (r *Restore) compare(ctx context.Context, c *comparison, replaced func(row 
 	return flush()
 }
 
-// judge takes a batch whose first row has this number in the part, and the table's rows by their keys.
-func (c *comparison) judge(batch [][][]byte, first int64, current map[string][][]byte, replaced func([][]byte)) {
+// compareBatch takes a batch whose first row has this number in the part, and the table's rows by their keys.
+func (c *comparison) compareBatch(batch [][][]byte, first int64, current map[string][][]byte, replaced func([][]byte)) {
 	for n, saved := range batch {
 		key := c.keyOf(saved)
 		now, exists := current[key]
@@ -160,97 +157,10 @@ func (c *comparison) noteDifferences(saved, now [][]byte) (differ bool) {
 		if (saved[i] == nil) == (now[i] == nil) && bytes.Equal(saved[i], now[i]) {
 			continue
 		}
-		if differ = true; !slices.Contains(c.Columns, c.layout.Columns[i]) {
+		differ = true
+		if !slices.Contains(c.Columns, c.layout.Columns[i]) {
 			c.Columns = append(c.Columns, c.layout.Columns[i])
 		}
 	}
 	return differ
-}
-
-func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]byte) (map[string][][]byte, error) {
-	sink, filter := &currentSink{comparison: c}, c.keyFilter
-	if c.isTimeSeries() {
-		filter, sink.wanted = c.rangeFilter, map[string]bool{}
-		for _, row := range batch {
-			sink.wanted[c.keyOf(row)] = true
-		}
-	}
-	where, err := filter(batch)
-	if err != nil {
-		return nil, err
-	}
-	read, err := r.tenant.Checked(ctx, c.layout.Select()+" FROM "+c.layout.Table.Path()+" WHERE "+where)
-	if err != nil {
-		return nil, err
-	}
-	err = r.tenant.Read(ctx, read, nil, sink)
-	return sink.rows, err
-}
-
-func (c *comparison) keyFilter(batch [][][]byte) (string, error) {
-	keys := make([]string, len(batch))
-	for n, row := range batch {
-		var values []string
-		for i, name := range c.layout.Key {
-			column, _ := c.layout.Table.Column(name)
-			values = append(values, sqltext.QuoteString(string(row[i]))+"::"+column.Type)
-		}
-		keys[n] = "(" + strings.Join(values, ", ") + ")"
-	}
-	return "(" + schema.QuotedList(c.layout.Key) + ") IN (" + strings.Join(keys, ", ") + ")", nil
-}
-
-// rangeFilter finds more than the batch, as a time-series table has no index for a list of keys.
-func (c *comparison) rangeFilter(batch [][][]byte) (string, error) {
-	var conditions []string
-	for i, name := range c.layout.Key {
-		distinct := map[string]bool{}
-		for _, row := range batch {
-			distinct[string(row[i])] = true
-		}
-		values := slices.Sorted(maps.Keys(distinct)) // times in UTC sort as their text does
-		if name == c.layout.Table.TimeColumn() {
-			conditions = append(conditions, sqltext.QuoteName(name)+" >= "+sqltext.QuoteString(values[0]),
-				sqltext.QuoteName(name)+" <= "+sqltext.QuoteString(values[len(values)-1]))
-			continue
-		}
-		for n, value := range values {
-			var err error
-			if values[n], err = c.literal(i, []byte(value)); err != nil {
-				return "", err
-			}
-		}
-		conditions = append(conditions, sqltext.QuoteName(name)+" IN ("+strings.Join(values, ", ")+")")
-	}
-	return strings.Join(conditions, " AND "), nil
-}
-
-// literal writes a value of the layout's column i.
-func (c *comparison) literal(i int, value []byte) (string, error) {
-	column, _ := c.layout.Table.Column(c.layout.Columns[i])
-	sql, err := load.LiteralFor(c.layout.Table, column)(nil, value)
-	return string(sql), err
-}
-
-// currentSink collects rows by their keys, in the text in which they would be saved.
-type currentSink struct {
-	*comparison
-	// wanted, unless it is nil, has the only keys to collect.
-	wanted  map[string]bool
-	columns []result.Column
-	rows    map[string][][]byte
-}
-
-var _ database.Sink = (*currentSink)(nil)
-
-func (s *currentSink) Begin(columns []result.Column) {
-	s.columns, s.rows = columns, map[string][][]byte{}
-}
-
-func (s *currentSink) Add(wire [][]byte) bool {
-	row := exactText(s.columns, slices.Clone(wire))
-	if key := s.keyOf(row); s.wanted == nil || s.wanted[key] {
-		s.rows[key] = parseRow(appendRow(nil, row)) // a copy
-	}
-	return true
 }

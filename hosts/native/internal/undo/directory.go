@@ -19,6 +19,7 @@ import (
 
 const (
 	finishedSuffix, unfinishedSuffix = ".undo", ".partial"
+	idLength                         = 26
 	sweepInterval                    = time.Hour
 )
 

@@ -64,7 +64,8 @@ func (f *File) Close() { _ = f.file.Close() }
 
 // check reads the file, whose digest starts at end.
 func (f *File) check(end int64) error {
-	line, _ := bufio.NewReader(io.NewSectionReader(f.file, 0, 32)).ReadString('\n')
+	const maxFirstLineBytes = 32
+	line, _ := bufio.NewReader(io.NewSectionReader(f.file, 0, maxFirstLineBytes)).ReadString('\n')
 	found, isOurs := strings.CutPrefix(line, magic)
 	switch {
 	case !isOurs || !strings.HasSuffix(found, "\n") || end < int64(len(line)):

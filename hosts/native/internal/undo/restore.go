@@ -139,7 +139,8 @@ func (r *Restore) updateTags(ctx context.Context, c *comparison, row [][]byte) e
 		c.layout.Table.Path(), strings.Join(assignments, ", "), strings.Join(matches, " AND ")), sqltext.KWDB)
 	script, ok := verdict.Script()
 	if !ok {
-		return errors.New(result.Cut(verdict.Reason, 200))
+		const maxReasonBytes = 200
+		return errors.New(result.Cut(verdict.Reason, maxReasonBytes))
 	}
 	_, err := r.tenant.Write(ctx, script, nil, &database.Rows{})
 	return err

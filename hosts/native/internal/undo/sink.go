@@ -50,7 +50,8 @@ func (s *Sink) Add(row [][]byte) bool {
 		return true
 	}
 	s.Found++
-	if s.body = appendRow(s.body[:0], exactText(s.columns, slices.Clone(row))); s.Repeats {
+	s.body = appendRow(s.body[:0], exactText(s.columns, slices.Clone(row)))
+	if s.Repeats {
 		s.writer.addOnce(s.table.Path(), s.body)
 	} else {
 		s.writer.addRow(s.body)

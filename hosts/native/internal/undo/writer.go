@@ -19,6 +19,9 @@ import (
 
 var errTooLarge = errors.New("they are over the limit of 1 GiB; do it in parts")
 
+// rowDigest is half of a SHA-256, which is enough to tell rows apart.
+type rowDigest [sha256.Size / 2]byte
+
 // Writer saves the rows of one write. After a failure it takes no more, and Commit reports it.
 type Writer struct {
 	id, path string
@@ -27,14 +30,14 @@ type Writer struct {
 	// size and rows are what has been written, and limit is the largest size.
 	size, rows, limit int64
 	// seen has a digest of each row that a later read may give again, and how many rows came before it.
-	seen map[[sha256.Size / 2]byte]int64
+	seen map[rowDigest]int64
 	err  error
 }
 
 // Create starts a file. notUndone says, in sentences, what putting its rows back will leave as it is.
 func (d *Directory) Create(owner Owner, notUndone ...string) (*Writer, error) {
-	id := strings.ToLower(rand.Text()[:26])
-	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes, seen: map[[sha256.Size / 2]byte]int64{}}
+	id := strings.ToLower(rand.Text()[:idLength])
+	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes, seen: map[rowDigest]int64{}}
 	if w.file, w.err = os.OpenFile(w.path+unfinishedSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); w.err != nil {
 		return nil, withoutPath(w.err)
 	}
@@ -79,10 +82,10 @@ func (w *Writer) addRow(body []byte) {
 	w.rows++
 }
 
-// addOnce passes over a row of the table that was added by it before.
+// addOnce skips a row of the table that an earlier addOnce has saved.
 func (w *Writer) addOnce(table string, body []byte) {
 	digest := sha256.Sum256(append([]byte(table), body...))
-	key := [sha256.Size / 2]byte(digest[:])
+	key := rowDigest(digest[:])
 	if _, seen := w.seen[key]; !seen {
 		w.seen[key] = w.rows
 		w.addRow(body)
@@ -93,7 +96,7 @@ func (w *Writer) addOnce(table string, body []byte) {
 func (w *Writer) rewind(size, rows int64) {
 	w.err = cmp.Or(w.err, w.out.Flush(), w.file.Truncate(size))
 	_, err := w.file.Seek(size, io.SeekStart)
-	maps.DeleteFunc(w.seen, func(_ [sha256.Size / 2]byte, before int64) bool { return before >= rows })
+	maps.DeleteFunc(w.seen, func(_ rowDigest, before int64) bool { return before >= rows })
 	w.size, w.rows, w.err = size, rows, cmp.Or(w.err, err)
 }
 

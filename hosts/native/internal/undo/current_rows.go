@@ -1,0 +1,102 @@
+package undo
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/load"
+)
+
+func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]byte) (map[string][][]byte, error) {
+	sink, filter := &currentSink{comparison: c}, c.keyFilter
+	if c.isTimeSeries() {
+		filter, sink.wanted = c.rangeFilter, map[string]bool{}
+		for _, row := range batch {
+			sink.wanted[c.keyOf(row)] = true
+		}
+	}
+	where, err := filter(batch)
+	if err != nil {
+		return nil, err
+	}
+	read, err := r.tenant.Checked(ctx, c.layout.Select()+" FROM "+c.layout.Table.Path()+" WHERE "+where)
+	if err != nil {
+		return nil, err
+	}
+	err = r.tenant.Read(ctx, read, nil, sink)
+	return sink.rows, err
+}
+
+func (c *comparison) keyFilter(batch [][][]byte) (string, error) {
+	keys := make([]string, len(batch))
+	for n, row := range batch {
+		var values []string
+		for i, name := range c.layout.Key {
+			column, _ := c.layout.Table.Column(name)
+			values = append(values, sqltext.QuoteString(string(row[i]))+"::"+column.Type)
+		}
+		keys[n] = "(" + strings.Join(values, ", ") + ")"
+	}
+	return "(" + schema.QuotedList(c.layout.Key) + ") IN (" + strings.Join(keys, ", ") + ")", nil
+}
+
+// rangeFilter finds more than the batch, as a time-series table has no index for a list of keys.
+func (c *comparison) rangeFilter(batch [][][]byte) (string, error) {
+	var conditions []string
+	for i, name := range c.layout.Key {
+		distinct := map[string]bool{}
+		for _, row := range batch {
+			distinct[string(row[i])] = true
+		}
+		values := slices.Sorted(maps.Keys(distinct)) // times in UTC sort as their text does
+		if name == c.layout.Table.TimeColumn() {
+			conditions = append(conditions, sqltext.QuoteName(name)+" >= "+sqltext.QuoteString(values[0]),
+				sqltext.QuoteName(name)+" <= "+sqltext.QuoteString(values[len(values)-1]))
+			continue
+		}
+		for n, value := range values {
+			var err error
+			if values[n], err = c.literal(i, []byte(value)); err != nil {
+				return "", err
+			}
+		}
+		conditions = append(conditions, sqltext.QuoteName(name)+" IN ("+strings.Join(values, ", ")+")")
+	}
+	return strings.Join(conditions, " AND "), nil
+}
+
+// literal writes a value of the layout's column i.
+func (c *comparison) literal(i int, value []byte) (string, error) {
+	column, _ := c.layout.Table.Column(c.layout.Columns[i])
+	sql, err := load.LiteralFor(c.layout.Table, column)(nil, value)
+	return string(sql), err
+}
+
+// currentSink collects rows by their keys, in the text in which they would be saved.
+type currentSink struct {
+	*comparison
+	// wanted, unless it is nil, has the only keys to collect.
+	wanted  map[string]bool
+	columns []result.Column
+	rows    map[string][][]byte
+}
+
+var _ database.Sink = (*currentSink)(nil)
+
+func (s *currentSink) Begin(columns []result.Column) {
+	s.columns, s.rows = columns, map[string][][]byte{}
+}
+
+func (s *currentSink) Add(wire [][]byte) bool {
+	row := exactText(s.columns, slices.Clone(wire))
+	if key := s.keyOf(row); s.wanted == nil || s.wanted[key] {
+		s.rows[key] = parseRow(appendRow(nil, row)) // a copy
+	}
+	return true
+}
