@@ -20,7 +20,7 @@ var (
 type instance struct {
 	module          api.Module
 	reserve, answer api.Function
-	stderr          lastWords
+	stderr          crashOutput
 }
 
 func newInstance(ctx context.Context, runtime wazero.Runtime, compiled wazero.CompiledModule) (*instance, error) {
@@ -29,7 +29,7 @@ func newInstance(ctx context.Context, runtime wazero.Runtime, compiled wazero.Co
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions("_initialize").WithStderr(&in.stderr)
 	var err error
 	if in.module, err = runtime.InstantiateModule(ctx, compiled, config); err != nil {
-		return nil, in.trapped(err)
+		return nil, in.trapError(err)
 	}
 	in.reserve, in.answer = in.module.ExportedFunction("reserve"), in.module.ExportedFunction("call")
 	if in.reserve == nil || in.answer == nil {
@@ -42,16 +42,17 @@ func newInstance(ctx context.Context, runtime wazero.Runtime, compiled wazero.Co
 func (in *instance) call(ctx context.Context, request []byte) ([]byte, error) {
 	address, err := in.reserve.Call(ctx, uint64(len(request)))
 	if err != nil {
-		return nil, in.trapped(err)
+		return nil, in.trapError(err)
 	}
 	if !in.module.Memory().Write(uint32(address[0]), request) {
 		return nil, errBadAddress
 	}
 	packed, err := in.answer.Call(ctx)
 	if err != nil {
-		return nil, in.trapped(err)
+		return nil, in.trapError(err)
 	}
-	response, ok := in.module.Memory().Read(uint32(packed[0]>>32), uint32(packed[0]))
+	start, length := uint32(packed[0]>>32), uint32(packed[0])
+	response, ok := in.module.Memory().Read(start, length)
 	if !ok {
 		return nil, errBadAddress
 	}
@@ -60,8 +61,8 @@ func (in *instance) call(ctx context.Context, request []byte) ([]byte, error) {
 
 func (in *instance) close() { _ = in.module.Close(context.Background()) }
 
-// trapped prefers what the guest's runtime printed, since its trap says only "unreachable".
-func (in *instance) trapped(err error) error {
+// trapError prefers what the guest's runtime printed, since its trap says only "unreachable".
+func (in *instance) trapError(err error) error {
 	cause, _, _ := strings.Cut(string(in.stderr), "\n")
 	switch {
 	case strings.HasPrefix(cause, "runtime: out of memory"), strings.HasPrefix(cause, "fatal error: out of memory"):
@@ -72,10 +73,10 @@ func (in *instance) trapped(err error) error {
 	return fmt.Errorf("the WebAssembly module trapped: %w", err)
 }
 
-// lastWords keeps the start of the guest's stderr, which it writes only as it dies.
-type lastWords []byte
+// crashOutput keeps the start of the guest's stderr, which it writes only as it dies.
+type crashOutput []byte
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *crashOutput) Write(p []byte) (int, error) {
 	const kept = 500
 	*w = append(*w, p[:min(len(p), kept-len(*w))]...)
 	return len(p), nil

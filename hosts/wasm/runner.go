@@ -45,9 +45,9 @@ type Runner struct {
 	slots chan struct{}
 	idle  chan *instance
 
-	life      context.Context
-	end       context.CancelFunc
-	closeOnce sync.Once
+	lifetime    context.Context
+	endLifetime context.CancelFunc
+	closeOnce   sync.Once
 }
 
 // NewRunner compiles the module and starts its first instance. The runner outlives ctx.
@@ -59,7 +59,7 @@ func newRunner(ctx context.Context, module []byte, l limits) (*Runner, error) {
 	config := wazero.NewRuntimeConfig().WithMemoryLimitPages(l.memoryBytes / pageBytes).WithCloseOnContextDone(true)
 	r := &Runner{limits: l, runtime: wazero.NewRuntimeWithConfig(ctx, config),
 		slots: make(chan struct{}, l.instances), idle: make(chan *instance, l.instances)}
-	r.life, r.end = context.WithCancel(context.Background())
+	r.lifetime, r.endLifetime = context.WithCancel(context.Background())
 	if err := r.load(ctx, module); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("loading the WebAssembly module: %w", err)
@@ -84,7 +84,7 @@ func (r *Runner) load(ctx context.Context, module []byte) (err error) {
 // Close stops the calls that are running, and frees the module.
 func (r *Runner) Close() {
 	r.closeOnce.Do(func() {
-		r.end()
+		r.endLifetime()
 		for range cap(r.slots) {
 			r.slots <- struct{}{}
 		}
@@ -106,16 +106,16 @@ func (r *Runner) Call(ctx context.Context, request []byte) ([]byte, error) {
 		defer func() { <-r.slots }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-r.life.Done():
+	case <-r.lifetime.Done():
 		return nil, ErrClosed
 	}
-	running, stop := context.WithTimeout(r.life, r.limits.callTime)
+	running, stop := context.WithTimeout(r.lifetime, r.limits.callTime)
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(r.limits.grace, stop) })()
 
 	response, err := r.run(running, request)
 	switch {
-	case r.life.Err() != nil:
+	case r.lifetime.Err() != nil:
 		return nil, ErrClosed
 	case ctx.Err() != nil:
 		return nil, ctx.Err()

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"fmt"
 	"time"
 
 	"kwdb-mcp-server/core/anomaly"
@@ -27,8 +26,8 @@ func (f *FindAnomalies) run() ([]byte, error) {
 	}
 	query.Begin(f.Columns)
 	for i, row := range f.Rows {
-		if len(row) != len(f.Columns) {
-			return nil, fmt.Errorf("row %d has %d values for %d columns", i+1, len(row), len(f.Columns))
+		if err := checkWidth(i, row, f.Columns); err != nil {
+			return nil, err
 		}
 		query.Add(row)
 	}

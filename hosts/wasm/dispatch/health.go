@@ -14,8 +14,8 @@ var (
 	errSeries  = errors.New("window and day must hold a series for each query of plan_health, in its order")
 )
 
-// continued joins a reply to that of its tail request, which only a long window has.
-func continued(plan metrics.HealthPlan, name string, reply, tail []metrics.Series) ([]metrics.Series, error) {
+// withTail joins a reply to that of its tail request, which only a long window has.
+func withTail(plan metrics.HealthPlan, name string, reply, tail []metrics.Series) ([]metrics.Series, error) {
 	if !plan.HasTail() {
 		return reply, nil
 	}
@@ -29,7 +29,7 @@ func allSources(plan metrics.HealthPlan, reply, tail []metrics.Series) ([]metric
 	if len(reply) != len(plan.SourceQueries()) {
 		return nil, errSources
 	}
-	return continued(plan, "sources", reply, tail)
+	return withTail(plan, "sources", reply, tail)
 }
 
 // PlanHealth asks what to read for JudgeHealth.
@@ -102,7 +102,7 @@ func (j *JudgeHealth) run() ([]byte, error) {
 		if window, day := plan.Queries(j.Sources); len(j.Window) != len(window) || len(j.Day) != len(day) {
 			return nil, errSeries
 		}
-		if j.Window, err = continued(plan, "window", j.Window, j.WindowTail); err != nil {
+		if j.Window, err = withTail(plan, "window", j.Window, j.WindowTail); err != nil {
 			return nil, err
 		}
 	}

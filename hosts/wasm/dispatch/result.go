@@ -31,10 +31,17 @@ func (s *ShapeResult) run() ([]byte, error) {
 	}
 	table := result.NewTable(s.Columns, format, result.Budget{Rows: s.MaxRows, Bytes: s.MaxBytes})
 	for i, row := range s.Rows {
-		if len(row) != len(s.Columns) {
-			return nil, fmt.Errorf("row %d has %d values for %d columns", i+1, len(row), len(s.Columns))
+		if err := checkWidth(i, row, s.Columns); err != nil {
+			return nil, err
 		}
 		table.Add(row)
 	}
 	return table.QueryResult(result.Query{Sent: s.Query, Original: cmp.Or(s.OriginalQuery, s.Query), AutoLimited: s.AutoLimited}), nil
+}
+
+func checkWidth(index int, row [][]byte, columns []result.Column) error {
+	if len(row) != len(columns) {
+		return fmt.Errorf("row %d has %d values for %d columns", index+1, len(row), len(columns))
+	}
+	return nil
 }
