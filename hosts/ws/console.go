@@ -24,10 +24,11 @@ import (
 const ClientName = "kwdb-mcp-console"
 
 const (
-	maxPeers = 32
+	maxPeers           = 32
+	defaultPeerTimeout = 30 * time.Second
 	// defaultLimit is the server's own default. A result's metadata shows the LIMIT that was really added.
-	defaultLimit = 20
-	policy       = "default-src 'self'; img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
+	defaultLimit          = 20
+	contentSecurityPolicy = "default-src 'self'; img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
 )
 
 // Options configure a Console.
@@ -61,7 +62,7 @@ func New(o Options) (*Console, error) {
 	if o.Token == "" {
 		return nil, errors.New("the console needs a token")
 	}
-	o.Version, o.PeerTimeout = cmp.Or(o.Version, "dev"), cmp.Or(o.PeerTimeout, 30*time.Second)
+	o.Version, o.PeerTimeout = cmp.Or(o.Version, "dev"), cmp.Or(o.PeerTimeout, defaultPeerTimeout)
 	o.DefaultLimit = cmp.Or(o.DefaultLimit, new(defaultLimit))
 	server, err := newUpstream(o)
 	if err != nil {
@@ -85,7 +86,7 @@ func (c *Console) Close() {
 }
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")

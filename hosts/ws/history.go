@@ -18,6 +18,7 @@ const (
 	historyInterval = 500 * time.Millisecond
 	historyRetry    = 2 * time.Second
 	historyTimeout  = 10 * time.Second
+	historyPage     = 200
 )
 
 // followHistory pushes the server's calls as they come, and says when they cannot be read.
@@ -26,7 +27,7 @@ func (p *peer) followHistory(ctx context.Context) {
 	pace := pace{usual: historyInterval}
 	for reported := "nothing yet"; ctx.Err() == nil; {
 		calls, more, err := p.server.callsAfter(ctx, after)
-		if isTooFast(err) { // the calls only come later
+		if isTooFast(err) { // no failure: the calls are read at the next try
 			pace.wait(ctx, err)
 			continue
 		}
@@ -37,7 +38,8 @@ func (p *peer) followHistory(ctx context.Context) {
 		if len(calls) > 0 || push.Error != reported {
 			p.send(push)
 		}
-		if reported = push.Error; len(calls) > 0 {
+		reported = push.Error
+		if len(calls) > 0 {
 			after = calls[len(calls)-1].ID
 		}
 		if err != nil {
@@ -64,7 +66,7 @@ func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.En
 	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
 	defer cancel()
 	answer, err := fetch[historyResult](ctx, u, mcp.MethodToolsCall,
-		fmt.Sprintf(`{"name":"query-history","arguments":{"limit":200,"after":"%d"}}`, id))
+		fmt.Sprintf(`{"name":"query-history","arguments":{"limit":%d,"after":"%d"}}`, historyPage, id))
 	if err != nil {
 		return nil, false, err
 	}

@@ -69,14 +69,14 @@ func (c *Console) serve(conn *websocket.Conn) {
 	defer drop()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	conn.SetReadLimit(transport.MaxMessageBytes)
-	alive := func(string) error { return conn.SetReadDeadline(time.Now().Add(c.options.PeerTimeout)) }
-	conn.SetPongHandler(alive)
+	extendDeadline := func(string) error { return conn.SetReadDeadline(time.Now().Add(c.options.PeerTimeout)) }
+	conn.SetPongHandler(extendDeadline)
 
 	p.send(reply{Event: "hello", Server: c.server.link.URL(), Version: c.options.Version})
 	p.work.Go(func() { p.ping(ctx) })
 	p.work.Go(func() { p.followStatus(ctx) })
 	p.work.Go(func() { p.followHistory(ctx) })
-	for alive("") == nil {
+	for extendDeadline("") == nil {
 		_, message, err := conn.ReadMessage()
 		if err != nil {
 			return

@@ -74,7 +74,8 @@ func (p *peer) changeStatus(change func(*status)) {
 	p.status.mu.Lock()
 	defer p.status.mu.Unlock()
 	next := p.status.shown
-	if change(&next); !reflect.DeepEqual(next, p.status.shown) {
+	change(&next)
+	if !reflect.DeepEqual(next, p.status.shown) {
 		p.status.shown = next
 		p.send(reply{Event: "status", Status: &next})
 	}
@@ -90,39 +91,40 @@ func (p *peer) showTools(list *toolList) {
 // followStatus watches the server for as long as the page is open.
 func (p *peer) followStatus(ctx context.Context) {
 	pace := pace{usual: statusInterval}
-	var look databaseLook
+	var lastCheck databaseCheck
 	for ctx.Err() == nil {
 		list, err := p.server.check(ctx)
 		switch {
 		case err == nil:
 			p.showTools(list)
-			p.showDatabase(ctx, &look)
+			p.showDatabase(ctx, &lastCheck)
 		case ctx.Err() == nil:
-			look = databaseLook{}
+			lastCheck = databaseCheck{}
 			p.changeStatus(func(s *status) { *s = status{State: stateOf(err), Cause: err.Error()} })
 		}
 		pace.wait(ctx, err)
 	}
 }
 
-// databaseLook is the last time that the server was asked for its database, which counts under --rate-limit.
-type databaseLook struct {
+// databaseCheck is the last time that the server was asked for its database, which counts under --rate-limit.
+type databaseCheck struct {
 	session string
 	at      time.Time
 	found   *databaseInfo
 }
 
-func (p *peer) showDatabase(ctx context.Context, last *databaseLook) {
+func (p *peer) showDatabase(ctx context.Context, last *databaseCheck) {
 	// A new session means a restart, perhaps on another database.
 	if session := p.server.link.SessionID(ctx); session != last.session {
-		*last = databaseLook{session: session}
+		*last = databaseCheck{session: session}
 		p.changeStatus(func(s *status) { s.Database = nil })
 	}
 	if !last.found.mayAppear() || time.Since(last.at) < databaseRetry {
 		return
 	}
 	found, err := p.server.database(ctx)
-	if last.at = time.Now(); err == nil { // the next check tells of a failing server
+	last.at = time.Now()
+	if err == nil { // the next check tells of a failing server
 		last.found = found
 		p.changeStatus(func(s *status) { s.Database = found })
 	}

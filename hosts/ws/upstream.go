@@ -34,11 +34,11 @@ func newUpstream(o Options) (*upstream, error) {
 	}
 	link.Introduce(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,`+
 		`"capabilities":{"elicitation":{}},"clientInfo":{"name":%q,"version":%q}}}`, mcp.ProtocolVersion20251125, ClientName, o.Version))
-	return &upstream{link: link, hasToken: hasForeignToken(o)}, nil
+	return &upstream{link: link, hasToken: hasServerToken(o)}, nil
 }
 
-// hasForeignToken is false for the console's own server, which takes the console's token.
-func hasForeignToken(o Options) bool {
+// hasServerToken is false for the console's own server, which takes the console's token.
+func hasServerToken(o Options) bool {
 	return slices.ContainsFunc(o.Headers, func(header string) bool {
 		name, value, _ := strings.Cut(header, ":")
 		return strings.EqualFold(strings.TrimSpace(name), "Authorization") && strings.TrimSpace(value) != "Bearer "+o.Token
