@@ -29,7 +29,7 @@ func operatorConfig(s settings) (*pgconn.Config, error) {
 	if password, ok := s["password"]; ok {
 		config.Password = password
 	}
-	return tuned(config)
+	return withFixedSettings(config)
 }
 
 // maxHeaderHosts bounds the sockets that one call can open, since hosts may be tried side by side.
@@ -72,7 +72,7 @@ func headerConfig(s settings, certDir string) (*pgconn.Config, error) {
 			config.RuntimeParams[key] = value
 		}
 	}
-	return tuned(config)
+	return withFixedSettings(config)
 }
 
 // confine holds every host of a caller's list to the policy, both as it is named and as it resolves.
@@ -133,8 +133,8 @@ func parseConfig(s settings) (*pgconn.Config, error) {
 	return config, err
 }
 
-// tuned fixes the settings that exact values and the classifier depend on.
-func tuned(config *pgconn.Config) (*pgconn.Config, error) {
+// withFixedSettings sets what exact values and the classifier depend on.
+func withFixedSettings(config *pgconn.Config) (*pgconn.Config, error) {
 	parameters := settings(config.RuntimeParams)
 	if err := expandOptions(parameters); err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func tuned(config *pgconn.Config) (*pgconn.Config, error) {
 		"standard_conforming_strings": "on",
 		"datestyle":                   "ISO",
 		"bytea_output":                "hex",
-		"extra_float_digits":          "3",
+		"extra_float_digits":          "3", // the shortest exact form
 	})
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = ApplicationName

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // These errors never quote the string: a password that was written wrongly can be any part of it.
@@ -23,11 +24,8 @@ var (
 type settings map[string]string
 
 func parseSettings(text string) (settings, error) {
-	text = strings.TrimSpace(text)
-	if last := len(text) - 1; last > 0 && text[0] == text[last] && strings.ContainsRune(`"'`, rune(text[0])) {
-		text = text[1:last]
-	}
-	scheme := urlScheme.FindStringSubmatch(text)
+	text = withoutOuterQuotes(strings.TrimSpace(text))
+	scheme := urlScheme().FindStringSubmatch(text)
 	if scheme == nil {
 		s, err := parseKeywords(text)
 		if err != nil {
@@ -39,16 +37,31 @@ func parseSettings(text string) (settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isKWDB := scheme[2] != ""; isKWDB {
+	isJDBC, isKWDB := scheme[1] != "", scheme[2] != ""
+	if isKWDB {
 		s.setMissingPorts(kwdbPort)
 	}
-	return s, s.translate(scheme[1] != "")
+	return s, s.translate(isJDBC)
+}
+
+// withoutOuterQuotes drops the quotes that a shell would have, in a string pasted into a client's configuration.
+func withoutOuterQuotes(text string) string {
+	last := len(text) - 1
+	if last > 0 && text[0] == text[last] && strings.ContainsRune(`"'`, rune(text[0])) {
+		return text[1:last]
+	}
+	return text
+}
+
+// lazyPattern is compiled at its first use, since most of these are never needed.
+func lazyPattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 const kwdbPort = "26257"
 
 // urlScheme also takes JDBC's schemes, and SQLAlchemy's postgresql+driver.
-var urlScheme = regexp.MustCompile(`(?i)^(jdbc:)?(?:postgres(?:ql)?|(kaiwudb|kwdb))(?:\+\w+)?://`)
+var urlScheme = lazyPattern(`(?i)^(jdbc:)?(?:postgres(?:ql)?|(kaiwudb|kwdb))(?:\+\w+)?://`)
 
 func (s settings) setMissingPorts(port string) {
 	ports := strings.Split(s["port"], ",")
@@ -79,7 +92,7 @@ func parseURL(text string) (settings, error) {
 		}
 		key, encoded, _ := strings.Cut(pair, "=")
 		value, err := url.PathUnescape(encoded)
-		if err != nil || !keyword.MatchString(key) {
+		if err != nil || !keyword().MatchString(key) {
 			return nil, errEncoding
 		}
 		s.set(key, value)
@@ -105,19 +118,19 @@ func splitHosts(list string) (hosts, ports string, ok bool) {
 }
 
 var (
-	keyword     = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
-	keywordPair = regexp.MustCompile(`^([A-Za-z_][\w.]*)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s'\\]|\\.)(?:[^\s\\]|\\.)*))\s*`)
-	escapedByte = regexp.MustCompile(`\\(.)`)
+	keyword     = lazyPattern(`^[A-Za-z_][\w.]*$`)
+	keywordPair = lazyPattern(`^([A-Za-z_][\w.]*)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s'\\]|\\.)(?:[^\s\\]|\\.)*))\s*`)
+	escapedByte = lazyPattern(`\\(.)`)
 )
 
 func parseKeywords(text string) (settings, error) {
 	s := settings{}
 	for {
-		pair := keywordPair.FindStringSubmatch(text)
+		pair := keywordPair().FindStringSubmatch(text)
 		if pair == nil {
 			return nil, errForm
 		}
-		s.set(pair[1], escapedByte.ReplaceAllString(pair[2]+pair[3], "$1"))
+		s.set(pair[1], escapedByte().ReplaceAllString(pair[2]+pair[3], "$1"))
 		if text = text[len(pair[0]):]; text == "" {
 			return s, nil
 		}

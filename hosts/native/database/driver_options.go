@@ -3,7 +3,6 @@ package database
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -101,7 +100,7 @@ func isOn(value string) bool {
 
 var (
 	// optionPair also takes a + for a space, as JDBC's URLs have it.
-	optionPair = regexp.MustCompile(`^[\s+]*(?:-c[\s+]*|--)([\w.-]+)=((?:[^\s\\]|\\.)*?)(\s+|\+-c|\+--|$)`)
+	optionPair = lazyPattern(`^[\s+]*(?:-c[\s+]*|--)([\w.-]+)=((?:[^\s\\]|\\.)*?)(\s+|\+-c|\+--|$)`)
 	errOptions = errors.New(`options must be a list of -c name=value, with a backslash before each space in a value`)
 )
 
@@ -109,7 +108,7 @@ var (
 func expandOptions(parameters settings) error {
 	expanded := settings{}
 	for text := strings.TrimSpace(parameters.take("options")); text != ""; {
-		pair := optionPair.FindStringSubmatch(text)
+		pair := optionPair().FindStringSubmatch(text)
 		if pair == nil {
 			return errOptions
 		}
@@ -117,7 +116,7 @@ func expandOptions(parameters settings) error {
 		if name == "user" || name == "database" || name == "options" {
 			return errOptions
 		}
-		expanded[name] = escapedByte.ReplaceAllString(pair[2], "$1")
+		expanded[name] = escapedByte().ReplaceAllString(pair[2], "$1")
 		text = strings.TrimSpace(pair[3]) + text[len(pair[0]):]
 	}
 	for name, value := range expanded {
@@ -127,13 +126,16 @@ func expandOptions(parameters settings) error {
 }
 
 // offsetZone matches 8, +08:00, +0530 and GMT-5. A space is a + that something decoded.
-var offsetZone = regexp.MustCompile(`(?i)^(?:GMT|UTC)?\s*([+-]?)(\d{1,2})(?::?([0-5]\d))?$`)
+var offsetZone = lazyPattern(`(?i)^(?:GMT|UTC)?\s*([+-]?)(\d{1,2})(?::?([0-5]\d))?$`)
 
 // zoneAsMeant rewrites an offset so that + is east of Greenwich. The databases read +08:00 and GMT+8 with
 // POSIX's sign, as eight hours west, and +0800 as 800 hours.
 func zoneAsMeant(zone string) (string, error) {
 	const maxHours = 14
-	match := offsetZone.FindStringSubmatch(zone)
+	if zone == "" { // the usual case, which need not compile the pattern
+		return "", nil
+	}
+	match := offsetZone().FindStringSubmatch(zone)
 	if match == nil {
 		return zone, nil
 	}

@@ -34,8 +34,13 @@ func (t *Tenant) Login() Login {
 	}
 	login.Secure = login.Secure || t.settings["sslrootcert"] != "" || t.settings["sslcert"] != ""
 	// pgx also verifies under require when a CA is named.
-	if own := c.TLSConfig; own != nil && t.settings["sslmode"] != "require" && (!own.InsecureSkipVerify || own.VerifyPeerCertificate != nil) {
+	if own := c.TLSConfig; verifiesCertificates(own) && t.settings["sslmode"] != "require" {
 		login.Verify = &tls.Config{RootCAs: own.RootCAs, InsecureSkipVerify: own.InsecureSkipVerify, VerifyPeerCertificate: own.VerifyPeerCertificate}
 	}
 	return login
+}
+
+// verifiesCertificates allows for verify-ca, for which pgx skips Go's check and makes its own.
+func verifiesCertificates(config *tls.Config) bool {
+	return config != nil && (!config.InsecureSkipVerify || config.VerifyPeerCertificate != nil)
 }

@@ -4,11 +4,11 @@ package telemetry
 
 import (
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
@@ -25,22 +25,35 @@ type Telemetry struct {
 	overloads prometheus.Counter
 }
 
-// New has a registry of its own, so that a process can hold several servers.
+const maxConcurrentScrapes = 4
+
+// New has a registry of its own, so that a process can hold several servers. It is made at the first
+// scrape, which a server on stdio never has.
 func New(g Gauges) *Telemetry {
+	fromMillisecondToMinutes := prometheus.ExponentialBuckets(0.001, 4, 10)
+	t := &Telemetry{
+		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "tool_calls_total", Help: "Tool calls that have ended."}, []string{"tool", "outcome"}),
+		durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "tool_call_duration_seconds", Help: "Time that a tool call took.",
+			Buckets: fromMillisecondToMinutes}, []string{"tool"}),
+		overloads: prometheus.NewCounter(prometheus.CounterOpts{Name: "overloads_total", Help: "Calls turned away for the rate limit or the number in flight."}),
+	}
+	scraper := sync.OnceValue(func() http.Handler {
+		return promhttp.HandlerFor(t.newRegistry(g), promhttp.HandlerOpts{MaxRequestsInFlight: maxConcurrentScrapes})
+	})
+	t.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { scraper().ServeHTTP(w, r) })
+	return t
+}
+
+func (t *Telemetry) newRegistry(g Gauges) *prometheus.Registry {
+	gauge := func(name, help string, read func() int) prometheus.Collector {
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
+	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	factory := promauto.With(prometheus.WrapRegistererWithPrefix("kwdb_mcp_", registry))
-	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "calls_in_flight", Help: "Calls that are running."},
-		func() float64 { return float64(g.CallsInFlight()) })
-	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "database_connections", Help: "Database connections of all tenants, idle ones included."},
-		func() float64 { return float64(g.Connections()) })
-	return &Telemetry{
-		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}),
-		calls:   factory.NewCounterVec(prometheus.CounterOpts{Name: "tool_calls_total", Help: "Tool calls that have ended."}, []string{"tool", "outcome"}),
-		durations: factory.NewHistogramVec(prometheus.HistogramOpts{Name: "tool_call_duration_seconds", Help: "Time that a tool call took.",
-			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10)}, []string{"tool"}),
-		overloads: factory.NewCounter(prometheus.CounterOpts{Name: "overloads_total", Help: "Calls turned away for the rate limit or the number in flight."}),
-	}
+	prometheus.WrapRegistererWithPrefix("kwdb_mcp_", registry).MustRegister(t.calls, t.durations, t.overloads,
+		gauge("calls_in_flight", "Calls that are running.", g.CallsInFlight),
+		gauge("database_connections", "Database connections of all tenants, idle ones included.", g.Connections))
+	return registry
 }
 
 // Call counts a tool call that has ended.
