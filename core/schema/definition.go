@@ -18,7 +18,9 @@ func Defined(create *sqltext.Outline, path []string) *Table {
 	}
 	definition, t := create.Definition, create.Tokens
 	primary := definition.Find("primary")
-	if create.Object != "table" || t.Symbol(definition.From) != '(' || primary == definition.To {
+	// Only a time series has PRIMARY outside brackets: (columns) TAGS (tags) PRIMARY TAGS (names).
+	isTimeSeries := create.Object == "table" && t.Symbol(definition.From) == '(' && primary < definition.To
+	if !isTimeSeries {
 		return table
 	}
 	table.Type = TimeSeries

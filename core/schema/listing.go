@@ -109,12 +109,13 @@ func NewOverview(databases []Database, entries []Entry, offset, maxBytes int) Ov
 			}
 		}
 	}
-	shown, page := PageOf(lines, offset, maxBytes*3/4, "tables")
+	databaseBytes := maxBytes / 4
+	shown, page := PageOf(lines, offset, maxBytes-databaseBytes, "tables")
 	for _, l := range shown {
 		headings[l.database].Tables = append(headings[l.database].Tables, l.Listed)
 	}
 	hasTables := func(d ListedDatabase) bool { return d.Tables != nil }
-	others, rest := PageOf(slices.DeleteFunc(slices.Clone(headings), hasTables), 0, maxBytes/4, "")
+	others, rest := PageOf(slices.DeleteFunc(slices.Clone(headings), hasTables), 0, databaseBytes, "")
 	if left := rest.Total - len(others); left > 0 {
 		page.Notice = strings.TrimSpace(fmt.Sprintf("%s %d more databases have no table on this page; SHOW DATABASES lists them.", page.Notice, left))
 	}

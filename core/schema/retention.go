@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-const secondsADay = 24 * 60 * 60
+const secondsPerDay = 24 * 60 * 60
 
 // retentionSeconds is the length of each unit that KWDB takes in a retention.
 var retentionSeconds = map[string]int64{
-	"s": 1, "second": 1, "m": 60, "minute": 60, "h": 3600, "hour": 3600, "d": secondsADay, "day": secondsADay,
-	"w": 7 * secondsADay, "week": 7 * secondsADay, "mon": 30 * secondsADay, "month": 30 * secondsADay,
-	"y": 365 * secondsADay, "year": 365 * secondsADay,
+	"s": 1, "second": 1, "m": 60, "minute": 60, "h": 3600, "hour": 3600, "d": secondsPerDay, "day": secondsPerDay,
+	"w": 7 * secondsPerDay, "week": 7 * secondsPerDay, "mon": 30 * secondsPerDay, "month": 30 * secondsPerDay,
+	"y": 365 * secondsPerDay, "year": 365 * secondsPerDay,
 }
 
 // parseRetention takes an amount and a unit, such as 30d. The unit is "" for other text.
@@ -30,8 +30,8 @@ func RetentionText(spelt string) string {
 	switch amount, unit := parseRetention(spelt); {
 	case unit != "" && amount == 0:
 		return KeptForEver
-	case unit == "s" && amount%secondsADay == 0:
-		return strconv.FormatInt(amount/secondsADay, 10) + "d"
+	case unit == "s" && amount%secondsPerDay == 0:
+		return strconv.FormatInt(amount/secondsPerDay, 10) + "d"
 	}
 	return spelt
 }

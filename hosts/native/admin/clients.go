@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	defaultPort = "8080"
-	maxClients  = 256
-	maxURLBytes = 2048
-	maxListed   = 32
+	defaultPort   = "8080"
+	maxClients    = 256
+	maxURLBytes   = 2048
+	maxListedURLs = 32
 )
 
 // Clients keeps a Client, and so a route and a cookie, for each tenant and admin URL.
@@ -100,7 +100,7 @@ func (cs *Clients) newHost(login database.Login, base url.URL, fromHeader bool) 
 		DisableKeepAlives: true, // calls are rare, and a forgotten client must hold no socket
 	}
 	switch {
-	case cs.isOperators(login, base):
+	case cs.isOperatorsURL(login, base):
 		transport.DialContext = cs.policy.Dial
 	case fromHeader:
 		if err := cs.policy.Admit(base.Hostname(), portOf(base)); err != nil {
@@ -108,7 +108,7 @@ func (cs *Clients) newHost(login database.Login, base url.URL, fromHeader bool) 
 		}
 		onDatabaseHost := slices.ContainsFunc(login.Hosts, func(host string) bool { return egress.SameHost(host, base.Hostname()) })
 		if login.Operator && !onDatabaseHost && !cs.policy.Lists(base.Hostname(), portOf(base)) {
-			h.user, h.password, h.withheld = "", "", true
+			h.user, h.password, h.loginWithheld = "", "", true
 		}
 	}
 	h.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -128,8 +128,8 @@ func (cs *Clients) bases(login database.Login, headerURL string) ([]url.URL, err
 }
 
 func parseList(list string, secure bool) ([]url.URL, error) {
-	if strings.Count(list, ",") >= maxListed {
-		return nil, fmt.Errorf("may list %d URLs at most", maxListed)
+	if strings.Count(list, ",") >= maxListedURLs {
+		return nil, fmt.Errorf("may list %d URLs at most", maxListedURLs)
 	}
 	return parseBases(strings.Split(strings.Trim(list, ", "), ","), secure)
 }
@@ -147,8 +147,8 @@ func parseBases(texts []string, secure bool) (bases []url.URL, err error) {
 	return bases, nil
 }
 
-// isOperators reports whether base is where the operator's own settings lead.
-func (cs *Clients) isOperators(login database.Login, base url.URL) bool {
+// isOperatorsURL reports whether base is where the operator's own settings lead.
+func (cs *Clients) isOperatorsURL(login database.Login, base url.URL) bool {
 	if cs.operatorURL == "" && !login.Operator {
 		return false
 	}
@@ -168,7 +168,7 @@ func parseBase(text string, secure bool) (url.URL, error) {
 	}
 	u, err := url.Parse(text)
 	switch {
-	case err != nil || len(text) > maxURLBytes || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+	case err != nil || len(text) > maxURLBytes || !isWebAddress(u):
 		return url.URL{}, errors.New("must look like http://host:8080, with commas between several")
 	case u.User != nil:
 		return url.URL{}, errors.New("must hold no user or password: those of the connection string are used")
@@ -177,6 +177,10 @@ func parseBase(text string, secure bool) (url.URL, error) {
 	}
 	path := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), commercialRoute), openRoute)
 	return url.URL{Scheme: u.Scheme, Host: u.Host, Path: path}, nil
+}
+
+func isWebAddress(u *url.URL) bool {
+	return u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 func portOf(u url.URL) string {

@@ -43,7 +43,7 @@ func (c *Client) Survey(ctx context.Context) metrics.Survey {
 	survey := metrics.Survey{Hosts: make([]metrics.Host, len(c.hosts))}
 	var asking sync.WaitGroup
 	for i, h := range c.hosts {
-		asking.Go(func() { survey.Hosts[i] = c.visit(ctx, h) })
+		asking.Go(func() { survey.Hosts[i] = c.surveyHost(ctx, h) })
 	}
 	asking.Wait()
 	// On a secure node this needs a quorum, as the login cookie is looked up in a table.
@@ -55,28 +55,28 @@ func (c *Client) Survey(ctx context.Context) metrics.Survey {
 	return survey
 }
 
-func (c *Client) visit(ctx context.Context, h *host) metrics.Host {
+func (c *Client) surveyHost(ctx context.Context, h *host) metrics.Host {
 	timeout := surveyTimeout
-	if c.hasFailed(h) && c.inOrder()[0] != h {
-		timeout = patience
+	if isPassedOver := c.hasFailed(h) && c.inOrder()[0] != h; isPassedOver {
+		timeout = headStart
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	vars, err := h.vars(ctx)
-	visited := metrics.Host{URL: h.url(), Vars: vars}
+	surveyed := metrics.Host{URL: h.url(), Vars: vars}
 	switch {
 	case isUnreachable(err) && ctx.Err() != nil:
-		visited.Silence = metrics.Hangs
+		surveyed.Silence = metrics.Hangs
 	case isUnreachable(err):
-		visited.Silence = metrics.Unreachable
+		surveyed.Silence = metrics.Unreachable
 	}
-	c.setFailed(h, visited.Silence != "" || metrics.ParseVars(vars).IsCutOff())
-	return visited
+	c.setFailed(h, surveyed.Silence != "" || metrics.ParseVars(vars).IsCutOff())
+	return surveyed
 }
 
 // vars is the node's current metrics, which need neither a login nor a quorum.
 func (h *host) vars(ctx context.Context) (string, error) {
-	answer, err := h.post(ctx, varsRoute, nil, func(*http.Request) {})
+	answer, err := h.request(ctx, varsRoute, nil, func(*http.Request) {})
 	switch {
 	case err != nil:
 		return "", err

@@ -9,17 +9,17 @@ import (
 	"time"
 )
 
-// patience is how long a host has before the next is asked as well. A frozen node accepts a connection,
+// headStart is how long a host has before the next is asked as well. A frozen node accepts a connection,
 // so only time tells it from a live one. Every request is a read, and may be sent twice.
-const patience = time.Second
+const headStart = time.Second
 
-// unreachable is a failure of one host, which another may not share. A refused password is not one.
-type unreachable struct{ error }
+// unreachableError is a failure of one host, which another may not share. A refused password is not one.
+type unreachableError struct{ error }
 
-func (u unreachable) Unwrap() error { return u.error }
+func (u unreachableError) Unwrap() error { return u.error }
 
 func isUnreachable(err error) bool {
-	_, ok := errors.AsType[unreachable](err)
+	_, ok := errors.AsType[unreachableError](err)
 	return ok
 }
 
@@ -27,8 +27,8 @@ func isUnreachable(err error) bool {
 func (c *Client) inOrder() []*host {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sound := slices.DeleteFunc(slices.Clone(c.hosts), func(h *host) bool { return slices.Contains(c.failed, h) })
-	return append(sound, c.failed...)
+	working := slices.DeleteFunc(slices.Clone(c.hosts), func(h *host) bool { return slices.Contains(c.failed, h) })
+	return append(working, c.failed...)
 }
 
 func (c *Client) hasFailed(h *host) bool {
@@ -58,16 +58,16 @@ func askAny[T any](ctx context.Context, c *Client, ask func(context.Context, *ho
 	outcomes, failures := make(chan outcome, len(hosts)), make([]error, len(hosts))
 	var nothing T
 	for asked, ended := 0, 0; ended < len(hosts); {
-		var impatient <-chan time.Time
+		var headStartOver <-chan time.Time
 		if at := asked; at < len(hosts) {
 			go func() {
 				value, err := ask(ctx, hosts[at])
 				outcomes <- outcome{at, value, err}
 			}()
-			asked, impatient = asked+1, time.After(patience)
+			asked, headStartOver = asked+1, time.After(headStart)
 		}
 		select {
-		case <-impatient:
+		case <-headStartOver:
 		case o := <-outcomes:
 			if isUnreachable(o.err) {
 				failures[o.at], ended = o.err, ended+1
@@ -83,10 +83,10 @@ func askAny[T any](ctx context.Context, c *Client, ask func(context.Context, *ho
 			return o.value, nil
 		}
 	}
-	return nothing, noneAnswers(hosts, failures[0])
+	return nothing, noHostAnswersError(hosts, failures[0])
 }
 
-func noneAnswers(hosts []*host, first error) error {
+func noHostAnswersError(hosts []*host, first error) error {
 	err := fmt.Errorf("the admin API at %s: %w", hosts[0].url(), first)
 	var others []string
 	for _, h := range hosts[1:] {

@@ -18,13 +18,13 @@ const (
 	commercialRoute = "/restapi/ts/query"
 )
 
-var errNoRoute = errors.New("it has neither " + openRoute + " nor " + commercialRoute + ", so it is not KWDB's admin API. " + whereItIs)
+var errNoRoute = errors.New("it has neither " + openRoute + " nor " + commercialRoute + ", so it is not KWDB's admin API. " + addressAdvice)
 
 // host is one node's admin API. Credentials and cookies are its own, so none passes to another entry of a list.
 type host struct {
 	http           *http.Client
 	user, password string
-	withheld       bool // the credentials are the operator's, and the URL is not
+	loginWithheld  bool // the credentials are the operator's, and the URL is not
 
 	base       atomic.Pointer[url.URL] // a redirect to HTTPS changes it
 	commercial atomic.Bool
@@ -48,7 +48,7 @@ func (h *host) query(ctx context.Context, body []byte, queries []metrics.Query) 
 }
 
 func (h *host) get(ctx context.Context, path string) (answer, error) {
-	a, err := h.postWithCookie(ctx, path, nil)
+	a, err := h.requestWithCookie(ctx, path, nil)
 	switch {
 	case err != nil, a.status == http.StatusOK:
 		return a, err
@@ -57,7 +57,7 @@ func (h *host) get(ctx context.Context, path string) (answer, error) {
 	case a.status == http.StatusForbidden:
 		return a, fmt.Errorf("user %q may not read %.200s: %w", h.user, path, ErrForbidden)
 	case a.status == http.StatusNotFound:
-		return a, fmt.Errorf("it has no %.200s. %s", path, whereItIs)
+		return a, fmt.Errorf("it has no %.200s. %s", path, addressAdvice)
 	case a.isUnavailable():
 		return a, a.unavailable()
 	}
@@ -65,11 +65,11 @@ func (h *host) get(ctx context.Context, path string) (answer, error) {
 }
 
 func (h *host) queryEdition(ctx context.Context, commercial bool, body []byte, queries []metrics.Query) ([]metrics.Series, error) {
-	post, route := h.postWithCookie, openRoute
+	request, route := h.requestWithCookie, openRoute
 	if commercial {
-		post, route = h.postWithBasic, commercialRoute
+		request, route = h.requestWithBasic, commercialRoute
 	}
-	answer, err := post(ctx, route, body)
+	answer, err := request(ctx, route, body)
 	if err != nil {
 		return nil, err
 	}
@@ -90,25 +90,25 @@ func (h *host) queryEdition(ctx context.Context, commercial bool, body []byte, q
 		}
 		return nil, fmt.Errorf("it refused the request: %w", refusal)
 	case answer.status != http.StatusOK:
-		return nil, fmt.Errorf("it answered HTTP %d. %s", answer.status, whereItIs)
+		return nil, fmt.Errorf("it answered HTTP %d. %s", answer.status, addressAdvice)
 	case err != nil:
 		return nil, errNoRoute
 	}
 	return series, nil
 }
 
-func (h *host) postWithBasic(ctx context.Context, route string, body []byte) (answer, error) {
-	return h.post(ctx, route, body, func(r *http.Request) { r.SetBasicAuth(h.user, h.password) })
+func (h *host) requestWithBasic(ctx context.Context, route string, body []byte) (answer, error) {
+	return h.request(ctx, route, body, func(r *http.Request) { r.SetBasicAuth(h.user, h.password) })
 }
 
-// postWithCookie logs in when the node asks: an insecure one never does, and a secure one again after 7 days.
-func (h *host) postWithCookie(ctx context.Context, route string, body []byte) (answer, error) {
+// requestWithCookie logs in when the node asks: an insecure one never does, and a secure one again after 7 days.
+func (h *host) requestWithCookie(ctx context.Context, route string, body []byte) (answer, error) {
 	addCookie := func(r *http.Request) {
 		if cookie := h.cookie.Load(); cookie != nil {
 			r.AddCookie(cookie)
 		}
 	}
-	first, err := h.post(ctx, route, body, addCookie)
+	first, err := h.request(ctx, route, body, addCookie)
 	if err != nil || first.status != http.StatusUnauthorized || h.password == "" {
 		return first, err
 	}
@@ -119,17 +119,17 @@ func (h *host) postWithCookie(ctx context.Context, route string, body []byte) (a
 	if err != nil {
 		return answer{}, err
 	}
-	login, err := h.post(ctx, "/login", credentials, func(*http.Request) {})
+	login, err := h.request(ctx, "/login", credentials, func(*http.Request) {})
 	if err != nil || login.session == nil {
 		return login, err
 	}
 	h.cookie.Store(login.session)
-	return h.post(ctx, route, body, addCookie)
+	return h.request(ctx, route, body, addCookie)
 }
 
 func (h *host) loginError() error {
 	switch {
-	case h.withheld:
+	case h.loginWithheld:
 		return errors.New("it wants a login, and the server's own credentials are not sent to a host that a header names. " +
 			"Send X-Database-URI too, or list the host in --allow-db-host")
 	case h.password == "":

@@ -22,6 +22,9 @@ const (
 	Password = "admin-secret"
 )
 
+// storedSample is how often KWDB stores a metric.
+const storedSample = 10 * time.Second
+
 // Options configure Start. The zero value is an insecure open-source node on which every metric is 1.
 type Options struct {
 	Secure, Commercial bool
@@ -92,10 +95,12 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	n.paths = append(n.paths, r.URL.Path)
 	cookie, _ := r.Cookie("session")
 	user, password, _ := r.BasicAuth()
-	switch path := r.URL.Path; {
+	path := r.URL.Path
+	isOfOtherEdition := n.options.Commercial != (path == "/restapi/ts/query")
+	switch {
 	case path == "/_status/vars":
 		_, _ = fmt.Fprintf(w, "build_timestamp{tag=%q} 1\n", n.options.Version)
-	case path == "/_admin/v1/liveness", n.options.Commercial != (path == "/restapi/ts/query"):
+	case path == "/_admin/v1/liveness", isOfOtherEdition:
 		http.NotFound(w, r)
 	case n.options.Commercial && (user != User || password != Password):
 		_, _ = fmt.Fprint(w, `{"code":-1,"desc":"wrong username or password, please check"}`)
@@ -115,7 +120,7 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (n *Node) answer(w http.ResponseWriter, r *http.Request) {
 	n.last = metrics.Request{}
-	if json.NewDecoder(r.Body).Decode(&n.last) != nil || n.last.SampleNanos <= 0 || n.last.SampleNanos%1e10 != 0 {
+	if json.NewDecoder(r.Body).Decode(&n.last) != nil || n.last.SampleNanos <= 0 || n.last.SampleNanos%int64(storedSample) != 0 {
 		http.Error(w, `{"message":"sampleDuration is not a multiple of 10000000000","code":2}`, http.StatusInternalServerError)
 		return
 	}

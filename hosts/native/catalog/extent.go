@@ -13,7 +13,12 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-const sampledDevices = 5
+const (
+	sampledDevices = 5
+	maxSampledTags = 10
+	maxTagValue    = 128
+	maxReason      = 200
+)
 
 // Measure adds what a time-series table holds. Each of its three looks at the data gets the given
 // time; one that takes longer, or is not allowed, is left out with a word.
@@ -32,7 +37,7 @@ func (c *Catalog) Measure(ctx context.Context, table *schema.Table, each time.Du
 			if ctx.Err() != nil {
 				reason = context.Cause(ctx)
 			}
-			missing = append(missing, fmt.Sprintf("%s (%s)", what, result.Cut(reason.Error(), 200)))
+			missing = append(missing, fmt.Sprintf("%s (%s)", what, result.Cut(reason.Error(), maxReason)))
 		}
 		return rows.Values
 	}
@@ -49,7 +54,7 @@ func (c *Catalog) Measure(ctx context.Context, table *schema.Table, each time.Du
 	extent.TagValues = map[string][]string{}
 	for _, r := range look("tag values", fmt.Sprintf("SELECT %s FROM %s LIMIT %d", schema.QuotedList(tags), devices, sampledDevices)) {
 		for i, tag := range tags {
-			extent.TagValues[tag] = append(extent.TagValues[tag], result.Cut(r[i], 128))
+			extent.TagValues[tag] = append(extent.TagValues[tag], result.Cut(r[i], maxTagValue))
 		}
 	}
 	if missing != nil {
@@ -62,7 +67,7 @@ func (c *Catalog) Measure(ctx context.Context, table *schema.Table, each time.Du
 func sampledTags(table *schema.Table) []string {
 	tags := append([]string{}, table.PrimaryKey...)
 	for _, c := range table.Columns {
-		if c.Tag && len(tags) < 10 && !table.InKey(c) {
+		if c.Tag && len(tags) < maxSampledTags && !table.InKey(c) {
 			tags = append(tags, c.Name)
 		}
 	}

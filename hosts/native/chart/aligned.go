@@ -9,6 +9,9 @@ import (
 const (
 	fontHeaderBytes = 12
 	tableEntryBytes = 16
+	// Where the header has the number of tables, and an entry its table's offset and length.
+	tableCountAt, offsetAt, lengthAt = 4, 8, 12
+	alignment                        = 4
 )
 
 // alignedFont presents the first font of a file with every table at a multiple of four bytes. sfnt
@@ -25,23 +28,23 @@ func alignFirstFont(file io.ReaderAt) (alignedFont, error) {
 	if _, err := file.ReadAt(head, 0); err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(head, []byte("ttcf")) {
+	if isCollection := bytes.HasPrefix(head, []byte("ttcf")); isCollection {
 		start = int64(binary.BigEndian.Uint32(head[fontHeaderBytes:]))
 		if _, err := file.ReadAt(head, start); err != nil {
 			return nil, err
 		}
 	}
-	directory := make([]byte, fontHeaderBytes+tableEntryBytes*int(binary.BigEndian.Uint16(head[4:])))
+	directory := make([]byte, fontHeaderBytes+tableEntryBytes*int(binary.BigEndian.Uint16(head[tableCountAt:])))
 	if _, err := file.ReadAt(directory, start); err != nil {
 		return nil, err
 	}
 	next := int64(len(directory))
 	parts := alignedFont{{0, io.NewSectionReader(bytes.NewReader(directory), 0, next)}}
 	for entry := directory[fontHeaderBytes:]; len(entry) > 0; entry = entry[tableEntryBytes:] {
-		offset, length := int64(binary.BigEndian.Uint32(entry[8:])), int64(binary.BigEndian.Uint32(entry[12:]))
-		binary.BigEndian.PutUint32(entry[8:], uint32(next))
+		offset, length := int64(binary.BigEndian.Uint32(entry[offsetAt:])), int64(binary.BigEndian.Uint32(entry[lengthAt:]))
+		binary.BigEndian.PutUint32(entry[offsetAt:], uint32(next))
 		parts = append(parts, fontPart{next, io.NewSectionReader(file, offset, length)})
-		next += (length + 3) &^ 3
+		next += (length + alignment - 1) / alignment * alignment
 	}
 	return parts, nil
 }

@@ -15,7 +15,7 @@ type box struct{ left, top, right, bottom float64 }
 func (b box) x(share float64) float64 { return b.left + share*(b.right-b.left) }
 func (b box) y(share float64) float64 { return b.bottom - share*(b.bottom-b.top) }
 
-type spot struct{ x, y float64 }
+type position struct{ x, y float64 }
 
 type canvas struct {
 	image *image.RGBA
@@ -36,12 +36,13 @@ func (c *canvas) fill(b box, colour color.RGBA) {
 }
 
 // stroke draws lines within an area. A run too short to be seen as a line gets a dot, and so does
-// every spot if dotted.
-func (c *canvas) stroke(area box, runs [][]spot, thickness float64, dotted bool, colour color.RGBA) {
-	bounds := image.Rect(int(area.left), int(area.top), int(area.right), int(area.bottom)).Inset(-8)
+// every position if dotted.
+func (c *canvas) stroke(area box, runs [][]position, thickness float64, dotted bool, colour color.RGBA) {
+	const overhang = 8 // room for a dot on the area's border
+	bounds := image.Rect(int(area.left), int(area.top), int(area.right), int(area.bottom)).Inset(-overhang)
 	c.path.Reset(bounds.Dx(), bounds.Dy())
 	// Every shape winds the same way, so that overlaps add up and do not cancel.
-	polygon := func(corners ...spot) {
+	polygon := func(corners ...position) {
 		for i, s := range corners {
 			if x, y := float32(s.x)-float32(bounds.Min.X), float32(s.y)-float32(bounds.Min.Y); i == 0 {
 				c.path.MoveTo(x, y)
@@ -51,11 +52,11 @@ func (c *canvas) stroke(area box, runs [][]spot, thickness float64, dotted bool,
 		}
 		c.path.ClosePath()
 	}
-	disc := func(s spot, radius float64) {
-		var corners [12]spot
+	disc := func(s position, radius float64) {
+		var corners [12]position
 		for i := range corners {
 			sin, cos := math.Sincos(2 * math.Pi * float64(i) / float64(len(corners)))
-			corners[i] = spot{s.x + radius*cos, s.y + radius*sin}
+			corners[i] = position{s.x + radius*cos, s.y + radius*sin}
 		}
 		polygon(corners[:]...)
 	}
@@ -71,8 +72,8 @@ func (c *canvas) stroke(area box, runs [][]spot, thickness float64, dotted bool,
 			if length := math.Hypot(to.x-from.x, to.y-from.y); length > 0 {
 				// Each end overshoots a little, which closes the joints.
 				dx, dy := (to.x-from.x)/length*thickness/2, (to.y-from.y)/length*thickness/2
-				from, to = spot{from.x - dx/2, from.y - dy/2}, spot{to.x + dx/2, to.y + dy/2}
-				polygon(spot{from.x + dy, from.y - dx}, spot{to.x + dy, to.y - dx}, spot{to.x - dy, to.y + dx}, spot{from.x - dy, from.y + dx})
+				from, to = position{from.x - dx/2, from.y - dy/2}, position{to.x + dx/2, to.y + dy/2}
+				polygon(position{from.x + dy, from.y - dx}, position{to.x + dy, to.y - dx}, position{to.x - dy, to.y + dx}, position{from.x - dy, from.y + dx})
 			}
 		}
 	}

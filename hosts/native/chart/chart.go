@@ -14,15 +14,15 @@ import (
 
 // Sizes, in pixels.
 const (
-	width        = 1200
-	margin       = 36
-	edge         = 6
-	legendRow    = 24
-	legendRoom   = 340
-	swatch       = 12
-	noteHeight   = 26
-	titleHeight  = 64
-	periodHeight = 22
+	width           = 1200
+	margin          = 36
+	minTextInset    = 6
+	legendRowHeight = 24
+	maxLabelWidth   = 340
+	swatchSize      = 12
+	noteHeight      = 26
+	titleHeight     = 64
+	periodHeight    = 22
 )
 
 var (
@@ -103,7 +103,8 @@ func Draw(chart plot.Chart, fontPath string) (Picture, error) {
 // valueAxis starts at zero for bars, whose lengths must compare, and for lines that come near it.
 func valueAxis(panel plot.Panel, kind plot.Kind, count int) ([]plot.Tick, plot.Range) {
 	values := panel.Values()
-	if kind == plot.Bar || values.Low > 0 && values.Low < values.High/3 {
+	comesNearZero := values.Low > 0 && values.Low < values.High/3
+	if kind == plot.Bar || comesNearZero {
 		values = values.With(0)
 	}
 	ticks := plot.NumberTicks(values, count)

@@ -108,7 +108,7 @@ func TestOddValuesAreDrawn(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if bytes.Count(decoded.(*image.RGBA).Pix, []byte{palette[0].R, palette[0].G, palette[0].B}) <= swatch*swatch {
+			if bytes.Count(decoded.(*image.RGBA).Pix, []byte{palette[0].R, palette[0].G, palette[0].B}) <= swatchSize*swatchSize {
 				t.Errorf("%s of %v: only the legend has the series' colour", kind, c)
 			}
 		}

@@ -11,7 +11,7 @@ type legend struct {
 
 type legendEntry struct {
 	line
-	at     spot
+	at     position
 	colour color.RGBA
 }
 
@@ -23,32 +23,32 @@ func (d *drawing) newLegend(index int, room float64) legend {
 			first += len(before.Series)
 		}
 	}
-	l := legend{name: d.heading.fit(panel.Name, min(room, legendRoom))}
-	at := spot{0, legendRow / 2}
+	l := legend{name: d.heading.fit(panel.Name, min(room, maxLabelWidth))}
+	at := position{0, legendRowHeight / 2}
 	if l.name.width > 0 {
-		at.x = l.name.width + 2*swatch
+		at.x = l.name.width + 2*swatchSize
 	}
 	for i, series := range panel.Series {
 		name := series.Name
 		if len(series.Runs) == 0 {
 			name += " (no data)"
 		}
-		text := d.label.fit(name, min(room-2*swatch, legendRoom))
-		if at.x > 0 && at.x+1.5*swatch+text.width > room {
-			at = spot{0, at.y + legendRow}
+		text := d.label.fit(name, min(room-2*swatchSize, maxLabelWidth))
+		if at.x > 0 && at.x+1.5*swatchSize+text.width > room {
+			at = position{0, at.y + legendRowHeight}
 		}
 		l.entries = append(l.entries, legendEntry{text, at, palette[(first+i)%len(palette)]})
-		at.x += text.width + 3.25*swatch
+		at.x += text.width + 3.25*swatchSize
 	}
-	l.height = at.y + legendRow
+	l.height = at.y + legendRowHeight
 	return l
 }
 
 func (d *drawing) drawLegend(l legend, left, top float64) {
-	d.write(l.name, left, top+legendRow/2, fromLeft)
+	d.write(l.name, left, top+legendRowHeight/2, fromLeft)
 	for _, entry := range l.entries {
 		x, y := left+entry.at.x, top+entry.at.y
-		d.fill(box{x, y - swatch/2, x + swatch, y + swatch/2}, entry.colour)
-		d.write(entry.line, x+1.5*swatch, y, fromLeft)
+		d.fill(box{x, y - swatchSize/2, x + swatchSize, y + swatchSize/2}, entry.colour)
+		d.write(entry.line, x+1.5*swatchSize, y, fromLeft)
 	}
 }

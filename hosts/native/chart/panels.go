@@ -8,9 +8,12 @@ import (
 )
 
 const (
-	panelSpacing = 22
-	xAxisHeight  = 46
-	maxXTicks    = 12
+	panelSpacing   = 22
+	xAxisHeight    = 46
+	maxXTicks      = 12
+	minTicks       = 3
+	pixelsPerYTick = 45
+	minLabelGap    = 6
 	// Series of up to this many points show each one.
 	maxDotted = 40
 )
@@ -18,7 +21,7 @@ const (
 // drawPanels stacks the panels over one x axis.
 func (d *drawing) drawPanels(top float64) {
 	panels := d.chart.Panels
-	height := max(math.Round(500/math.Pow(float64(len(panels)), 0.7)), 110)
+	height := panelHeight(len(panels))
 	var legends []legend
 	var areas []box
 	left := 0.0
@@ -61,7 +64,13 @@ func (d *drawing) drawPanels(top float64) {
 	d.drawXAxis(areas[len(areas)-1], shown, xTicks)
 }
 
-func tickCount(height float64) int { return max(int(height/45), 3) }
+// panelHeight falls more slowly than the count rises, so that more panels make a taller picture.
+func panelHeight(count int) float64 {
+	const alone, least, shrinking = 500, 110, 0.7
+	return max(math.Round(alone/math.Pow(float64(count), shrinking)), least)
+}
+
+func tickCount(height float64) int { return max(int(height/pixelsPerYTick), minTicks) }
 
 // frame places points in a panel.
 type frame struct {
@@ -69,8 +78,8 @@ type frame struct {
 	x, y plot.Range
 }
 
-func (f frame) place(p plot.Point) spot {
-	return spot{f.area.x(f.x.Share(p.X)), f.area.y(f.y.Share(p.Y))}
+func (f frame) place(p plot.Point) position {
+	return position{f.area.x(f.x.Share(p.X)), f.area.y(f.y.Share(p.Y))}
 }
 
 func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
@@ -78,11 +87,11 @@ func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
 	for _, series := range panel.Series {
 		most = max(most, len(slices.Concat(series.Runs...)))
 	}
-	if most > width/2 {
+	if isDense := most > width/2; isDense {
 		thickness = 1.5
 	}
 	for i, series := range panel.Series {
-		runs := make([][]spot, len(series.Runs))
+		runs := make([][]position, len(series.Runs))
 		for r, run := range series.Runs {
 			for _, point := range run {
 				runs[r] = append(runs[r], f.place(point))
@@ -93,8 +102,8 @@ func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
 	}
 }
 
-// thinned keeps, of each column of pixels, the spots at which the line enters, turns furthest and leaves.
-func thinned(run []spot) (kept []spot) {
+// thinned keeps, of each column of pixels, the positions at which the line enters, turns furthest and leaves.
+func thinned(run []position) (kept []position) {
 	for start, end := 0, 0; start < len(run); start = end {
 		top, bottom := start, start
 		for ; end < len(run) && int(run[end].x) == int(run[start].x); end++ {
@@ -111,28 +120,29 @@ func thinned(run []spot) (kept []spot) {
 
 // drawColumns draws upright bars, side by side for the series of one x.
 func (d *drawing) drawColumns(f frame, panel plot.Panel, l legend, step float64) {
-	each := 0.8 * min(step/(f.x.High-f.x.Low), 0.2) * (f.area.right - f.area.left) / float64(len(panel.Series))
+	const shareOfStep, maxShareOfAxis = 0.8, 0.2
+	barWidth := shareOfStep * min(step/(f.x.High-f.x.Low), maxShareOfAxis) * (f.area.right - f.area.left) / float64(len(panel.Series))
 	for i, series := range panel.Series {
 		for _, point := range slices.Concat(series.Runs...) {
 			end, base := f.place(point), f.place(plot.Point{X: point.X})
-			left := end.x + (float64(i)-float64(len(panel.Series))/2)*each
-			d.fill(box{left, end.y, left + each, base.y}, l.entries[i].colour)
+			left := end.x + (float64(i)-float64(len(panel.Series))/2)*barWidth
+			d.fill(box{left, end.y, left + barWidth, base.y}, l.entries[i].colour)
 		}
 	}
 }
 
 func (d *drawing) drawXAxis(area box, shown plot.Range, ticks []plot.Tick) {
-	room := float64(legendRoom)
+	room := float64(maxLabelWidth)
 	if d.chart.X.Scale == plot.Labels && len(ticks) > 1 {
 		room = area.x(shown.Share(ticks[1].At)) - area.x(shown.Share(ticks[0].At)) - 8
 	}
-	free := math.Inf(-1)
+	freeFrom := math.Inf(-1)
 	for _, tick := range ticks {
 		x, label := area.x(shown.Share(tick.At)), d.small.fit(tick.Label, room)
-		if x-label.width/2 < free { // long numbers are written at every other mark
+		if x-label.width/2 < freeFrom { // long numbers are written at every other mark
 			continue
 		}
-		free = x + label.width/2 + 6
+		freeFrom = x + label.width/2 + minLabelGap
 		d.write(label, x, area.bottom+18, centred)
 		d.write(d.small.fit(tick.Detail, room), x, area.bottom+37, centred)
 	}

@@ -112,7 +112,7 @@ func (p *pen) fit(text string, room float64) line {
 
 func (p *pen) advance(r rune) float64 {
 	advance, _ := p.faceFor(r).GlyphAdvance(r)
-	return float64(advance) / 64
+	return float64(advance) / float64(fixed.I(1))
 }
 
 // The part of a line's width that lies left of the x at which it is drawn.
@@ -124,7 +124,7 @@ const (
 
 // write draws a line whose capitals are centred on y, and keeps it inside the picture.
 func (c *canvas) write(l line, x, y, anchor float64) {
-	x = max(min(x-anchor*l.width, width-l.width-edge), edge)
+	x = max(min(x-anchor*l.width, width-l.width-minTextInset), minTextInset)
 	baseline := fixed.I(int(y)) + l.pen.faces[0].Metrics().CapHeight/2
 	drawer := font.Drawer{Dst: c.image, Src: image.NewUniform(l.pen.colour), Dot: fixed.P(int(x), baseline.Round())}
 	for _, r := range l.runes {

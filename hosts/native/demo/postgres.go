@@ -26,6 +26,9 @@ const (
 	startTimeout = 2 * time.Minute
 	stopTimeout  = 30 * time.Second
 	portAttempts = 3
+
+	// Of PostgreSQL's signals, the first writes out what was committed, and the second does not.
+	fastShutdown, immediateShutdown = "INT", "QUIT"
 )
 
 // MetersSQL creates and fills the tables customers, meters and readings.
@@ -100,7 +103,7 @@ func (p *Postgres) Restart(ctx context.Context) error {
 	if p.removed {
 		return errors.New("restart PostgreSQL: it has been stopped")
 	}
-	p.halt("INT") // a fast shutdown, which writes out what was committed
+	p.halt(fastShutdown)
 	return p.launch(ctx)
 }
 
@@ -108,7 +111,7 @@ func (p *Postgres) Restart(ctx context.Context) error {
 func (p *Postgres) Stop() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.halt("QUIT")
+	p.halt(immediateShutdown)
 	p.removed = true
 	return os.RemoveAll(p.dir)
 }

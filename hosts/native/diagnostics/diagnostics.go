@@ -69,8 +69,8 @@ func ReadSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPl
 		rows, err := queryInShare(ctx, tenant, probe, len(probes)-i)
 		answer := metrics.Answer{Rows: rows.Values}
 		// Without the role, statements, sessions and jobs are silently only the user's own.
-		partial := !access.Monitor && (access.Dialect == sqltext.KWDB || probe.Check == "long_statements")
-		if database.IsForbidden(err) || err == nil && partial {
+		seesOnlyOwn := !access.Monitor && (access.Dialect == sqltext.KWDB || probe.Check == "long_statements")
+		if database.IsForbidden(err) || err == nil && seesOnlyOwn {
 			answer.Failure = "only the " + MonitorRole(access.Dialect) + " role sees all of this. " + GrantAdvice(tenant, access.Dialect)
 		} else if err != nil {
 			answer.Failure = err.Error()

@@ -17,8 +17,8 @@ const (
 	// answerWithin is how long a health check waits: in an outage most requests hang, and the answer is wanted most.
 	answerWithin  = 8 * time.Second
 	engineTimeout = 2 * time.Second
-	// lastChance is what the other requests still get once the quorum is known to be lost.
-	lastChance = 500 * time.Millisecond
+	// graceWithoutQuorum is what the other requests still get once the quorum is known to be lost.
+	graceWithoutQuorum = 500 * time.Millisecond
 )
 
 var errNoQuorum = errors.New("the cluster has lost its quorum")
@@ -40,12 +40,12 @@ func AdminOf(ctx context.Context, admins *admin.Clients, tenant *database.Tenant
 func Gather(ctx context.Context, plan metrics.HealthPlan, tenant *database.Tenant, adminAPI func(context.Context) (*admin.Client, error)) metrics.Evidence {
 	wait := answerWithin
 	if deadline, ok := ctx.Deadline(); ok {
-		wait = min(wait, time.Until(deadline)*9/10)
+		wait = min(wait, time.Until(deadline)*9/10) // the last tenth is for the answer
 	}
 	errLate := fmt.Errorf("no answer in %s", wait.Round(100*time.Millisecond))
-	patient, giveUp := context.WithCancelCause(ctx)
+	untilGivenUp, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	prompt, cancel := context.WithTimeoutCause(patient, wait, errLate)
+	untilLate, cancel := context.WithTimeoutCause(untilGivenUp, wait, errLate)
 	defer cancel()
 
 	var e metrics.Evidence // each reader fills in fields of its own
@@ -53,22 +53,25 @@ func Gather(ctx context.Context, plan metrics.HealthPlan, tenant *database.Tenan
 	readers.Go(func() {
 		if tenant == nil {
 			e.SQLFailure = database.ErrNoTenant.Error()
-		} else if ReadSQL(prompt, tenant, plan, &e); e.Down && prompt.Err() != nil && e.Answers == nil {
+			return
+		}
+		ReadSQL(untilLate, tenant, plan, &e)
+		if neverAnswered := e.Down && e.Answers == nil; neverAnswered && untilLate.Err() != nil {
 			e.SQLFailure = "SQL hangs: " + e.SQLFailure
 		}
 	})
-	client, err := adminAPI(prompt)
+	client, err := adminAPI(untilLate)
 	if err == nil {
 		readers.Go(func() {
-			e.Survey = client.Survey(prompt)
+			e.Survey = client.Survey(untilLate)
 			switch {
 			case e.HasLostQuorum():
-				time.AfterFunc(lastChance, func() { giveUp(errNoQuorum) })
+				time.AfterFunc(graceWithoutQuorum, func() { giveUp(errNoQuorum) })
 			case e.ShowsOutage() || !plan.HasTail(): // only a long window of a sound cluster is worth a longer wait
-				context.AfterFunc(prompt, func() { giveUp(errLate) })
+				context.AfterFunc(untilLate, func() { giveUp(errLate) })
 			}
 		})
-		err = ReadMetrics(patient, client, plan, &e)
+		err = ReadMetrics(untilGivenUp, client, plan, &e)
 	}
 	if err != nil {
 		e.MetricsFailure = err.Error()

@@ -91,7 +91,7 @@ func (p *Policy) Admit(host, port string) error {
 func (p *Policy) Resolve(ctx context.Context, host string) ([]string, error) {
 	addresses, err := p.Lookup(ctx, host)
 	for _, address := range addresses {
-		if isLinkLocal(address) && !p.listsOnAnyPort(host) && !p.listsOnAnyPort(address) {
+		if isLinkLocalOrMetadata(address) && !p.listsOnAnyPort(host) && !p.listsOnAnyPort(address) {
 			return nil, fmt.Errorf("%w %.100s: a link-local or cloud metadata address must be listed in --allow-db-host", ErrRefused, host)
 		}
 	}
@@ -102,11 +102,17 @@ func (p *Policy) listsOnAnyPort(host string) bool {
 	return slices.ContainsFunc(p.allowed, func(e entry) bool { return p.Lists(host, e.port) })
 }
 
-// isLinkLocal also counts the metadata services that are outside that range: Alibaba Cloud's, and AWS's on IPv6.
-func isLinkLocal(text string) bool {
+// These metadata services are outside the link-local range.
+const (
+	alibabaMetadata = "100.100.100.200"
+	awsMetadataIPv6 = "fd00:ec2::254"
+)
+
+// isLinkLocalOrMetadata fails closed: it is true of what is no address.
+func isLinkLocalOrMetadata(text string) bool {
 	text = canonical(text)
 	address, err := netip.ParseAddr(text)
-	return err != nil || address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || text == "100.100.100.200" || text == "fd00:ec2::254"
+	return err != nil || address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || text == alibabaMetadata || text == awsMetadataIPv6
 }
 
 // DialChecked connects to a caller's address through Resolve.

@@ -11,6 +11,8 @@ import (
 // FormatVersion is the "version" of every line of a File.
 const FormatVersion = 1
 
+const ownerOnly = 0o600
+
 // File is an audit log of JSON lines, with statements whole.
 type File struct {
 	mu   sync.Mutex
@@ -19,13 +21,13 @@ type File struct {
 
 // OpenFile opens path for appending, and makes it private.
 func OpenFile(path string) (*File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, ownerOnly)
 	if err != nil {
 		return nil, fmt.Errorf("--history-file: %w", err)
 	}
 	info, err := file.Stat()
 	if err == nil && info.Mode().IsRegular() {
-		err = file.Chmod(0o600)
+		err = file.Chmod(ownerOnly)
 	}
 	if err != nil {
 		_ = file.Close()

@@ -52,7 +52,7 @@ type Entry struct {
 	Error      string  `json:"error,omitempty"`
 }
 
-type kept struct {
+type tenantEntry struct {
 	tenant string
 	Entry
 }
@@ -60,7 +60,7 @@ type kept struct {
 // Log is the latest calls of all tenants.
 type Log struct {
 	mu     sync.Mutex
-	ring   []kept
+	ring   []tenantEntry
 	oldest int
 	lastID int64
 }
@@ -83,9 +83,9 @@ func (l *Log) Add(tenant string, e Entry) int64 {
 	l.lastID = max(l.lastID+1, time.Now().UnixMicro())
 	e.ID = l.lastID
 	if len(l.ring) < maxEntries {
-		l.ring = append(l.ring, kept{tenant, e})
+		l.ring = append(l.ring, tenantEntry{tenant, e})
 	} else {
-		l.ring[l.oldest], l.oldest = kept{tenant, e}, (l.oldest+1)%maxEntries
+		l.ring[l.oldest], l.oldest = tenantEntry{tenant, e}, (l.oldest+1)%maxEntries
 	}
 	return e.ID
 }
@@ -109,7 +109,9 @@ func (l *Log) Find(tenant string, f Filter) []Entry {
 	l.mu.Unlock()
 	search := strings.ToLower(strings.TrimSpace(f.Search))
 	return slices.DeleteFunc(found, func(e Entry) bool {
-		return f.FailedOnly && (e.Outcome == OK || e.Outcome == Asked) || search != "" && !e.mentions(search)
+		failed := e.Outcome != OK && e.Outcome != Asked
+		matches := search == "" || e.mentions(search)
+		return !matches || f.FailedOnly && !failed
 	})
 }
 

@@ -56,13 +56,13 @@ func (s *Server) addResources() {
 			mcp.WithTemplateDescription(r.description), mcp.WithTemplateMIMEType(jsonType))
 		s.MCP.AddResourceTemplate(template, s.readResource)
 	}
-	s.MCP.GetHooks().AddBeforeReadResource(reroute)
+	s.MCP.GetHooks().AddBeforeReadResource(bypassTemplates)
 	s.MCP.GetHooks().AddAfterListResources(s.listResources)
 }
 
-// reroute takes every read past mcp-go's template matching, which refuses raw Chinese, $, : and a
+// bypassTemplates takes every read past mcp-go's template matching, which refuses raw Chinese, $, : and a
 // trailing slash, splits at commas, and does not say which URI it missed.
-func reroute(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
+func bypassTemplates(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
 	request.Params.URI, request.Params.Arguments = productURI, map[string]any{"uri": request.Params.URI}
 }
 
@@ -71,8 +71,9 @@ func (s *Server) resourceText(ctx context.Context, uri string) ([]byte, error) {
 		return nil, catalog.NotFoundError(fmt.Sprintf("there is no such resource: a URI has %d bytes at most", maxURIBytes))
 	}
 	for _, r := range allResources() {
-		name, ok := strings.CutPrefix(uri, r.uri)
-		if name = strings.TrimSuffix(name, "/"); !ok || name != "" && r.variable == "" {
+		name, hasPrefix := strings.CutPrefix(uri, r.uri)
+		name = strings.TrimSuffix(name, "/")
+		if isTemplate := r.variable != ""; !hasPrefix || name != "" && !isTemplate {
 			continue
 		}
 		if decoded, err := url.PathUnescape(name); err == nil {

@@ -23,10 +23,11 @@ func (api API) WithHistory(ctx context.Context, stores []storage.Store) (members
 	err = api.Err
 	for _, store := range stores {
 		at := slices.IndexFunc(api.Nodes, func(n metrics.Node) bool { return n.ID == store.Node })
-		if api.Err == nil && at < 0 {
+		if isDecommissioned := api.Err == nil && at < 0; isDecommissioned {
 			continue
 		}
-		if store.Down = at >= 0 && api.Nodes[at].IsDown(); err == nil && !store.Down {
+		store.Down = at >= 0 && api.Nodes[at].IsDown()
+		if err == nil && !store.Down {
 			err = api.readHistory(ctx, &store, storage.HistoryWindow(api.Now))
 			if finer, isYoung := store.FinerWindow(api.Now); err == nil && isYoung {
 				err = api.readHistory(ctx, &store, finer)

@@ -14,19 +14,19 @@ import (
 )
 
 const (
-	// longestStep bounds each kind of reading, so that a frozen node or a huge table leaves time for the rest.
-	longestStep = 8 * time.Second
-	// longestLook bounds the search for one table's oldest row.
-	longestLook = 3 * time.Second
+	// stepTimeout bounds each kind of reading, so that a frozen node or a huge table leaves time for the rest.
+	stepTimeout = 8 * time.Second
+	// oldestRowTimeout bounds the search for one table's oldest row.
+	oldestRowTimeout = 3 * time.Second
 
 	maxReasonBytes = 300
 )
 
 var errSlow = errors.New("the database did not answer in time")
 
-// step takes longestStep, or half of the call's remaining time if that is less.
-func step(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := longestStep
+// withStepTimeout gives stepTimeout, or half of the call's remaining time if that is less.
+func withStepTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := stepTimeout
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/2)
 	}
@@ -45,8 +45,8 @@ func query(ctx context.Context, tenant *database.Tenant, sql string, params ...s
 	return rows.Values, err
 }
 
-// missing is a sentence for Evidence.Missing, or none if err is nil.
-func missing(what string, err error) []string {
+// noteMissing is a sentence for Evidence.Missing, or none if err is nil.
+func noteMissing(what string, err error) []string {
 	if err == nil {
 		return nil
 	}
@@ -55,7 +55,7 @@ func missing(what string, err error) []string {
 
 // readOldestRows looks only at the tables that will be listed.
 func readOldestRows(ctx context.Context, tenant *database.Tenant, tables []*storage.Table) []string {
-	ctx, cancel := step(ctx)
+	ctx, cancel := withStepTimeout(ctx)
 	defer cancel()
 	var failed []string
 	var failure error
@@ -68,7 +68,7 @@ func readOldestRows(ctx context.Context, tenant *database.Tenant, tables []*stor
 		if !t.TimeSeries {
 			sql = "SELECT min(" + sqltext.QuoteName(t.TimeColumn) + ") FROM " + t.Path()
 		}
-		look, cancel := context.WithTimeoutCause(ctx, longestLook, errSlow)
+		look, cancel := context.WithTimeoutCause(ctx, oldestRowTimeout, errSlow)
 		rows, err := query(look, tenant, sql)
 		cancel()
 		if t.LookedAt = err == nil; err != nil {
@@ -77,5 +77,5 @@ func readOldestRows(ctx context.Context, tenant *database.Tenant, tables []*stor
 			t.Oldest = rows[0][0]
 		}
 	}
-	return missing("The oldest row of "+result.Cut(strings.Join(failed, ", "), maxReasonBytes), failure)
+	return noteMissing("The oldest row of "+result.Cut(strings.Join(failed, ", "), maxReasonBytes), failure)
 }

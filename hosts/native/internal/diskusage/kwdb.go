@@ -31,23 +31,23 @@ const storesSQL = `SELECT node_id, store_id, capacity, available, used, updated_
 FROM kwdb_internal.kv_store_status JOIN kwdb_internal.kv_node_status USING (node_id) ORDER BY store_id`
 
 // OfKWDB reads the stores, and the tables of one database or, for "", of all. It fails only if it can list neither.
-func OfKWDB(ctx context.Context, found *catalog.Catalog, session cluster.Session, openAPI func() cluster.API, databaseName string) (storage.Evidence, error) {
+func OfKWDB(ctx context.Context, cat *catalog.Catalog, session cluster.Session, openAPI func() cluster.API, databaseName string) (storage.Evidence, error) {
 	e := storage.Evidence{Now: session.Now, Dialect: sqltext.KWDB, WholeCluster: session.IsAdmin && databaseName == ""}
 	var missingOfStores []string
 	var readingStores sync.WaitGroup
-	readingStores.Go(func() { e.Stores, missingOfStores = readStores(ctx, found.Tenant, openAPI()) })
+	readingStores.Go(func() { e.Stores, missingOfStores = readStores(ctx, cat.Tenant, openAPI()) })
 
-	all, err := listTables(ctx, found.Tenant, databaseName)
+	all, err := listTables(ctx, cat.Tenant, databaseName)
 	e.Tables = slices.DeleteFunc(slices.Clone(all), func(t *storage.Table) bool { return databaseName != "" && t.Database != databaseName })
-	e.Missing = missing("The tables", err)
+	e.Missing = noteMissing("The tables", err)
 	if !session.IsAdmin {
 		e.Missing = append(e.Missing, "Any tables on which this user has no privilege.")
 	}
 	if slices.ContainsFunc(e.Tables, func(t *storage.Table) bool { return !t.TimeSeries }) {
-		e.Missing = append(e.Missing, missing("The sizes of relational tables", measureRelational(ctx, found.Tenant, session, all))...)
+		e.Missing = append(e.Missing, noteMissing("The sizes of relational tables", measureRelational(ctx, cat.Tenant, session, all))...)
 	}
-	e.Missing = append(e.Missing, measureTimeSeries(ctx, found, e.Tables)...)
-	e.Missing = append(e.Missing, readOldestRows(ctx, found.Tenant, e.Tables)...)
+	e.Missing = append(e.Missing, measureTimeSeries(ctx, cat, e.Tables)...)
+	e.Missing = append(e.Missing, readOldestRows(ctx, cat.Tenant, e.Tables)...)
 
 	readingStores.Wait()
 	e.Missing = append(missingOfStores, e.Missing...)
@@ -58,7 +58,7 @@ func OfKWDB(ctx context.Context, found *catalog.Catalog, session cluster.Session
 }
 
 func listTables(ctx context.Context, tenant *database.Tenant, databaseName string) ([]*storage.Table, error) {
-	ctx, cancel := step(ctx)
+	ctx, cancel := withStepTimeout(ctx)
 	defer cancel()
 	rows, err := query(ctx, tenant, kwdbTablesSQL, databaseName)
 	tables := make([]*storage.Table, len(rows))
@@ -79,19 +79,19 @@ func listTables(ctx context.Context, tenant *database.Tenant, databaseName strin
 
 // readStores prefers the admin API, which tells any user, to SQL, which tells only an administrator.
 func readStores(ctx context.Context, tenant *database.Tenant, api cluster.API) ([]storage.Store, []string) {
-	ctx, cancel := step(ctx)
+	ctx, cancel := withStepTimeout(ctx)
 	defer cancel()
 	stores, err := api.Stores(ctx)
 	if err != nil && api.IsAdmin {
 		stores, err = storesBySQL(ctx, tenant)
 	}
 	if err != nil && api.Err != nil && !api.IsAdmin {
-		return nil, missing("The stores, which need the admin role or the admin API", err)
+		return nil, noteMissing("The stores, which need the admin role or the admin API", err)
 	} else if err != nil {
-		return nil, append(missing("The stores", err), downNodes(api)...)
+		return nil, append(noteMissing("The stores", err), downNodes(api)...)
 	}
 	stores, err = api.WithHistory(ctx, stores)
-	return stores, missing("Growth", err)
+	return stores, noteMissing("Growth", err)
 }
 
 // downNodes names the likely cause when KWDB does not answer: it waits for a frozen node.

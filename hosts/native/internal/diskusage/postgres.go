@@ -54,7 +54,7 @@ func OfPostgres(ctx context.Context, tenant *database.Tenant) (storage.Evidence,
 	if err == nil {
 		e.DatabaseBytes, err = strconv.ParseInt(size.Value(), 10, 64)
 	}
-	e.Missing = append(e.Missing, missing("The database's size", err)...)
+	e.Missing = append(e.Missing, noteMissing("The database's size", err)...)
 	e.Missing = append(e.Missing, readOldestRows(ctx, tenant, e.Tables)...)
 	return e, nil
 }

@@ -18,7 +18,7 @@ func measureRelational(ctx context.Context, tenant *database.Tenant, session clu
 	if !session.IsAdmin {
 		return errors.New("they need the admin role")
 	}
-	ctx, cancel := step(ctx)
+	ctx, cancel := withStepTimeout(ctx)
 	defer cancel()
 	rows, err := query(ctx, tenant, `SELECT start_pretty, end_pretty, encode(start_key, 'hex'), array_length(replicas, 1)
 FROM kwdb_internal.ranges_no_leases LIMIT ALL`)

@@ -18,30 +18,30 @@ import (
 )
 
 const (
-	// tablesAStatement is small, since KWDB's time for each table grows with the statement.
-	tablesAStatement = 10
-	connections      = 4
-	tablesARound     = connections * tablesAStatement
+	// tablesPerStatement is small, since KWDB's time for each table grows with the statement.
+	tablesPerStatement = 10
+	connections        = 4
+	tablesPerRound     = connections * tablesPerStatement
 )
 
 // measureTimeSeries costs KWDB some milliseconds a table. With many, each database's total says which can be passed over.
-func measureTimeSeries(ctx context.Context, found *catalog.Catalog, all []*storage.Table) []string {
+func measureTimeSeries(ctx context.Context, cat *catalog.Catalog, all []*storage.Table) []string {
 	tables := slices.DeleteFunc(slices.Clone(all), func(t *storage.Table) bool { return !t.TimeSeries })
-	if len(tables) > 0 && !found.Release().Has(release.Distribution) {
+	if len(tables) > 0 && !cat.Release().Has(release.Distribution) {
 		return []string{"The sizes of time-series tables: this version of KWDB does not give them, so those listed may not be the largest."}
 	}
-	ctx, cancel := step(ctx)
+	ctx, cancel := withStepTimeout(ctx)
 	defer cancel()
 	survey := storage.NewSurvey(all)
-	if len(tables) > tablesARound {
-		readTotals(ctx, found.Tenant, survey)
+	if len(tables) > tablesPerRound {
+		readTotals(ctx, cat.Tenant, survey)
 	}
 	var failure error
-	for round := survey.Next(tablesARound); len(round) > 0 && ctx.Err() == nil; round = survey.Next(tablesARound) {
-		failure = cmp.Or(failure, measureRound(ctx, found.Tenant, round))
+	for round := survey.Next(tablesPerRound); len(round) > 0 && ctx.Err() == nil; round = survey.Next(tablesPerRound) {
+		failure = cmp.Or(failure, measureRound(ctx, cat.Tenant, round))
 	}
 	if left := survey.Unmeasured(); left > 0 {
-		return missing(fmt.Sprintf("The sizes of %d of %d time-series tables, so those listed may not be the largest", left, len(tables)),
+		return noteMissing(fmt.Sprintf("The sizes of %d of %d time-series tables, so those listed may not be the largest", left, len(tables)),
 			cmp.Or(failure, context.Cause(ctx), errors.New("no node gave them")))
 	}
 	return nil
@@ -60,7 +60,7 @@ func readTotals(ctx context.Context, tenant *database.Tenant, survey *storage.Su
 }
 
 func measureRound(ctx context.Context, tenant *database.Tenant, tables []*storage.Table) error {
-	batches := slices.Collect(slices.Chunk(tables, tablesAStatement))
+	batches := slices.Collect(slices.Chunk(tables, tablesPerStatement))
 	failures := make([]error, len(batches))
 	var measuring sync.WaitGroup
 	for i, batch := range batches {

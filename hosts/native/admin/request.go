@@ -20,7 +20,7 @@ import (
 const (
 	maxReplyBytes = 8 << 20
 
-	whereItIs = "Give the node's --http-addr, not its SQL port, with --admin-base-url or X-Admin-Base-URL"
+	addressAdvice = "Give the node's --http-addr, not its SQL port, with --admin-base-url or X-Admin-Base-URL"
 )
 
 var (
@@ -43,14 +43,14 @@ func (a answer) isUnavailable() bool {
 }
 
 func (a answer) unavailable() error {
-	return unreachable{fmt.Errorf("it answered HTTP %d. Check that the node is running", a.status)}
+	return unreachableError{fmt.Errorf("it answered HTTP %d. Check that the node is running", a.status)}
 }
 
-// post is a GET when there is no body.
-func (h *host) post(ctx context.Context, route string, body []byte, authorize func(*http.Request)) (answer, error) {
+// request is a POST, or a GET when there is no body. It follows a redirect to HTTPS on the same host.
+func (h *host) request(ctx context.Context, route string, body []byte, authorize func(*http.Request)) (answer, error) {
 	base := *h.base.Load()
 	a, err := h.send(ctx, address(base, route), body, authorize)
-	if to := a.redirect; to != nil && base.Scheme == "http" && to.Scheme == "https" && egress.SameHost(to.Hostname(), base.Hostname()) {
+	if to := a.redirect; to != nil && isUpgradeToHTTPS(base, *to) {
 		base.Scheme, base.Host = to.Scheme, to.Host
 		if a, err = h.send(ctx, address(base, route), body, authorize); err == nil {
 			h.base.Store(&base)
@@ -60,7 +60,11 @@ func (h *host) post(ctx context.Context, route string, body []byte, authorize fu
 		return a, fmt.Errorf("it redirects to %s://%.100s, and only a redirect to HTTPS on the same host is followed. "+
 			"If that is KWDB, give it with --admin-base-url", a.redirect.Scheme, a.redirect.Host)
 	}
-	return a, explain(ctx, err)
+	return a, withAdvice(ctx, err)
+}
+
+func isUpgradeToHTTPS(from, to url.URL) bool {
+	return from.Scheme == "http" && to.Scheme == "https" && egress.SameHost(to.Hostname(), from.Hostname())
 }
 
 func address(base url.URL, route string) *url.URL {
@@ -91,7 +95,7 @@ func (h *host) send(ctx context.Context, to *url.URL, body []byte, authorize fun
 	}
 	a := answer{status: response.StatusCode}
 	a.date, _ = http.ParseTime(response.Header.Get("Date"))
-	if a.status/100 == 3 {
+	if isRedirect := a.status/100 == 3; isRedirect {
 		a.redirect, err = response.Location()
 		return a, err
 	}
@@ -106,22 +110,22 @@ func (h *host) send(ctx context.Context, to *url.URL, body []byte, authorize fun
 	return a, err
 }
 
-func explain(ctx context.Context, err error) error {
+func withAdvice(ctx context.Context, err error) error {
 	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	_, network := errors.AsType[net.Error](err)
 	switch {
 	case err == nil, errors.Is(err, errOwnPort), errors.Is(err, errTooLarge), errors.Is(err, egress.ErrRefused):
 		return err
 	case ctx.Err() != nil:
-		return unreachable{fmt.Errorf("%w: a node is frozen or overloaded, the cluster has lost its quorum, or a firewall drops the admin port. "+
+		return unreachableError{fmt.Errorf("%w: a node is frozen or overloaded, the cluster has lost its quorum, or a firewall drops the admin port. "+
 			"check-health tells which", context.Cause(ctx))}
 	case unverified || strings.Contains(err.Error(), "x509"):
 		return fmt.Errorf("%w. Name the cluster's CA with sslrootcert, and use a host that its certificate lists", err)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return errors.New("it does not speak HTTPS; give an http:// address with --admin-base-url")
 	case network:
-		return unreachable{fmt.Errorf("it cannot be reached (%w). Check that the node is running. %s", err, whereItIs)}
+		return unreachableError{fmt.Errorf("it cannot be reached (%w). Check that the node is running. %s", err, addressAdvice)}
 	}
 	// Go's error would quote whatever another kind of service sent.
-	return unreachable{errors.New("it does not answer in HTTP. " + whereItIs)}
+	return unreachableError{errors.New("it does not answer in HTTP. " + addressAdvice)}
 }
