@@ -39,14 +39,18 @@ type HTTPOptions struct {
 }
 
 type httpLimits struct {
-	sessions, streams                  int
-	postBytes                          int64
-	sessionIdle, read, write, shutdown time.Duration
+	sessions, streams int
+	postBytes         int64
+	sessionIdle       time.Duration
+	read, write       time.Duration // for a request to arrive, and for the client to take one write
+	drain             time.Duration // for the rest of a refused request's body
+	shutdown          time.Duration // for running calls to finish
 }
 
 var defaultLimits = httpLimits{
 	sessions: 4096, streams: 1024, postBytes: 192 << 20,
-	sessionIdle: 24 * time.Hour, read: time.Minute, write: 30 * time.Second, shutdown: 10 * time.Second,
+	sessionIdle: 24 * time.Hour, read: time.Minute, write: 30 * time.Second,
+	drain: 5 * time.Second, shutdown: 10 * time.Second,
 }
 
 // Listen opens the server's port.
@@ -89,7 +93,7 @@ func serveHTTP(ctx context.Context, s *server.MCPServer, l net.Listener, o HTTPO
 	}
 	// ReadTimeout ends with the request's body, so streams outlive it. WriteTimeout would not: see deadlineWriter.
 	srv := &http.Server{
-		Handler:           handler,
+		Handler:           drainUnreadBodies(handler, limits.drain),
 		TLSConfig:         tlsConfig,
 		BaseContext:       func(net.Listener) context.Context { return calls },
 		ReadHeaderTimeout: 10 * time.Second,

@@ -6,7 +6,6 @@ import (
 	"encoding/pem"
 	"io"
 	"net"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -158,9 +157,6 @@ func TestStreamsAreCappedAndOutliveTimeouts(t *testing.T) {
 
 func TestTooManyRequestsAtOnceAreRefused(t *testing.T) {
 	h := startHTTP(t, HTTPOptions{}, func(l *httpLimits) { l.postBytes = 3 * postOverhead })
-	// Without keep-alive, net/http closes on the unread body, and the reset races with the 503.
-	h.client = &http.Client{Transport: &http.Transport{}}
-	t.Cleanup(h.client.CloseIdleConnections)
 	h.post(503, "/mcp", strings.Repeat(" ", 2*postOverhead)+initialize)
 	h.post(200, "/mcp", strings.Repeat(" ", postOverhead)+initialize)
 	h.post(200, "/mcp", strings.Repeat(" ", postOverhead)+initialize)
