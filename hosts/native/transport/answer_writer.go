@@ -5,12 +5,19 @@ import (
 	"net/http"
 )
 
-// answerWriter carries what mcp-go writes for one POST. It shortens errors, and notes whether the
+// answerWriter carries what mcp-go writes for one request. It shortens errors, and notes whether the
 // client was still there.
 type answerWriter struct {
 	http.ResponseWriter
 	connection context.Context
 	lost       bool
+}
+
+func (w *answerWriter) WriteHeader(status int) {
+	if isEventStream(w.Header()) {
+		declareEventStream(w.Header()) // mcp-go sets only some of its headers
+	}
+	w.ResponseWriter.WriteHeader(status)
 }
 
 // Write looks at the connection first, because a client that has its answer may hang up at once.

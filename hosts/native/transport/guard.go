@@ -35,7 +35,7 @@ func newGuard(allowOrigins []string, publicHost string) (guard, error) {
 // admit reports whether r should be served. It answers refusals and CORS preflights itself.
 func (g guard) admit(w http.ResponseWriter, r *http.Request) bool {
 	if !g.allowsHost(r) {
-		http.Error(w, "forbidden: the Host header does not name this machine", http.StatusForbidden)
+		http.Error(w, explainRefusedHost(r), http.StatusForbidden)
 		return false
 	}
 	header := w.Header()
@@ -67,6 +67,15 @@ func (g guard) allowsHost(r *http.Request) bool {
 	}
 	host := (&url.URL{Host: r.Host}).Hostname()
 	return IsLoopback(host) || host == "0.0.0.0" || host == "::" || host != "" && strings.EqualFold(host, g.publicHost)
+}
+
+func explainRefusedHost(r *http.Request) string {
+	address := url.URL{Scheme: "http", Host: r.Host}
+	if r.TLS != nil {
+		address.Scheme = "https"
+	}
+	return "forbidden: the Host header does not name this machine. If it is a name by which your clients reach the server, " +
+		"as from a container or through a proxy, start the server with BASE_URL=" + address.String()
 }
 
 // parseOrigin returns a URL's origin as a browser spells it, and its host name. Both are empty if it has none.

@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"io"
 	"net"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -62,6 +63,39 @@ func TestOriginAndHost(t *testing.T) {
 	}
 }
 
+func TestRefusedHostIsToldACureThatWorks(t *testing.T) {
+	const host = "host.docker.internal:8080"
+	for _, sse := range []bool{false, true} {
+		method, path := "POST", "/mcp"
+		if sse {
+			method, path = "GET", "/sse"
+		}
+		_, body := startHTTP(t, HTTPOptions{SSE: sse}).expect(403, method, path, initialize, "Host", host)
+		_, cure, _ := strings.Cut(await(t, lines(body)), "BASE_URL=")
+		contains(t, cure, "http://"+host)
+		cured := startHTTP(t, HTTPOptions{SSE: sse, BaseURL: cure})
+		cured.expect(200, method, path, initialize, "Host", host)
+		cured.expect(200, method, path, initialize)
+		cured.expect(403, method, path, initialize, "Host", "other.example")
+	}
+}
+
+func TestEventStreamsAskProxiesNotToBuffer(t *testing.T) {
+	h := startHTTP(t, HTTPOptions{})
+	session := h.newSession()
+	streams := map[string]http.Header{}
+	streams["a question"], _ = h.expect(200, "POST", "/mcp", callTool(1, "ask"), session...)
+	streams["progress"], _ = h.expect(200, "POST", "/mcp", callTool(1, "progress", modernMeta), modernHeaders("tools/call", "progress")...)
+	streams["a subscription"], _ = h.expect(200, "POST", "/mcp", listen, modernHeaders("subscriptions/listen", "")...)
+	streams["GET /mcp"], _ = h.expect(200, "GET", "/mcp", "", session...)
+	streams["GET /sse"], _ = startHTTP(t, HTTPOptions{SSE: true}).expect(200, "GET", "/sse", "")
+	for name, header := range streams {
+		if !isEventStream(header) || header.Get("X-Accel-Buffering") != "no" {
+			t.Errorf("%s: got %v", name, header)
+		}
+	}
+}
+
 func TestHTTPRefusesBadMessages(t *testing.T) {
 	sse := startHTTP(t, HTTPOptions{SSE: true})
 	endpoint, _, _ := sse.openSSE()
@@ -84,6 +118,14 @@ func TestUnknownSessionIs404(t *testing.T) {
 		}
 	}
 	h.post(200, "/mcp", callTool(1, "tenant", modernMeta), append(modernHeaders("tools/call", "tenant"), deleted...)...)
+}
+
+func TestInitializeWithAStaleSessionStartsANewOne(t *testing.T) {
+	h := startHTTP(t, HTTPOptions{})
+	stale := startHTTP(t, HTTPOptions{}).newSession()
+	header, _ := h.expect(200, "POST", "/mcp", initialize, stale...)
+	contains(t, h.post(200, "/mcp", callTool(1, "client"), mcp.HeaderSessionID, header.Get(mcp.HeaderSessionID)), "tester 2025-11-25 true")
+	h.post(404, "/mcp", ping, stale...)
 }
 
 func TestLeastRecentlyUsedSessionIsEvicted(t *testing.T) {

@@ -22,9 +22,6 @@ var (
 	encoders   = sync.Pool{New: func() any { return new(encoder) }}
 )
 
-// framing is the text around each message on a stream.
-type framing struct{ prefix, suffix string }
-
 // peer is the session of one client that has a stream to itself: stdio, or SSE.
 type peer struct {
 	clientState

@@ -34,14 +34,12 @@ func (w flushWriter) Write(b []byte) (int, error) {
 }
 
 func (s *sseServer) stream(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-cache")
-	w.Header().Set("X-Accel-Buffering", "no")
+	declareEventStream(w.Header())
 	if r.Method == http.MethodHead || !s.streams.take(w) {
 		return
 	}
 	defer s.streams.release()
-	p, err := newPeer(r.Context(), s.life, s.server, flushWriter{w}, framing{"event: message\ndata: ", "\n\n"})
+	p, err := newPeer(r.Context(), s.life, s.server, flushWriter{w}, eventFraming)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

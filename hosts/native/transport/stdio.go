@@ -18,7 +18,7 @@ import (
 // If out breaks, it finishes the writes that have begun.
 // When ctx ends it cancels the calls and returns nil, leaving behind a read of in that may still be blocked.
 func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.Writer) error {
-	p, err := newPeer(ctx, ctx, s, out, framing{suffix: "\n"})
+	p, err := newPeer(ctx, ctx, s, out, lineFraming)
 	if err != nil {
 		return err
 	}

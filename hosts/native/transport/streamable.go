@@ -48,38 +48,38 @@ func newStreamable(serving, life context.Context, s *server.MCPServer, o HTTPOpt
 }
 
 func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
-	listenUntil := h.serving
-	modern := mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
-	if modern {
-		r.Header.Del(mcp.HeaderSessionID) // the revision has no sessions, and has a server ignore the header
-	}
-	if id := r.Header.Get(mcp.HeaderSessionID); id != "" {
-		session := h.sessions.acquire(id, caller.From(r.Context()).Name)
-		if session == nil {
-			http.Error(w, "unknown "+mcp.HeaderSessionID+": initialize again", http.StatusNotFound)
-			return
-		}
-		defer h.sessions.release(session)
-		listenUntil = session.ctx
-	}
 	var body []byte
 	if r.Method == http.MethodPost {
 		var ok bool
 		if body, ok = readBody(w, r); !ok {
 			return
 		}
-		if refusal := checkIDOf(body); refusal != nil {
-			writeRefusal(w, http.StatusBadRequest, refusal)
-			return
-		}
-		h.cancelKeyed(r, body)
-		if modern && isNotification(r.Header.Get(mcp.HeaderMethod), body) {
-			// With no session it has nothing to act on: closing a request is what cancels it. mcp-go would
-			// refuse one without _meta, at which the official Go SDK closes its whole connection.
-			w.WriteHeader(http.StatusAccepted)
-			return
-		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	modern := mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
+	if modern {
+		r.Header.Del(mcp.HeaderSessionID) // the revision has no sessions, and has a server ignore the header
+	}
+	listenUntil := h.serving
+	if id := r.Header.Get(mcp.HeaderSessionID); id != "" {
+		if session := h.sessions.acquire(id, caller.From(r.Context()).Name); session != nil {
+			defer h.sessions.release(session)
+			listenUntil = session.ctx
+		} else if !isInitialize(body) { // some clients keep the lost id when they start again
+			http.Error(w, "unknown "+mcp.HeaderSessionID+": initialize again", http.StatusNotFound)
+			return
+		}
+	}
+	if refusal := checkIDOf(body); refusal != nil {
+		writeRefusal(w, http.StatusBadRequest, refusal)
+		return
+	}
+	h.cancelKeyed(r, body)
+	if modern && isNotification(r.Header.Get(mcp.HeaderMethod), body) {
+		// With no session it has nothing to act on: closing a request is what cancels it. mcp-go would
+		// refuse one without _meta, at which the official Go SDK closes its whole connection.
+		w.WriteHeader(http.StatusAccepted)
+		return
 	}
 	if r.Method == http.MethodGet || r.Header.Get(mcp.HeaderMethod) == string(mcp.MethodSubscriptionsListen) {
 		if !h.streams.take(w) {
@@ -120,6 +120,11 @@ func (h *streamable) cancelKeyed(r *http.Request, body []byte) {
 	if running, ok := h.keyed.Load(keyOf(r)); ok && isNotification(string(mcp.MethodNotificationCancelled), body) {
 		running.(*delivery.Exchange).Cancel(context.Canceled)
 	}
+}
+
+func isInitialize(body []byte) bool {
+	m, refusal := parseMessage(body)
+	return refusal == nil && m.Method == mcp.MethodInitialize
 }
 
 // isNotification parses the body only if the header announces one.
