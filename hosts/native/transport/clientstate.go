@@ -9,16 +9,13 @@ import (
 
 // clientState is what mcp-go records about a client, through its session interfaces.
 type clientState struct {
-	id           string
-	initialized  atomic.Bool
-	subscription atomic.Pointer[mcp.RequestId] // of the latest subscriptions/listen
+	id          string
+	initialized atomic.Bool
 
 	mu           sync.Mutex
 	info         mcp.Implementation
 	capabilities mcp.ClientCapabilities
 	version      string
-	logLevel     mcp.LoggingLevel
-	filter       mcp.SubscriptionFilter
 }
 
 func load[T any](mu *sync.Mutex, field *T) T {
@@ -40,8 +37,6 @@ func (c *clientState) GetClientInfo() mcp.Implementation  { return load(&c.mu, &
 func (c *clientState) SetClientInfo(v mcp.Implementation) { store(&c.mu, &c.info, v) }
 func (c *clientState) ProtocolVersion() string            { return load(&c.mu, &c.version) }
 func (c *clientState) SetProtocolVersion(v string)        { store(&c.mu, &c.version, v) }
-func (c *clientState) GetLogLevel() mcp.LoggingLevel      { return load(&c.mu, &c.logLevel) }
-func (c *clientState) SetLogLevel(v mcp.LoggingLevel)     { store(&c.mu, &c.logLevel, v) }
 
 func (c *clientState) GetClientCapabilities() mcp.ClientCapabilities {
 	return load(&c.mu, &c.capabilities)
@@ -49,11 +44,4 @@ func (c *clientState) GetClientCapabilities() mcp.ClientCapabilities {
 
 func (c *clientState) SetClientCapabilities(v mcp.ClientCapabilities) {
 	store(&c.mu, &c.capabilities, v)
-}
-
-func (c *clientState) SetSubscriptionFilter(v mcp.SubscriptionFilter) { store(&c.mu, &c.filter, v) }
-
-// SubscriptionFilter applies to clients that never sent initialize: from 2026-07-28 on, list changes are opt-in.
-func (c *clientState) SubscriptionFilter() (mcp.SubscriptionFilter, bool) {
-	return load(&c.mu, &c.filter), c.ProtocolVersion() == ""
 }

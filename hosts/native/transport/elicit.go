@@ -20,7 +20,7 @@ func (p *peer) RequestElicitation(ctx context.Context, request mcp.ElicitationRe
 	reply := make(chan *message, 1)
 	p.replies.Store(id.String(), reply)
 	defer p.replies.Delete(id.String())
-	unheard, done := p.calls.awaitClient()
+	noReplies, done := p.calls.awaitClient()
 	defer done()
 	p.send(mcp.JSONRPCRequest{
 		JSONRPC: mcp.JSONRPC_VERSION,
@@ -31,7 +31,7 @@ func (p *peer) RequestElicitation(ctx context.Context, request mcp.ElicitationRe
 	select {
 	case m := <-reply:
 		return elicitationResult(m)
-	case <-unheard:
+	case <-noReplies:
 		if len(reply) > 0 { // the reply was the last line before EOF
 			return elicitationResult(<-reply)
 		}

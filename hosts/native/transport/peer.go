@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,15 +44,13 @@ type peer struct {
 var _ interface {
 	server.SessionWithClientInfo
 	server.SessionWithElicitation
-	server.SessionWithLogging
 	server.SessionWithProtocolVersion
-	server.SessionWithSubscriptionFilter
 } = (*peer)(nil)
 
 // newPeer registers a session, which lasts until close.
 func newPeer(ctx, life context.Context, s *server.MCPServer, out io.Writer, f framing) (*peer, error) {
 	p := &peer{
-		clientState:   clientState{id: rand.Text(), logLevel: mcp.LoggingLevelError},
+		clientState:   clientState{id: rand.Text()},
 		server:        s,
 		life:          life,
 		out:           out,
@@ -119,12 +116,6 @@ func (p *peer) respond(ctx context.Context, m *message) (delivered bool) {
 			p.send(refuse(m.ID, mcp.INTERNAL_ERROR, "internal error in "+string(m.Method)))
 		}
 	}()
-	if m.Method == mcp.MethodSubscriptionsListen {
-		p.subscription.Store(&m.ID)
-		var release func()
-		ctx, release = until(ctx, p.calls.listening)
-		defer release()
-	}
 	response := p.server.HandleMessage(ctx, m.raw)
 	if failed, ok := response.(mcp.JSONRPCError); ok {
 		response = shortened(failed)
@@ -184,10 +175,10 @@ func (p *peer) forwardNotifications() {
 	for {
 		select {
 		case n := <-p.notifications:
-			p.notify(n)
+			p.writeMessage(n)
 		case flushed := <-p.flushes:
 			for range len(p.notifications) {
-				p.notify(<-p.notifications)
+				p.writeMessage(<-p.notifications)
 			}
 			close(flushed)
 		case <-p.ctx.Done():
@@ -196,32 +187,9 @@ func (p *peer) forwardNotifications() {
 	}
 }
 
-// notify marks a list change with the subscription that asked for it.
-func (p *peer) notify(n mcp.JSONRPCNotification) {
-	switch n.Method {
-	case mcp.MethodNotificationToolsListChanged, mcp.MethodNotificationPromptsListChanged, mcp.MethodNotificationResourcesListChanged:
-		if id := p.subscription.Load(); id != nil {
-			meta := map[string]any{mcp.MetaKeySubscriptionID: id.Value()}
-			maps.Copy(meta, n.Params.Meta)
-			n.Params.Meta = meta
-		}
-	}
-	p.writeMessage(n)
-}
-
 // reject reports a message that could not be read. If it was a reply, the call that waits for it fails instead.
 func (p *peer) reject(refusal *mcp.JSONRPCError) {
 	if !p.deliverReply(&message{ID: refusal.ID, Error: &refusal.Error}) {
 		p.send(refusal)
-	}
-}
-
-// until returns a child of ctx that also ends when other does.
-func until(ctx, other context.Context) (_ context.Context, release func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(other, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
 	}
 }

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -14,6 +15,8 @@ const (
 	// The backlog lets a peer read past waiting calls to a cancellation or a reply. Beyond it, reading pauses.
 	maxBacklogBytes   = 16 << 20
 	callOverheadBytes = 1024
+	// The runtime rounds this up to 16 KiB, the largest stack that it keeps ready.
+	callStackBytes = 12 << 10
 	// cancelGrace is how long cancelled calls get to stop their statements.
 	cancelGrace = 5 * time.Second
 )
@@ -38,24 +41,17 @@ type scheduler struct {
 	mu           sync.Mutex
 	changed      *sync.Cond
 	byID         map[string]*call
-	unfinished   int
 	backlog      []*call
 	backlogBytes int
 	workers      int
-	spare        chan *call // an idle worker, kept for its grown stack
-	asking       int        // calls that wait for a reply from the client
-	unheard      chan struct{}
+	asking       int           // calls that wait for a reply from the client
+	noReplies    chan struct{} // closes when the replies that calls wait for can no longer be read
 	draining     bool
-
-	// listening ends when draining starts, and subscriptions end with it.
-	listening     context.Context
-	stopListening context.CancelFunc
 }
 
 func newScheduler(answer func(context.Context, *message)) *scheduler {
-	s := &scheduler{answer: answer, byID: map[string]*call{}, unheard: make(chan struct{})}
+	s := &scheduler{answer: answer, byID: map[string]*call{}, noReplies: make(chan struct{})}
 	s.changed = sync.NewCond(&s.mu)
-	s.listening, s.stopListening = context.WithCancel(context.Background())
 	return s
 }
 
@@ -67,8 +63,8 @@ func (s *scheduler) start(ctx context.Context, m *message) bool {
 	for s.backlogBytes >= maxBacklogBytes && !s.draining {
 		if s.asking >= maxRunningCalls {
 			// Every worker waits for a reply that cannot be read until one of them finishes.
-			close(s.unheard)
-			s.unheard = make(chan struct{})
+			close(s.noReplies)
+			s.noReplies = make(chan struct{})
 		}
 		s.changed.Wait()
 	}
@@ -81,15 +77,10 @@ func (s *scheduler) start(ctx context.Context, m *message) bool {
 		c.previous = earlier.done
 	}
 	s.byID[c.key] = c
-	s.unfinished++
-	switch {
-	case s.spare != nil:
-		s.spare <- c
-		s.spare = nil
-	case s.workers < maxRunningCalls:
+	if s.workers < maxRunningCalls {
 		s.workers++
 		go s.work(c)
-	default:
+	} else {
 		s.backlog = append(s.backlog, c)
 		s.backlogBytes += c.weight()
 	}
@@ -97,6 +88,7 @@ func (s *scheduler) start(ctx context.Context, m *message) bool {
 }
 
 func (s *scheduler) work(c *call) {
+	reserveStack()
 	for ; c != nil; c = s.finish(c) {
 		if c.previous != nil {
 			// Hand-written scripts repeat ids, which mcp-go would refuse if the calls overlapped.
@@ -108,31 +100,32 @@ func (s *scheduler) work(c *call) {
 	}
 }
 
+// reserveStack grows a new goroutine's stack in one step, while it is empty. Otherwise the runtime copies it
+// several times in the middle of a call, which is a quarter of what the protocol costs a small one.
+//
+//go:noinline
+func reserveStack() {
+	var room [callStackBytes]byte
+	runtime.KeepAlive(&room)
+}
+
 // finish retires c and returns its worker's next call, or nil if the worker should exit.
 func (s *scheduler) finish(c *call) *call {
 	c.cancel(nil)
 	close(c.done)
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.byID[c.key] == c {
 		delete(s.byID, c.key)
 	}
-	s.unfinished--
 	s.changed.Broadcast()
-	var next *call
-	switch {
-	case len(s.backlog) > 0:
-		next, s.backlog[0] = s.backlog[0], nil
-		s.backlog = s.backlog[1:]
-		s.backlogBytes -= next.weight()
-	case s.spare != nil || s.draining:
+	if len(s.backlog) == 0 {
 		s.workers--
-	default:
-		spare := make(chan *call, 1)
-		s.spare = spare
-		s.mu.Unlock()
-		return <-spare
+		return nil
 	}
-	s.mu.Unlock()
+	next := s.backlog[0]
+	s.backlog[0], s.backlog = nil, s.backlog[1:]
+	s.backlogBytes -= next.weight()
 	return next
 }
 
@@ -144,20 +137,20 @@ func (s *scheduler) cancel(id mcp.RequestId) {
 	}
 }
 
-// awaitClient notes, until done, that a call waits for the client. unheard closes if no reply can arrive.
-func (s *scheduler) awaitClient() (unheard <-chan struct{}, done func()) {
+// awaitClient notes, until done, that a call waits for the client. noReplies closes if no reply can arrive.
+func (s *scheduler) awaitClient() (noReplies <-chan struct{}, done func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.asking++
 	s.changed.Broadcast()
-	return s.unheard, func() {
+	return s.noReplies, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.asking--
 	}
 }
 
-// drain takes no more calls, ends those that only more input could end, and waits for the rest or for ctx.
+// drain takes no more calls, fails those that wait for a reply, and waits for the rest or for ctx.
 func (s *scheduler) drain(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() {
 		s.mu.Lock()
@@ -168,15 +161,10 @@ func (s *scheduler) drain(ctx context.Context) {
 	defer s.mu.Unlock()
 	if !s.draining {
 		s.draining = true
-		s.stopListening()
-		close(s.unheard)
-		if s.spare != nil {
-			close(s.spare)
-			s.spare = nil
-		}
+		close(s.noReplies)
 		s.changed.Broadcast()
 	}
-	for s.unfinished > 0 && ctx.Err() == nil {
+	for s.workers > 0 && ctx.Err() == nil {
 		s.changed.Wait()
 	}
 }

@@ -15,6 +15,7 @@ import (
 )
 
 // ServeStdio serves one client, a message a line. At the end of in it finishes every call and returns nil.
+// s must announce no list changes: a subscription to them would be a call that never finishes.
 // If out breaks, it finishes the writes that have begun.
 // When ctx ends it cancels the calls and returns nil, leaving behind a read of in that may still be blocked.
 func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.Writer) error {

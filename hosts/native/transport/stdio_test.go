@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/mark3labs/mcp-go/server"
 )
 
 // pipeThrough serves input to its end and returns the lines written.
@@ -130,12 +132,12 @@ func TestFullBacklogPausesReading(t *testing.T) {
 	}
 	s.start(t.Context(), &message{raw: make([]byte, maxBacklogBytes)})
 	// A paused reader could not reach the replies that every worker waits for, so they are given up.
-	var unheard <-chan struct{}
+	var noReplies <-chan struct{}
 	for range maxRunningCalls {
-		unheard, _ = s.awaitClient()
+		noReplies, _ = s.awaitClient()
 	}
 	go s.start(t.Context(), &message{})
-	await(t, unheard)
+	await(t, noReplies)
 	if queued := len(load(&s.mu, &s.backlog)); queued != 2 {
 		t.Fatalf("%d calls queued, want 2", queued)
 	}
@@ -191,16 +193,13 @@ func TestStdioElicitationEnds(t *testing.T) {
 	must(t, await(t, c.done))
 }
 
-func TestStdioSubscriptionEndsAtEOF(t *testing.T) {
+func TestStdioSubscriptionToListsThatNeverChangeEndsAtOnce(t *testing.T) {
 	f := newFixture()
+	server.WithToolCapabilities(false)(f.MCPServer) // as the real server has it
 	c := startStdio(t.Context(), t, f)
 	c.send(listen)
 	contains(t, await(t, c.out), "acknowledged")
-	f.DeleteTools("huge")
-	contains(t, await(t, c.out), "list_changed", `subscriptionId":7`)
-	must(t, c.in.Close())
 	contains(t, await(t, c.out), `"id":7,"result"`)
-	must(t, await(t, c.done))
 }
 
 func TestStdioStopsWithItsContext(t *testing.T) {

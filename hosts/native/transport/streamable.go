@@ -86,8 +86,9 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		defer h.streams.release()
-		ctx, release := until(r.Context(), listenUntil)
-		defer release()
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(listenUntil, cancel)()
 		h.inner.ServeHTTP(&answerWriter{ResponseWriter: w, connection: r.Context()}, r.WithContext(ctx))
 		return
 	}
