@@ -1,8 +1,8 @@
 package transport
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,13 +12,15 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/remote"
 )
 
 const maxBridgedCalls = 256
 
-// bridge joins a stdio client to a remote server.
+var errUnanswered = errors.New("the server ended the call with no answer, so the outcome is unknown")
+
+// bridge joins a stdio client to a remote server. It relays a batch's members one by one, since each has its own
+// tenant and can be cancelled alone.
 type bridge struct {
 	link  *remote.Link
 	ctx   context.Context
@@ -29,6 +31,7 @@ type bridge struct {
 	listening context.Context
 	running   sync.Map // request id to context.CancelCauseFunc
 	questions sync.Map // the ids of the server's requests that the client has yet to answer
+	revision  string   // from the handshake; only the goroutine that reads the client uses it
 
 	writing sync.Mutex
 	out     io.Writer
@@ -42,7 +45,7 @@ func Bridge(ctx context.Context, link *remote.Link, in io.Reader, out io.Writer)
 	var endOfInput context.CancelFunc
 	b.listening, endOfInput = context.WithCancel(b.ctx)
 	go func() {
-		err := receiveLines(b.ctx, bufio.NewReaderSize(in, 64<<10), b.receive, b.reject)
+		err := lineReceiver{receive: b.receive, revision: func() string { return b.revision }, sendArray: b.sendArray}.readAll(b.ctx, in)
 		endOfInput()
 		b.calls.Wait()
 		b.fail(fmt.Errorf("read from the client: %w", err))
@@ -52,20 +55,34 @@ func Bridge(ctx context.Context, link *remote.Link, in io.Reader, out io.Writer)
 
 func (b *bridge) receive(m *message) {
 	switch {
-	case m.ID.IsNil() && string(m.Method) == string(mcp.MethodNotificationCancelled):
+	case m.refusal != nil:
+		b.conclude(m, encodeRefusal(m.refusal))
+	case m.isCancellation():
 		if cancel, ok := b.running.Load(m.Params.RequestID.String()); ok {
 			cancel.(context.CancelCauseFunc)(remote.ErrCancelled)
 		}
-	case m.Method == "":
+		b.conclude(m, nil)
+	case m.isReply():
 		b.questions.Delete(m.ID.String())
 		_ = b.link.Send(b.ctx, m.raw, b.write) // if it is lost, the call that asked fails
-	case m.ID.IsNil():
+		b.conclude(m, nil)
+	case m.isNotification():
 		_ = b.link.Send(b.ctx, m.raw, b.write)
+		b.conclude(m, nil)
 	case m.Method == mcp.MethodInitialize:
-		b.relay(b.ctx, m)
+		b.revision = negotiatedRevision(b.relay(b.ctx, m))
 	default:
 		b.start(m)
 	}
+}
+
+// negotiatedRevision is empty if the handshake failed.
+func negotiatedRevision(answer []byte) string {
+	var handshake struct {
+		Result struct{ ProtocolVersion string }
+	}
+	_ = json.Unmarshal(answer, &handshake)
+	return handshake.Result.ProtocolVersion
 }
 
 func (b *bridge) start(m *message) {
@@ -88,44 +105,63 @@ func (b *bridge) start(m *message) {
 	})
 }
 
-func (b *bridge) relay(ctx context.Context, m *message) {
-	answered := false
+// relay sends a request, and gives the client all that comes of it. It returns the server's answer, if any.
+func (b *bridge) relay(ctx context.Context, m *message) (answer []byte) {
 	err := b.link.Send(ctx, m.raw, func(raw []byte) {
-		var e struct {
+		var received struct {
 			ID     mcp.RequestId
 			Method string
 		}
-		_ = json.Unmarshal(raw, &e)
-		answered = answered || e.Method == ""
-		if e.Method != "" && !e.ID.IsNil() {
-			b.questions.Store(e.ID.String(), nil)
-			stop := context.AfterFunc(b.listening, func() { b.abandon(e.ID) })
-			context.AfterFunc(ctx, func() {
-				stop()
-				b.questions.Delete(e.ID.String())
-			})
+		_ = json.Unmarshal(raw, &received)
+		if received.Method == "" && answer == nil {
+			answer = raw
+			b.conclude(m, answer)
+			return
+		}
+		if isQuestion := received.Method != "" && !received.ID.IsNil(); isQuestion {
+			b.trackQuestion(ctx, received.ID)
 		}
 		b.write(raw)
 	})
-	if err == nil {
-		err = errors.New("the server ended the call with no answer, so the outcome is unknown")
+	switch {
+	case answer != nil:
+	case ctx.Err() != nil:
+		b.conclude(m, nil)
+	default:
+		b.conclude(m, encodeRefusal(refuse(m.ID, mcp.INTERNAL_ERROR, "--remote "+b.link.URL()+": "+cmp.Or(err, errUnanswered).Error())))
 	}
-	if !answered && ctx.Err() == nil {
-		b.reject(refuse(m.ID, mcp.INTERNAL_ERROR, "--remote "+b.link.URL()+": "+err.Error()))
-	}
+	return answer
+}
+
+// trackQuestion abandons a question if the client's input ends while the call that asked it runs.
+func (b *bridge) trackQuestion(call context.Context, id mcp.RequestId) {
+	b.questions.Store(id.String(), nil)
+	stop := context.AfterFunc(b.listening, func() { b.abandon(id) })
+	context.AfterFunc(call, func() {
+		stop()
+		b.questions.Delete(id.String())
+	})
 }
 
 // abandon tells the server that a question will get no answer.
 func (b *bridge) abandon(id mcp.RequestId) {
 	if _, open := b.questions.LoadAndDelete(id.String()); open {
-		refusal, _ := result.Marshal(refuse(id, mcp.INTERNAL_ERROR, errNoReply.Error()))
-		_ = b.link.Send(b.ctx, refusal, b.write)
+		_ = b.link.Send(b.ctx, encodeRefusal(refuse(id, mcp.INTERNAL_ERROR, errNoReply.Error())), b.write)
 	}
 }
 
-func (b *bridge) reject(refusal *mcp.JSONRPCError) {
-	line, _ := result.Marshal(refusal)
-	b.write(line)
+// conclude writes m's answer, or adds it to that of m's batch. answer is nil if m gets none.
+func (b *bridge) conclude(m *message, answer []byte) {
+	if m.batch != nil {
+		m.batch.settle(m, answer, nil)
+	} else if answer != nil {
+		b.write(answer)
+	}
+}
+
+func (b *bridge) sendArray(array []byte, _ bool) (delivered bool) {
+	b.write(array)
+	return b.ctx.Err() == nil
 }
 
 func (b *bridge) write(message []byte) {

@@ -15,6 +15,15 @@ type encoder struct {
 	err error
 }
 
+func encodeRefusal(refusal *mcp.JSONRPCError) []byte {
+	encoded, _ := result.Marshal(refusal) // an id, a number and a string cannot fail
+	return encoded
+}
+
+func unencodable(id mcp.RequestId, err error) *mcp.JSONRPCError {
+	return refuse(id, mcp.INTERNAL_ERROR, "cannot encode the result: "+err.Error())
+}
+
 // message writes a finished tool result directly: mcp-go would scan its structured content twice and escape HTML
 // in it, which is most of the time that a large answer takes.
 func (e *encoder) message(m mcp.JSONRPCMessage) {

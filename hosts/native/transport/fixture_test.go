@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/internal/delivery"
 )
 
 const (
@@ -35,12 +37,13 @@ func cancelCall(id int) string {
 // fixture is a small server whose "wait" tool runs until it is released or cancelled.
 type fixture struct {
 	*server.MCPServer
-	started, cancelled, release, forgotten chan struct{}
+	started, cancelled, release, forgotten, wrote chan struct{}
+	delivered                                     chan bool // what became of each write's answer
 }
 
 func newFixture() *fixture {
 	signal := func() chan struct{} { return make(chan struct{}, 1<<16) }
-	f := &fixture{started: signal(), cancelled: signal(), release: signal(), forgotten: signal()}
+	f := &fixture{started: signal(), cancelled: signal(), release: signal(), forgotten: signal(), wrote: signal(), delivered: make(chan bool, 1<<10)}
 	hooks := &server.Hooks{}
 	hooks.AddOnUnregisterSession(func(context.Context, server.ClientSession) { f.forgotten <- struct{}{} })
 	f.MCPServer = server.NewMCPServer("fixture", "1", server.WithToolCapabilities(true), server.WithElicitation(), server.WithHooks(hooks))
@@ -56,7 +59,7 @@ func newFixture() *fixture {
 		session := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo)
 		return fmt.Sprint(session.GetClientInfo().Name, " ", server.RequestProtocolVersion(ctx), " ", session.GetClientCapabilities().Elicitation != nil)
 	})
-	textTool("wait", func(ctx context.Context) string {
+	wait := func(ctx context.Context) string {
 		f.started <- struct{}{}
 		select {
 		case <-f.release:
@@ -65,6 +68,22 @@ func newFixture() *fixture {
 			f.cancelled <- struct{}{}
 			return "cancelled"
 		}
+	}
+	textTool("wait", wait)
+	textTool("write", func(ctx context.Context) string {
+		delivery.From(ctx).Hold()
+		delivery.From(ctx).AtEnd(func(delivered bool) { f.delivered <- delivered })
+		return wait(ctx)
+	})
+	var turn sync.Mutex // as identical writes do, each waits for the fate of the last one's answer
+	textTool("write-now", func(ctx context.Context) string {
+		turn.Lock()
+		delivery.From(ctx).AtEnd(func(delivered bool) {
+			f.delivered <- delivered
+			turn.Unlock()
+		})
+		f.wrote <- struct{}{}
+		return "written"
 	})
 	textTool("progress", func(ctx context.Context) string {
 		for i := range 20 {
@@ -128,5 +147,5 @@ func lines(r io.Reader) <-chan string {
 func acceptReply(t *testing.T, request string) string {
 	t.Helper()
 	contains(t, request, "elicitation/create", "Sure?")
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%q,"result":{"action":"accept"}}`, findID([]byte(request), nil).Value())
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"action":"accept"}}`, leadingID([]byte(request)))
 }

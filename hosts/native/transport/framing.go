@@ -1,8 +1,14 @@
 package transport
 
-import "net/http"
+import (
+	"net/http"
+	"slices"
+)
 
-const eventStreamType = "text/event-stream"
+const (
+	jsonType        = "application/json"
+	eventStreamType = "text/event-stream"
+)
 
 // framing is the text around each message on a stream.
 type framing struct{ prefix, suffix string }
@@ -11,6 +17,10 @@ var (
 	lineFraming  = framing{suffix: "\n"}
 	eventFraming = framing{prefix: "event: message\ndata: ", suffix: "\n\n"}
 )
+
+func (f framing) around(encoded []byte) []byte {
+	return slices.Concat([]byte(f.prefix), encoded, []byte(f.suffix))
+}
 
 func isEventStream(header http.Header) bool { return header.Get("Content-Type") == eventStreamType }
 

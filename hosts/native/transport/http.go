@@ -44,13 +44,14 @@ type httpLimits struct {
 	sessionIdle       time.Duration
 	read, write       time.Duration // for a request to arrive, and for the client to take one write
 	drain             time.Duration // for the rest of a refused request's body
+	writeAnswerHold   time.Duration // see maxWriteAnswerHold
 	shutdown          time.Duration // for running calls to finish
 }
 
 var defaultLimits = httpLimits{
 	sessions: 4096, streams: 1024, postBytes: 192 << 20,
 	sessionIdle: 24 * time.Hour, read: time.Minute, write: 30 * time.Second,
-	drain: 5 * time.Second, shutdown: 10 * time.Second,
+	drain: 5 * time.Second, writeAnswerHold: maxWriteAnswerHold, shutdown: 10 * time.Second,
 }
 
 // Listen opens the server's port.

@@ -67,6 +67,19 @@ func (h *httpFixture) post(status int, path, body string, headers ...string) str
 	return string(text)
 }
 
+// postInto sends r, and puts each message of its response in received.
+func (h *httpFixture) postInto(received chan<- string, r *http.Request) {
+	response, err := h.client.Do(r)
+	if err != nil {
+		received <- err.Error()
+		return
+	}
+	defer func() { _ = response.Body.Close() }()
+	for line := range lines(response.Body) {
+		received <- line
+	}
+}
+
 // startWait posts a call to the "wait" tool, and returns once it runs.
 func (h *httpFixture) startWait(ctx context.Context, body string, headers ...string) <-chan string {
 	h.t.Helper()
@@ -87,7 +100,12 @@ func (h *httpFixture) startWait(ctx context.Context, body string, headers ...str
 // newSession initializes, and returns the header for later requests.
 func (h *httpFixture) newSession() []string {
 	h.t.Helper()
-	header, _ := h.expect(200, "POST", "/mcp", initialize)
+	return h.newSessionAs(mcp.ProtocolVersion20251125)
+}
+
+func (h *httpFixture) newSessionAs(revision string) []string {
+	h.t.Helper()
+	header, _ := h.expect(200, "POST", "/mcp", initializeAs(revision))
 	return []string{mcp.HeaderSessionID, header.Get(mcp.HeaderSessionID)}
 }
 

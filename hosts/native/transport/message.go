@@ -27,8 +27,12 @@ var (
 
 // message is as much of a JSON-RPC message as routing needs, all read in one pass.
 type message struct {
-	raw    []byte
-	tenant caller.Caller
+	raw      []byte
+	tenant   caller.Caller
+	refusal  *mcp.JSONRPCError // why the message is not served; then no other field can be relied on
+	batch    *batchAnswer      // nil for a message that came alone
+	position int               // in the batch
+
 	ID     mcp.RequestId            `json:"id"`
 	Method mcp.MCPMethod            `json:"method"`
 	Result json.RawMessage          `json:"result"`
@@ -36,47 +40,61 @@ type message struct {
 	Params struct {
 		RequestID mcp.RequestId `json:"requestId"`
 		Meta      struct {
+			Revision    string          `json:"io.modelcontextprotocol/protocolVersion"`
 			DatabaseURI json.RawMessage `json:"X-Database-URI"`
 			AdminURL    json.RawMessage `json:"X-Admin-Base-URL"`
 		} `json:"_meta"`
 	} `json:"params"`
 }
 
-func parseMessage(raw []byte) (*message, *mcp.JSONRPCError) {
-	if refusal := checkUTF8(raw); refusal != nil {
-		return nil, refusal
-	}
+func (m *message) isReply() bool        { return m.refusal == nil && m.Method == "" }
+func (m *message) isRequest() bool      { return m.refusal == nil && m.Method != "" && !m.ID.IsNil() }
+func (m *message) isNotification() bool { return m.refusal == nil && m.Method != "" && m.ID.IsNil() }
+
+func (m *message) isCancellation() bool {
+	return m.isNotification() && string(m.Method) == string(mcp.MethodNotificationCancelled)
+}
+
+func parseMessage(raw []byte) *message {
 	m := &message{raw: raw}
-	err := json.Unmarshal(raw, m)
+	m.refusal = m.decode()
+	return m
+}
+
+func (m *message) decode() *mcp.JSONRPCError {
+	if refusal := checkUTF8(m.raw); refusal != nil {
+		return refusal
+	}
+	err := json.Unmarshal(m.raw, m)
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, refuse(findID(raw, raw), mcp.PARSE_ERROR, "the message is not valid JSON: "+err.Error())
+		return refuse(findID(m.raw, m.raw), mcp.PARSE_ERROR, "the message is not valid JSON: "+err.Error())
 	}
+	// A mistyped field is let through: the server reports params of the wrong shape itself.
 	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	notAnObject := mistyped != nil && mistyped.Field == ""
+	badID := err != nil && mistyped == nil // only an id has a decoder that can fail otherwise
 	switch {
-	case mistyped != nil && mistyped.Field == "":
-		return nil, refuse(m.ID, mcp.INVALID_REQUEST, "a message must be one JSON object: batches are not supported")
-	case err != nil && mistyped == nil:
-		return nil, refuse(m.ID, mcp.INVALID_REQUEST, "an id must be a string or a number")
+	case notAnObject:
+		return refuse(m.ID, mcp.INVALID_REQUEST, "a message must be a JSON object")
+	case badID:
+		return refuse(m.ID, mcp.INVALID_REQUEST, "an id must be a string or a number")
 	case m.Method == "" && m.Result == nil && m.Error == nil:
-		return nil, refuse(m.ID, mcp.INVALID_REQUEST, "the message has no method")
+		return refuse(m.ID, mcp.INVALID_REQUEST, "the message has no method")
 	}
-	if refusal := checkID(m.ID); refusal != nil {
-		return nil, refusal
-	}
-	// The server reports params of the wrong shape itself.
-	return m, nil
+	return checkID(m.ID)
 }
 
 // readTenant reads the keys of _meta that stand in for headers. A mistyped one must not select the default database.
-func (m *message) readTenant() *mcp.JSONRPCError {
-	c, meta := &m.tenant, m.Params.Meta
-	if meta.DatabaseURI != nil && json.Unmarshal(meta.DatabaseURI, &c.DatabaseURI) != nil {
-		return refuse(m.ID, mcp.INVALID_PARAMS, caller.DatabaseHeader+" in _meta must be a string")
+func (m *message) readTenant() {
+	if m.refusal != nil {
+		return
 	}
-	if meta.AdminURL != nil && json.Unmarshal(meta.AdminURL, &c.AdminURL) != nil {
-		return refuse(m.ID, mcp.INVALID_PARAMS, caller.AdminHeader+" in _meta must be a string")
+	meta := m.Params.Meta
+	if meta.DatabaseURI != nil && json.Unmarshal(meta.DatabaseURI, &m.tenant.DatabaseURI) != nil {
+		m.refusal = refuse(m.ID, mcp.INVALID_PARAMS, caller.DatabaseHeader+" in _meta must be a string")
+	} else if meta.AdminURL != nil && json.Unmarshal(meta.AdminURL, &m.tenant.AdminURL) != nil {
+		m.refusal = refuse(m.ID, mcp.INVALID_PARAMS, caller.AdminHeader+" in _meta must be a string")
 	}
-	return nil
 }
 
 // checkUTF8 refuses bytes that encoding/json would silently turn into U+FFFD.
@@ -90,6 +108,10 @@ func checkUTF8(raw []byte) *mcp.JSONRPCError {
 func tooLarge(head, tail []byte) *mcp.JSONRPCError {
 	text := fmt.Sprintf("the message is over the limit of %d MiB: send it in smaller parts", MaxMessageBytes>>20)
 	return refuse(findID(head, tail), mcp.INVALID_REQUEST, text)
+}
+
+func internalError(m *message) *mcp.JSONRPCError {
+	return refuse(m.ID, mcp.INTERNAL_ERROR, "internal error in "+string(m.Method))
 }
 
 func refuse(id mcp.RequestId, code int, text string) *mcp.JSONRPCError {

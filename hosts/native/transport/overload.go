@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"context"
 	"net/http"
 	"sync/atomic"
 )
@@ -26,8 +27,12 @@ func (s streamSlots) take(w http.ResponseWriter) bool {
 
 func (s streamSlots) release() { <-s }
 
-// postOverhead stands for what a request holds besides its body.
-const postOverhead = 64 << 10
+const (
+	// postOverhead stands for what a request holds besides its body.
+	postOverhead = 64 << 10
+	// unknownPostWeight is for a body of no declared length, which is seldom large.
+	unknownPostWeight = MaxMessageBytes / 4
+)
 
 // postBudget bounds the POSTs in progress by their bytes, before any of them is read.
 type postBudget struct {
@@ -35,19 +40,36 @@ type postBudget struct {
 	used  atomic.Int64
 }
 
+type postBudgetKey struct{}
+
 func (b *postBudget) bound(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost {
-			weight := min(r.ContentLength, MaxMessageBytes) + postOverhead
-			if r.ContentLength < 0 {
-				weight = MaxMessageBytes / 4 // unknown, and seldom large
-			}
-			defer b.used.Add(-weight)
-			if b.used.Add(weight) > b.limit {
-				unavailable(w, "too many requests at once")
-				return
-			}
+		if r.Method != http.MethodPost {
+			next(w, r)
+			return
 		}
-		next(w, r)
+		weight := min(r.ContentLength, MaxMessageBytes) + postOverhead
+		if r.ContentLength < 0 {
+			weight = unknownPostWeight
+		}
+		if release, ok := b.reserve(w, weight); ok {
+			defer release()
+			next(w, r.WithContext(context.WithValue(r.Context(), postBudgetKey{}, b)))
+		}
 	}
+}
+
+// reserveMembers makes a batch weigh as much as its members would alone. r must have passed bound.
+func reserveMembers(w http.ResponseWriter, r *http.Request, members int) (release func(), ok bool) {
+	return r.Context().Value(postBudgetKey{}).(*postBudget).reserve(w, int64(members-1)*postOverhead)
+}
+
+// reserve answers 503 itself when weight does not fit.
+func (b *postBudget) reserve(w http.ResponseWriter, weight int64) (release func(), ok bool) {
+	if b.used.Add(weight) > b.limit {
+		b.used.Add(-weight)
+		unavailable(w, "too many requests at once")
+		return nil, false
+	}
+	return func() { b.used.Add(-weight) }, true
 }

@@ -81,60 +81,113 @@ func (p *peer) close() {
 // receive routes one message. ctx derives from p.ctx. Only a full backlog makes it wait for other calls.
 func (p *peer) receive(ctx context.Context, m *message) {
 	switch {
-	case m.Method == "":
+	case m.refusal != nil:
+		p.reject(m)
+	case m.isReply():
 		p.deliverReply(m)
-	case m.ID.IsNil() && string(m.Method) == string(mcp.MethodNotificationCancelled):
+		p.conclude(m, nil, nil)
+	case m.isCancellation():
 		p.calls.cancel(m.Params.RequestID)
-	case m.ID.IsNil(), m.Method == mcp.MethodInitialize, m.Method == mcp.MethodPing:
+		p.conclude(m, nil, nil)
+	case m.isNotification(), m.Method == mcp.MethodInitialize, m.Method == mcp.MethodPing:
 		p.answer(ctx, m)
 	default:
 		if !p.calls.start(ctx, m) {
-			p.send(refuse(m.ID, mcp.INTERNAL_ERROR, "the server is shutting down"))
+			p.conclude(m, refuse(m.ID, mcp.INTERNAL_ERROR, "the server is shutting down"), nil)
 		}
+	}
+}
+
+// reject reports a message that cannot be served. If it was a reply, the call that waits for it fails instead.
+func (p *peer) reject(m *message) {
+	if p.deliverReply(&message{ID: m.refusal.ID, Error: &m.refusal.Error}) {
+		p.conclude(m, nil, nil)
+	} else {
+		p.conclude(m, m.refusal, nil)
 	}
 }
 
 // answer serves one message. ctx ends with the peer, or when the client cancels the call.
 func (p *peer) answer(ctx context.Context, m *message) {
-	if m.Method != mcp.MethodToolsCall {
-		p.respond(ctx, m)
+	if ctx.Err() != nil { // while it was queued
+		p.conclude(m, nil, nil)
 		return
 	}
-	call, exchange := delivery.Begin(ctx, p.life)
-	defer context.AfterFunc(ctx, func() {
-		if errors.Is(context.Cause(ctx), errCancelled) {
-			exchange.Cancel(errCancelled)
-		}
-	})()
-	delivered := p.respond(call, m)
-	exchange.End(func() bool { return delivered })
-}
-
-func (p *peer) respond(ctx context.Context, m *message) (delivered bool) {
+	call := ctx
+	var exchange *delivery.Exchange
+	if m.Method == mcp.MethodToolsCall {
+		call, exchange = delivery.Begin(ctx, p.life)
+		defer context.AfterFunc(ctx, func() {
+			if cancelledByClient(ctx) {
+				exchange.Cancel(errCancelled)
+			}
+		})()
+	}
 	defer func() {
-		if recover() != nil && !m.ID.IsNil() {
-			p.send(refuse(m.ID, mcp.INTERNAL_ERROR, "internal error in "+string(m.Method)))
+		if recover() != nil {
+			exchange.End(undelivered)
+			p.concludeAfterPanic(m)
 		}
 	}()
-	response := p.server.HandleMessage(ctx, m.raw)
-	if failed, ok := response.(mcp.JSONRPCError); ok {
+	response := p.server.HandleMessage(call, m.raw)
+	if cancelledByClient(ctx) {
+		response = nil // the protocol wants no answer to it
+	} else if failed, ok := response.(mcp.JSONRPCError); ok {
 		response = shortened(failed)
 	}
-	// The protocol wants no answer to a request that the client has cancelled.
-	return response != nil && !errors.Is(context.Cause(ctx), errCancelled) && p.send(response)
+	p.conclude(m, response, exchange)
+}
+
+func cancelledByClient(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errCancelled) }
+
+func (p *peer) concludeAfterPanic(m *message) {
+	if m.isRequest() {
+		p.conclude(m, internalError(m), nil)
+	} else {
+		p.conclude(m, nil, nil)
+	}
+}
+
+// conclude is the last step of every message: it sends the response, or adds it to the answer of m's batch.
+// response is nil if m gets none, and exchange unless m has called a tool.
+func (p *peer) conclude(m *message, response mcp.JSONRPCMessage, exchange *delivery.Exchange) {
+	if m.batch == nil {
+		delivered := response != nil && p.send(response)
+		exchange.End(func() bool { return delivered })
+		return
+	}
+	var e encoder
+	if response != nil {
+		e.message(response)
+	}
+	if e.err != nil {
+		exchange.End(undelivered)
+		e.buf = encodeRefusal(unencodable(m.ID, e.err))
+	}
+	m.batch.settle(m, e.buf, exchange)
 }
 
 // send writes m after every notification that is already queued.
 func (p *peer) send(m mcp.JSONRPCMessage) (written bool) {
-	if p.notified.Load() {
-		flushed := make(chan struct{})
-		select {
-		case p.flushes <- flushed:
-			<-flushed
-		case <-p.ctx.Done():
-		}
-	}
+	p.flushNotifications()
 	return p.writeMessage(m)
+}
+
+func (p *peer) sendArray(array []byte, _ bool) (written bool) {
+	p.flushNotifications()
+	return p.write(p.framing.around(array))
+}
+
+func (p *peer) flushNotifications() {
+	if !p.notified.Load() {
+		return
+	}
+	flushed := make(chan struct{})
+	select {
+	case p.flushes <- flushed:
+		<-flushed
+	case <-p.ctx.Done():
+	}
 }
 
 func (p *peer) writeMessage(m mcp.JSONRPCMessage) (written bool) {
@@ -143,7 +196,7 @@ func (p *peer) writeMessage(m mcp.JSONRPCMessage) (written bool) {
 	*e = encoder{buf: append(e.buf[:0], p.framing.prefix...)}
 	if e.message(m); e.err != nil {
 		if response, ok := m.(mcp.JSONRPCResponse); ok {
-			p.writeMessage(refuse(response.ID, mcp.INTERNAL_ERROR, "cannot encode the result: "+e.err.Error()))
+			p.writeMessage(unencodable(response.ID, e.err))
 		}
 		return false
 	}
@@ -184,12 +237,5 @@ func (p *peer) forwardNotifications() {
 		case <-p.ctx.Done():
 			return
 		}
-	}
-}
-
-// reject reports a message that could not be read. If it was a reply, the call that waits for it fails instead.
-func (p *peer) reject(refusal *mcp.JSONRPCError) {
-	if !p.deliverReply(&message{ID: refusal.ID, Error: &refusal.Error}) {
-		p.send(refusal)
 	}
 }

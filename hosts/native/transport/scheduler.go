@@ -36,7 +36,7 @@ func (c *call) weight() int { return len(c.raw) + callOverheadBytes }
 
 // scheduler runs one client's calls in order of arrival, a bounded number at once.
 type scheduler struct {
-	answer func(context.Context, *message)
+	answer func(context.Context, *message) // gets every call, even one that was cancelled in the backlog
 
 	mu           sync.Mutex
 	changed      *sync.Cond
@@ -94,9 +94,7 @@ func (s *scheduler) work(c *call) {
 			// Hand-written scripts repeat ids, which mcp-go would refuse if the calls overlapped.
 			<-c.previous
 		}
-		if c.ctx.Err() == nil {
-			s.answer(c.ctx, c.message)
-		}
+		s.answer(c.ctx, c.message)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"sync"
 	"time"
+
+	"github.com/mark3labs/mcp-go/server"
 )
 
 type sessionEntry struct {
@@ -15,6 +17,7 @@ type sessionEntry struct {
 	place     *list.Element
 	lastUsed  time.Time
 	requests  int
+	client    server.SessionWithProtocolVersion // mcp-go's record of the handshake
 }
 
 // sessionTable is the Mcp-Session-Ids that this process has issued and still remembers.
@@ -85,6 +88,25 @@ func (t *sessionTable) release(s *sessionEntry) {
 	s.requests--
 	s.lastUsed = time.Now()
 	t.byUse.MoveToBack(s.place)
+}
+
+// attach keeps the first of the records that mcp-go makes for a session, which is that of its handshake.
+func (t *sessionTable) attach(client server.SessionWithProtocolVersion) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s := t.byID[client.SessionID()]; s != nil && s.client == nil {
+		s.client = client
+	}
+}
+
+// revision is the one that a session has negotiated. It is empty for an unknown id.
+func (t *sessionTable) revision(id string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s := t.byID[id]; s != nil && s.client != nil {
+		return s.client.ProtocolVersion()
+	}
+	return ""
 }
 
 // leastUsed passes over sessions with a request open, unless all have one.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/caller"
@@ -77,13 +78,26 @@ func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	m, refusal := parseMessage(body)
+	messages, refusal := parsePosted(p, r, body)
 	if refusal != nil {
 		writeRefusal(w, http.StatusBadRequest, refusal)
 		return
 	}
 	opened := caller.From(p.ctx)
 	posted.DatabaseURI, posted.AdminURL = cmp.Or(posted.DatabaseURI, opened.DatabaseURI), cmp.Or(posted.AdminURL, opened.AdminURL)
-	p.receive(caller.With(p.ctx, posted), m)
+	for _, m := range messages {
+		p.receive(caller.With(p.ctx, posted), m)
+	}
 	w.WriteHeader(http.StatusAccepted)
+}
+
+// parsePosted returns a POST's message, or the members of its batch.
+func parsePosted(p *peer, r *http.Request, body []byte) ([]*message, *mcp.JSONRPCError) {
+	if !isBatch(body) {
+		m := parseMessage(body)
+		return []*message{m}, m.refusal
+	}
+	members, refusal := parseBatch(body, r.Header.Get(mcp.HeaderProtocolVersion), p.ProtocolVersion())
+	answerTogether(members, maxWriteAnswerHold, p.sendArray)
+	return members, refusal
 }

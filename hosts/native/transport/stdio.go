@@ -1,14 +1,11 @@
 package transport
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/caller"
@@ -25,7 +22,11 @@ func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.W
 	}
 	defer p.close()
 	go func() {
-		err := receiveLines(p.ctx, bufio.NewReaderSize(in, 64<<10), func(m *message) { p.receive(caller.With(p.ctx, m.tenant), m) }, p.reject)
+		err := lineReceiver{
+			receive:   func(m *message) { p.receive(caller.With(p.ctx, m.tenant), m) },
+			revision:  p.ProtocolVersion,
+			sendArray: p.sendArray,
+		}.readAll(p.ctx, in)
 		p.calls.drain(p.ctx)
 		p.fail(fmt.Errorf("read from the client: %w", err))
 	}()
@@ -39,51 +40,4 @@ func awaitStop(ctx, session context.Context) error {
 		return err
 	}
 	return nil
-}
-
-// receiveLines hands on each line of in as a message, or as the reason why it is none.
-func receiveLines(ctx context.Context, in *bufio.Reader, receive func(*message), reject func(*mcp.JSONRPCError)) error {
-	for ctx.Err() == nil {
-		head, tail, err := readLine(in)
-		line := bytes.TrimSpace(bytes.TrimPrefix(head, byteOrderMark))
-		switch {
-		case tail != nil:
-			reject(tooLarge(line, tail))
-		case len(line) > MaxMessageBytes:
-			reject(tooLarge(line, line))
-		case len(line) > 0:
-			m, refusal := parseMessage(line)
-			if refusal == nil {
-				refusal = m.readTenant()
-			}
-			if refusal != nil {
-				reject(refusal)
-			} else {
-				receive(m)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-// readLine returns a line in head. Of one far over the limit it keeps only the start, and the end in tail.
-func readLine(in *bufio.Reader) (head, tail []byte, err error) {
-	const room = MaxMessageBytes + len("\ufeff\r\n")
-	for {
-		part, err := in.ReadSlice('\n')
-		switch {
-		case len(head) <= room:
-			head = append(head, part...)
-		case tail == nil:
-			tail = append(bytes.Clone(lastBytes(head)), lastBytes(part)...)
-		default:
-			tail = append(lastBytes(tail), lastBytes(part)...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return head, tail, err
-		}
-	}
 }

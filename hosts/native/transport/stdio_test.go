@@ -68,7 +68,7 @@ func TestStdioRefusesBadLinesAndGoesOn(t *testing.T) {
 		{"cut short", `{"jsonrpc":"2.0","id":"a","method":`, `"a"`, "not valid JSON"},
 		{"not JSON", "hello", "null", "-32700"},
 		{"bad UTF-8", callTool(5, "tenant", "\"arguments\":{\"sql\":\"\xff\"}"), "5", "UTF-8"},
-		{"batch", "[" + ping + "]", "null", "batches"},
+		{"no object", "5", "null", "must be a JSON object"},
 		{"bad id", `{"jsonrpc":"2.0","id":{},"method":"ping"}`, "null", "an id must"},
 		{"no method", `{"jsonrpc":"2.0","id":5}`, "5", "no method"},
 		{"bad tenant", callTool(5, "tenant", `"_meta":{"X-Database-URI":1}`), "5", "must be a string"},
@@ -100,11 +100,11 @@ func TestStdioWritesNotificationsBeforeTheAnswer(t *testing.T) {
 	contains(t, out[21], `"done"`)
 }
 
-func TestStdioAnswersABatchBeyondTheBacklog(t *testing.T) {
+func TestStdioAnswersCallsBeyondTheBacklog(t *testing.T) {
 	f := newFixture()
-	var batch []string
+	var calls []string
 	for id := range maxRunningCalls + maxBacklogBytes/callOverheadBytes {
-		batch = append(batch, callTool(id, "wait"))
+		calls = append(calls, callTool(id, "wait"))
 	}
 	go func() {
 		for range maxRunningCalls {
@@ -113,12 +113,12 @@ func TestStdioAnswersABatchBeyondTheBacklog(t *testing.T) {
 		close(f.release)
 	}()
 	answered := map[string]bool{}
-	for _, line := range pipeThrough(t, f, batch...) {
+	for _, line := range pipeThrough(t, f, calls...) {
 		contains(t, line, "released")
 		answered[line] = true
 	}
-	if len(answered) != len(batch) {
-		t.Fatalf("%d answers to %d calls", len(answered), len(batch))
+	if len(answered) != len(calls) {
+		t.Fatalf("%d answers to %d calls", len(answered), len(calls))
 	}
 }
 

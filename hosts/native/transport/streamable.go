@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -20,20 +21,18 @@ import (
 
 // streamable puts session checks, limits and shutdown around mcp-go's Streamable HTTP server.
 type streamable struct {
-	serving  context.Context
-	life     context.Context
-	server   *server.MCPServer
-	inner    *server.StreamableHTTPServer
-	sessions *sessionTable
-	streams  streamSlots
-	// keyed holds the exchange of each running call that came with a caller.CallKeyHeader.
-	keyed sync.Map
+	serving            context.Context
+	life               context.Context
+	server             *server.MCPServer
+	inner              *server.StreamableHTTPServer
+	sessions           *sessionTable
+	streams            streamSlots
+	cancelByKey        sync.Map // callKey to cancelFunc
+	maxWriteAnswerHold time.Duration
 }
 
-type callKey struct{ owner, key string }
-
 func newStreamable(serving, life context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits, streams streamSlots) *streamable {
-	h := &streamable{serving: serving, life: life, server: s, streams: streams}
+	h := &streamable{serving: serving, life: life, server: s, streams: streams, maxWriteAnswerHold: limits.writeAnswerHold}
 	h.sessions = newSessionTable(serving, limits.sessions, h.forget)
 	h.inner = server.NewStreamableHTTPServer(s,
 		server.WithSessionIdManagerResolver(h),
@@ -56,8 +55,7 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	modern := mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
-	if modern {
+	if isModern(r) {
 		r.Header.Del(mcp.HeaderSessionID) // the revision has no sessions, and has a server ignore the header
 	}
 	listenUntil := h.serving
@@ -70,71 +68,76 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	if refusal := checkIDOf(body); refusal != nil {
-		writeRefusal(w, http.StatusBadRequest, refusal)
-		return
+	if isBatch(body) {
+		h.serveBatch(w, r, body)
+	} else {
+		h.serveAlone(listenUntil, w, r, body)
 	}
-	h.cancelKeyed(r, body)
-	if modern && isNotification(r.Header.Get(mcp.HeaderMethod), body) {
-		// With no session it has nothing to act on: closing a request is what cancels it. mcp-go would
-		// refuse one without _meta, at which the official Go SDK closes its whole connection.
-		w.WriteHeader(http.StatusAccepted)
-		return
-	}
-	if r.Method == http.MethodGet || r.Header.Get(mcp.HeaderMethod) == string(mcp.MethodSubscriptionsListen) {
-		if !h.streams.take(w) {
-			return
-		}
-		defer h.streams.release()
-		ctx, cancel := context.WithCancel(r.Context())
-		defer cancel()
-		defer context.AfterFunc(listenUntil, cancel)()
-		h.inner.ServeHTTP(&answerWriter{ResponseWriter: w, connection: r.Context()}, r.WithContext(ctx))
-		return
-	}
-	h.exchange(w, r)
-	if r.Context().Err() != nil && h.serving.Err() != nil && w.Header().Get("Content-Type") == "" {
+	cutByShutdown := h.life.Err() != nil
+	if nothingSent := w.Header().Get("Content-Type") == ""; cutByShutdown && nothingSent {
 		// mcp-go leaves a cancelled call as an empty 200.
 		const text = "the server shut down during this call: its outcome is unknown"
 		writeRefusal(w, http.StatusServiceUnavailable, refuse(findID(body, body), mcp.INTERNAL_ERROR, text))
 	}
 }
 
+// serveAlone serves every request but a batch. body is nil unless it is a POST.
+func (h *streamable) serveAlone(listenUntil context.Context, w http.ResponseWriter, r *http.Request, body []byte) {
+	if refusal := checkIDOf(body); refusal != nil {
+		writeRefusal(w, http.StatusBadRequest, refusal)
+		return
+	}
+	h.cancelByCallKey(r, body)
+	switch {
+	case isModernNotification(r, body):
+		// With no session it has nothing to act on: closing a request is what cancels it. mcp-go would
+		// refuse one without _meta, at which the official Go SDK closes its whole connection.
+		w.WriteHeader(http.StatusAccepted)
+	case r.Method == http.MethodGet, r.Header.Get(mcp.HeaderMethod) == string(mcp.MethodSubscriptionsListen):
+		h.listen(listenUntil, w, r)
+	default:
+		h.exchange(w, r)
+	}
+}
+
+// listen serves a stream that lasts until its client leaves, or its session or the server ends.
+func (h *streamable) listen(until context.Context, w http.ResponseWriter, r *http.Request) {
+	if !h.streams.take(w) {
+		return
+	}
+	defer h.streams.release()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(until, cancel)()
+	h.inner.ServeHTTP(&answerWriter{ResponseWriter: w, connection: r.Context()}, r.WithContext(ctx))
+}
+
 // exchange serves a request that has one answer, and tells a tool that asks whether it got out.
 func (h *streamable) exchange(w http.ResponseWriter, r *http.Request) {
 	ctx, exchange := delivery.Begin(r.Context(), h.life)
-	if key := keyOf(r); key.key != "" {
-		h.keyed.Store(key, exchange)
-		defer h.keyed.CompareAndDelete(key, exchange)
-	}
+	defer h.registerCallKey(r, func(mcp.RequestId) { exchange.Cancel(context.Canceled) })()
 	out := &answerWriter{ResponseWriter: w, connection: r.Context()}
 	defer exchange.End(out.delivered)
 	h.inner.ServeHTTP(out, r.WithContext(ctx))
 }
 
-func keyOf(r *http.Request) callKey {
-	return callKey{caller.From(r.Context()).Name, r.Header.Get(caller.CallKeyHeader)}
-}
-
-// cancelKeyed lets a client with no session stop a write, which closing its request does not.
-func (h *streamable) cancelKeyed(r *http.Request, body []byte) {
-	if running, ok := h.keyed.Load(keyOf(r)); ok && isNotification(string(mcp.MethodNotificationCancelled), body) {
-		running.(*delivery.Exchange).Cancel(context.Canceled)
-	}
+func isModern(r *http.Request) bool {
+	return mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
 }
 
 func isInitialize(body []byte) bool {
-	m, refusal := parseMessage(body)
-	return refusal == nil && m.Method == mcp.MethodInitialize
+	m := parseMessage(body)
+	return m.isRequest() && m.Method == mcp.MethodInitialize
 }
 
-// isNotification parses the body only if the header announces one.
-func isNotification(announced string, body []byte) bool {
-	if !strings.HasPrefix(announced, "notifications/") {
+// isModernNotification parses the body only if the header announces one.
+func isModernNotification(r *http.Request, body []byte) bool {
+	announced := r.Header.Get(mcp.HeaderMethod)
+	if !isModern(r) || !strings.HasPrefix(announced, "notifications/") {
 		return false
 	}
-	m, refusal := parseMessage(body)
-	return refusal == nil && m.ID.IsNil() && string(m.Method) == announced
+	m := parseMessage(body)
+	return m.isNotification() && string(m.Method) == announced
 }
 
 // ResolveSessionIdManager keeps out of the table the id that mcp-go invents, and never tells, for a GET without one.
@@ -176,9 +179,11 @@ func (discardWriter) Write(b []byte) (int, error) { return len(b), nil }
 func (discardWriter) WriteHeader(int)             {}
 
 func (h *streamable) callContext(ctx context.Context, _ *http.Request) context.Context {
-	if session := server.ClientSessionFromContext(ctx).(httpSession); session.SessionID() == "" {
-		ctx = h.server.WithContext(ctx, loneSession{session, rand.Text()})
+	session := server.ClientSessionFromContext(ctx)
+	if session.SessionID() == "" {
+		return h.server.WithContext(ctx, oneRequestSession{session.(httpSession), rand.Text()})
 	}
+	h.sessions.attach(session.(server.SessionWithProtocolVersion))
 	return ctx
 }
 
@@ -190,11 +195,11 @@ type httpSession interface {
 	server.SessionWithSubscriptionFilter
 }
 
-// loneSession gives a request with no session an id of its own. mcp-go files running calls under session id and
+// oneRequestSession gives a request with no session an id of its own. mcp-go files running calls under session id and
 // request id, so strangers could otherwise cancel one another's.
-type loneSession struct {
+type oneRequestSession struct {
 	httpSession
 	id string
 }
 
-func (s loneSession) SessionID() string { return s.id }
+func (s oneRequestSession) SessionID() string { return s.id }

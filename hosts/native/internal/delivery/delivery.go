@@ -62,13 +62,27 @@ func (e *Exchange) AtEnd(report func(delivered bool)) {
 	e.atEnd = report
 }
 
+// AwaitsDelivery reports whether a tool has asked, with AtEnd, what becomes of the answer.
+func (e *Exchange) AwaitsDelivery() bool {
+	if e == nil {
+		return false
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.atEnd != nil
+}
+
 // End releases the exchange. delivered is asked only if a tool wants to know.
 func (e *Exchange) End(delivered func() bool) {
+	if e == nil {
+		return
+	}
 	e.ignoreDrop()
 	e.ignoreShutdown()
 	e.cancel(nil)
 	e.mu.Lock()
 	report := e.atEnd
+	e.atEnd = nil
 	e.mu.Unlock()
 	if report != nil {
 		report(delivered())
