@@ -3,6 +3,7 @@ package transport
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -40,4 +41,38 @@ func TestEncoderAgreesWithLibrary(t *testing.T) {
 		}
 	}
 	contains(t, string(e.buf), string(full.RawStructuredContent), "<é>")
+}
+
+// The encoder writes these types field by field, so it would drop a new field in silence. When this fails,
+// teach encode.go the field, set it in TestEncoderAgreesWithLibrary, and list it here.
+func TestEncoderKnowsEveryField(t *testing.T) {
+	for kind, known := range map[reflect.Type][]string{
+		reflect.TypeFor[mcp.JSONRPCResponse](): {"JSONRPC", "ID", "Result"},
+		reflect.TypeFor[mcp.CallToolResult](): {
+			"Result.Meta", "Result.ResultType", "MultiRoundTripResult.InputRequests", "MultiRoundTripResult.RequestState",
+			"Content", "StructuredContent", "RawStructuredContent", "IsError",
+		},
+		reflect.TypeFor[mcp.TextContent]():  {"Annotated.Annotations", "Meta", "Type", "Text"},
+		reflect.TypeFor[mcp.ImageContent](): {"Annotated.Annotations", "Meta", "Type", "Data", "MIMEType"},
+	} {
+		for _, field := range fieldsOf(kind) {
+			if !slices.Contains(known, field) {
+				t.Errorf("%s has the field %s, which the encoder would drop", kind, field)
+			}
+		}
+	}
+}
+
+// fieldsOf includes unexported fields, which a MarshalJSON method may write, and those of embedded structs.
+func fieldsOf(kind reflect.Type) (names []string) {
+	for field := range kind.Fields() {
+		if !field.Anonymous || field.Type.Kind() != reflect.Struct {
+			names = append(names, field.Name)
+			continue
+		}
+		for _, inner := range fieldsOf(field.Type) {
+			names = append(names, field.Name+"."+inner)
+		}
+	}
+	return names
 }
