@@ -69,6 +69,11 @@ func serveAppHost(t *testing.T, session *mcp.ClientSession) (url string) {
 	return server.URL + "/"
 }
 
+// isHostsOwn knows the host's page, its script, its empty icon and its relay.
+func isHostsOwn(path string) bool {
+	return path == "" || path == "host.js" || path == "data:," || strings.HasPrefix(path, "mcp/")
+}
+
 // openAppHost fails the test on any error in a page, and on any request but the host's own.
 func openAppHost(t *testing.T, database string, flags ...string) appHost {
 	url := serveAppHost(t, connect(t, reach(t, overHTTP, database, readToken, flags...), oldRevision, showingApps()))
@@ -78,7 +83,7 @@ func openAppHost(t *testing.T, database string, flags ...string) appHost {
 	ctx, stopBrowser := chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if path, _ := strings.CutPrefix(e.Request.URL, url); path != "" && path != "host.js" && !strings.HasPrefix(path, "mcp/") && path != "data:," {
+			if !isHostsOwn(strings.TrimPrefix(e.Request.URL, url)) {
 				t.Error("a request for", e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:

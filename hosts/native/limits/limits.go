@@ -17,6 +17,9 @@ const (
 	maxCalls          = 512
 	maxCallsPerTenant = 128
 	maxCallers        = 10000
+
+	sweepInterval         = time.Second // between searches for callers to forget
+	minAdvisedWaitSeconds = 0.1         // less would be printed as 0.0
 )
 
 // Why a call is turned away.
@@ -29,11 +32,11 @@ var (
 type Limits struct {
 	perSecond float64
 
-	mu       sync.Mutex
-	calls    int
-	byTenant map[string]int
-	byCaller map[string]*rate.Limiter
-	swept    time.Time
+	mu        sync.Mutex
+	calls     int
+	byTenant  map[string]int
+	byCaller  map[string]*rate.Limiter
+	lastSweep time.Time
 }
 
 // New allows each caller perSecond calls, and as many at once; 0 is no limit.
@@ -52,7 +55,7 @@ func (l *Limits) Enter(caller, tenant string, now time.Time) error {
 		return fmt.Errorf("%w: %d calls are already running; try again shortly", ErrBusy, maxCalls)
 	}
 	if l.perSecond > 0 {
-		if err := l.spend(caller, now); err != nil {
+		if err := l.countTowardRate(caller, now); err != nil {
 			return err
 		}
 	}
@@ -61,12 +64,12 @@ func (l *Limits) Enter(caller, tenant string, now time.Time) error {
 	return nil
 }
 
-func (l *Limits) spend(caller string, now time.Time) error {
+func (l *Limits) countTowardRate(caller string, now time.Time) error {
 	limiter := l.byCaller[caller]
 	if limiter == nil {
-		if now.Sub(l.swept) > time.Second { // a full bucket is the same as none
+		if now.Sub(l.lastSweep) > sweepInterval { // a full bucket is the same as none
 			maps.DeleteFunc(l.byCaller, func(_ string, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(b.Burst()) })
-			l.swept = now
+			l.lastSweep = now
 		}
 		if len(l.byCaller) >= maxCallers {
 			return fmt.Errorf("%w: too many callers; try again shortly", ErrBusy)
@@ -75,7 +78,7 @@ func (l *Limits) spend(caller string, now time.Time) error {
 		l.byCaller[caller] = limiter
 	}
 	if !limiter.AllowN(now, 1) {
-		return fmt.Errorf("%w: too many calls, over %g a second (--rate-limit); try again in %.1f s", ErrTooFast, l.perSecond, max(1/l.perSecond, 0.1))
+		return fmt.Errorf("%w: too many calls, over %g a second (--rate-limit); try again in %.1f s", ErrTooFast, l.perSecond, max(1/l.perSecond, minAdvisedWaitSeconds))
 	}
 	return nil
 }

@@ -22,6 +22,13 @@ import (
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
+const (
+	redialInterval = 100 * time.Millisecond
+	closeTimeout   = time.Second
+	// Without a ping, HTTP/2 would send every later request down a connection that the network has dropped.
+	silenceBeforePing = 5 * time.Second
+)
+
 // Envelope is the part of a message that a relay looks at.
 type Envelope struct {
 	ID     json.RawMessage `json:"id,omitempty"`
@@ -39,9 +46,9 @@ type Link struct {
 	header http.Header
 	client *http.Client
 
-	// turn guards the fields below. It is a channel so that a call can be cancelled while it waits for
+	// locked guards the fields below. It is a channel so that a call can be cancelled while it waits for
 	// another's handshake with a server that hangs.
-	turn      chan struct{}
+	locked    chan struct{}
 	handshake []byte
 	session   session
 }
@@ -54,47 +61,60 @@ func NewLink(address string, headers []string) (*Link, error) {
 		address = "http://" + address
 	}
 	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || !isWebAddress(u) {
 		return nil, errors.New("--remote must be a server's URL, such as https://mcp.example.com/mcp")
 	}
 	if u.Path == "" || u.Path == "/" {
 		u.Path = "/mcp"
 	}
-	header := http.Header{}
-	for _, line := range headers {
-		name, value, ok := strings.Cut(strings.TrimSpace(line), ":")
-		if name = strings.TrimSpace(name); !ok || name == "" || strings.ContainsAny(name, " =") || strings.ContainsAny(value, "\r\n") {
-			return nil, errors.New("--header must look like 'Name: value'")
-		}
-		header.Add(name, strings.TrimSpace(value))
+	header, err := parseHeaders(headers)
+	if err != nil {
+		return nil, err
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	// HTTP/2 would otherwise send every later request down a connection that the network has dropped.
-	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 5 * time.Second}
-	return &Link{url: u, header: header, turn: make(chan struct{}, 1), client: &http.Client{
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: silenceBeforePing}
+	return &Link{url: u, header: header, locked: make(chan struct{}, 1), client: &http.Client{
 		Transport: transport,
 		// The headers hold credentials, which are for this address alone.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
 }
 
+func isWebAddress(u *url.URL) bool {
+	return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+func parseHeaders(lines []string) (http.Header, error) {
+	header := http.Header{}
+	for _, line := range lines {
+		name, value, hasColon := strings.Cut(strings.TrimSpace(line), ":")
+		name = strings.TrimSpace(name)
+		validName := name != "" && !strings.ContainsAny(name, " =")
+		if !hasColon || !validName || strings.ContainsAny(value, "\r\n") {
+			return nil, errors.New("--header must look like 'Name: value'")
+		}
+		header.Add(name, strings.TrimSpace(value))
+	}
+	return header, nil
+}
+
 // Introduce sets the initialize request to send before the first message.
 func (l *Link) Introduce(initialize []byte) {
-	l.turn <- struct{}{}
+	l.locked <- struct{}{}
 	defer l.unlock()
 	l.handshake, l.session = initialize, session{}
 }
 
 func (l *Link) lock(ctx context.Context) error {
 	select {
-	case l.turn <- struct{}{}:
+	case l.locked <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return fmt.Errorf("the server has not answered the handshake, and nothing was sent: %w", ctx.Err())
 	}
 }
 
-func (l *Link) unlock() { <-l.turn }
+func (l *Link) unlock() { <-l.locked }
 
 // Send posts one message, and gives deliver all that comes back: notifications and requests, then the answer.
 func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) error {
@@ -115,15 +135,16 @@ func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) e
 	defer func() { l.cancelIfAsked(ctx, s, e, callKey) }()
 	for {
 		var err error
-		if s, err = l.join(ctx, lost); err != nil {
+		if s, err = l.liveSession(ctx, lost); err != nil {
 			return err
 		}
 		reply, err := l.post(ctx, s, e, message, callKey)
 		if err != nil {
 			return err
 		}
-		// Such a 404 comes before anything runs, so even a write may be sent again.
-		if reply.StatusCode != http.StatusNotFound || s.id == "" || lost.id != "" || isJSON(reply) {
+		// This 404 comes before anything runs, so even a write may be sent again.
+		sessionForgotten := reply.StatusCode == http.StatusNotFound && s.id != "" && !isJSON(reply)
+		if isRetry := lost.id != ""; !sessionForgotten || isRetry {
 			defer reply.Body.Close()
 			return read(reply, deliver)
 		}
@@ -132,13 +153,14 @@ func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) e
 	}
 }
 
-// join returns a session other than the lost one.
-func (l *Link) join(ctx context.Context, lost session) (session, error) {
+// liveSession returns a session other than the lost one.
+func (l *Link) liveSession(ctx context.Context, lost session) (session, error) {
 	if err := l.lock(ctx); err != nil {
 		return session{}, err
 	}
 	defer l.unlock()
-	if l.handshake == nil || l.session != lost && l.session.revision != "" {
+	usable := l.session != lost && l.session.revision != ""
+	if usable || l.handshake == nil {
 		return l.session, nil
 	}
 	if err := l.initialize(ctx, func([]byte) {}); err != nil {
@@ -195,7 +217,7 @@ func (l *Link) headers(s session, e Envelope) http.Header {
 }
 
 func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, callKey string) (*http.Response, error) {
-	for giveUp := time.Now().Add(l.Patience); ; time.Sleep(100 * time.Millisecond) {
+	for giveUp := time.Now().Add(l.Patience); ; time.Sleep(redialInterval) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.url.String(), bytes.NewReader(message))
 		if err != nil {
 			return nil, err
@@ -211,9 +233,11 @@ func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, 
 		if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 			return nil, fmt.Errorf("%w, and nothing was sent: %w", ErrUnreachable, untrusted)
 		}
-		if failed, ok := errors.AsType[*net.OpError](err); !ok || failed.Op != "dial" {
+		failed, _ := errors.AsType[*net.OpError](err)
+		if neverConnected := failed != nil && failed.Op == "dial"; !neverConnected {
 			return nil, &NoAnswerError{errors.Unwrap(err)}
-		} else if time.Now().After(giveUp) || ctx.Err() != nil {
+		}
+		if time.Now().After(giveUp) || ctx.Err() != nil {
 			return nil, fmt.Errorf("%w, and nothing was sent: %w", ErrUnreachable, failed)
 		}
 	}
@@ -222,7 +246,7 @@ func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, 
 // Close ends the session, so that the server need not remember it.
 func (l *Link) Close() {
 	defer l.client.CloseIdleConnections()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	if l.lock(ctx) != nil {
 		return

@@ -27,8 +27,9 @@ func read(reply *http.Response, deliver func([]byte)) error {
 	}
 	body = bytes.TrimSpace(body)
 	var e Envelope
+	answersARequest := json.Unmarshal(body, &e) == nil && e.ID != nil && string(e.ID) != "null"
 	switch {
-	case json.Unmarshal(body, &e) == nil && e.ID != nil && string(e.ID) != "null":
+	case answersARequest:
 		deliver(body)
 	case reply.StatusCode >= http.StatusMultipleChoices:
 		return statusError(reply, body)

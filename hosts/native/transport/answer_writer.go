@@ -23,7 +23,8 @@ func (w *answerWriter) WriteHeader(status int) {
 // Write looks at the connection first, because a client that has its answer may hang up at once.
 // It hides a lost connection, of which mcp-go would log every progress notification.
 func (w *answerWriter) Write(b []byte) (int, error) {
-	if w.lost = w.lost || w.connection.Err() != nil; !w.lost {
+	w.lost = w.lost || w.connection.Err() != nil
+	if !w.lost {
 		_, err := w.ResponseWriter.Write(shortenedJSON(b))
 		w.lost = err != nil
 	}

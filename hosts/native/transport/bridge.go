@@ -24,11 +24,11 @@ var errUnanswered = errors.New("the server ended the call with no answer, so the
 type bridge struct {
 	link  *remote.Link
 	ctx   context.Context
-	fail  context.CancelCauseFunc
+	end   context.CancelCauseFunc
 	slots chan struct{}
 	calls sync.WaitGroup
-	// listening ends with the client's input, after which nothing can be asked of it.
-	listening context.Context
+	// inputOpen ends with the client's input, after which nothing can be asked of it.
+	inputOpen context.Context
 	running   sync.Map // request id to context.CancelCauseFunc
 	questions sync.Map // the ids of the server's requests that the client has yet to answer
 	revision  string   // from the handshake; only the goroutine that reads the client uses it
@@ -41,14 +41,14 @@ type bridge struct {
 func Bridge(ctx context.Context, link *remote.Link, in io.Reader, out io.Writer) error {
 	defer link.Close()
 	b := &bridge{link: link, out: out, slots: make(chan struct{}, maxBridgedCalls)}
-	b.ctx, b.fail = context.WithCancelCause(ctx)
+	b.ctx, b.end = context.WithCancelCause(ctx)
 	var endOfInput context.CancelFunc
-	b.listening, endOfInput = context.WithCancel(b.ctx)
+	b.inputOpen, endOfInput = context.WithCancel(b.ctx)
 	go func() {
 		err := lineReceiver{receive: b.receive, revision: func() string { return b.revision }, sendArray: b.sendArray}.readAll(b.ctx, in)
 		endOfInput()
 		b.calls.Wait()
-		b.fail(fmt.Errorf("read from the client: %w", err))
+		b.end(fmt.Errorf("read from the client: %w", err))
 	}()
 	return awaitStop(ctx, b.ctx)
 }
@@ -93,7 +93,7 @@ func (b *bridge) start(m *message) {
 	}
 	parent := b.ctx
 	if m.Method == mcp.MethodSubscriptionsListen {
-		parent = b.listening
+		parent = b.inputOpen
 	}
 	ctx, cancel := context.WithCancelCause(parent)
 	b.running.Store(m.ID.String(), cancel)
@@ -136,7 +136,7 @@ func (b *bridge) relay(ctx context.Context, m *message) (answer []byte) {
 // trackQuestion abandons a question if the client's input ends while the call that asked it runs.
 func (b *bridge) trackQuestion(call context.Context, id mcp.RequestId) {
 	b.questions.Store(id.String(), nil)
-	stop := context.AfterFunc(b.listening, func() { b.abandon(id) })
+	stop := context.AfterFunc(b.inputOpen, func() { b.abandon(id) })
 	context.AfterFunc(call, func() {
 		stop()
 		b.questions.Delete(id.String())
@@ -169,6 +169,6 @@ func (b *bridge) write(message []byte) {
 	defer b.writing.Unlock()
 	// In JSON a line break can only be white space.
 	if _, err := b.out.Write(append(bytes.ReplaceAll(message, []byte("\n"), nil), '\n')); err != nil {
-		b.fail(fmt.Errorf("write to the client: %w", err))
+		b.end(fmt.Errorf("write to the client: %w", err))
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
-type agreeable struct{}
+type acceptingUser struct{}
 
-func (agreeable) Elicit(context.Context, mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
+func (acceptingUser) Elicit(context.Context, mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
 	return &mcp.ElicitationResult{ElicitationResponse: mcp.ElicitationResponse{Action: mcp.ElicitationResponseActionAccept}}, nil
 }
 
@@ -39,7 +39,7 @@ func TestLibraryClient(t *testing.T) {
 		t.Run(c.kind+" "+c.version, func(t *testing.T) {
 			connection, err := dial(t, c.kind)
 			must(t, err)
-			session := client.NewClient(connection, client.WithProtocolVersion(c.version), client.WithElicitationHandler(agreeable{}))
+			session := client.NewClient(connection, client.WithProtocolVersion(c.version), client.WithElicitationHandler(acceptingUser{}))
 			must(t, session.Start(t.Context()))
 			defer func() { _ = session.Close() }()
 			_, err = session.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{

@@ -17,6 +17,7 @@ import (
 const (
 	maxIDBytes           = 256
 	maxEchoedHeaderBytes = 1024
+	maxURLBytes          = 4096
 	maxErrorBytes        = 2048
 	// Of a longer error, both ends are kept: mcp-go names the fault before or after what it quotes.
 	errorHeadBytes, errorTailBytes = 400, 120
@@ -53,7 +54,7 @@ func checkIDOf(raw []byte) *mcp.JSONRPCError {
 
 // admitHeaders reports whether the parts of r that an answer may repeat are short. If not, it answers.
 func admitHeaders(w http.ResponseWriter, r *http.Request) bool {
-	if len(r.Host)+len(r.RequestURI) > 4*maxEchoedHeaderBytes {
+	if len(r.Host)+len(r.RequestURI) > maxURLBytes {
 		http.Error(w, "the URL is too long", http.StatusRequestURITooLong)
 		return false
 	}

@@ -29,7 +29,7 @@ func unencodable(id mcp.RequestId, err error) *mcp.JSONRPCError {
 func (e *encoder) message(m mcp.JSONRPCMessage) {
 	response, _ := m.(mcp.JSONRPCResponse)
 	r, _ := response.Result.(*mcp.CallToolResult)
-	if r == nil || r.NeedsInput() || len(r.InputRequests) > 0 || r.RequestState != "" {
+	if r == nil || asksForInput(r) {
 		e.value("", m)
 		return
 	}
@@ -58,6 +58,10 @@ func (e *encoder) message(m mcp.JSONRPCMessage) {
 		e.value(`,"_meta":`, r.Meta)
 	}
 	e.raw("}}")
+}
+
+func asksForInput(r *mcp.CallToolResult) bool {
+	return r.NeedsInput() || len(r.InputRequests) > 0 || r.RequestState != ""
 }
 
 func (e *encoder) content(content mcp.Content) {

@@ -11,6 +11,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
+const preflightLifetimeSeconds = "600"
+
 // guard keeps web pages away from the server, other than local ones and those that the operator names.
 type guard struct {
 	origins    map[string]bool
@@ -44,7 +46,7 @@ func (g guard) admit(w http.ResponseWriter, r *http.Request) bool {
 	if sent == "" {
 		return true
 	}
-	if origin, host := parseOrigin(sent); !IsLoopback(host) && !g.origins[origin] && !g.origins["*"] {
+	if !g.allowsOrigin(sent) {
 		http.Error(w, "forbidden: this Origin is not in --allow-origin", http.StatusForbidden)
 		return false
 	}
@@ -55,9 +57,14 @@ func (g guard) admit(w http.ResponseWriter, r *http.Request) bool {
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
 	header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
-	header.Set("Access-Control-Max-Age", "600")
+	header.Set("Access-Control-Max-Age", preflightLifetimeSeconds)
 	w.WriteHeader(http.StatusNoContent)
 	return false
+}
+
+func (g guard) allowsOrigin(sent string) bool {
+	origin, host := parseOrigin(sent)
+	return IsLoopback(host) || g.origins[origin] || g.origins["*"]
 }
 
 // allowsHost stops DNS rebinding: a request that arrives on loopback must be addressed to it, or to BASE_URL.
@@ -66,7 +73,9 @@ func (g guard) allowsHost(r *http.Request) bool {
 		return true
 	}
 	host := (&url.URL{Host: r.Host}).Hostname()
-	return IsLoopback(host) || host == "0.0.0.0" || host == "::" || host != "" && strings.EqualFold(host, g.publicHost)
+	isAnyAddress := host == "0.0.0.0" || host == "::"
+	isPublicHost := host != "" && strings.EqualFold(host, g.publicHost)
+	return IsLoopback(host) || isAnyAddress || isPublicHost
 }
 
 func explainRefusedHost(r *http.Request) string {
@@ -84,7 +93,8 @@ func parseOrigin(text string) (origin, host string) {
 	if err != nil || u.Scheme == "" || u.Host == "" {
 		return "", ""
 	}
-	if u.Scheme == "http" && u.Port() == "80" || u.Scheme == "https" && u.Port() == "443" {
+	hasDefaultPort := u.Scheme == "http" && u.Port() == "80" || u.Scheme == "https" && u.Port() == "443"
+	if hasDefaultPort {
 		u.Host = strings.TrimSuffix(u.Host, ":"+u.Port())
 	}
 	return u.Scheme + "://" + u.Host, u.Hostname()

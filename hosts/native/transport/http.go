@@ -19,12 +19,17 @@ import (
 	"kwdb-mcp-server/hosts/native/access"
 )
 
-const kwdbAdminPort = 8080
+const (
+	kwdbAdminPort = 8080
+
+	headerTimeout         = 10 * time.Second
+	idleConnectionTimeout = 2 * time.Minute
+)
 
 // HTTPOptions configures ServeHTTP. The zero value serves Streamable HTTP at /mcp.
 type HTTPOptions struct {
 	SSE             bool          // serve /sse and /message instead of /mcp
-	BaseURL         string        // where clients reach this server, if a proxy is in front of it
+	BaseURL         string        // where clients reach this server, if through a proxy or by another name
 	Heartbeat       time.Duration // between keep-alives on a listening stream; 0 is off
 	AllowOrigins    []string      // such as https://app.example.com, besides loopback; "*" is any
 	TLSCert, TLSKey string        // PEM files
@@ -97,9 +102,9 @@ func serveHTTP(ctx context.Context, s *server.MCPServer, l net.Listener, o HTTPO
 		Handler:           drainUnreadBodies(handler, limits.drain),
 		TLSConfig:         tlsConfig,
 		BaseContext:       func(net.Listener) context.Context { return calls },
-		ReadHeaderTimeout: 10 * time.Second,
+		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       limits.read,
-		IdleTimeout:       2 * time.Minute,
+		IdleTimeout:       idleConnectionTimeout,
 		ErrorLog:          slog.NewLogLogger(o.Logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

@@ -237,15 +237,15 @@ func TestShutdownCancelsSlowCalls(t *testing.T) {
 }
 
 func TestTLS(t *testing.T) {
-	donor := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
-	defer donor.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	certified := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
+	defer certified.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(certified.TLS.Certificates[0].PrivateKey)
 	must(t, err)
 	file := filepath.Join(t.TempDir(), "server.pem")
 	must(t, os.WriteFile(file, append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	h := startHTTP(t, HTTPOptions{TLSCert: file, TLSKey: file})
-	h.url, h.client = strings.Replace(h.url, "http", "https", 1), donor.Client()
+	h.url, h.client = strings.Replace(h.url, "http", "https", 1), certified.Client()
 	contains(t, h.post(200, "/mcp", callTool(1, "tenant"), "X-Database-URI", "db", "X-Admin-Base-URL", "admin"), "db|admin")
 }

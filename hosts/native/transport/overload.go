@@ -6,8 +6,10 @@ import (
 	"sync/atomic"
 )
 
+const retryAfterSeconds = "5"
+
 func unavailable(w http.ResponseWriter, reason string) {
-	w.Header().Set("Retry-After", "5")
+	w.Header().Set("Retry-After", retryAfterSeconds)
 	http.Error(w, reason+": try again later", http.StatusServiceUnavailable)
 }
 

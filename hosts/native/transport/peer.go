@@ -16,6 +16,8 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/delivery"
 )
 
+const maxQueuedNotifications = 1024
+
 var (
 	errNoReply = errors.New("the client can no longer answer")
 	encoders   = sync.Pool{New: func() any { return new(encoder) }}
@@ -27,16 +29,16 @@ type peer struct {
 	server *server.MCPServer
 	calls  *scheduler
 	ctx    context.Context // ends with the peer
-	fail   context.CancelCauseFunc
-	life   context.Context // ends at shutdown
+	end    context.CancelCauseFunc
+	life   context.Context // ends when shutdown cancels the calls that are left
 
 	writing sync.Mutex
 	out     io.Writer
 	framing framing
 
-	notified      atomic.Bool
+	hasNotified   atomic.Bool
 	notifications chan mcp.JSONRPCNotification
-	flushes       chan chan struct{}
+	flushRequests chan chan struct{}
 
 	replies sync.Map // request id to chan *message
 }
@@ -55,13 +57,13 @@ func newPeer(ctx, life context.Context, s *server.MCPServer, out io.Writer, f fr
 		life:          life,
 		out:           out,
 		framing:       f,
-		notifications: make(chan mcp.JSONRPCNotification, 1024),
-		flushes:       make(chan chan struct{}),
+		notifications: make(chan mcp.JSONRPCNotification, maxQueuedNotifications),
+		flushRequests: make(chan chan struct{}),
 	}
 	if err := s.RegisterSession(ctx, p); err != nil {
 		return nil, err
 	}
-	p.ctx, p.fail = context.WithCancelCause(s.WithContext(ctx, p))
+	p.ctx, p.end = context.WithCancelCause(s.WithContext(ctx, p))
 	p.calls = newScheduler(p.answer)
 	go p.forwardNotifications()
 	return p, nil
@@ -70,7 +72,7 @@ func newPeer(ctx, life context.Context, s *server.MCPServer, out io.Writer, f fr
 // close cancels the peer's calls, except for writes that have begun, and waits for them all. At shutdown
 // those are cancelled too, and get a moment to stop their statements.
 func (p *peer) close() {
-	p.fail(nil)
+	p.end(nil)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(p.life, func() { time.AfterFunc(cancelGrace, cancel) })()
@@ -179,12 +181,12 @@ func (p *peer) sendArray(array []byte, _ bool) (written bool) {
 }
 
 func (p *peer) flushNotifications() {
-	if !p.notified.Load() {
+	if !p.hasNotified.Load() {
 		return
 	}
 	flushed := make(chan struct{})
 	select {
-	case p.flushes <- flushed:
+	case p.flushRequests <- flushed:
 		<-flushed
 	case <-p.ctx.Done():
 	}
@@ -213,14 +215,14 @@ func (p *peer) write(b []byte) (written bool) {
 	}
 	_, err := p.out.Write(b)
 	if err != nil {
-		p.fail(fmt.Errorf("write to the client: %w", err))
+		p.end(fmt.Errorf("write to the client: %w", err))
 	}
 	return err == nil
 }
 
 // NotificationChannel also notes that answers must now keep order with notifications.
 func (p *peer) NotificationChannel() chan<- mcp.JSONRPCNotification {
-	p.notified.Store(true)
+	p.hasNotified.Store(true)
 	return p.notifications
 }
 
@@ -229,7 +231,7 @@ func (p *peer) forwardNotifications() {
 		select {
 		case n := <-p.notifications:
 			p.writeMessage(n)
-		case flushed := <-p.flushes:
+		case flushed := <-p.flushRequests:
 			for range len(p.notifications) {
 				p.writeMessage(<-p.notifications)
 			}

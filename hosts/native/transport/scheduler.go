@@ -14,7 +14,7 @@ const (
 	maxRunningCalls = 64
 	// The backlog lets a peer read past waiting calls to a cancellation or a reply. Beyond it, reading pauses.
 	maxBacklogBytes   = 16 << 20
-	callOverheadBytes = 1024
+	callOverheadBytes = 1024 // what a queued call holds besides its message
 	// The runtime rounds this up to 16 KiB, the largest stack that it keeps ready.
 	callStackBytes = 12 << 10
 	// cancelGrace is how long cancelled calls get to stop their statements.
@@ -38,15 +38,15 @@ func (c *call) weight() int { return len(c.raw) + callOverheadBytes }
 type scheduler struct {
 	answer func(context.Context, *message) // gets every call, even one that was cancelled in the backlog
 
-	mu           sync.Mutex
-	changed      *sync.Cond
-	byID         map[string]*call
-	backlog      []*call
-	backlogBytes int
-	workers      int
-	asking       int           // calls that wait for a reply from the client
-	noReplies    chan struct{} // closes when the replies that calls wait for can no longer be read
-	draining     bool
+	mu            sync.Mutex
+	changed       *sync.Cond
+	byID          map[string]*call
+	backlog       []*call
+	backlogBytes  int
+	workers       int
+	awaitingReply int           // calls that wait for a reply from the client
+	noReplies     chan struct{} // closes when the replies that calls wait for can no longer be read
+	draining      bool
 }
 
 func newScheduler(answer func(context.Context, *message)) *scheduler {
@@ -61,8 +61,8 @@ func (s *scheduler) start(ctx context.Context, m *message) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.backlogBytes >= maxBacklogBytes && !s.draining {
-		if s.asking >= maxRunningCalls {
-			// Every worker waits for a reply that cannot be read until one of them finishes.
+		if everyWorkerAwaitsAReply := s.awaitingReply >= maxRunningCalls; everyWorkerAwaitsAReply {
+			// No reply can be read until one of them finishes, so they are told to give up.
 			close(s.noReplies)
 			s.noReplies = make(chan struct{})
 		}
@@ -139,12 +139,12 @@ func (s *scheduler) cancel(id mcp.RequestId) {
 func (s *scheduler) awaitClient() (noReplies <-chan struct{}, done func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.asking++
+	s.awaitingReply++
 	s.changed.Broadcast()
 	return s.noReplies, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.asking--
+		s.awaitingReply--
 	}
 }
 

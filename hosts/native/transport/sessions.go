@@ -10,14 +10,17 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 )
 
+// sweepsPerIdlePeriod lets an idle session outstay its time by at most a quarter.
+const sweepsPerIdlePeriod = 4
+
 type sessionEntry struct {
-	id, owner string
-	ctx       context.Context // ends with the session, or at shutdown
-	end       context.CancelFunc
-	place     *list.Element
-	lastUsed  time.Time
-	requests  int
-	client    server.SessionWithProtocolVersion // mcp-go's record of the handshake
+	id, owner    string
+	ctx          context.Context // ends with the session, or at shutdown
+	end          context.CancelFunc
+	element      *list.Element // in sessionTable.byUse
+	lastUsed     time.Time
+	openRequests int
+	client       server.SessionWithProtocolVersion // mcp-go's record of the handshake
 }
 
 // sessionTable is the Mcp-Session-Ids that this process has issued and still remembers.
@@ -45,7 +48,7 @@ func (t *sessionTable) issue(owner string) string {
 		evicted = t.leastUsed()
 		t.remove(evicted)
 	}
-	t.byID[s.id], s.place = s, t.byUse.PushBack(s)
+	t.byID[s.id], s.element = s, t.byUse.PushBack(s)
 	t.mu.Unlock()
 	if evicted != nil {
 		t.forget(evicted.id)
@@ -77,17 +80,17 @@ func (t *sessionTable) acquire(id, owner string) *sessionEntry {
 	if s == nil || s.owner != owner {
 		return nil
 	}
-	s.requests++
-	t.byUse.MoveToBack(s.place)
+	s.openRequests++
+	t.byUse.MoveToBack(s.element)
 	return s
 }
 
 func (t *sessionTable) release(s *sessionEntry) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s.requests--
+	s.openRequests--
 	s.lastUsed = time.Now()
-	t.byUse.MoveToBack(s.place)
+	t.byUse.MoveToBack(s.element)
 }
 
 // attach keeps the first of the records that mcp-go makes for a session, which is that of its handshake.
@@ -112,7 +115,7 @@ func (t *sessionTable) revision(id string) string {
 // leastUsed passes over sessions with a request open, unless all have one.
 func (t *sessionTable) leastUsed() *sessionEntry {
 	for e := t.byUse.Front(); e != nil; e = e.Next() {
-		if s := e.Value.(*sessionEntry); s.requests == 0 {
+		if s := e.Value.(*sessionEntry); s.openRequests == 0 {
 			return s
 		}
 	}
@@ -121,13 +124,13 @@ func (t *sessionTable) leastUsed() *sessionEntry {
 
 func (t *sessionTable) remove(s *sessionEntry) {
 	delete(t.byID, s.id)
-	t.byUse.Remove(s.place)
+	t.byUse.Remove(s.element)
 	s.end()
 }
 
 // expire drops idle sessions until shutdown.
 func (t *sessionTable) expire(idle time.Duration) {
-	for tick := time.Tick(idle / 4); ; {
+	for tick := time.Tick(idle / sweepsPerIdlePeriod); ; {
 		select {
 		case <-tick:
 			for _, id := range t.removeIdle(idle) {
@@ -143,7 +146,7 @@ func (t *sessionTable) removeIdle(idle time.Duration) (ids []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for id, s := range t.byID {
-		if s.requests == 0 && time.Since(s.lastUsed) > idle {
+		if s.openRequests == 0 && time.Since(s.lastUsed) > idle {
 			t.remove(s)
 			ids = append(ids, id)
 		}

@@ -15,8 +15,8 @@ import (
 
 // sseServer is the deprecated HTTP+SSE transport: requests come by POST, and answers leave on the stream.
 type sseServer struct {
-	serving   context.Context
-	life      context.Context
+	serving   context.Context // ends when shutdown begins
+	life      context.Context // ends when shutdown cancels the calls that are left
 	server    *server.MCPServer
 	baseURL   string
 	heartbeat time.Duration
@@ -67,13 +67,12 @@ func (s *sseServer) stream(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
-	found, ok := s.peers.Load(r.URL.Query().Get("sessionId"))
 	posted := caller.From(r.Context())
-	if !ok || caller.From(found.(*peer).ctx).Name != posted.Name {
+	p := s.peerOf(posted.Name, r.URL.Query().Get("sessionId"))
+	if p == nil {
 		http.Error(w, "unknown sessionId: open /sse again", http.StatusNotFound)
 		return
 	}
-	p := found.(*peer)
 	body, ok := readBody(w, r)
 	if !ok {
 		return
@@ -89,6 +88,15 @@ func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
 		p.receive(caller.With(p.ctx, posted), m)
 	}
 	w.WriteHeader(http.StatusAccepted)
+}
+
+// peerOf returns nil for a session that is unknown or another's.
+func (s *sseServer) peerOf(owner, sessionID string) *peer {
+	found, _ := s.peers.Load(sessionID)
+	if p, ok := found.(*peer); ok && caller.From(p.ctx).Name == owner {
+		return p
+	}
+	return nil
 }
 
 // parsePosted returns a POST's message, or the members of its batch.

@@ -28,7 +28,7 @@ func ServeStdio(ctx context.Context, s *server.MCPServer, in io.Reader, out io.W
 			sendArray: p.sendArray,
 		}.readAll(p.ctx, in)
 		p.calls.drain(p.ctx)
-		p.fail(fmt.Errorf("read from the client: %w", err))
+		p.end(fmt.Errorf("read from the client: %w", err))
 	}()
 	return awaitStop(ctx, p.ctx)
 }

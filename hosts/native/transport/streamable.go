@@ -21,10 +21,10 @@ import (
 
 // streamable puts session checks, limits and shutdown around mcp-go's Streamable HTTP server.
 type streamable struct {
-	serving            context.Context
-	life               context.Context
+	serving            context.Context // ends when shutdown begins
+	life               context.Context // ends when shutdown cancels the calls that are left
 	server             *server.MCPServer
-	inner              *server.StreamableHTTPServer
+	library            *server.StreamableHTTPServer
 	sessions           *sessionTable
 	streams            streamSlots
 	cancelByKey        sync.Map // callKey to cancelFunc
@@ -34,7 +34,7 @@ type streamable struct {
 func newStreamable(serving, life context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits, streams streamSlots) *streamable {
 	h := &streamable{serving: serving, life: life, server: s, streams: streams, maxWriteAnswerHold: limits.writeAnswerHold}
 	h.sessions = newSessionTable(serving, limits.sessions, h.forget)
-	h.inner = server.NewStreamableHTTPServer(s,
+	h.library = server.NewStreamableHTTPServer(s,
 		server.WithSessionIdManagerResolver(h),
 		server.WithHTTPContextFunc(h.callContext),
 		server.WithHeartbeatInterval(o.Heartbeat),
@@ -96,7 +96,7 @@ func (h *streamable) serveAlone(listenUntil context.Context, w http.ResponseWrit
 	case r.Method == http.MethodGet, r.Header.Get(mcp.HeaderMethod) == string(mcp.MethodSubscriptionsListen):
 		h.listen(listenUntil, w, r)
 	default:
-		h.exchange(w, r)
+		h.answerOnce(w, r)
 	}
 }
 
@@ -109,16 +109,16 @@ func (h *streamable) listen(until context.Context, w http.ResponseWriter, r *htt
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(until, cancel)()
-	h.inner.ServeHTTP(&answerWriter{ResponseWriter: w, connection: r.Context()}, r.WithContext(ctx))
+	h.library.ServeHTTP(&answerWriter{ResponseWriter: w, connection: r.Context()}, r.WithContext(ctx))
 }
 
-// exchange serves a request that has one answer, and tells a tool that asks whether it got out.
-func (h *streamable) exchange(w http.ResponseWriter, r *http.Request) {
+// answerOnce serves a request that has one answer, and tells a tool that asks whether it got out.
+func (h *streamable) answerOnce(w http.ResponseWriter, r *http.Request) {
 	ctx, exchange := delivery.Begin(r.Context(), h.life)
 	defer h.registerCallKey(r, func(mcp.RequestId) { exchange.Cancel(context.Canceled) })()
 	out := &answerWriter{ResponseWriter: w, connection: r.Context()}
 	defer exchange.End(out.delivered)
-	h.inner.ServeHTTP(out, r.WithContext(ctx))
+	h.library.ServeHTTP(out, r.WithContext(ctx))
 }
 
 func isModern(r *http.Request) bool {
@@ -169,7 +169,7 @@ func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 // forget frees what mcp-go holds for a session, for which its only way in is a DELETE.
 func (h *streamable) forget(id string) {
 	r := &http.Request{Method: http.MethodDelete, URL: &url.URL{}, Header: http.Header{mcp.HeaderSessionID: {id}}}
-	h.inner.ServeHTTP(discardWriter{}, r)
+	h.library.ServeHTTP(discardWriter{}, r)
 }
 
 type discardWriter struct{}

@@ -76,7 +76,7 @@ func (h *streamable) answerMember(post *http.Request, m *message, response *batc
 		}
 	}()
 	w := &memberWriter{header: http.Header{}, response: response}
-	h.inner.ServeHTTP(w, post)
+	h.library.ServeHTTP(w, post)
 	switch {
 	case w.rejection == nil:
 		return w.answer
