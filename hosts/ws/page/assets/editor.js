@@ -25,10 +25,13 @@ function whyMissing(name) {
   return (name === "write-query" && connection.cannotWrite) || `This server does not offer ${name}.`;
 }
 
+// A compact server, whose tools have no output schema, would send CSV. A table and a chart need typed values.
+const defaultsOf = (name) => (name === "read-query" && !tools.get(name).outputSchema ? { format: "arrays" } : {});
+
 function run(name) {
   output.run("tools/call", () => {
     if (!tools.has(name)) throw new Error(whyMissing(name));
-    return { name, arguments: { sql: "", ...argumentsOf(draft.texts(), withoutDialogArguments(propertiesOf(name))) } };
+    return { name, arguments: { sql: "", ...defaultsOf(name), ...argumentsOf(draft.texts(), withoutDialogArguments(propertiesOf(name))) } };
   });
 }
 

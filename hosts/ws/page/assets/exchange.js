@@ -15,8 +15,12 @@ export function outcomeOf(response) {
   return response.error || response.result.isError ? "error" : "ok";
 }
 
-// A write that stops midway names its saved rows in its error.
-export const undoIDOf = (response) => response.result?.structuredContent?.data?.undo_id ?? failureOf(response).match(SAVED_ROWS)?.[1];
+// undoIDOf reads a tool's text, as a compact server sends no structured content.
+export function undoIDOf(response) {
+  const { isError, content } = response.result ?? {};
+  if (isError) return failureOf(response).match(SAVED_ROWS)?.[1]; // a write that stopped midway
+  return content && parse(content[0].text).data?.undo_id;
+}
 
 // exchange resolves with {request, response, ms}, or with nothing if the person does not run the write.
 // onStage hears "running", "asked" or "writing".

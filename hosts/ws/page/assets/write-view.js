@@ -33,7 +33,8 @@ function lossesView({ dry_run: isPreview, overwritten_rows: overwritten, lost_co
   return losses.length > 0 && note("error", losses.join(" "));
 }
 
-function sampleView({ columns, column_types, rows }, label) {
+function sampleView({ columns, column_types, rows, csv }, label) {
+  if (csv) return [h("h3", {}, label), h("pre", {}, csv)];
   return rows?.length > 0 && [h("h3", {}, label), valueView({ columns, column_types, rows })];
 }
 
@@ -41,7 +42,7 @@ function sampleView({ columns, column_types, rows }, label) {
 export function writeView(data, terms) {
   const {
     result_type, dry_run: isPreview, database, host, label, counts, overwritten_rows, lost_columns, discarded_rows,
-    undoable, warnings, metadata, columns, column_types, rows, sample, ...rest
+    undoable, warnings, metadata, columns, column_types, rows, csv, sample, ...rest
   } = data;
   const verb = metadata?.query?.match(FIRST_WORD)?.[1].toUpperCase();
   const sampleLabel = (!data.statement_count && SAMPLE_LABELS[verb]) || "Some of the rows: existing ones have their old values";
