@@ -67,7 +67,11 @@ func readAs(ctx context.Context, client *http.Client, serverURL, databaseURL, te
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(caller.DatabaseHeader, databaseURL+"&application_name="+tenant)
+	separator := "?"
+	if strings.Contains(databaseURL, separator) {
+		separator = "&"
+	}
+	request.Header.Set(caller.DatabaseHeader, databaseURL+separator+"application_name="+tenant)
 	reply, err := client.Do(request)
 	if err != nil {
 		return err

@@ -1,4 +1,5 @@
-// Command bench times MCP servers side by side on one throw-away PostgreSQL. Run it with make bench.
+// Command bench times MCP servers side by side on a throw-away PostgreSQL, or on the node at KWDB_URL.
+// Run it with make bench.
 package main
 
 import (
@@ -11,15 +12,7 @@ import (
 	"os/signal"
 	"runtime"
 	"strings"
-
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"kwdb-mcp-server/hosts/native/demo"
 )
-
-const tableSQL = `CREATE TABLE samples AS SELECT n AS id, timestamptz '2026-01-01' + n * interval '1 minute' AS ts, 'row-' || n || '.' AS label,
-	220 + n % 97 / 8.0::float8 AS volts, (n * 1.37)::numeric(12, 2) AS kwh, n % 5 AS phase, n % 2 = 0 AS ok FROM generate_series(1, 10000) n;
-ALTER TABLE samples ADD PRIMARY KEY (id); ANALYZE samples`
 
 func main() {
 	server := flag.String("server", "bin/kwdb-mcp-server", "the product")
@@ -42,28 +35,27 @@ func main() {
 }
 
 func run(ctx context.Context, server string, contenders []contender, rounds int) (err error) {
-	postgres, err := demo.Start(ctx)
+	db, err := openDatabase(ctx, os.Getenv("KWDB_URL"))
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, postgres.Stop()) }()
-	conn, err := pgconn.Connect(ctx, postgres.URL())
+	defer func() { err = errors.Join(err, db.remove()) }()
+	engine, err := db.fill(ctx)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(conn.Exec(ctx, tableSQL).Close(), conn.Close(ctx)); err != nil {
+	fmt.Printf("%s/%s, %d cores, %s, %s, %d rounds\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), engine, rounds)
+	if err := compare(ctx, contenders, db.url, rounds); err != nil {
 		return err
 	}
-	fmt.Printf("%s/%s, %d cores, %s, PostgreSQL %s, %d rounds\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(),
-		conn.ParameterStatus("server_version"), rounds)
-	if err := compare(ctx, contenders, postgres.URL(), rounds); err != nil {
+	if err := wireSizes(ctx, server, db.url); err != nil {
 		return err
 	}
-	if err := scale(ctx, server, postgres.URL(), rounds); err != nil {
+	if err := scale(ctx, server, db.url, rounds); err != nil {
 		return err
 	}
-	if err := load(ctx, server, postgres.URL(), 32, 1); err != nil {
+	if err := load(ctx, server, db.url, 32, 1); err != nil {
 		return err
 	}
-	return load(ctx, server, postgres.URL(), 64, 300)
+	return load(ctx, server, db.url, 64, 300)
 }

@@ -70,6 +70,30 @@ func compare(ctx context.Context, contenders []contender, databaseURL string, ro
 	return nil
 }
 
+// wireSizes prints the bytes of what a model pays for.
+func wireSizes(ctx context.Context, server, databaseURL string) error {
+	fmt.Println("\n| Bytes on the wire | tools/list | 20 rows | 1,000 rows asked for |\n|---|---|---|---|")
+	for _, c := range []contender{{"Default", server + " {url}"}, {"--compact", server + " --compact {url}"}} {
+		p, err := c.start(ctx, databaseURL)
+		if err != nil {
+			return err
+		}
+		defer p.stop()
+		fmt.Printf("| %s |", c.name)
+		for _, request := range []struct{ method, params string }{
+			{"tools/list", "{}"}, {"tools/call", readCall(p.tool, rowsSQL(20))}, {"tools/call", readCall(p.tool, rowsSQL(1000))},
+		} {
+			line, err := p.ask(request.method, request.params)
+			if err != nil {
+				return err
+			}
+			fmt.Printf(" %d |", len(line))
+		}
+		fmt.Println()
+	}
+	return nil
+}
+
 func scale(ctx context.Context, server, databaseURL string, rounds int) error {
 	p, err := contender{"kwdb-mcp-server", server + " --max-rows 10000 --max-result-bytes 4000000 {url}"}.start(ctx, databaseURL)
 	if err != nil {
