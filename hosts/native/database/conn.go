@@ -36,7 +36,8 @@ type conn struct {
 	idleSince time.Time
 	notices   []string
 	// unfitForWrites is set by a read on KWDB, whose ROLLBACK does not undo a set_config that a view hides.
-	unfitForWrites bool
+	unfitForWrites         bool
+	hasPreparedTransaction bool
 
 	aborted atomic.Bool
 	// frozen and unansweredSince are the watchdog's findings.

@@ -62,6 +62,8 @@ type Tenant struct {
 	engine     atomic.Pointer[Engine]
 	zone       atomic.Pointer[sessionZone]
 	latestHost atomic.Pointer[string]
+	// hasFloat4 says that ReadTable has met such a column on KWDB.
+	hasFloat4 atomic.Bool
 
 	busy int // guarded by pool.mu
 }

@@ -34,6 +34,13 @@ func TestKWDBLiveCancel(t *testing.T) {
 	mcptest.Eventually(t, "it has timed out", not(sleeping))
 }
 
+func TestKWDBLiveAFirstFloat4IsExactInAnEndlessResult(t *testing.T) {
+	c := mcptest.Start(t, kwdbtest.LiveURL(t))
+	table := c.Read("SELECT 1.1e-7::FLOAT4 AS f, generate_series(1, 2000000000) AS n LIMIT 2000000000", `"format":"csv"`).Table()
+	contains(t, table.CSV, "f,n\n1.1e-7,1\n")
+	equal(t, table.Metadata.RowCount, 1000)
+}
+
 // Many devices share each time, so the time alone is no unique order.
 func TestKWDBLivePagingAsAdvisedLosesNoRow(t *testing.T) {
 	const devices, minutes, pageRows = 30, 100, 20

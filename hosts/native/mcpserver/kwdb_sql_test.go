@@ -100,6 +100,23 @@ func TestKWDBValuesAreExact(t *testing.T) {
 	equal(t, string(c.Write("INSERT INTO mcp_exact_rel.r VALUES (1.1e-7) RETURNING f").Table().Rows), `[{"f":1.1e-7}]`)
 }
 
+func TestKWDBAReadTakesOneTripUntilItMeetsAFloat4(t *testing.T) {
+	direct := mcptest.KWDB(t, "mcp_trips")
+	network := mcptest.NewProxy(t, mcptest.Address(t, direct))
+	c := mcptest.Start(t, mcptest.Through(t, direct, network))
+	const describeStatement = "D\x00\x00\x00\x06S\x00" // of the unnamed statement, on the wire
+	equal(t, c.Rows("SELECT 1.1e-7::FLOAT8"), "[[1.1e-7]]")
+	c.Read("SELECT 1 / 0").Fails("22012")
+	equal(t, c.Rows("SELECT current_setting('transaction_read_only')"), `[["on"]]`)
+	equal(t, network.Count(describeStatement), 0)
+	equal(t, network.Connections(), 1)
+
+	equal(t, c.Rows("SELECT 'first', ARRAY[1.1e-7::FLOAT4]"), `[["first",[1.1e-7]]]`)
+	equal(t, c.Rows("SELECT 'second', 1.1e-7::FLOAT4"), `[["second",1.1e-7]]`)
+	equal(t, network.Count("'first'"), 2)
+	equal(t, network.Count("'second'"), 1)
+}
+
 func TestKWDBReadCannotDelete(t *testing.T) {
 	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_guard", readingsTable, minuteReadings()))
 	for _, sql := range []string{

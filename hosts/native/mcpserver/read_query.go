@@ -41,10 +41,9 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 	if limited.Rows > 0 && limited.Rows <= sink.Budget.Rows {
 		sink.Budget.Rows, query.DefaultLimit = limited.Rows, limited.Rows
 	}
-	if err := tenant.Read(ctx, limited.Read, args.Params, sink); err != nil {
+	if err := tenant.ReadTable(ctx, limited.Read, args.Params, sink); err != nil {
 		return nil, err
 	}
-	tenant.NameTypes(ctx, sink.Table)
 	c.rows.Store(int64(sink.RowCount()))
 	return envelopeResult(sink.QueryResult(query)), nil
 }

@@ -32,7 +32,7 @@ func (h sqlHost) replay(t testing.TB) (uri string) {
 
 func (h sqlHost) serve(conn net.Conn) {
 	defer conn.Close()
-	s := session{Backend: pgproto3.NewBackend(conn, conn), host: h, txStatus: 'I'}
+	s := session{Backend: pgproto3.NewBackend(conn, conn), host: h, txStatus: 'I', prepared: map[string]statement{}}
 	if h.Silence == metrics.Unreachable {
 		return
 	}
@@ -65,8 +65,9 @@ type session struct {
 	*pgproto3.Backend
 	host     sqlHost
 	txStatus byte
-	parsed   statement
-	failed   bool // the messages up to the next Sync are passed over
+	prepared map[string]statement
+	parsed   statement // the latest to be parsed or bound
+	failed   bool      // the messages up to the next Sync are passed over
 }
 
 // run returns when the client leaves or a statement hangs.
@@ -109,9 +110,11 @@ func (s *session) answer(message pgproto3.FrontendMessage) {
 			s.Send(s.parsed.Refusal.response("ERROR"))
 			s.failed = true
 		} else {
+			s.prepared[m.Name] = s.parsed
 			s.Send(&pgproto3.ParseComplete{})
 		}
 	case *pgproto3.Bind:
+		s.parsed = s.prepared[m.PreparedStatement]
 		s.Send(&pgproto3.BindComplete{})
 	case *pgproto3.Describe:
 		if m.ObjectType == 'S' {
