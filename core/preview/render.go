@@ -28,10 +28,10 @@ func (r Report) shortened(n int) Report {
 	return short
 }
 
-// Envelope is write-query's result for dry_run. The sample must take at most a third of maxBytes.
+// Envelope is write-query's result for dry_run. It echoes query, if given. The sample must take at most a third of maxBytes.
 func (r Report) Envelope(query string, maxBytes int) ([]byte, error) {
 	type metadata struct {
-		Query string `json:"query"`
+		Query string `json:"query,omitempty"`
 	}
 	for listed := maxListed; ; listed /= 2 {
 		data, err := result.Marshal(struct {

@@ -50,14 +50,16 @@ func (p *peer) followHistory(ctx context.Context) {
 	}
 }
 
+// historyResult has only the text, as a compact server sends no structured content.
 type historyResult struct {
-	IsError           bool
-	Content           []struct{ Text string }
-	StructuredContent struct {
-		Data struct {
-			Calls     []history.Entry
-			Truncated bool
-		}
+	IsError bool
+	Content []struct{ Text string }
+}
+
+type historyEnvelope struct {
+	Data struct {
+		Calls     []history.Entry
+		Truncated bool
 	}
 }
 
@@ -70,10 +72,18 @@ func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.En
 	if err != nil {
 		return nil, false, err
 	}
-	if answer.IsError && len(answer.Content) > 0 {
-		return nil, false, errors.New(answer.Content[0].Text)
+	if len(answer.Content) == 0 {
+		return nil, false, errors.New("query-history gave an empty answer")
 	}
-	data := answer.StructuredContent.Data
+	text := answer.Content[0].Text
+	if answer.IsError {
+		return nil, false, errors.New(text)
+	}
+	var envelope historyEnvelope
+	if err := json.Unmarshal([]byte(text), &envelope); err != nil {
+		return nil, false, err
+	}
+	data := envelope.Data
 	slices.Reverse(data.Calls)
 	for i := range data.Calls {
 		call := &data.Calls[i]

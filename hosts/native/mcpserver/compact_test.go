@@ -64,7 +64,8 @@ func TestCompactWritesAreNotEchoed(t *testing.T) {
 	returning := c.Write("UPDATE samples SET phase = 9 WHERE id = 2 RETURNING id, phase")
 	equal(t, returning.Table().CSV, "id,phase\n2,9\n")
 	equal(t, returning.Table().Metadata.RowCount, 1)
-	for _, answer := range []mcptest.Answer{plain, returning} {
+	previewed := c.Write("UPDATE samples SET phase = 9 WHERE id = 3", `"dry_run":true`)
+	for _, answer := range []mcptest.Answer{plain, returning, previewed} {
 		sentOnce(t, answer)
 		lacks(t, answer.Text, "SET phase", `"query"`)
 	}

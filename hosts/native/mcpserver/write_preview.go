@@ -53,7 +53,11 @@ func (w *pendingWrite) dryRun(ctx context.Context) (*mcp.CallToolResult, error) 
 	if slip := w.slip(); slip != "" {
 		report.Warn("%s", slip)
 	}
-	envelope, err := report.Envelope(w.call.maskedSQL(), w.server.options.MaxResultBytes)
+	echo := ""
+	if !w.server.options.Compact {
+		echo = w.call.maskedSQL()
+	}
+	envelope, err := report.Envelope(echo, w.server.options.MaxResultBytes)
 	return envelopeResult(envelope), err
 }
 

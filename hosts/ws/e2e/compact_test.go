@@ -1,0 +1,36 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"testing"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+func TestACompactServerHasTablesChartsHistoryAndUndo(t *testing.T) {
+	uri := mcptest.Postgres(t, threeNotes)
+	p := open(t, mcptest.Serve(t, uri, func(o *mcpserver.Options) {
+		o.Compact, o.RowFormat, o.UndoDir = true, result.CSV, t.TempDir()
+	}))
+	p.waitFor("#tree summary", "notes")
+	p.typeSQL("SELECT id, NULL AS nothing, id * 1.50 AS kw FROM notes ORDER BY id")
+	p.click("#run-read")
+	p.waitFor("#sql .view tbody", "4.50")
+	mcptest.Equal(t, p.texts("#sql .view tr:first-child td"), "1|NULL|1.50")
+	p.click("#sql [data-view=Chart]")
+	p.waitForLine("#sql", 1)
+	p.waitFor("#calls code", "AS nothing")
+
+	p.typeSQL("DELETE FROM notes WHERE id = 3 RETURNING body")
+	p.click("#run-write")
+	p.waitFor("#confirm-preview", "It would affect 1 row")
+	p.approveWrite()
+	p.waitFor("#sql .view", "It affected 1 row", "Returned rows", "body\nc")
+	p.click("#sql .undo")
+	p.approveWrite()
+	p.waitFor("#sql .view", "It restored 1 row")
+	mcptest.Equal(t, mcptest.Exec(t, uri, countNotes), "3")
+}
