@@ -42,8 +42,10 @@ func foreignKeyParent(m mistake) string {
 
 const needsKWDB = "This is PostgreSQL, and that needs KWDB. "
 
-// postgresHints are for KWDB's syntax sent to PostgreSQL.
+// postgresHints are for PostgreSQL's encodings, and for KWDB's syntax sent to it.
 var postgresHints = []hintRule{
+	{code: "22021", says: "invalid byte sequence", hint: "If the database's encoding is SQL_ASCII, the text may be stored in another, such as GBK. " +
+		"Then select convert_from(convert(convert_to(col::text, 'SQL_ASCII'), 'GBK', 'UTF8'), 'UTF8') in place of the column."},
 	{code: "42883", says: "function time_bucket(", write: bucketOnPostgres, hint: needsKWDB + "Use date_trunc('month', ts), or date_bin('15 minutes', ts, '2001-01-01')."},
 	{code: "42883", says: "function time_bucket_gapfill(|function interpolate(", hint: needsKWDB + "LEFT JOIN the data to generate_series(start, stop, INTERVAL '1 hour') to get the empty buckets."},
 	{code: "42883", says: "function last(|function first(|function last_row(|function first_row(", hint: needsKWDB + "For each device's latest row use SELECT DISTINCT ON (device) … ORDER BY device, ts DESC; for its earliest, leave out DESC."},

@@ -67,11 +67,11 @@ func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
 		if !change.IsInsert() || change.Targets == nil {
 			continue
 		}
-		table := s.lookUp(ctx, step.Target(change.Targets[0])).timeSeries
-		if table == nil {
+		found := s.lookUp(ctx, step.Target(change.Targets[0]))
+		if !found.mayBeTimeSeries() {
 			continue
 		}
-		if crash := change.Crash(table); crash != "" {
+		if crash := change.Crash(found.timeSeries); crash != "" {
 			return crash
 		}
 	}

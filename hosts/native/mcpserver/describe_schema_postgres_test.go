@@ -178,7 +178,7 @@ func TestTextThatIsNotUTF8CostsNoList(t *testing.T) {
 
 	// Data is never guessed at.
 	equal(t, c.Rows("SELECT label FROM meters WHERE id = 2"), `[["水泵"]]`)
-	c.Read("SELECT label FROM meters").Fails("invalid byte sequence", "22021")
+	c.Read("SELECT label FROM meters").Fails("invalid byte sequence", "22021", "Hint:", "convert_from")
 	_, advised, _ := strings.Cut(strings.TrimSuffix(meters.EncodingNotice, "."), "read a column c as ")
 	equal(t, c.Rows("SELECT "+advised+" FROM (SELECT label AS c FROM meters WHERE id = 1) one"), `[["电表"]]`)
 }

@@ -126,6 +126,14 @@ func TestImportConflictsAskAndAreSaved(t *testing.T) {
 	mcptest.Equal(t, im.Rows(all), `[[1,"old"],[2,"a"]]`)
 }
 
+func TestImportTakesNoPartialIndexForAKey(t *testing.T) {
+	im := startImporting(t, mcptest.Postgres(t, `CREATE TABLE t (k int, live bool); CREATE UNIQUE INDEX ON t (k) WHERE live;
+		INSERT INTO t VALUES (1, false)`), mcptest.ClientOptions{})
+	mcptest.Contains(t, im.text("k,live\n1,false\n1,true\n", "t").OK().Text, `"affected_rows":2`)
+	im.text("k,live\n2,false\n1,true\n", "t").Fails("23505")
+	mcptest.Equal(t, im.Rows("SELECT count(*) FROM t"), "[[3]]")
+}
+
 func TestImportThatIsCutOffSaysHowFarItGot(t *testing.T) {
 	for cutAt, want := range map[string]struct{ stored, said string }{"COPY 2": {"0", "0 of the file's 2 rows were loaded. The same"}, "COMMIT": {"2", "Another 2 were sent"}} {
 		uri := mcptest.Postgres(t, "CREATE TABLE t (k int PRIMARY KEY)")

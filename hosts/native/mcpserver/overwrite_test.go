@@ -149,6 +149,7 @@ func TestKWDBWritesThatItWouldLetThroughAreRefused(t *testing.T) {
 	}
 	admin.Write("DROP FUNCTION mcp_one").OK()
 	admin.Write("INSERT INTO r (ts, dev) SELECT ts, 5 FROM r").Fails("stops the KWDB node", "phase")
+	admin.Write("SET search_path = public; INSERT INTO r (ts, dev) SELECT ts, 5 FROM r").Fails("stops the KWDB node", "could not be looked up")
 }
 
 func TestKWDBAPreviewNamesWhatReachesOtherTables(t *testing.T) {

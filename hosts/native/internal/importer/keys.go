@@ -34,7 +34,7 @@ type keys struct {
 func (im *Import) uniqueKey() []string {
 	candidates := [][]string{im.Table.PrimaryKey}
 	for _, index := range im.Table.Indexes {
-		if index.Unique {
+		if index.Unique && index.Condition == "" { // a partial index lets rows outside it repeat
 			candidates = append(candidates, index.Columns)
 		}
 	}
