@@ -13,6 +13,7 @@ import (
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/diagnostics"
 )
 
 // Script is a write that is being looked at. It asks for each fact once.
@@ -79,8 +80,8 @@ func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
 }
 
 func (s *Script) isAdmin(ctx context.Context) bool {
-	rows, err := s.tenant.Query(ctx, "SELECT kwdb_internal.is_admin()")
-	return err == nil && rows.Value() == "true"
+	access, err := diagnostics.ReadAccess(ctx, s.tenant)
+	return err == nil && access.Monitor // on KWDB, that is the admin role
 }
 
 // Danger says why a person should confirm the script, or is "". It also gives the statements at fault.

@@ -27,10 +27,9 @@ func admitted[T any](ctx context.Context, s *Server, work func(context.Context) 
 	return work(ctx)
 }
 
-// admittedCall is admitted for a tool's call. query-history reaches no database and, like tools/list,
-// is not counted: an open console follows it, and would use up the rate of the assistant that it watches.
+// admittedCall is admitted for a tool's call.
 func (s *Server) admittedCall(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
-	if c.tool.name == queryHistoryName {
+	if c.tool.unlimited {
 		return s.runTool(ctx, c)
 	}
 	return admitted(ctx, s, func(ctx context.Context) (*mcp.CallToolResult, error) { return s.runTool(ctx, c) })

@@ -61,8 +61,8 @@ func withNotice(answer *mcp.CallToolResult, notice string) *mcp.CallToolResult {
 	return answer
 }
 
-// shaped drops the structured copy under --compact. Until here it tells an envelope from other text.
-func (s *Server) shaped(answer *mcp.CallToolResult) *mcp.CallToolResult {
+// compacted drops the structured copy under --compact. Until here it tells an envelope from other text.
+func (s *Server) compacted(answer *mcp.CallToolResult) *mcp.CallToolResult {
 	if s.options.Compact {
 		answer.RawStructuredContent = nil
 	}

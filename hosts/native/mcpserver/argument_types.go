@@ -26,9 +26,10 @@ type argumentType struct {
 var argumentTypes = map[reflect.Type]argumentType{
 	reflect.TypeFor[string]():     {"string", parserOf(func(text string) (string, error) { return text, nil })},
 	reflect.TypeFor[bool]():       {"boolean", parserOf(parseBoolean)},
+	reflect.TypeFor[*bool]():      {"boolean", parserOf(optional(parseBoolean))},
 	reflect.TypeFor[int]():        {"integer", parserOf(parseInteger)},
 	reflect.TypeFor[int64]():      {"integer", parserOf(parseInteger)},
-	reflect.TypeFor[*int64]():     {"integer", parserOf(parseOptionalInteger)},
+	reflect.TypeFor[*int64]():     {"integer", parserOf(optional(parseInteger))},
 	reflect.TypeFor[float64]():    {"number", parserOf(parseNumber)},
 	reflect.TypeFor[[]string]():   {"array", parserOf(parseList)},
 	reflect.TypeFor[parameters](): {"array", parserOf(parseParameters)},
@@ -63,9 +64,12 @@ func parseInteger(text string) (int64, error) {
 	return 0, errors.New("must be of type integer")
 }
 
-func parseOptionalInteger(text string) (*int64, error) {
-	n, err := parseInteger(text)
-	return &n, err
+// optional is for an argument whose absence differs from its zero value.
+func optional[T any](parse func(string) (T, error)) func(string) (*T, error) {
+	return func(text string) (*T, error) {
+		value, err := parse(text)
+		return &value, err
+	}
 }
 
 func parseNumber(text string) (float64, error) {

@@ -13,7 +13,7 @@ func TestAnArgumentThatCannotBeDecodedFailsAtStart(t *testing.T) {
 	type level string
 	for _, structure := range []reflect.Type{
 		reflect.TypeFor[struct {
-			Field *bool `arg:"a"`
+			Field *string `arg:"a"`
 		}](),
 		reflect.TypeFor[struct {
 			Field level `arg:"a"`

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -15,13 +14,13 @@ var backupDatabaseTool = tool{
 	description: "Back up a KWDB database and prove that it restores.",
 	failure:     "Backup failed",
 	writes:      true,
-	action:      taking((*Server).backupDatabase),
+	action:      actionOf((*Server).backupDatabase),
 }
 
 type backupArguments struct {
 	Database string `arg:"database,required" help:"Its name"`
 	To       string `arg:"to" help:"Folder on the node"`
-	Verify   bool   `arg:"verify" help:"Default true"`
+	Verify   *bool  `arg:"verify" help:"Default true"`
 }
 
 func (s *Server) backupDatabase(ctx context.Context, c *call, args backupArguments) (*mcp.CallToolResult, error) {
@@ -31,8 +30,7 @@ func (s *Server) backupDatabase(ctx context.Context, c *call, args backupArgumen
 	}
 	ctx, cancel := s.withWriteTimeout(ctx)
 	defer cancel()
-	given := strings.Trim(string(c.given["verify"]), `" `)
-	verify := args.Verify || given == "" || given == "null"
+	verify := args.Verify == nil || *args.Verify
 	report, err := backup.Run(ctx, tenant, backup.Request{Database: args.Database, To: args.To, Verify: verify, BeforeWriting: c.beginWriting})
 	if err != nil {
 		return nil, err

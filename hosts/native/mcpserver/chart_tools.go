@@ -21,14 +21,14 @@ var viewerTools = []tool{{
 	description: "For the chart viewer: read a chart's rows again, and give those between two x in more detail.",
 	failure:     "Zoom failed",
 	unlisted:    true,
-	action:      taking((*Server).zoomChart),
+	action:      actionOf((*Server).zoomChart),
 }, {
 	name:        "chart-answer",
 	description: "For the console: the chart of an answer that it has already.",
 	failure:     "No chart",
 	unlisted:    true,
 	unrecorded:  true,
-	action:      taking((*Server).chartAnswer),
+	action:      actionOf((*Server).chartAnswer),
 }}
 
 type zoomArguments struct {

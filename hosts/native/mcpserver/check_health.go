@@ -17,7 +17,7 @@ var checkHealthTool = tool{
 	name:        "check-health",
 	description: "Judge nodes, ranges, disk, CPU, latency, connections, failed jobs and long-running statements, with next steps.",
 	failure:     "Health check failed",
-	action:      taking((*Server).checkHealth),
+	action:      actionOf((*Server).checkHealth),
 }
 
 type healthArguments struct {
@@ -31,7 +31,8 @@ func (s *Server) checkHealth(ctx context.Context, _ *call, args healthArguments)
 		return nil, err
 	}
 	tenant, err := s.tenant(ctx)
-	if adminOnly := errors.Is(err, database.ErrNoTenant) && s.admins.Named(caller.From(ctx).AdminURL); err != nil && !adminOnly {
+	adminOnly := errors.Is(err, database.ErrNoTenant) && s.admins.Named(caller.From(ctx).AdminURL)
+	if err != nil && !adminOnly {
 		return nil, err
 	}
 	evidence := diagnostics.Gather(ctx, plan, tenant, s.admin)

@@ -18,7 +18,7 @@ var checkStorageTool = tool{
 	name:        "check-storage",
 	description: "The largest tables with retention and oldest row; each store's free space, growth and days until full.",
 	failure:     "Storage check failed",
-	action:      taking((*Server).checkStorage),
+	action:      actionOf((*Server).checkStorage),
 }
 
 type storageArguments struct {
@@ -26,38 +26,38 @@ type storageArguments struct {
 }
 
 func (s *Server) checkStorage(ctx context.Context, _ *call, args storageArguments) (*mcp.CallToolResult, error) {
-	found, err := s.catalog(ctx)
+	cat, err := s.catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	name, err := exactDatabaseName(ctx, found, args.Database)
+	name, err := exactDatabaseName(ctx, cat, args.Database)
 	if err != nil {
 		return nil, err
 	}
-	evidence, err := s.storageEvidence(ctx, found, name)
+	evidence, err := s.storageEvidence(ctx, cat, name)
 	if err != nil {
 		return nil, err
 	}
 	return dataResult("storage_inspection", storage.Judge(evidence))
 }
 
-func (s *Server) storageEvidence(ctx context.Context, found *catalog.Catalog, databaseName string) (storage.Evidence, error) {
-	if found.Dialect == sqltext.PostgreSQL {
-		return diskusage.OfPostgres(ctx, found.Tenant)
+func (s *Server) storageEvidence(ctx context.Context, cat *catalog.Catalog, databaseName string) (storage.Evidence, error) {
+	if cat.Dialect == sqltext.PostgreSQL {
+		return diskusage.OfPostgres(ctx, cat.Tenant)
 	}
-	session, err := cluster.ReadSession(ctx, found.Tenant)
+	session, err := cluster.ReadSession(ctx, cat.Tenant)
 	if err != nil {
 		return storage.Evidence{}, err
 	}
-	return diskusage.OfKWDB(ctx, found, session, func() cluster.API { return s.clusterAPI(ctx, session) }, databaseName)
+	return diskusage.OfKWDB(ctx, cat, session, func() cluster.API { return s.clusterAPI(ctx, session) }, databaseName)
 }
 
 // exactDatabaseName finds a database as typed. No name gives "".
-func exactDatabaseName(ctx context.Context, found *catalog.Catalog, typed string) (string, error) {
+func exactDatabaseName(ctx context.Context, cat *catalog.Catalog, typed string) (string, error) {
 	if strings.TrimSpace(typed) == "" {
 		return "", nil
 	}
-	named, err := found.Database(ctx, typed)
+	named, err := cat.Database(ctx, typed)
 	if err == nil && !named.Reachable {
 		return "", fmt.Errorf("PostgreSQL shows only the database that is connected to; connect to %q", named.Name)
 	}

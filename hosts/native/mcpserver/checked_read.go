@@ -37,15 +37,15 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 	return nil, read, refusal(verdict.Reason + "." + next)
 }
 
-// engineFault warns of a read whose answer may not be the one that was meant.
-func engineFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
+// doubtNotice warns of a read whose answer may not be the one that was meant.
+func doubtNotice(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
 	tokens, _, _ := read.Tokens()
-	return joinNotices(tokens.Slip(), knownFault(ctx, tenant, read, params))
+	return joinNotices(tokens.Slip(), knownFaultNotice(ctx, tenant, read, params))
 }
 
-// knownFault warns of a read that KWDB is known to get wrong. One that cannot be explained is left
+// knownFaultNotice warns of a read that KWDB is known to get wrong. One that cannot be explained is left
 // to fail by itself.
-func knownFault(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
+func knownFaultNotice(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters) string {
 	if read.Dialect() != sqltext.KWDB {
 		return ""
 	}

@@ -32,16 +32,19 @@ type timedRead struct {
 	rows         advice.RowDigest
 }
 
+// Each read gets a share of the time that is left when it starts.
+const candidateShare, queryShare = 0.5, 0.9
+
 // compareReads runs the candidate first, so that a cache warmed by the other read cannot flatter it.
 func compareReads(ctx context.Context, c *call, tenant *database.Tenant, query, candidate sqltext.Read, params parameters) (*comparison, error) {
 	var both comparison
 	original := c.sql
 	c.sql = candidate.Text() // an error's hint is about the statement that failed
-	if err := both.Compare.run(ctx, tenant, candidate, params, 0.5); err != nil {
+	if err := both.Compare.run(ctx, tenant, candidate, params, candidateShare); err != nil {
 		return nil, inCompare(err)
 	}
 	c.sql = original
-	if err := both.SQL.run(ctx, tenant, query, params, 0.9); err != nil {
+	if err := both.SQL.run(ctx, tenant, query, params, queryShare); err != nil {
 		return nil, err
 	}
 	if !both.SQL.Finished || !both.Compare.Finished {

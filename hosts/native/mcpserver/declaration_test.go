@@ -53,7 +53,7 @@ func recorded(t *testing.T, s *Server) []history.Entry {
 }
 
 func TestEveryToolIsDeclaredInFull(t *testing.T) {
-	seen := map[string]bool{refuserName: true}
+	seen := map[string]bool{withheldToolName: true}
 	for _, declared := range allTools() {
 		if seen[declared.name] || !regexp.MustCompile(`^[a-z]+(-[a-z]+)+$`).MatchString(declared.name) {
 			t.Errorf("the name %q is taken, or is not like read-query", declared.name)
@@ -93,7 +93,7 @@ func TestADeclarationDecidesAccessAndRecord(t *testing.T) {
 				allowed := !declared.writes || !c.readOnly && !c.who.ReadOnly
 				list := send(t, s, c.who, mcp.MethodToolsList, `{}`)
 				answer := send(t, s, c.who, mcp.MethodToolsCall, `{"name":"`+declared.name+`","arguments":{"sql":"ALTER USER u PASSWORD 'hush'"}}`)
-				if strings.Contains(list, declared.name) != allowed || (ran == 1) != allowed || strings.Contains(list, refuserName) {
+				if strings.Contains(list, declared.name) != allowed || (ran == 1) != allowed || strings.Contains(list, withheldToolName) {
 					t.Errorf("%+v: it ran %d times, and the list is %s", c, ran, list)
 				}
 				if strings.Contains(answer, "read-only") == allowed || strings.Contains(answer, "hush") {
@@ -131,7 +131,7 @@ func TestAToolIsOfferedOnlyWithItsSetting(t *testing.T) {
 func TestAnyWritingToolKeepsALostOutcomeForItsCallerAlone(t *testing.T) {
 	ran := 0
 	added := tool{name: "added-later", failure: "Failed", writes: true,
-		action: taking(func(_ *Server, _ context.Context, c *call, args struct {
+		action: actionOf(func(_ *Server, _ context.Context, c *call, args struct {
 			Step string `arg:"step"`
 		}) (*mcp.CallToolResult, error) {
 			if ran++; args.Step != "look" {

@@ -18,7 +18,7 @@ var describeSchemaTool = tool{
 	description: "Start here. With no arguments: every database and its tables. With table: columns, tags, keys, " +
 		"time range, devices and example queries that run. With search: tables by name, column or comment.",
 	failure: "Schema error",
-	action:  taking((*Server).describeSchema),
+	action:  actionOf((*Server).describeSchema),
 }
 
 type describeArguments struct {

@@ -19,7 +19,7 @@ var explainQueryTool = tool{
 	description: "Why is this SELECT slow? Gives its plan, findings with fixes, and a rewrite where one keeps the rows. " +
 		"Runs nothing unless compare is given.",
 	failure: "Explain error",
-	action:  taking((*Server).explainQuery),
+	action:  actionOf((*Server).explainQuery),
 }
 
 type explainArguments struct {

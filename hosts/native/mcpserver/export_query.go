@@ -17,7 +17,7 @@ var exportQueryTool = tool{
 	description: "Save all rows of a read to a new file on the server, up to 1 GiB.",
 	failure:     "Export failed",
 	createsFile: true,
-	action:      taking((*Server).exportQuery),
+	action:      actionOf((*Server).exportQuery),
 }
 
 type exportArguments struct {
@@ -54,7 +54,7 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 		}
 		summary.URL = offer.URL + link
 	}
-	summary.Notice = joinNotices(summary.Notice, engineFault(ctx, tenant, read, nil), read.Limit(0).Warning)
+	summary.Notice = joinNotices(summary.Notice, doubtNotice(ctx, tenant, read, nil), read.Limit(0).Warning)
 	return dataResult("export_result", summary)
 }
 

@@ -17,7 +17,7 @@ var findAnomaliesTool = tool{
 		"Worst first; needs no tuning. Give table or sql.",
 	failure: "Anomaly search error",
 	draws:   true,
-	action:  taking((*Server).findAnomalies),
+	action:  actionOf((*Server).findAnomalies),
 }
 
 type anomalyArguments struct {
@@ -98,6 +98,6 @@ func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, requ
 	if err != nil {
 		return nil, err
 	}
-	report.Note(joinNotices(engineFault(ctx, tenant, read, nil), read.Limit(0).Warning))
+	report.Note(joinNotices(doubtNotice(ctx, tenant, read, nil), read.Limit(0).Warning))
 	return report, nil
 }

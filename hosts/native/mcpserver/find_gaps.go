@@ -12,7 +12,7 @@ var findGapsTool = tool{
 	name:        "find-gaps",
 	description: "Find devices that stopped reporting, and gaps of over 1.5 intervals, worst first.",
 	failure:     "Gap search error",
-	action:      taking((*Server).findGaps),
+	action:      actionOf((*Server).findGaps),
 }
 
 type gapArguments struct {

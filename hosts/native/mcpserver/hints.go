@@ -16,7 +16,11 @@ import (
 	"kwdb-mcp-server/hosts/native/catalog"
 )
 
-const hintTimeout = 3 * time.Second
+const (
+	hintTimeout         = 3 * time.Second
+	maxSuggestedColumns = 3
+	maxColumnListBytes  = 400
+)
 
 // missingName finds the name in `column "r.x" does not exist`, `column r.x …` and `column "x" of relation …`.
 var missingName = regexp.MustCompile(`^(column|relation|table) (?:"(.+?)"|(\S+))(?: of relation .*)? does not exist`)
@@ -29,22 +33,32 @@ func (s *Server) hint(ctx context.Context, sql string, refusal *pgconn.PgError) 
 	if err != nil {
 		return ""
 	}
-	if isAboutSyntax := refusal.Code == "42601" || refusal.Code == "42883" || refusal.Code == "0A000"; isAboutSyntax && cat.Dialect == sqltext.KWDB {
+	if isAboutSyntax(refusal) && cat.Dialect == sqltext.KWDB {
 		if lacking := cat.Release().Lacks(sql); lacking != "" {
 			return lacking
 		}
 	}
 	known := advice.Hint(advice.Failure{Code: refusal.Code, Message: refusal.Message, SQL: sql, Dialect: cat.Dialect})
 	match := missingName.FindStringSubmatch(refusal.Message)
-	switch {
-	case match == nil:
+	if match == nil {
 		return known
-	case match[1] == "column":
-		return strings.TrimSpace(known + " " + columnHint(ctx, cat, sql, match[2]+match[3]))
+	}
+	switch kind, name := match[1], match[2]+match[3]; {
+	case kind == "column":
+		return strings.TrimSpace(known + " " + columnHint(ctx, cat, sql, name))
 	case known == "":
-		return tableHint(ctx, cat, match[2]+match[3])
+		return tableHint(ctx, cat, name)
 	}
 	return known
+}
+
+func isAboutSyntax(refusal *pgconn.PgError) bool {
+	const syntaxError, unknownFunction, unsupported = "42601", "42883", "0A000"
+	return refusal.Code == syntaxError || refusal.Code == unknownFunction || refusal.Code == unsupported
+}
+
+func lastPart(qualifiedName string) string {
+	return qualifiedName[strings.LastIndexByte(qualifiedName, '.')+1:]
 }
 
 func tableHint(ctx context.Context, cat *catalog.Catalog, name string) string {
@@ -52,7 +66,7 @@ func tableHint(ctx context.Context, cat *catalog.Catalog, name string) string {
 	if err != nil {
 		return ""
 	}
-	if found := schema.Find(entries, name[strings.LastIndexByte(name, '.')+1:]); len(found) > 0 {
+	if found := schema.Find(entries, lastPart(name)); len(found) > 0 {
 		return "Write it as " + schema.NameList(found) + "."
 	}
 	if similar := schema.Similar(entries, name); len(similar) > 0 {
@@ -73,10 +87,10 @@ func columnHint(ctx context.Context, cat *catalog.Catalog, sql, name string) str
 	var near, all []string
 	for _, table := range tables {
 		columns := table.ColumnNames()
-		if found := spelling.Nearest(name[strings.LastIndexByte(name, '.')+1:], columns, 3); len(found) > 0 {
+		if found := spelling.Nearest(lastPart(name), columns, maxSuggestedColumns); len(found) > 0 {
 			near = append(near, schema.QuotedList(found)+" (in "+table.SQLName()+")")
 		}
-		all = append(all, table.SQLName()+" has "+result.Cut(schema.QuotedList(columns), 400)+".")
+		all = append(all, table.SQLName()+" has "+result.Cut(schema.QuotedList(columns), maxColumnListBytes)+".")
 	}
 	if len(near) > 0 {
 		return "Did you mean " + strings.Join(near, " or ") + "?"

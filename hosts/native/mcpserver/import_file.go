@@ -25,7 +25,7 @@ var importFileTool = tool{
 	failure:     "Import failed",
 	writes:      true,
 	needs:       []setting{{"--import-dir", func(o Options) bool { return o.ImportDir != "" }}},
-	action:      taking((*Server).importFile),
+	action:      actionOf((*Server).importFile),
 }
 
 type importArguments struct {
@@ -86,19 +86,19 @@ func (p *pendingImport) decide(ctx context.Context, onDanger preview.OnDanger) (
 		return nil, err
 	}
 	if proposal != "" {
-		return p.proposed(im, proposal)
+		return p.proposalResult(im, proposal)
 	}
-	found, err := im.Compare(limited)
+	compared, err := im.Compare(limited)
 	if err != nil {
 		return nil, err
 	}
-	report := p.reportOf(im, found)
+	report := p.reportOf(im, compared)
 	outcome, reason := preview.Decide(report, preview.Terms{OnDanger: onDanger})
 	switch {
 	case p.args.DryRun:
-		return p.previewed(im, found, report, reason)
+		return p.previewResult(im, compared, report, reason)
 	case outcome == preview.Run:
-		return p.run(limited, im, found, report)
+		return p.run(limited, im, compared, report)
 	case outcome == preview.Ask:
 		question := fmt.Sprintf("%s\n\nImport %.200q into %s", report.Summary(), p.args.Path, im.Table.Path())
 		return p.server.ask(ctx, p.call, p.tenant, question, func() (*mcp.CallToolResult, error) {
@@ -163,17 +163,17 @@ func (p *pendingImport) zone(ctx context.Context) (*time.Location, error) {
 	return zone, nil
 }
 
-func (p *pendingImport) reportOf(im *importer.Import, found importer.Comparison) preview.Report {
-	effect := found.Effect
+func (p *pendingImport) reportOf(im *importer.Import, compared importer.Comparison) preview.Report {
+	effect := compared.Effect
 	effect.AffectedRows = &im.Rows
-	existing, repeated := countOf(found.Existing), countOf(found.Repeated)
+	existing, repeated := countOf(compared.Existing), countOf(compared.Repeated)
 	if im.OnConflict == load.Fail && existing+repeated > 0 {
 		effect.Forbidden = fmt.Sprintf(`of the file's %d rows, %d already exist in the table, and %d repeat the key of an earlier row. Nothing was loaded. `+
 			`on_conflict "skip" loads the others, and "overwrite" replaces the old ones.`, im.Rows, existing, repeated)
 	}
 	switch {
 	case effect.Danger == "" || !p.server.savesRows():
-	case found.Existing == nil:
+	case compared.Existing == nil:
 		effect.Warn("The rows that it replaces cannot be saved for undo-write.")
 	default:
 		effect.Warn("The rows that it replaces are saved first, and undo-write can put them back.")
@@ -188,9 +188,9 @@ func countOf(rows *int64) int64 {
 	return *rows
 }
 
-func (p *pendingImport) run(ctx context.Context, im *importer.Import, found importer.Comparison, report preview.Report) (_ *mcp.CallToolResult, err error) {
+func (p *pendingImport) run(ctx context.Context, im *importer.Import, compared importer.Comparison, report preview.Report) (_ *mcp.CallToolResult, err error) {
 	var undoID string
-	if im.OnConflict == load.Overwrite && countOf(found.Existing) > 0 && p.server.savesRows() {
+	if im.OnConflict == load.Overwrite && countOf(compared.Existing) > 0 && p.server.savesRows() {
 		undoID, err = p.server.saveRows(ctx, p.tenant, []string{"The rows that the import added stay."}, func(w *undo.Writer) error { return im.SaveReplaced(ctx, w) })
 		if err != nil {
 			return nil, err
@@ -206,5 +206,5 @@ func (p *pendingImport) run(ctx context.Context, im *importer.Import, found impo
 		}
 		return nil, fmt.Errorf("%s\nCause: %s", cutOff.Aftermath, strings.Join(describe(err), "\n"))
 	}
-	return p.loaded(im, found, report, progress, undoID)
+	return p.loadResult(im, compared, report, progress, undoID)
 }

@@ -42,19 +42,19 @@ type importSample struct {
 	Rows    [][]*string `json:"rows"`
 }
 
-func (p *pendingImport) resultOf(im *importer.Import, found importer.Comparison, report preview.Report) importResult {
+func (p *pendingImport) resultOf(im *importer.Import, compared importer.Comparison, report preview.Report) importResult {
 	r := importResult{
 		DryRun: p.args.DryRun, Table: im.Table.Path(), Format: im.Format, FileRows: im.Rows, AffectedRows: im.Rows,
-		ExistingRows: found.Existing, RepeatedRows: found.Repeated, Label: p.server.options.Label,
+		ExistingRows: compared.Existing, RepeatedRows: compared.Repeated, Label: p.server.options.Label,
 		OverwrittenRows: report.OverwrittenRows, DiscardedRows: report.DiscardedRows, LostColumns: report.LostColumns,
-		Warnings: slices.Concat(found.Warnings, im.Warnings()),
+		Warnings: slices.Concat(compared.Warnings, im.Warnings()),
 	}
 	r.Database, r.Host = p.tenant.Place()
 	switch {
 	case im.OnConflict != load.Overwrite || !im.HasKey():
 		r.OverwrittenRows, r.LostColumns = new(int64(0)), nil
 	case r.OverwrittenRows == nil:
-		r.OverwrittenRows = found.Existing
+		r.OverwrittenRows = compared.Existing
 	}
 	if im.UsedZone() {
 		r.TimeZone = im.Conventions.Zone.String()
@@ -68,30 +68,30 @@ func (p *pendingImport) resultOf(im *importer.Import, found importer.Comparison,
 	return r
 }
 
-func (p *pendingImport) proposed(im *importer.Import, createTable string) (*mcp.CallToolResult, error) {
+func (p *pendingImport) proposalResult(im *importer.Import, createTable string) (*mcp.CallToolResult, error) {
 	r := p.resultOf(im, importer.Comparison{}, preview.Report{})
 	r.CreateTable = createTable
 	r.Warnings = append(r.Warnings, "create_table is a proposal from the file's values: check its types and keys, run it with write-query, then import.")
 	return dataResult("import_result", r)
 }
 
-func (p *pendingImport) previewed(im *importer.Import, found importer.Comparison, report preview.Report, whyRefused string) (*mcp.CallToolResult, error) {
-	r := p.resultOf(im, found, report)
+func (p *pendingImport) previewResult(im *importer.Import, compared importer.Comparison, report preview.Report, whyRefused string) (*mcp.CallToolResult, error) {
+	r := p.resultOf(im, compared, report)
 	switch {
 	case whyRefused != "":
 		r.AffectedRows = 0
 		r.Warnings = slices.Insert(r.Warnings, 0, "The import would be "+refusal(whyRefused).Error())
 		return dataResult("import_result", r)
 	case im.OnConflict == load.Skip:
-		r.SkippedRows = min(countOf(found.Existing)+countOf(found.Repeated), im.Rows)
+		r.SkippedRows = min(countOf(compared.Existing)+countOf(compared.Repeated), im.Rows)
 		r.AffectedRows -= r.SkippedRows
 	}
 	r.Warnings = slices.Concat(report.Warnings, r.Warnings)
 	return dataResult("import_result", r)
 }
 
-func (p *pendingImport) loaded(im *importer.Import, found importer.Comparison, report preview.Report, progress load.Progress, undoID string) (*mcp.CallToolResult, error) {
-	r := p.resultOf(im, found, report)
+func (p *pendingImport) loadResult(im *importer.Import, compared importer.Comparison, report preview.Report, progress load.Progress, undoID string) (*mcp.CallToolResult, error) {
+	r := p.resultOf(im, compared, report)
 	r.AffectedRows, r.SkippedRows, r.Host, r.UndoID = progress.Written, im.Rows-progress.Written, progress.Host, undoID
 	r.Warnings = slices.Concat(report.Losses(), r.Warnings)
 	return dataResult("import_result", r)

@@ -107,7 +107,7 @@ func (s *Server) addTools() {
 	for _, t := range append(s.toolsFor(caller.Caller{}), viewerTools...) {
 		s.MCP.AddTool(s.definition(t), s.handler(t))
 	}
-	s.MCP.AddTool(mcp.NewTool(refuserName), s.refuseCall)
+	s.MCP.AddTool(mcp.NewTool(withheldToolName), s.refuseCall)
 	s.MCP.GetHooks().AddBeforeCallTool(s.divertWithheld)
 	s.MCP.GetHooks().AddAfterListTools(s.listForCaller)
 }

@@ -17,7 +17,7 @@ var plotQueryTool = tool{
 		`x is the time or first column; numeric columns are series. Alias for units: AS "Load (kW)".`,
 	failure: "Plot failed",
 	draws:   true,
-	action:  taking((*Server).plotQuery),
+	action:  actionOf((*Server).plotQuery),
 }
 
 type plotArguments struct {
@@ -53,7 +53,7 @@ func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*m
 		return nil, err
 	}
 	return s.chartResult(ctx, c, drawn, func(picture chart.Picture) (*mcp.CallToolResult, error) {
-		summary.Notice = joinNotices(summary.Notice, picture.Notice(), engineFault(ctx, tenant, read, nil), read.Limit(0).Warning)
+		summary.Notice = joinNotices(summary.Notice, picture.Notice(), doubtNotice(ctx, tenant, read, nil), read.Limit(0).Warning)
 		return dataResult("plot_result", plotResult{summary, picture.Keys})
 	})
 }

@@ -15,14 +15,13 @@ import (
 	"kwdb-mcp-server/hosts/native/history"
 )
 
-const queryHistoryName = "query-history"
-
 var queryHistoryTool = tool{
-	name:        queryHistoryName,
+	name:        "query-history",
 	description: "Recent tool calls on this connection string, newest first.",
 	failure:     "History query failed",
 	unrecorded:  true,
-	action:      taking((*Server).queryHistory),
+	unlimited:   true, // an open console follows it, and would use up the rate of the assistant that it watches
+	action:      actionOf((*Server).queryHistory),
 }
 
 type historyArguments struct {
@@ -40,9 +39,10 @@ type HistoryPage struct {
 }
 
 const (
-	historyResultType = "query_history"
-	olderCallsNotice  = "Older calls were left out: raise limit, or search."
-	newerCallsNotice  = "Newer calls exist: ask again with the first id as after."
+	historyResultType   = "query_history"
+	defaultHistoryCalls = 20
+	olderCallsNotice    = "Older calls were left out: raise limit, or search."
+	newerCallsNotice    = "Newer calls exist: ask again with the first id as after."
 )
 
 func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArguments) (*mcp.CallToolResult, error) {
@@ -69,10 +69,11 @@ func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArgument
 		return nil, err
 	}
 	room := s.roomBeside(empty)
-	for _, entry := range calls[:min(len(calls), cmp.Or(args.Limit, 20), s.options.MaxRows)] {
+	for _, entry := range calls[:min(len(calls), cmp.Or(args.Limit, defaultHistoryCalls), s.options.MaxRows)] {
 		encoded, _ := result.Marshal(entry)
 		if len(page.Calls) == 0 && len(encoded) >= room {
-			entry.Statement, entry.Error = result.Cut(entry.Statement, room/16), result.Cut(entry.Error, room/16)
+			textBytes := room / 16 // two texts then fit with the rest, even if JSON takes six bytes for each of theirs
+			entry.Statement, entry.Error = result.Cut(entry.Statement, textBytes), result.Cut(entry.Error, textBytes)
 			entry.Arguments, entry.Cut = nil, true
 		} else if len(encoded) >= room {
 			break

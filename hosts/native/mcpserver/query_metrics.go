@@ -18,7 +18,7 @@ var queryMetricsTool = tool{
 	description: "History of KWDB's own metrics: CPU, memory, disk, QPS, latency, ranges. kwdb://metrics lists them.",
 	failure:     "Metrics query failed",
 	draws:       true,
-	action:      taking((*Server).queryMetrics),
+	action:      actionOf((*Server).queryMetrics),
 }
 
 type metricsArguments struct {

@@ -18,7 +18,7 @@ var querySlowSQLTool = tool{
 	name:        "query-slow-sql",
 	description: "The slowest statements on all nodes in about the last hour, with mean latencies and counts.",
 	failure:     "Slow SQL query failed",
-	action:      taking((*Server).querySlowSQL),
+	action:      actionOf((*Server).querySlowSQL),
 }
 
 type slowSQLArguments struct {
@@ -35,25 +35,25 @@ func (s *Server) querySlowSQL(ctx context.Context, _ *call, args slowSQLArgument
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
-	found, err := s.catalog(ctx)
+	cat, err := s.catalog(ctx)
 	if err != nil {
 		return nil, err
-	} else if found.Dialect == sqltext.PostgreSQL {
+	} else if cat.Dialect == sqltext.PostgreSQL {
 		return nil, diagnostics.ErrNeedsKWDB
 	}
-	session, err := cluster.ReadSession(ctx, found.Tenant)
+	session, err := cluster.ReadSession(ctx, cat.Tenant)
 	if err != nil {
 		return nil, err
 	} else if !session.IsAdmin {
 		// An insecure node's admin API would tell anyone.
-		return nil, errors.New("only the admin role may read statement statistics (SQLSTATE 42501). " + diagnostics.GrantAdvice(found.Tenant, sqltext.KWDB))
+		return nil, errors.New("only the admin role may read statement statistics (SQLSTATE 42501). " + diagnostics.GrantAdvice(cat.Tenant, sqltext.KWDB))
 	}
-	if request.Database, err = exactDatabaseName(ctx, found, request.Database); err != nil {
+	if request.Database, err = exactDatabaseName(ctx, cat, request.Database); err != nil {
 		return nil, err
 	}
 	byNode, coverage := s.clusterAPI(ctx, session).Statements(ctx)
 	if _, isRead := byNode[session.Node]; !isRead {
-		if byNode[session.Node], err = s.localStatements(ctx, found.Tenant, request, len(byNode) > 0); err != nil {
+		if byNode[session.Node], err = s.localStatements(ctx, cat.Tenant, request, len(byNode) > 0); err != nil {
 			return nil, err
 		}
 		coverage.Add(session.Node)

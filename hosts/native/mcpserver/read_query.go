@@ -14,7 +14,7 @@ var readQueryTool = tool{
 	description: "Run one read: SELECT, SHOW or EXPLAIN. Anything that could write is refused. " +
 		"A query with no LIMIT gets a small one; metadata.truncated says whether rows were left out.",
 	failure: "Query error",
-	action:  taking((*Server).readQuery),
+	action:  actionOf((*Server).readQuery),
 }
 
 type readArguments struct {
@@ -35,7 +35,7 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 		Compact:     s.options.Compact,
 		AutoLimited: limited.Appended,
 		LimitUnsafe: limited.Unsafe,
-		Notices:     []string{engineFault(ctx, tenant, read, args.Params), limited.Warning},
+		Notices:     []string{doubtNotice(ctx, tenant, read, args.Params), limited.Warning},
 	}
 	sink := s.newTableSink(result.Format(args.Format))
 	if limited.Rows > 0 && limited.Rows <= sink.Budget.Rows {

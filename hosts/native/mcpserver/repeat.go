@@ -60,12 +60,13 @@ func (c *call) key(who, tenantID string) writeKey {
 func (s *Server) endTurn(ctx context.Context, c *call, answer *mcp.CallToolResult, err error) *mcp.CallToolResult {
 	turn := c.turn
 	turn.answered.Store(true)
-	owed := turn.earlier
+	undeliveredOutcome := turn.earlier
 	_, refused := errors.AsType[refusal](err)
-	if turn.wrote = c.wrote.Load() && !refused; turn.wrote {
-		owed = &outcome{ended: time.Now(), rows: c.rows.Load(), envelope: answer.RawStructuredContent}
+	turn.wrote = c.wrote.Load() && !refused
+	if turn.wrote {
+		undeliveredOutcome = &outcome{ended: time.Now(), rows: c.rows.Load(), envelope: answer.RawStructuredContent}
 		if answer.IsError {
-			owed.failure = mcp.GetTextFromContent(answer.Content[0])
+			undeliveredOutcome.failure = mcp.GetTextFromContent(answer.Content[0])
 		}
 	}
 	// A client ignores the answer to a call that it has cancelled.
@@ -74,21 +75,21 @@ func (s *Server) endTurn(ctx context.Context, c *call, answer *mcp.CallToolResul
 		if delivered && !cancelled {
 			s.undelivered.finish(turn, nil)
 		} else {
-			s.undelivered.finish(turn, owed)
+			s.undelivered.finish(turn, undeliveredOutcome)
 		}
 	})
 	switch {
 	case turn.earlier != nil:
-		return s.announce(c.tool, owed, fmt.Sprintf("Not run again: this is the outcome of the same call, which ended earlier, at %s, "+
-			"and whose answer was not delivered. Send it once more to run it anew.", owed.ended.UTC().Format(time.RFC3339)))
+		return s.outcomeWithNotice(c.tool, undeliveredOutcome, fmt.Sprintf("Not run again: this is the outcome of the same call, which ended earlier, at %s, "+
+			"and whose answer was not delivered. Send it once more to run it anew.", undeliveredOutcome.ended.UTC().Format(time.RFC3339)))
 	case turn.overlapped && turn.wrote:
-		return s.announce(c.tool, owed, overlapNotice)
+		return s.outcomeWithNotice(c.tool, undeliveredOutcome, overlapNotice)
 	}
 	return answer
 }
 
-// announce gives an outcome with a notice at its head, where no cut can reach it.
-func (s *Server) announce(t *tool, o *outcome, notice string) *mcp.CallToolResult {
+// outcomeWithNotice gives an outcome with a notice at its head, where no cut can reach it.
+func (s *Server) outcomeWithNotice(t *tool, o *outcome, notice string) *mcp.CallToolResult {
 	if o.failure != "" {
 		heading := t.failure + ": "
 		return mcp.NewToolResultError(heading + notice + "\n" + strings.TrimPrefix(o.failure, heading))

@@ -15,7 +15,7 @@ var searchGuidesTool = tool{
 	name:        "search-guides",
 	description: "Search the KWDB guides: SQL syntax, time-series functions, backup, migration, tuning, clusters, troubleshooting.",
 	failure:     "Search error",
-	action:      taking((*Server).searchGuides),
+	action:      actionOf((*Server).searchGuides),
 }
 
 const (

@@ -45,7 +45,8 @@ func (c *call) maskOthers() (m maskedValues) {
 		}
 		// A statement that speaks of a password may take it as any of its parameters.
 		allSecret := a.property.Type == "array" && sqltext.SpeaksOfPassword(c.statement)
-		if m.byName[a.name] = m.maskJSON(value, allSecret, maxJSONInStrings); allSecret {
+		m.byName[a.name] = m.maskJSON(value, allSecret, maxJSONInStrings)
+		if allSecret {
 			m.byName[a.name] = json.RawMessage(`["` + mask + `"]`)
 		}
 	}
@@ -73,7 +74,7 @@ func (m *maskedValues) maskJSON(value []byte, allSecret bool, depth int) []byte 
 
 func (m *maskedValues) maskText(text string, secret bool, depth int) string {
 	shown := mask
-	if trimmed := strings.TrimSpace(text); depth > 0 && strings.IndexAny(trimmed, "[{") == 0 && json.Valid([]byte(text)) {
+	if depth > 0 && isJSONListOrObject(text) {
 		if inner := m.maskJSON([]byte(text), secret, depth-1); !secret {
 			return string(inner)
 		}
@@ -84,6 +85,10 @@ func (m *maskedValues) maskText(text string, secret bool, depth int) string {
 		m.hidden = append(m.hidden, hiddenText{text, shown})
 	}
 	return shown
+}
+
+func isJSONListOrObject(text string) bool {
+	return strings.IndexAny(strings.TrimSpace(text), "[{") == 0 && json.Valid([]byte(text))
 }
 
 // nextString finds the first string of valid JSON at or after from, with its quotes. start is -1 if there is none.

@@ -28,6 +28,8 @@ type tool struct {
 	needs []setting
 	// unrecorded keeps the tool's calls out of the history and the audit file.
 	unrecorded bool
+	// unlimited exempts a tool that reaches no database from --rate-limit and the bounds on calls, as tools/list is.
+	unlimited bool
 	// draws marks a tool whose answer may have a chart. It answers through chartResult, which serves a zoom too.
 	draws bool
 	// unlisted marks a tool for a page of ours. It is in no model's list, and --tools does not name it.
@@ -49,8 +51,8 @@ func (t tool) takesStatement() bool {
 	return !t.isDeclared() || slices.ContainsFunc(t.arguments, func(a argument) bool { return a.name == statementArgument })
 }
 
-// taking makes an action of a method whose arguments are the tagged fields of A.
-func taking[A any](run func(*Server, context.Context, *call, A) (*mcp.CallToolResult, error)) action {
+// actionOf makes an action of a method whose arguments are the tagged fields of A.
+func actionOf[A any](run func(*Server, context.Context, *call, A) (*mcp.CallToolResult, error)) action {
 	arguments := argumentsOf(reflect.TypeFor[A]())
 	return action{arguments, func(s *Server, ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 		var args A
@@ -101,7 +103,7 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 			sent = s.endTurn(ctx, c, answer, err)
 		}
 		s.record(ctx, c, answer, err)
-		return s.shaped(s.withinBudget(sent)), nil
+		return s.compacted(s.withinBudget(sent)), nil
 	}
 }
 

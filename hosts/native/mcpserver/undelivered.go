@@ -89,12 +89,12 @@ func (u *undelivered) take(t *turn) *turn {
 	return t
 }
 
-// finish ends a turn. owed is the outcome that its caller did not get, or nil.
-func (u *undelivered) finish(t *turn, owed *outcome) {
+// finish ends a turn. undeliveredOutcome is the outcome that its caller did not get, or nil.
+func (u *undelivered) finish(t *turn, undeliveredOutcome *outcome) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if owed != nil {
-		u.keep(t.key, *owed)
+	if undeliveredOutcome != nil {
+		u.keep(t.key, *undeliveredOutcome)
 	}
 	delete(u.turns, t.key)
 	close(t.over)

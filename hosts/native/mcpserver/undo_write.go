@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ var undoWriteTool = tool{
 	failure:     "Undo error",
 	writes:      true,
 	needs:       []setting{{"--undo-dir", func(o Options) bool { return o.UndoDir != "" }}},
-	action:      taking((*Server).undoWrite),
+	action:      actionOf((*Server).undoWrite),
 }
 
 type undoArguments struct {
@@ -76,7 +77,8 @@ func (s *Server) undoWrite(ctx context.Context, c *call, args undoArguments) (*m
 		if err != nil {
 			return nil, err
 		}
-		if report.DryRun = true; report.replacesValues() {
+		report.DryRun = true
+		if report.replacesValues() {
 			report.Warnings = []string{replacesNewerValues}
 		}
 		return dataResult("undo_result", report)
@@ -183,13 +185,11 @@ func (u *pendingUndo) prepare(ctx context.Context, mayReplace bool) (restore *un
 		}
 		return restore, report, err
 	}
-	var comparing error
+	var compareErr error
 	id, err := u.server.saveRows(ctx, u.tenant, []string{"Missing rows that the undo put back stay."}, func(replaced *undo.Writer) error {
-		restore, report, comparing = u.compare(ctx, replaced)
-		return comparing
+		restore, report, compareErr = u.compare(ctx, replaced)
+		return compareErr
 	})
-	if report.UndoID = id; comparing != nil {
-		err = comparing
-	}
-	return restore, report, err
+	report.UndoID = id
+	return restore, report, cmp.Or(compareErr, err)
 }

@@ -13,9 +13,9 @@ import (
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
-// refuserName is an unlisted tool that takes the calls of unknown and withheld ones. mcp-go would answer
+// withheldToolName is an unlisted tool that takes the calls of unknown and withheld ones. mcp-go would answer
 // them all with "not found", and has no other way to let a server give the reason.
-const refuserName = "withheld"
+const withheldToolName = "withheld"
 
 const maxNameBytes = 100
 
@@ -25,7 +25,7 @@ type divertedCall struct {
 	reason refusal
 }
 
-// divertWithheld sends a call to the refuser unless the caller may make it.
+// divertWithheld sends a call to that tool unless the caller may make it.
 func (s *Server) divertWithheld(ctx context.Context, _ any, request *mcp.CallToolRequest) {
 	who := caller.From(ctx)
 	t, known := findTool(s.tools, request.Params.Name)
@@ -35,7 +35,7 @@ func (s *Server) divertWithheld(ctx context.Context, _ any, request *mcp.CallToo
 		reason = fmt.Sprintf("there is no tool %q; the tools are %s", t.name, strings.Join(namesOf(s.toolsFor(who)), ", "))
 	}
 	if reason != "" {
-		request.Params.Name, request.Params.Arguments = refuserName, divertedCall{t, refusal(reason + ". Nothing was run.")}
+		request.Params.Name, request.Params.Arguments = withheldToolName, divertedCall{t, refusal(reason + ". Nothing was run.")}
 	}
 }
 

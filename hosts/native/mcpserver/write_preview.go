@@ -50,7 +50,7 @@ func (w *pendingWrite) dryRun(ctx context.Context) (*mcp.CallToolResult, error) 
 	if w.server.savesRows() && w.facts.SavingPlan(ctx).Failure != nil {
 		report.Warn("The write would be refused, as saving its rows fails.")
 	}
-	if slip := w.slip(); slip != "" {
+	if slip := w.typingSlip(); slip != "" {
 		report.Warn("%s", slip)
 	}
 	echo := ""

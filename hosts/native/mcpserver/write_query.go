@@ -23,7 +23,7 @@ var writeQueryTool = tool{
 		"Time-series writes cannot be rolled back.",
 	failure: "Query error",
 	writes:  true,
-	action:  taking((*Server).writeQuery),
+	action:  actionOf((*Server).writeQuery),
 }
 
 type writeArguments struct {

@@ -14,7 +14,7 @@ import (
 	"kwdb-mcp-server/hosts/native/database"
 )
 
-// run sends the script. report is what was found just before, which the command tags do not tell.
+// run sends the script. report is what was found just before, which the command tags do not addTo.
 func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.CallToolResult, error) {
 	ctx, cancel := w.server.withWriteTimeout(ctx)
 	defer cancel()
@@ -38,11 +38,11 @@ func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.Cal
 	answer := report.Result()
 	answer.Host, answer.Query, answer.Rows, answer.Uncounted = written.Host, w.call.maskedSQL(), sink.Table, written.Uncounted
 	answer.NoEcho = w.server.options.Compact
-	answer.Notices = slices.Concat([]string{w.slip()}, sink.notices(), written.Notices)
+	answer.Notices = slices.Concat([]string{w.typingSlip()}, sink.notices(), written.Notices)
 	for _, statement := range written.Statements {
 		answer.AffectedRows += statement.AffectedRows
 	}
-	saved.tell(&answer, written)
+	saved.addTo(&answer, written)
 	w.call.rows.Store(answer.AffectedRows)
 	if expected := w.args.ExpectRows; expected != nil && *expected != answer.AffectedRows && report.WouldLose == nil {
 		answer.Notices = append(answer.Notices, fmt.Sprintf("This is not the %d that the preview counted just before: the data changed, or a trigger or function took part.", *expected))
@@ -61,7 +61,7 @@ type partialWrite struct {
 
 func (p partialWrite) Unwrap() error { return p.error }
 
-func (w *pendingWrite) slip() string {
+func (w *pendingWrite) typingSlip() string {
 	tokens, _, _ := w.script.Statements[0].Tokens()
 	return tokens.Slip()
 }

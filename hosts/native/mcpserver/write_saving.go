@@ -44,7 +44,8 @@ func (w *pendingWrite) save(ctx context.Context, report preview.Report) (saved s
 	}
 	saved.caveats, saved.counts = append(saved.caveats, plan.Unreached...), map[int]int64{}
 	saved.id, err = w.server.saveRows(ctx, w.tenant, slices.Concat(saved.caveats, plan.NotUndone), func(writer *undo.Writer) error {
-		if saved.writer = writer; plan.Failure != nil {
+		saved.writer = writer
+		if plan.Failure != nil {
 			return plan.Failure
 		}
 		return saved.readAll(ctx, w.tenant, plan.Reads)
@@ -53,14 +54,14 @@ func (w *pendingWrite) save(ctx context.Context, report preview.Report) (saved s
 }
 
 func (s *savedRows) readAll(ctx context.Context, tenant *database.Tenant, reads []dryrun.SavingRead) error {
-	kind := func(read dryrun.SavingRead) string { return fmt.Sprint(read.Table.Path(), read.Devices) }
+	source := func(read dryrun.SavingRead) string { return fmt.Sprint(read.Table.Path(), read.Devices) }
 	readsOf := map[string]int{}
 	for _, read := range reads {
-		readsOf[kind(read)]++
+		readsOf[source(read)]++
 	}
 	for _, read := range reads {
 		sink := s.writer.Table(read.Table.Entry)
-		sink.Devices, sink.Keeps, sink.Repeats = read.Devices, read.Keeps, readsOf[kind(read)] > 1
+		sink.Devices, sink.Keeps, sink.Repeats = read.Devices, read.Keeps, readsOf[source(read)] > 1
 		if err := tenant.Read(ctx, read.Read, read.Params, sink); err != nil {
 			return err
 		}
@@ -71,11 +72,11 @@ func (s *savedRows) readAll(ctx context.Context, tenant *database.Tenant, reads 
 	return nil
 }
 
-// tell adds what was saved to the result of a write that has run.
-func (s savedRows) tell(answer *result.Write, written database.Written) {
+// addTo adds what was saved to the result of a write that has run.
+func (s savedRows) addTo(answer *result.Write, written database.Written) {
 	answer.Warnings = append(answer.Warnings, s.caveats...)
-	if answer.UndoID = s.id; s.id != "" {
-		answer.SavedRows = s.writer.Rows()
+	if s.id != "" {
+		answer.UndoID, answer.SavedRows = s.id, s.writer.Rows()
 	}
 	for i, statement := range written.Statements {
 		if found, counted := s.counts[i]; counted && found != statement.AffectedRows {
@@ -91,7 +92,8 @@ func (s savedRows) afterFailure(failed *database.WriteError) []string {
 	if s.id == "" {
 		return nil
 	}
-	if failed == nil || failed.Failed == 0 && isRejection(failed) {
+	changedNothing := failed == nil || failed.Failed == 0 && isRejection(failed)
+	if changedNothing {
 		s.writer.Remove()
 		return nil
 	}
