@@ -80,7 +80,7 @@ func (f *fitting) shorten(n *node, room int) int {
 		n.raw = fitString(n.text(), room)
 		f.lose("the end of " + n.key)
 		return len(n.raw)
-	case n.kind == objectNode || n.precious && n.keepsEveryItem(room):
+	case n.kind == objectNode || n.keptLongest && n.keepsEveryItem(room):
 		return f.shortenChildren(n, room)
 	}
 	return f.dropItems(n, room)

@@ -40,9 +40,9 @@ type node struct {
 	children []*node
 	// length is how many items a list had. Those that could never fit are not among the children.
 	length int
-	// precious marks what is given up last.
-	precious bool
-	// The bytes that the value takes when cut to the bone, with its scalars and precious parts, and whole.
+	// keptLongest marks what is given up last.
+	keptLongest bool
+	// The bytes that the value takes when cut as far as it can be, with its scalars and what is kept longest, and whole.
 	least, essential, whole int
 }
 
@@ -87,10 +87,10 @@ func (n *node) add(change int) {
 }
 
 // parse reads valid JSON.
-func (f *fitting) parse(raw []byte, key string, precious bool, depth int) *node {
+func (f *fitting) parse(raw []byte, key string, keptLongest bool, depth int) *node {
 	named := slices.Contains(f.keep, key)
-	precious = precious || named || key == "warnings" || key == "notice"
-	n := &node{key: key, raw: raw, precious: precious, least: len(raw), essential: len(raw), whole: len(raw)}
+	keptLongest = keptLongest || named || key == "warnings" || key == "notice"
+	n := &node{key: key, raw: raw, keptLongest: keptLongest, least: len(raw), essential: len(raw), whole: len(raw)}
 	switch {
 	case raw[0] == '"':
 		n.kind = textNode
@@ -127,7 +127,7 @@ func (f *fitting) parseChildren(n *node, depth int) {
 		_ = decoder.Decode(&value)
 		if leastSoFar <= f.maxBytes {
 			end := int(decoder.InputOffset())
-			child := f.parse(n.raw[end-len(value):end], key, n.precious, depth+1)
+			child := f.parse(n.raw[end-len(value):end], key, n.keptLongest, depth+1)
 			n.children, leastSoFar = append(n.children, child), leastSoFar+child.least+1
 		}
 	}
@@ -145,7 +145,7 @@ func (n *node) measure() {
 	case n.kind == textNode:
 		n.least, n.essential = min(n.whole, leastTextBytes), min(n.whole, scalarTextBytes)
 	}
-	if n.precious {
+	if n.keptLongest {
 		n.essential = n.whole
 	}
 }

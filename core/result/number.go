@@ -49,7 +49,9 @@ func appendInteger(dst, wire []byte) ([]byte, bool) {
 
 func appendFloatText(dst, wire []byte) ([]byte, bool) {
 	whole, fraction, rest, ok := splitNumber(wire)
-	if ok && len(rest) == 0 && len(whole)+len(fraction) <= exactFloatDigits && (fraction == nil || fraction[len(fraction)-1] != '0') {
+	hasTrailingZero := len(fraction) > 0 && fraction[len(fraction)-1] == '0'
+	isShortestForm := ok && len(rest) == 0 && len(whole)+len(fraction) <= exactFloatDigits && !hasTrailingZero
+	if isShortestForm {
 		return append(dst, wire...), true
 	}
 	f, err := strconv.ParseFloat(string(wire), 64)

@@ -103,7 +103,9 @@ func (t *Table) layOutColumns(cols []Column, room int) []string {
 		default:
 			before += string(name) + ":"
 		}
-		if room -= len(name) + len(typeName) + 2*len(separator) + headerCell + len(before) + typicalCellBytes; room < 0 {
+		inHead := len(name) + len(typeName) + 2*len(separator) + headerCell
+		inRow := len(before) + typicalCellBytes
+		if room -= inHead + inRow; room < 0 {
 			t.omittedColumns = len(cols) - i
 			break
 		}
@@ -148,7 +150,8 @@ func (t *Table) Add(row [][]byte) bool {
 		t.stopped = stoppedByRows
 		return false
 	}
-	if !t.addRow(row, noCellCap) && (t.rows > 0 || !t.addCutRow(row)) {
+	kept := t.addRow(row, noCellCap) || t.rows == 0 && t.addCutRow(row)
+	if !kept {
 		t.stopped = stoppedByBytes
 		return false
 	}

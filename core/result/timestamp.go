@@ -23,7 +23,9 @@ func appendTimestamp(dst, wire []byte) ([]byte, bool) {
 	if len(zone) > 0 {
 		const longest = "00:00:00"
 		offset := zone[1:]
-		if zone[0] != '+' && zone[0] != '-' || len(offset) > len(longest) || len(offset)%3 != 2 || !hasShape(offset, longest[:len(offset)]) {
+		hasSign := zone[0] == '+' || zone[0] == '-'
+		hasWholeParts := len(offset) == len("00") || len(offset) == len("00:00") || len(offset) == len(longest)
+		if !hasSign || !hasWholeParts || !hasShape(offset, longest[:len(offset)]) {
 			return dst, false
 		}
 		switch {

@@ -77,10 +77,10 @@ func attemptsOf(err error) []error {
 func faultOf(err error) fault {
 	var faults []fault
 	attempts := attemptsOf(err)
-	for i, attempt := range attempts {
+	for _, attempt := range attempts {
 		found := faultOfAttempt(attempt)
 		// Under sslmode=prefer or allow, a refusal of TLS is no fault: the host was also tried without.
-		if found == faultNoTLS && slices.ContainsFunc(attempts, func(other error) bool { return isPlainRetry(attempts[i], other) }) {
+		if found == faultNoTLS && slices.ContainsFunc(attempts, func(other error) bool { return isPlainRetry(attempt, other) }) {
 			found = faultUnreachable
 		}
 		faults = append(faults, found)
@@ -120,6 +120,11 @@ func faultOfAttempt(err error) fault {
 
 // faultOfRefusal reads the message too: KWDB gives XXUUU for a wrong password, and PgBouncer 08P01 for everything.
 func faultOfRefusal(refusal *pgconn.PgError) fault {
+	const (
+		tooManyConnections                                 = "53300"
+		lackOfResources, operatorIntervention, systemError = "53", "57", "58"
+		connectionError, internalError                     = "08", "XX"
+	)
 	says := func(fragments ...string) bool {
 		return slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(refusal.Message, fragment) })
 	}
@@ -127,13 +132,13 @@ func faultOfRefusal(refusal *pgconn.PgError) fault {
 		return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(refusal.Code, class) })
 	}
 	switch {
-	case inClass("53300"), says("too many clients", "connection slots", "no more connections"):
+	case inClass(tooManyConnections), says("too many clients", "connection slots", "no more connections"):
 		return faultFull
-	case inClass("53", "57", "58"), says("timed out", "timeout", "deadline exceeded") && !says("parameter"):
+	case inClass(lackOfResources, operatorIntervention, systemError), says("timed out", "timeout", "deadline exceeded") && !says("parameter"):
 		return faultNotAccepting
 	case says("password", "authentication failed"):
 		return faultLogin
-	case inClass("08", "XX") && !says("SSL", "TLS", "certificate", "authentication", "user", "database", "parameter"):
+	case inClass(connectionError, internalError) && !says("SSL", "TLS", "certificate", "authentication", "user", "database", "parameter"):
 		return faultNotAccepting
 	}
 	return faultOption

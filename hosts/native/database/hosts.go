@@ -103,7 +103,8 @@ func (l hostList) connect(ctx context.Context, anyRole bool) (*conn, error) {
 				c, err := h.connect(ctx, anyRole)
 				finished <- attempt{h, c, err}
 			}()
-			if started++; h.hasFailed() && started < len(queue) {
+			started++
+			if h.hasFailed() && started < len(queue) {
 				continue // so have the rest, and none deserves a head start
 			}
 			nextTurn = time.After(headStart)
@@ -111,15 +112,17 @@ func (l hostList) connect(ctx context.Context, anyRole bool) (*conn, error) {
 		select {
 		case <-nextTurn:
 		case done := <-finished:
-			if done.err != nil && faultOf(done.err) != faultLogin {
-				if failures = append(failures, done.err); ctx.Err() == nil {
+			anotherHostMayDo := done.err != nil && faultOf(done.err) != faultLogin
+			if anotherHostMayDo {
+				failures = append(failures, done.err)
+				if ctx.Err() == nil {
 					done.host.markFailed()
 				}
 				continue
 			}
-			go closeLatecomers(finished, started-len(failures)-1)
+			go closeLateConnections(finished, started-len(failures)-1)
 			if done.err == nil {
-				l.settleOn(done.host)
+				l.makePreferred(done.host)
 			}
 			return done.conn, done.err
 		}
@@ -139,8 +142,8 @@ func (l hostList) workingFirst() hostList {
 	return append(working, failed...)
 }
 
-// settleOn makes winner the preferred host: those before it failed, or were overtaken.
-func (l hostList) settleOn(winner *host) {
+// makePreferred makes winner the preferred host: those before it failed, or were overtaken.
+func (l hostList) makePreferred(winner *host) {
 	winner.failedAt.Store(nil)
 	for _, h := range l[:slices.Index(l, winner)] {
 		if !h.hasFailed() {
@@ -149,7 +152,7 @@ func (l hostList) settleOn(winner *host) {
 	}
 }
 
-func closeLatecomers(finished <-chan attempt, pending int) {
+func closeLateConnections(finished <-chan attempt, pending int) {
 	for range pending {
 		if late := <-finished; late.err == nil {
 			late.conn.close()

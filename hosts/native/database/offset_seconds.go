@@ -46,7 +46,10 @@ func (m *offsetMender) Add(row [][]byte) bool {
 
 func withOffsetSeconds(wire []byte, region *time.Location) []byte {
 	text, isBC := bytes.CutSuffix(wire, []byte(" BC"))
-	if len(text) < len(time.DateTime+"-07:00") || !isBC && string(text[:len(wholeMinutesSince)]) >= wholeMinutesSince {
+	if hasNoOffset := len(text) < len(time.DateTime+"-07:00"); hasNoOffset {
+		return wire
+	}
+	if year := string(text[:len(wholeMinutesSince)]); !isBC && year >= wholeMinutesSince {
 		return wire
 	}
 	wall, printedOffset := text[:len(text)-len("-07:00")], text[len(text)-len("-07:00"):]

@@ -50,8 +50,10 @@ func (p *pool) hasRoomFor(t *Tenant) bool {
 	if t.busy == 0 {
 		return free > 0
 	}
-	holdsThreeQuarters := t.busy >= 3*free // of what the other tenants leave
-	return free > 1 && !holdsThreeQuarters
+	leftByOthers := t.busy + free
+	holdsThreeQuarters := t.busy*4 >= leftByOthers*3
+	takesLastSlot := free <= 1
+	return !holdsThreeQuarters && !takesLastSlot
 }
 
 // findIdle is the index of the latest idle connection that serves, or -1. A read spares those that a

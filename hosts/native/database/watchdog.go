@@ -65,25 +65,26 @@ func (s *countingSocket) Read(b []byte) (int, error) {
 // watch aborts the connection if ctx ends, or its host stops answering, before done is called.
 func (c *conn) watch(ctx context.Context, allowed patience) (done func()) {
 	stop := context.AfterFunc(ctx, c.abort)
-	guarding, stopGuarding := context.WithCancel(context.Background())
-	var guard sync.WaitGroup
-	guard.Add(1)
+	watching, stopWatching := context.WithCancel(context.Background())
+	var prober sync.WaitGroup
+	prober.Add(1)
 	timer := time.AfterFunc(quietTime, func() {
-		defer guard.Done()
-		c.guard(guarding, allowed)
+		defer prober.Done()
+		c.probeWhileQuiet(watching, allowed)
 	})
 	return func() {
 		if !stop() {
 			c.aborted.Store(true)
 		}
-		if stopGuarding(); !timer.Stop() {
-			guard.Wait() // it must not abort the connection's next statement
+		stopWatching()
+		if !timer.Stop() {
+			prober.Wait() // it must not abort the connection's next statement
 			c.unansweredSince.Store(nil)
 		}
 	}
 }
 
-func (c *conn) guard(ctx context.Context, allowed patience) {
+func (c *conn) probeWhileQuiet(ctx context.Context, allowed patience) {
 	for missed := patience(0); ctx.Err() == nil; {
 		reads := c.socket.reads.Load()
 		c.unansweredSince.CompareAndSwap(nil, new(time.Now()))
@@ -119,8 +120,8 @@ func (c *conn) hostIsSilent() bool {
 }
 
 // probeGoesUnanswered is false for a host that refuses or hangs up: it may still finish its statements.
-func (c *conn) probeGoesUnanswered(guarding context.Context) bool {
-	ctx, cancel := context.WithTimeout(guarding, probeTimeout)
+func (c *conn) probeGoesUnanswered(watching context.Context) bool {
+	ctx, cancel := context.WithTimeout(watching, probeTimeout)
 	defer cancel()
 	address := c.socket.RemoteAddr()
 	socket, err := c.host.config.DialFunc(ctx, address.Network(), address.String())
@@ -130,7 +131,7 @@ func (c *conn) probeGoesUnanswered(guarding context.Context) bool {
 		err = askForTLS(socket, c.host.config.TLSConfig)
 	}
 	unrouted := errors.Is(err, syscall.EHOSTUNREACH) || errors.Is(err, syscall.ENETUNREACH)
-	return err != nil && guarding.Err() == nil && (ctx.Err() != nil || unrouted)
+	return err != nil && watching.Err() == nil && (ctx.Err() != nil || unrouted)
 }
 
 func askForTLS(socket net.Conn, config *tls.Config) error {

@@ -3,10 +3,8 @@ package database
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -23,54 +21,6 @@ type Written struct {
 	Notices   []string
 	// Host is the host:port that the script ran on. It is set when the script fails, too.
 	Host string
-}
-
-// WriteError is a statement that was sent and did not succeed.
-type WriteError struct {
-	Cause error
-	// Failed is the statement's index. The first Committed statements took effect; those between
-	// were in a transaction.
-	Failed, Committed, Total int
-	Dialect                  sqltext.Dialect
-}
-
-func (e *WriteError) Error() string { return e.Cause.Error() }
-func (e *WriteError) Unwrap() error { return e.Cause }
-
-// Aftermath says which statements took effect. It is empty for a lone statement that the database refused.
-func (e *WriteError) Aftermath() string {
-	var lines []string
-	if e.Total > 1 {
-		lines = append(lines, fmt.Sprintf("The script stopped at statement %d of %d.", e.Failed+1, e.Total))
-		if e.Committed == 0 {
-			lines = append(lines, "No earlier statement was committed.")
-		} else {
-			lines = append(lines, numbered(0, e.Committed)+" took effect.")
-		}
-	}
-	_, answered := errors.AsType[*pgconn.PgError](e.Cause)
-	unknown := !answered || errors.Is(e.Cause, ErrConnectionLost)
-	if e.Committed < e.Failed {
-		fate := " was rolled back."
-		if unknown {
-			fate = " was rolled back, unless the last statement was its COMMIT."
-		}
-		lines = append(lines, "The transaction that began at statement "+fmt.Sprint(e.Committed+1)+fate)
-		if e.Dialect == sqltext.KWDB {
-			lines = append(lines, "Any time-series writes stayed: KWDB never rolls those back.")
-		}
-	}
-	if unknown {
-		lines = append(lines, "The statement was sent once and not answered: outcome unknown. Check with read-query before you repeat it.")
-	}
-	return strings.Join(lines, " ")
-}
-
-func numbered(from, to int) string {
-	if to-from == 1 {
-		return fmt.Sprintf("Statement %d", to)
-	}
-	return fmt.Sprintf("Statements %d to %d", from+1, to)
 }
 
 // Write runs a script in order, up to its first failure, and never sends a statement twice. The sink
@@ -91,9 +41,9 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	defer c.watch(ctx, forSentWrite)()
 	c.notices = nil
 	written := Written{Host: c.host.name}
-	var on session = c
+	var runner session = c
 	if c.viaPooler {
-		if on, err = c.holdSession(); err != nil {
+		if runner, err = c.holdSession(); err != nil {
 			return written, fmt.Errorf("nothing was sent: %w", c.failure(ctx, err))
 		}
 	}
@@ -107,7 +57,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	committed, counter := 0, rowCounter{dialect: script.Dialect}
 	for i := range script.Statements {
 		statement := &script.Statements[i]
-		tag, err := on.execute(statement, params, c.mendingOffsets(sink))
+		tag, err := runner.execute(statement, params, c.mendingOffsets(sink))
 		if isRefusedParameter(err) {
 			return written, err
 		}
@@ -115,10 +65,11 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 			return written, &WriteError{c.failure(ctx, err), i, committed, len(script.Statements), script.Dialect}
 		}
 		rows, known := counter.count(statement, tag)
-		if written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: rows}); !known {
+		written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: rows})
+		if !known {
 			written.Uncounted = append(written.Uncounted, i)
 		}
-		if on.isCommitted() {
+		if runner.isCommitted() {
 			committed = i + 1
 		}
 	}

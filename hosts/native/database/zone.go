@@ -28,12 +28,12 @@ type sessionZone struct {
 
 func newSessionZone(setting string, dialect sqltext.Dialect) *sessionZone {
 	zone := &sessionZone{setting: setting, learntAt: time.Now()}
-	hours, notHours := strconv.Atoi(setting)
+	hours, hoursErr := strconv.Atoi(setting)
 	posix, posixErr := time.Parse("UTC-07:00", setting)
 	switch {
 	case setting == "UTC", setting == "" && dialect == sqltext.KWDB:
 		zone.location = time.UTC
-	case notHours == nil && dialect == sqltext.KWDB:
+	case hoursErr == nil && dialect == sqltext.KWDB:
 		zone.location = fixedZone(hours * int(time.Hour/time.Second))
 	case posixErr == nil: // zoneAsMeant's spelling, which counts westwards
 		_, west := posix.Zone()
