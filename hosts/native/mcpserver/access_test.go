@@ -147,6 +147,8 @@ func TestAWriteWithoutItsScopeAsksForAWiderToken(t *testing.T) {
 	url := serveOIDC(t, issuer, transport.HTTPOptions{}, func(o *mcpserver.Options) { o.ExportDir = t.TempDir() })
 	reader := mcptest.Connect(t, url, bearing(narrow))
 	reader.Call("export-query", mcptest.SQL("SELECT 1")).OK()
+	contains(t, toolNames(t, reader), "write-query")
+	reader.Read("DELETE FROM meters").Fails("Use write-query")
 	session := mcp.HeaderSessionID + ": " + reader.GetSessionId()
 	post := func(token, body string) string {
 		return fetch(t, http.MethodPost, url, body, session, "Authorization: Bearer "+token)

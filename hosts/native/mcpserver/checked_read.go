@@ -30,7 +30,7 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 		next = " Use write-query."
 		if s.MCP.GetTool(writeQueryName) == nil {
 			next = " It needs write-query, which this read-only server does not offer."
-		} else if caller.From(ctx).ReadOnly {
+		} else if who := caller.From(ctx); who.ReadOnly && !who.MayStepUp {
 			next = " It needs write-query, which this read-only token does not allow."
 		}
 	}

@@ -113,7 +113,11 @@ func (s *Server) addTools() {
 }
 
 func (s *Server) listForCaller(ctx context.Context, _ any, _ *mcp.ListToolsRequest, list *mcp.ListToolsResult) {
-	offered := namesOf(s.toolsFor(caller.From(ctx)))
+	who := caller.From(ctx)
+	if who.MayStepUp { // a client gets the right to write only by calling a tool that needs it
+		who.ReadOnly = false
+	}
+	offered := namesOf(s.toolsFor(who))
 	list.Tools = slices.DeleteFunc(list.Tools, func(t mcp.Tool) bool { return !slices.Contains(offered, t.Name) })
 	if showsApps(ctx) {
 		list.Tools = s.withChartApp(list.Tools)
