@@ -16,6 +16,7 @@ services:
       - kwdb
     environment:
       KWDB_MCP_TRANSPORT: http
+      KWDB_MCP_COMPACT: "true"
       KWDB_MCP_DATABASE_URI: postgresql://root@kwdb:26257/defaultdb?sslmode=disable
       KWDB_MCP_ALLOW_DB_HOST: kwdb
       KWDB_MCP_AUTH_TOKEN: ${KWDB_MCP_AUTH_TOKEN:?set it to a long random token}
