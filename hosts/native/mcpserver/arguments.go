@@ -63,21 +63,24 @@ func inputSchema(arguments []argument) json.RawMessage {
 	return encoded
 }
 
-// decodeArguments takes arguments as models send them: numbers in strings, nulls, unknown keys. Where
-// strict, an unknown key that is near a real one is an error, as ignoring dryRun would run the write.
-func decodeArguments(given map[string]json.RawMessage, arguments []argument, into reflect.Value, strict bool) error {
+// decodeArguments takes arguments as models send them: numbers in strings, nulls, unknown keys. For a tool
+// that writes, an unknown key that is near a real one is an error, as ignoring dryRun would run the write.
+func (c *call) decodeArguments(arguments []argument, into reflect.Value) error {
 	for _, a := range arguments {
-		value, ok := given[a.name]
-		if !ok || string(value) == "null" {
-			if a.required {
-				return fmt.Errorf("the argument %q is required", a.name)
+		value, ok := c.given[a.name]
+		switch {
+		case a.name == statementArgument && c.statement != "": // it is decoded already, and may be long
+			into.Field(a.field).SetString(c.statement)
+		case ok && string(value) != "null":
+			if err := a.decode(value, into.Field(a.field)); err != nil {
+				return fmt.Errorf("the argument %q %w", a.name, err)
 			}
-		} else if err := a.decode(value, into.Field(a.field)); err != nil {
-			return fmt.Errorf("the argument %q %w", a.name, err)
+		case a.required:
+			return fmt.Errorf("the argument %q is required", a.name)
 		}
 	}
-	if strict {
-		return refuseNearMisses(given, arguments)
+	if c.tool.writes {
+		return refuseNearMisses(c.given, arguments)
 	}
 	return nil
 }

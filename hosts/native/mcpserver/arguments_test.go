@@ -92,7 +92,7 @@ func FuzzArguments(f *testing.F) {
 		var decoded everyArgumentType
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		err := decodeArguments(given, arguments, reflect.ValueOf(&decoded).Elem(), true)
+		err := (&call{given: given, tool: &writeQueryTool}).decodeArguments(arguments, reflect.ValueOf(&decoded).Elem())
 		runtime.ReadMemStats(&after)
 		if allocated := int(after.TotalAlloc - before.TotalAlloc); allocated > allocatedMultiple*len(input)+allocatedSlack {
 			t.Errorf("allocated %d bytes for %d", allocated, len(input))

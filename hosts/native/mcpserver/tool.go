@@ -59,7 +59,7 @@ func actionOf[A any](run func(*Server, context.Context, *call, A) (*mcp.CallTool
 		if c.malformed {
 			return nil, errors.New("the arguments must be a JSON object")
 		}
-		if err := decodeArguments(c.given, arguments, reflect.ValueOf(&args).Elem(), c.tool.writes); err != nil {
+		if err := c.decodeArguments(arguments, reflect.ValueOf(&args).Elem()); err != nil {
 			return nil, err
 		}
 		return run(s, ctx, c, args)
