@@ -56,6 +56,7 @@ func (n *fakeNode) serve(socket net.Conn) {
 		defer n.mu.Unlock()
 		n.received[connection] = append(n.received[connection], strings.Fields(sql)[0])
 	}
+	prepared := map[string]string{}
 	ready := &pgproto3.ReadyForQuery{TxStatus: 'I'}
 	backend.Send(&pgproto3.AuthenticationOk{})
 	backend.Send(&pgproto3.ParameterStatus{Name: "kwdb_version", Value: "3.2.1"})
@@ -69,7 +70,7 @@ func (n *fakeNode) serve(socket net.Conn) {
 			}
 			backend.Send(ready)
 		case *pgproto3.Parse:
-			note(message.Query)
+			prepared[message.Name] = message.Query
 			backend.Send(&pgproto3.ParseComplete{})
 		case *pgproto3.Describe:
 			if message.ObjectType == 'S' {
@@ -77,6 +78,7 @@ func (n *fakeNode) serve(socket net.Conn) {
 			}
 			backend.Send(&pgproto3.NoData{})
 		case *pgproto3.Bind:
+			note(prepared[message.PreparedStatement])
 			backend.Send(&pgproto3.BindComplete{})
 		case *pgproto3.Execute:
 			backend.Send(&pgproto3.CommandComplete{CommandTag: []byte("INSERT 0 1")})
