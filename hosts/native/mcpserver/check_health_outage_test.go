@@ -9,7 +9,6 @@ import (
 	"kwdb-mcp-server/hosts/native/admintest"
 	"kwdb-mcp-server/hosts/native/doctor"
 	"kwdb-mcp-server/hosts/native/internal/outagetest"
-	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
@@ -60,7 +59,7 @@ type outageCheck struct {
 // verify holds check-health and doctor to the truth, and gives the time that the first took.
 func (o outage) verify(t *testing.T, uri string, admins []string, timeout time.Duration) time.Duration {
 	adminURLs := strings.Join(admins, ",")
-	c := mcptest.Start(t, uri, adminAt(adminURLs), func(options *mcpserver.Options) { options.QueryTimeout = timeout })
+	c := mcptest.Start(t, uri, adminAt(adminURLs), withQueryTimeout(timeout))
 	start := time.Now()
 	answer := c.Call("check-health", `{"last":"`+outagetest.Last+`"}`)
 	took := time.Since(start)

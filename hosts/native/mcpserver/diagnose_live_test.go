@@ -12,7 +12,6 @@ import (
 
 	"kwdb-mcp-server/core/slowsql"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
@@ -57,7 +56,7 @@ func TestKWDBLiveHealthTimesStatementsAndFindsFailedJobs(t *testing.T) {
 	mcptest.KWDB(t, "mcp_jobs")
 	uri := kwdbtest.WithDatabase(kwdbtest.LiveURL(t), "mcp_jobs_rel")
 	c := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", "Asia/Shanghai"), adminAt(kwdbtest.LiveAdminURL(t)),
-		func(o *mcpserver.Options) { o.QueryTimeout = time.Hour })
+		withQueryTimeout(time.Hour))
 	c.Write("CREATE TABLE twins (n INT); INSERT INTO twins VALUES (1), (1); CREATE UNIQUE INDEX ON twins (n)").Fails("duplicate")
 	go func() { _, _ = c.Try(t.Context(), "read-query", mcptest.SQL("SELECT pg_sleep(602)")) }()
 	time.Sleep(3 * time.Second)

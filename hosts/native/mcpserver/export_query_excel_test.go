@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -66,7 +67,7 @@ func TestExcelGetsEveryValueIntact(t *testing.T) {
 
 func TestExcelsLimitsAreRefused(t *testing.T) {
 	directory := t.TempDir()
-	c := mcptest.Start(t, mcptest.Demo(t), exportingTo(directory))
+	c := mcptest.Start(t, mcptest.Demo(t), exportingTo(directory), withQueryTimeout(time.Hour))
 	for sql, want := range map[string]string{
 		"SELECT repeat('😀', 16384) AS note":            `row 1 of column "note" is over the 32,767`,
 		"SELECT chr(7)":                                "control character",

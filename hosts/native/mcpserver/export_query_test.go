@@ -52,7 +52,7 @@ func TestExportLeavesNothingWhenItFails(t *testing.T) {
 	c := mcptest.Start(t, mcptest.Postgres(t, threeMeters), exportingTo(directory))
 	c.Call("export-query", mcptest.SQL("DELETE FROM meters RETURNING *")).Fails("refused")
 	c.Call("export-query", mcptest.SQL("SELECT n, 1 / (200000 - n) FROM generate_series(1, 200000) n")).Fails("division by zero")
-	hasty := mcptest.Start(t, mcptest.Demo(t), exportingTo(directory), func(o *mcpserver.Options) { o.QueryTimeout = 200 * time.Millisecond })
+	hasty := mcptest.Start(t, mcptest.Demo(t), exportingTo(directory), withQueryTimeout(200*time.Millisecond))
 	hasty.Call("export-query", mcptest.SQL("SELECT pg_sleep(0.01), repeat('x', 100000) FROM generate_series(1, 9999)")).Fails("--query-timeout")
 	left, err := os.ReadDir(directory)
 	must(t, err)

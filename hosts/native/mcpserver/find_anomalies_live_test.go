@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
@@ -16,7 +15,7 @@ func TestKWDBLiveAnomaliesAreFound(t *testing.T) {
 		"CREATE TABLE fleet (ts TIMESTAMPTZ NOT NULL, kw FLOAT8, kwh FLOAT8) TAGS (meter INT4 NOT NULL) PRIMARY TAGS (meter)",
 		"CREATE TABLE dense (ts TIMESTAMPTZ NOT NULL, volts FLOAT8) TAGS (meter INT4 NOT NULL) PRIMARY TAGS (meter)",
 		"INSERT INTO fleet "+fleetRows(200), "INSERT INTO dense "+denseRows)
-	c := mcptest.Start(t, kwdbtest.WithDatabase(kwdbtest.LiveURL(t), "mcp_anomalies_ts"), func(o *mcpserver.Options) { o.QueryTimeout = 5 * time.Minute })
+	c := mcptest.Start(t, kwdbtest.WithDatabase(kwdbtest.LiveURL(t), "mcp_anomalies_ts"), withQueryTimeout(5*time.Minute))
 	checkFleet(t, c, 200)
 	checkDense(t, c)
 }

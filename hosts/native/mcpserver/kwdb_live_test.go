@@ -13,7 +13,6 @@ import (
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
@@ -22,7 +21,7 @@ func TestKWDBLiveCancel(t *testing.T) {
 	sleeping := func() bool {
 		return mcptest.Exec(t, uri, "SELECT count(*) FROM [SHOW CLUSTER QUERIES] WHERE query LIKE 'SELECT pg_sleep(601)%'") != "0"
 	}
-	c := mcptest.Start(t, uri, func(o *mcpserver.Options) { o.QueryTimeout = time.Hour })
+	c := mcptest.Start(t, uri, withQueryTimeout(time.Hour))
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { _, _ = c.Try(ctx, "read-query", mcptest.SQL("SELECT pg_sleep(601)")) }()
 	mcptest.Eventually(t, "it runs", sleeping)
@@ -30,7 +29,7 @@ func TestKWDBLiveCancel(t *testing.T) {
 	mcptest.Eventually(t, "it has stopped", not(sleeping))
 	equal(t, c.Read("SELECT generate_series(1, 2000000000) LIMIT 2000000000").Table().Metadata.RowCount, 1000)
 
-	mcptest.Start(t, uri, func(o *mcpserver.Options) { o.QueryTimeout = time.Second }).Read("SELECT pg_sleep(601)").Fails("timeout")
+	mcptest.Start(t, uri, withQueryTimeout(time.Second)).Read("SELECT pg_sleep(601)").Fails("timeout")
 	mcptest.Eventually(t, "it has timed out", not(sleeping))
 }
 

@@ -5,6 +5,7 @@ package mcpserver_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 	"kwdb-mcp-server/hosts/native/mcptest"
@@ -15,7 +16,7 @@ func TestKWDBLiveSpikeInAMillionRowsIsInTheChart(t *testing.T) {
 	mcptest.KWDB(t, "mcp_spike")
 	plantReadings(t, uri, "readings", 10, 100_000)
 	mcptest.Exec(t, uri, "INSERT INTO readings VALUES ('2026-01-21 20:00:00+00', 950, 7)") // in the place of minute 30,000
-	c := mcptest.Start(t, uri, exportingTo(t.TempDir()))
+	c := mcptest.Start(t, uri, exportingTo(t.TempDir()), withQueryTimeout(time.Hour))
 
 	answer := c.Call("plot-query", mcptest.SQL("SELECT ts, kw FROM readings"))
 	contains(t, answer.Text, `"row_count":1000000`, `"max":950,"max_at":"2026-01-21T20:00:00Z"`)

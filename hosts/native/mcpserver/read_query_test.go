@@ -12,6 +12,10 @@ import (
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
+func withQueryTimeout(limit time.Duration) mcptest.Option {
+	return func(o *mcpserver.Options) { o.QueryTimeout = limit }
+}
+
 func TestReadEnvelope(t *testing.T) {
 	c := mcptest.Start(t, mcptest.Postgres(t, threeMeters))
 	answer := c.Read("SELECT id FROM meters WHERE id = 1").OK()
@@ -147,7 +151,7 @@ func TestTimeoutStopsTheStatement(t *testing.T) {
 
 func TestCancelStopsTheStatement(t *testing.T) {
 	uri := mcptest.Postgres(t, "")
-	c := mcptest.Start(t, uri, func(o *mcpserver.Options) { o.QueryTimeout = time.Hour })
+	c := mcptest.Start(t, uri, withQueryTimeout(time.Hour))
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { _, _ = c.Try(ctx, "read-query", mcptest.SQL("SELECT pg_sleep(600)")) }()
 	mcptest.Eventually(t, "it runs", running(t, uri, "SELECT pg_sleep"))
