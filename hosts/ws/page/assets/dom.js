@@ -46,8 +46,11 @@ export const milliseconds = (ms) => `${Number(ms).toFixed(ms < 10 ? 1 : 0)} ms`;
 
 export const counted = (count, noun) => `${count} ${noun}${Number(count) === 1 ? "" : "s"}`;
 
-// Swedish writes a date as ISO 8601 does.
-export const localTime = (time) => new Date(time).toLocaleString("sv", { timeZoneName: "short" });
+// Swedish writes a date as ISO 8601 does. Every field is named, as browsers differ on whether to pad the hour.
+export const localTime = (time) => new Date(time).toLocaleString("sv", {
+  year: "numeric", month: "2-digit", day: "2-digit",
+  hour: "2-digit", minute: "2-digit", second: "2-digit", timeZoneName: "short",
+});
 
 // readableURI decodes what is not ASCII, such as a Chinese name.
 export const readableURI = (uri) => uri.replace(/(%[89A-F][\dA-F])+/gi, (encoded) =>
