@@ -15,8 +15,8 @@ import (
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
-// settling outlasts a node's heartbeat and the leases that it held.
-const settling = 25 * time.Second
+// settling outlasts a node's heartbeat and the leases that it held, which can hold up logins for 30 seconds.
+const settling = 40 * time.Second
 
 // TestKWDBLiveOutages breaks an insecure cluster of nodes 1 to 3, through the script that KWDB_CLUSTER_CONTROL names:
 //
