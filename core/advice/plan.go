@@ -40,8 +40,8 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 	r.findSelects(r.sql)
 	r.findScans()
 	// The rules that rewrite come first: they explain a scan that the later ones would only report.
-	for _, rule := range []func(){r.checkLostBounds, r.checkTimeFunctions, r.checkLatestByDistinct, r.checkCrossJoins, r.checkTimeBounds, r.checkPrimaryTags,
-		r.checkTagIndexes, r.checkColumnIndexes, r.checkDeepOffsets} {
+	for _, rule := range []func(){r.checkLostBounds, r.checkTagLists, r.checkTimeFunctions, r.checkLatestByDistinct, r.checkCrossJoins, r.checkTimeBounds,
+		r.checkPrimaryTags, r.checkTagIndexes, r.checkColumnIndexes, r.checkDeepOffsets} {
 		rule()
 	}
 	return r.report(in), nil

@@ -91,17 +91,18 @@ func (b *Batch) windows() []window {
 	return windows
 }
 
-func (b *Batch) deviceFilters() (filters []string) {
+func (b *Batch) deviceFilters() []string {
+	literalsByTag := map[string][]string{}
 	for i, tag := range b.primaryTags {
 		literals := map[string]bool{}
 		for _, d := range b.devices {
 			literals[tag.literal(d.key[i])] = true
 		}
 		if len(literals) <= maxListedValues {
-			filters = append(filters, sqltext.QuoteName(tag.Name)+" IN ("+strings.Join(slices.Sorted(maps.Keys(literals)), ", ")+")")
+			literalsByTag[tag.Name] = slices.Sorted(maps.Keys(literals))
 		}
 	}
-	return filters
+	return b.table.DeviceFilters(literalsByTag)
 }
 
 func where(conditions []string) string {

@@ -83,6 +83,8 @@ const (
 	LargeObjects
 	// CaselessText: the type CITEXT.
 	CaselessText
+	// WholeTotals: an aggregate over one device of a table with several primary tags is always one row.
+	WholeTotals
 )
 
 // firstWith is the first version with each feature, by the source of the tagged releases. Behaviour that
@@ -106,6 +108,7 @@ var firstWith = [...]Version{
 	ClusterZone:        {3, 2, 1},
 	LargeObjects:       {3, 0, 0},
 	CaselessText:       {3, 2, 1},
+	WholeTotals:        {3, 0, 0},
 }
 
 // Has reports whether the version has a feature.

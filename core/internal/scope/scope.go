@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -87,6 +88,10 @@ func parseCondition(text string, table schema.Entry) (string, error) {
 		return "", fmt.Errorf("it holds %s outside brackets", strings.ToUpper(t.Word(i)))
 	}
 	condition := "(" + t.Text(from, t.Len()) + ")"
+	// KWDB can misread several lists of primary tags, unless they are hidden from its index.
+	if table.Type == schema.TimeSeries && advice.HasSeveralLists(t) {
+		condition = "(" + condition + " IS TRUE)"
+	}
 	_, err := sqltext.Checked("SELECT 1 WHERE "+condition, table.Dialect)
 	return condition, err
 }

@@ -48,7 +48,8 @@ func (c *comparison) keyFilter(batch [][][]byte) (string, error) {
 
 // rangeFilter finds more than the batch, as a time-series table has no index for a list of keys.
 func (c *comparison) rangeFilter(batch [][][]byte) (string, error) {
-	var conditions []string
+	var timeBounds []string
+	literalsByTag := map[string][]string{}
 	for i, name := range c.layout.Key {
 		distinct := map[string]bool{}
 		for _, row := range batch {
@@ -56,8 +57,8 @@ func (c *comparison) rangeFilter(batch [][][]byte) (string, error) {
 		}
 		values := slices.Sorted(maps.Keys(distinct)) // times in UTC sort as their text does
 		if name == c.layout.Table.TimeColumn() {
-			conditions = append(conditions, sqltext.QuoteName(name)+" >= "+sqltext.QuoteString(values[0]),
-				sqltext.QuoteName(name)+" <= "+sqltext.QuoteString(values[len(values)-1]))
+			timeBounds = []string{sqltext.QuoteName(name) + " >= " + sqltext.QuoteString(values[0]),
+				sqltext.QuoteName(name) + " <= " + sqltext.QuoteString(values[len(values)-1])}
 			continue
 		}
 		for n, value := range values {
@@ -66,9 +67,9 @@ func (c *comparison) rangeFilter(batch [][][]byte) (string, error) {
 				return "", err
 			}
 		}
-		conditions = append(conditions, sqltext.QuoteName(name)+" IN ("+strings.Join(values, ", ")+")")
+		literalsByTag[name] = values
 	}
-	return strings.Join(conditions, " AND "), nil
+	return strings.Join(append(c.layout.Table.DeviceFilters(literalsByTag), timeBounds...), " AND "), nil
 }
 
 // literal writes a value of the layout's column i.
