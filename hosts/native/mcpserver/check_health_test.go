@@ -10,7 +10,7 @@ import (
 
 type healthCheck struct {
 	Name, Status, Value, Reason string
-	Readings                    []struct{ ID, Status string }
+	Readings                    []struct{ ID, Status, Detail string }
 }
 
 func healthChecks(answer mcptest.Answer) map[string]healthCheck {
@@ -43,7 +43,7 @@ func TestHealthNamesTheNodeAtFaultWhileSQLIsDown(t *testing.T) {
 	equal(t, checks["sql"].Status, "critical")
 	equal(t, checks["long_statements"].Status, "unknown")
 	equal(t, checks["cpu"].Status, "ok")
-	equal(t, checks["latency_p99"].Readings[0], struct{ ID, Status string }{"2", "critical"})
+	equal(t, checks["latency_p99"].Readings[0].ID+" "+checks["latency_p99"].Readings[0].Status, "2 critical")
 }
 
 func TestALongHealthWindowReachesThePresent(t *testing.T) {

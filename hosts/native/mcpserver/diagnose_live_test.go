@@ -74,6 +74,10 @@ func TestKWDBLiveHealthMakesEveryCheck(t *testing.T) {
 			t.Errorf("%+v", check)
 		}
 	}
-	t.Logf("%d bytes", len(answer.Text))
-	equal(t, len(answer.Text) < 6000, true)
+	size := len(answer.Text)
+	for _, job := range healthChecks(answer)["failed_jobs"].Readings {
+		size -= len(job.Detail) // how many there are depends on the tests that ran before
+	}
+	t.Logf("%d bytes without the errors of failed jobs", size)
+	equal(t, size < 6000, true)
 }

@@ -26,10 +26,14 @@ func TestKWDBLiveEveryMetricHasPoints(t *testing.T) {
 	for _, window := range []string{`"last":"10m"`, `"last":"10s","sample_ms":45000`, `"last":"30m","per_node":true,"rate":true`} {
 		report := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":"`+strings.Join(names, ",")+`",`+window+`}`))
 		equal(t, len(report.Results) >= len(names), true)
+		points := map[string]int{} // over all nodes, as one that has left the cluster may have none
 		for _, r := range report.Results {
-			leftOut := strings.Contains(report.Notice, r.Query.Name) || strings.Contains(report.Notice, "sys.*") && strings.Contains(r.Query.Name, ".sys.")
-			if len(r.Datapoints) == 0 && !leftOut {
-				t.Errorf("%s has no points for %s", r.Query.Name, window)
+			points[r.Query.Name] += len(r.Datapoints)
+		}
+		for _, name := range names {
+			leftOut := strings.Contains(report.Notice, name) || strings.Contains(report.Notice, "sys.*") && strings.Contains(name, ".sys.")
+			if points[name] == 0 && !leftOut {
+				t.Errorf("%s has no points for %s", name, window)
 			}
 		}
 	}
