@@ -7,12 +7,12 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// SpoiltAggregatesNotice goes with a plan that SpoilsAggregates, on a version without release.SoundAverages.
-const SpoiltAggregatesNotice = "THIS RESULT MAY BE WRONG: when it groups by primary tags, this version of KWDB can give wrong values for " +
+// spoiltAggregatesNotice goes with a plan that spoilsAggregates, on a version without release.SoundAverages.
+const spoiltAggregatesNotice = "THIS RESULT MAY BE WRONG: when it groups by primary tags, this version of KWDB can give wrong values for " +
 	"the aggregates that follow avg(). Put avg() last, or write sum(x) / count(x)."
 
-// AveragesGroups reports whether the text calls avg and has a GROUP BY.
-func AveragesGroups(t *sqltext.Tokens) bool {
+// averagesGroups reports whether the text calls avg and has a GROUP BY.
+func averagesGroups(t *sqltext.Tokens) bool {
 	for i := range t.Len() {
 		if t.Words(i, "group", "by") {
 			return t.Range(0, t.Len()).Calls(func(function string) bool { return function == "avg" })
@@ -21,9 +21,9 @@ func AveragesGroups(t *sqltext.Tokens) bool {
 	return false
 }
 
-// SpoilsAggregates recognises a fault of KWDB 2.2 in the rows of an EXPLAIN: groups that are computed
+// spoilsAggregates recognises a fault of KWDB 2.2 in the rows of an EXPLAIN: groups that are computed
 // from stored statistics, with another aggregate after avg.
-func SpoilsAggregates(plan [][]string) bool {
+func spoilsAggregates(plan [][]string) bool {
 	return slices.ContainsFunc(kwdbSteps(plan), func(s *step) bool {
 		aggregates := slices.DeleteFunc(slices.Clone(s.details), func(d detail) bool { return !strings.HasPrefix(d.field, "aggregate ") })
 		average := slices.IndexFunc(aggregates, func(d detail) bool { return strings.HasPrefix(d.value, "avg(") })

@@ -9,14 +9,14 @@ import (
 
 const tagListsFix = "Put the conditions on tags into brackets with IS TRUE, as in (a IN (1, 2) AND b IN (3, 4)) IS TRUE."
 
-// TagListsNotice goes with the rows of a query whose plan MisreadsTagLists.
-const TagListsNotice = "THIS RESULT MAY BE WRONG: given several lists of primary tags, KWDB can miss or repeat devices. " + tagListsFix
+// tagListsNotice goes with the rows of a query whose plan misreadsTagLists.
+const tagListsNotice = "THIS RESULT MAY BE WRONG: given several lists of primary tags, KWDB can miss or repeat devices. " + tagListsFix
 
-// SplitTotalNotice goes with a plan that SplitsATotal, on a version without release.WholeTotals.
-const SplitTotalNotice = "THIS RESULT MAY BE WRONG: for one device of a table with several primary tags, this version of KWDB can give " +
+// splitTotalNotice goes with a plan that splitsATotal, on a version without release.WholeTotals.
+const splitTotalNotice = "THIS RESULT MAY BE WRONG: for one device of a table with several primary tags, this version of KWDB can give " +
 	"an aggregate a second row of 0 or NULL, before or after the true one. GROUP BY the primary tags."
 
-// HasSeveralLists is the cheap test for the only text whose plan needs MisreadsTagLists.
+// HasSeveralLists is the cheap test for the only text whose plan needs planMisreadsTagLists.
 func HasSeveralLists(t *sqltext.Tokens) bool {
 	lists := 0
 	for i := range t.Len() {
@@ -27,9 +27,9 @@ func HasSeveralLists(t *sqltext.Tokens) bool {
 	return lists > 1
 }
 
-// MisreadsTagLists recognises a fault of KWDB in the rows of an EXPLAIN. When it looks devices up by their
+// planMisreadsTagLists recognises a fault of KWDB in the rows of an EXPLAIN. When it looks devices up by their
 // primary tags, it pairs the lists of different tags by position, and joins two lists of one tag into one.
-func MisreadsTagLists(plan [][]string) bool {
+func planMisreadsTagLists(plan [][]string) bool {
 	return slices.ContainsFunc(kwdbSteps(plan), misreadsTagLists)
 }
 
@@ -56,8 +56,8 @@ func (r *review) checkTagLists() {
 	}
 }
 
-// MayTotalOneDevice is the cheap test for the only text whose plan needs SplitsATotal: a call, and an AND.
-func MayTotalOneDevice(t *sqltext.Tokens) bool {
+// mayTotalOneDevice is the cheap test for the only text whose plan needs splitsATotal: a call, and an AND.
+func mayTotalOneDevice(t *sqltext.Tokens) bool {
 	for i := range t.Len() {
 		if t.Keyword(i) == "and" {
 			return t.Range(0, t.Len()).Calls(func(function string) bool { return function != "" })
@@ -66,9 +66,9 @@ func MayTotalOneDevice(t *sqltext.Tokens) bool {
 	return false
 }
 
-// SplitsATotal recognises a fault of KWDB 2.2 in the rows of an EXPLAIN. It may start a thread for each
+// splitsATotal recognises a fault of KWDB 2.2 in the rows of an EXPLAIN. It may start a thread for each
 // primary tag, and leaves out the step that would merge their rows into one.
-func SplitsATotal(plan [][]string) bool {
+func splitsATotal(plan [][]string) bool {
 	looksUpSeveralTags := func(s *step) bool { return s.field("use statistic") == "true" && len(s.primaryTagFilters()) > 1 }
 	return slices.ContainsFunc(kwdbSteps(plan), func(s *step) bool {
 		return s.field("pruneFinalAgg") == "true" && slices.Contains(s.details, detail{field: "scalar"}) && s.anyAtOrBelow(looksUpSeveralTags)

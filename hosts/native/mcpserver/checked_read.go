@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/advice"
-	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/database"
@@ -57,39 +56,12 @@ func knownFaultNotice(ctx context.Context, tenant *database.Tenant, read sqltext
 			notices = append(notices, advice.WrongPeriodsNotice(tokens, time.Now().In(zone), engine.Release()))
 		}
 	}
-	suspected := suspectedFaults(tokens, engine.Release())
-	var plan database.Rows
-	if len(suspected) > 0 && readPlan(ctx, tenant, read, params, &plan) == nil {
-		for _, fault := range suspected {
-			if fault.showsIn(plan.Values) {
-				notices = append(notices, fault.notice)
-			}
-		}
-	}
+	notices = append(notices, advice.PlanFaultNotices(tokens, engine.Release(), func() ([][]string, error) {
+		var plan database.Rows
+		err := readPlan(ctx, tenant, read, params, &plan)
+		return plan.Values, err
+	})...)
 	return joinNotices(notices...)
-}
-
-// planFault is a fault of KWDB that only a query's plan confirms.
-type planFault struct {
-	showsIn func(plan [][]string) bool
-	notice  string
-}
-
-// suspectedFaults are those that the text and the version allow, so that most reads need no EXPLAIN.
-func suspectedFaults(tokens *sqltext.Tokens, version release.Version) (faults []planFault) {
-	if advice.NamesATableTwice(tokens) {
-		faults = append(faults, planFault{advice.LosesTimeBound, advice.LostBoundNotice})
-	}
-	if advice.HasSeveralLists(tokens) {
-		faults = append(faults, planFault{advice.MisreadsTagLists, advice.TagListsNotice})
-	}
-	if !version.Has(release.SoundAverages) && advice.AveragesGroups(tokens) {
-		faults = append(faults, planFault{advice.SpoilsAggregates, advice.SpoiltAggregatesNotice})
-	}
-	if !version.Has(release.WholeTotals) && advice.MayTotalOneDevice(tokens) {
-		faults = append(faults, planFault{advice.SplitsATotal, advice.SplitTotalNotice})
-	}
-	return faults
 }
 
 func readPlan(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters, plan database.Sink) error {
