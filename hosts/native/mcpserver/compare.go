@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/advice"
+	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
 )
@@ -65,12 +66,16 @@ var errShareSpent = errors.New("the read has had its share of the time")
 
 // run gives the read a share of the call's remaining time, so that a slow one still leaves an answer.
 func (r *timedRead) run(ctx context.Context, tenant *database.Tenant, read sqltext.Read, params parameters, share float64) error {
+	read, params, err := withOwnParams(read, params)
+	if err != nil {
+		return err
+	}
 	deadline, _ := ctx.Deadline()
 	limited, cancel := context.WithTimeoutCause(ctx, time.Duration(share*float64(time.Until(deadline))), errShareSpent)
 	defer cancel()
 	started := time.Now()
 	sink := newHashingSink(limited, &r.rows)
-	err := tenant.Read(limited, read, params, sink)
+	err = tenant.Read(limited, read, params, sink)
 	err = cmp.Or(err, sink.err)
 	r.Milliseconds = float64(time.Since(started).Microseconds()) / 1000
 	r.RowCount, r.Finished = r.rows.Count(), err == nil
@@ -78,6 +83,12 @@ func (r *timedRead) run(ctx context.Context, tenant *database.Tenant, read sqlte
 		return nil
 	}
 	return err
+}
+
+// withOwnParams drops the parameters that a read does not use, which the database would refuse:
+// sql and compare share one list. The result is for sending only, as its placeholders are renumbered.
+func withOwnParams(read sqltext.Read, params parameters) (sqltext.Read, parameters, error) {
+	return preview.Bind(read.Text(), read.Dialect(), params)
 }
 
 // inCompare says which of the two statements an error is about. A database's refusal keeps its type,

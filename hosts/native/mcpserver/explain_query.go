@@ -88,8 +88,12 @@ func queryToExplain(ctx context.Context, tenant *database.Tenant, argument, sql 
 
 func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sqltext.Read, params parameters) (advice.PlanReport, error) {
 	tokens, _, _ := query.Tokens()
+	bound, params, err := withOwnParams(query, params)
+	if err != nil {
+		return advice.PlanReport{}, err
+	}
 	var plan planRows
-	if err := readPlan(ctx, cat.Tenant, query, params, &plan); err != nil {
+	if err := readPlan(ctx, cat.Tenant, bound, params, &plan); err != nil {
 		if _, refused := database.Refusal(err); refused && isFingerprint(tokens) {
 			err = refusal("the statement has _ in the place of its constants, as query-slow-sql shows it. Put real values back.")
 		}
