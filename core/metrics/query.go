@@ -43,6 +43,8 @@ type Series struct {
 	Points []Point
 	// UnmeasuredIn is the version of KWDB, if the series is empty because that version lacks the metric.
 	UnmeasuredIn string `json:"-"`
+	// extremes is nil until FindExtremes has run, and where the points are single readings.
+	extremes *extremes
 }
 
 // Point is the value of the sample that begins at Nanos.

@@ -27,7 +27,7 @@ type Result struct {
 	Datapoints  []Point     `json:"datapoints,omitzero"`
 }
 
-// Summary describes the samples of a series. A spike shorter than a sample is averaged into it.
+// Summary describes a series. In a Report, Min and Max are of single readings, and the rest of samples.
 type Summary struct {
 	Points int    `json:"points"`
 	Min    Number `json:"min"`
@@ -63,7 +63,7 @@ func (p Plan) Report(reply []Series) Report {
 	empty, surplus, counters := 0, false, false
 	for _, series := range reply {
 		m, _ := Find(series.Query.Name) // NewPlan took it from the catalog
-		r := Result{Query: series.Query, Unit: m.Unit, Summary: Summarize(series.Points)}
+		r := Result{Query: series.Query, Unit: m.Unit, Summary: series.summary()}
 		if len(series.Query.Sources) > 1 {
 			r.AcrossNodes = m.AcrossNodes
 		}
@@ -84,14 +84,16 @@ func (p Plan) Report(reply []Series) Report {
 	notices := slices.Clone(p.Notices)
 	currentSample := p.ask.NowMS / p.Window.SampleMS * p.Window.SampleMS
 	if p.Window.sample() > time.Minute && p.Window.EndMS > currentSample {
-		notices = append(notices, "The sample that began at "+formatMS(currentSample)+" is not over, so KWDB leaves it out; a shorter window has the latest values.")
+		notices = append(notices, "The sample that began at "+formatMS(currentSample)+" is not over, so only min and max count it; a shorter window has the latest values.")
 	}
 	if empty > 0 {
 		notices = append(notices, fmt.Sprintf("%d of %d series have no data in this window: the node was not running, "+
 			"or the window is too recent or over 90 days old.", empty, len(reply)))
 	}
-	if notice := unmeasuredNotice(reply); notice != "" {
-		notices = append(notices, notice)
+	for _, notice := range []string{unmeasuredNotice(reply), meansNotice(reply)} {
+		if notice != "" {
+			notices = append(notices, notice)
+		}
 	}
 	if surplus {
 		notices = append(notices, "The admin API sent more points than the window holds; the earliest are left out.")

@@ -56,6 +56,11 @@ func (s *Server) queryMetrics(ctx context.Context, c *call, args metricsArgument
 			reply, err = client.Query(ctx, plan.Window, plan.Queries)
 		}
 	}
+	if err == nil {
+		err = plan.FindExtremes(reply, func(w metrics.Window, queries []metrics.Query) ([]metrics.Series, error) {
+			return client.Query(ctx, w, queries)
+		})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,34 @@ func TestKWDBLiveEveryMetricHasPoints(t *testing.T) {
 	}
 }
 
+func TestKWDBLiveExtremesDoNotDependOnTheSample(t *testing.T) {
+	var names []string
+	for _, m := range metrics.Catalog() {
+		names = append(names, m.Name)
+	}
+	c := mcptest.Start(t, kwdbtest.LiveURL(t), adminAt(kwdbtest.LiveAdminURL(t)))
+	end := time.Now().Add(-20 * time.Second).Truncate(2 * time.Minute)
+	read := func(sample time.Duration) []metrics.Result {
+		return mcptest.Data[metrics.Report](c.Call("query-metrics", fmt.Sprintf(`{"metric_names":"%s","rate":true,"detail":"summary","sample_ms":%d,"start_ms":%d,"end_ms":%d}`,
+			strings.Join(names, ","), sample.Milliseconds(), end.Add(-20*time.Minute).UnixMilli(), end.UnixMilli()-1))).Results
+	}
+	readings, compared := read(10*time.Second), 0
+	for _, sample := range []time.Duration{30 * time.Second, 2 * time.Minute} {
+		for i, r := range read(sample) {
+			got, want := r.Summary, readings[i].Summary
+			if got == nil || want == nil {
+				continue
+			}
+			if compared++; got.Min != want.Min || got.Max != want.Max {
+				t.Errorf("%s in samples of %s: got %+v, want %+v", r.Query.Name, sample, got, want)
+			}
+		}
+	}
+	if compared == 0 {
+		t.Skip("the node has run for under three minutes")
+	}
+}
+
 func TestKWDBLiveRateMatchesALoad(t *testing.T) {
 	const perSecond, length = 100, 45 * time.Second
 	conn, err := pgconn.Connect(t.Context(), kwdbtest.LiveURL(t))

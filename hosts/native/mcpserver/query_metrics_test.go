@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/hosts/native/admintest"
@@ -63,6 +64,21 @@ func TestEachMetricIsCombinedInTheWayThatIsTrueForIt(t *testing.T) {
 		equal(t, fmt.Sprint(results[0].Summary.Last, " ", results[0].AcrossNodes), want)
 	}
 	contains(t, readResource(t, c, "kwdb://metrics"), `"across_nodes":"farthest from zero","value":-50`)
+}
+
+func TestAPeakBetweenTwoSamplesIsReported(t *testing.T) {
+	at := time.Now().Add(-7 * time.Minute).Truncate(time.Minute).Add(10 * time.Second)
+	node := admintest.Start(t, admintest.Options{Sources: []string{"1", "2"}, Value: func(_, source string, nanos int64) (float64, bool) {
+		if source == "2" && nanos == at.UnixNano() {
+			return 11811, true
+		}
+		return 5, true
+	}})
+	c := mcptest.Start(t, "", adminAt(node.URL))
+	for _, last := range []string{"15m", "1h", "1d"} {
+		got := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":["sql.service.latency-p99"],"last":"`+last+`"}`)).Results[0].Summary
+		equal(t, fmt.Sprint(got.Max, " ", got.MaxAt), "11811 "+at.UTC().Format(time.RFC3339))
+	}
 }
 
 func TestWhatAVersionDoesNotMeasureIsLeftOut(t *testing.T) {
