@@ -63,7 +63,7 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 
 func (h *host) connect(ctx context.Context, anyRole bool) (*conn, error) {
 	c := &conn{host: h, viaPooler: h.isPooler.Load()}
-	err := c.logIn(ctx, anyRole)
+	err := c.logInUnvectorized(ctx, anyRole)
 	if !c.viaPooler {
 		if err == nil {
 			err = c.refusePooler(ctx)
@@ -84,7 +84,7 @@ func (h *host) connect(ctx context.Context, anyRole bool) (*conn, error) {
 	return c, nil
 }
 
-func (c *conn) logIn(ctx context.Context, anyRole bool) (err error) {
+func (c *conn) logIn(ctx context.Context, anyRole, expectsKWDB bool) (err error) {
 	config := c.host.config.Copy()
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		if len(c.notices) < maxNotices {
@@ -100,6 +100,9 @@ func (c *conn) logIn(ctx context.Context, anyRole bool) (err error) {
 	}
 	if anyRole {
 		config.ValidateConnect = nil
+	}
+	if expectsKWDB {
+		config.RuntimeParams[vectorizeSetting] = vectorizeOff
 	}
 	if c.viaPooler {
 		maps.DeleteFunc(config.RuntimeParams, isUntracked)

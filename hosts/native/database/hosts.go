@@ -29,6 +29,8 @@ type host struct {
 	rechecking atomic.Bool
 	// isPooler is set once the host is known for one.
 	isPooler atomic.Bool
+	// isKWDB says that the last direct login found KWDB.
+	isKWDB atomic.Bool
 }
 
 func (h *host) markFailed()     { h.failedAt.Store(new(time.Now())) }

@@ -24,6 +24,8 @@ func TestKWDBBehindPgBouncer(t *testing.T) {
 	for mode, ignored := range poolerModes {
 		t.Run(mode, func(t *testing.T) {
 			tenant := checkPooler(t, direct, startPgBouncer(t, direct, ignored))
+			mcptest.Exec(t, direct, append([]string{"DROP TABLE IF EXISTS small, copied"}, smallFloats...)...)
+			checkSmallFloats(t, open(t, startPgBouncer(t, direct, ignored)+"&vectorize=on", 1), direct)
 			table := "mcp_pooled_ts.public." + mode
 			affected(t, tenant, "CREATE TABLE "+table+" (ts TIMESTAMPTZ NOT NULL, v FLOAT4) TAGS (dev INT NOT NULL) PRIMARY TAGS (dev)")
 			mcptest.Equal(t, affected(t, tenant, "INSERT INTO "+table+" VALUES ('2026-05-01 00:00:00', 5, 1)"), "1")

@@ -60,6 +60,9 @@ func (c *conn) setupSQL() string {
 	parameters := maps.Clone(c.host.config.RuntimeParams)
 	maps.DeleteFunc(parameters, func(name, value string) bool { return !isUntracked(name, value) })
 	parameters["timezone"] = c.zone.setting
+	if c.engine.Dialect == sqltext.KWDB {
+		parameters[vectorizeSetting] = vectorizeOff
+	}
 	return setConfigSQL(parameters)
 }
 

@@ -57,7 +57,13 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	committed, counter := 0, rowCounter{dialect: script.Dialect}
 	for i := range script.Statements {
 		statement := &script.Statements[i]
-		tag, err := runner.execute(statement, params, c.mendingOffsets(sink))
+		var tag pgconn.CommandTag
+		if i > 0 {
+			err = c.stayUnvectorized(&script.Statements[i-1])
+		}
+		if err == nil {
+			tag, err = runner.execute(statement, params, c.mendingOffsets(sink))
+		}
 		if isRefusedParameter(err) {
 			return written, err
 		}
@@ -159,10 +165,11 @@ func mayInsertDirectly(script sqltext.Script, params [][]byte) bool {
 	return script.Dialect == sqltext.KWDB && len(params) > 0 && slices.ContainsFunc(script.Statements, isInsert)
 }
 
+const unknownSetting = "42704"
+
 // avoidDirectInsert turns off KWDB's fast path until restore is called. Given a text parameter for a
 // TIMESTAMPTZ(9) column, that path stores a time in 1970 and reports success.
 func (c *conn) avoidDirectInsert() (restore func(), err error) {
-	const unknownSetting = "42704"
 	err = c.pg.Exec(context.Background(), "SET tsinsert_direct = off").Close()
 	if refusal, ok := Refusal(err); ok && refusal.Code == unknownSetting { // this version has no such path
 		return func() {}, nil

@@ -93,7 +93,7 @@ func (n *fakeNode) serve(socket net.Conn) {
 func (n *fakeNode) statements() string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return fmt.Sprint(n.received)
+	return fmt.Sprint(n.received[1:]) // the first login only finds out the engine
 }
 
 func open(t *testing.T, uri string, maxConnections int) *database.Tenant {
