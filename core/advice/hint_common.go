@@ -22,6 +22,7 @@ var commonHints = []hintRule{
 	{code: "42501", hint: "The connected user lacks this privilege, so a retry will fail too. Ask an administrator to GRANT it; SELECT current_user names the user."},
 	{code: "25006", hint: "The statement writes, and the transaction is read-only. Send it to write-query; if that is missing or refuses too, the server or database is read-only."},
 	{code: "40001", hint: "The transaction lost a conflict with another and was rolled back. Run it again unchanged."},
+	{code: "42601", says: "syntax error", write: aliasWithoutAS},
 	{code: "42601", has: "limit # ,", hint: "Write LIMIT count OFFSET skipped in place of LIMIT skipped, count."},
 	{code: "42601", has: "select top #", hint: "There is no TOP. End the query with LIMIT n."},
 	{code: "42601", has: "interval #", hint: "Put the interval in quotes: now() - INTERVAL '1 day'."},

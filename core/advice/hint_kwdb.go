@@ -30,6 +30,7 @@ var kwdbHints = []hintRule{
 	{code: "42703", says: `column "time" |column "_time" `, hint: "A time-series table's timestamp is its first column, under whatever name it was given."},
 
 	// Types.
+	{says: "interval|does not exist", write: aliasReadAsUnit},
 	{says: "to_timestamp(): unsupported format", hint: "Cast ISO text with '2026-01-15'::TIMESTAMPTZ, and parse other text with experimental_strptime(text, '%d/%m/%Y')."},
 	{code: "22023", says: "comparison operator: <timestamp", write: compareWithEpoch},
 	{code: "22023", says: "unsupported comparison operator|unsupported binary operator:|incompatible coalesce|incompatible value type", hint: "KWDB does not convert between these types by itself. Cast one side, as in value::FLOAT8 or value::STRING, and put text in single quotes."},

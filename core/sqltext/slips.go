@@ -35,6 +35,9 @@ func (t *Tokens) Slip() string {
 		return "This may not be what was meant: " + problem.Reason + "."
 	}
 	for i := range t.list {
+		if t.Symbol(i-1) == '*' && t.IsSpacedDuration(i) && (t.Symbol(i+2) == ',' || t.Keyword(i+2) == "from") {
+			return fmt.Sprintf("%.20s %s is read as a length of time. If %[2]s is to name the column, write AS %[2]s.", t.Text(i, i+1), t.Word(i+1))
+		}
 		if !t.list[i].nonASCII {
 			continue
 		}
