@@ -13,6 +13,8 @@ type inspection struct {
 	historical  bool // AS OF SYSTEM TIME
 	callsDiff   bool
 	nestedDiff  bool // diff() inside a subquery
+	// callsTimeBucket is set by time_bucket_gapfill too.
+	callsTimeBucket bool
 
 	ctes       []CTE
 	writes     []int  // where each statement that is not a read begins
@@ -181,6 +183,7 @@ func (n *inspection) checkCall(i int, inSubquery bool) {
 		n.callsDiff = true
 		n.nestedDiff = n.nestedDiff || inSubquery
 	}
+	n.callsTimeBucket = n.callsTimeBucket || strings.HasPrefix(name, "time_bucket")
 	switch hazardOf(name) {
 	case changesState:
 		n.sideEffect = true

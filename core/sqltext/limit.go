@@ -31,7 +31,9 @@ func (r Read) Limit(rows int) Limited {
 		return limited
 	}
 	limited.Rows = rows
-	if !limited.Unsafe && !tail.innerOffset {
+	// KWDB pushes a LIMIT over time_bucket into its scan, which then keeps the wrong buckets, or none.
+	spoilsBuckets := r.Dialect() == KWDB && s.inspection.callsTimeBucket
+	if !limited.Unsafe && !tail.innerOffset && !spoilsBuckets {
 		limited.Read.limit = rows
 		limited.Shown, limited.Appended = limited.Read.SQL(), true
 		limited.Read.limit = rows + 1
