@@ -3,8 +3,9 @@ package overlap
 import (
 	"math"
 	"strconv"
-	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/timetext"
 )
 
 // Now stands in a row for now(), which is one moment for a whole statement and later than any stored reading.
@@ -48,37 +49,8 @@ func (c *clock) parseUncached(text string) (int64, bool) {
 		n, err := strconv.ParseInt(text, 10, 64)
 		return n, err == nil
 	}
-	layout := time.DateOnly
-	if len(text) > date {
-		if separator := text[date : date+1]; separator == " " || separator == "T" {
-			layout += separator + clockLayout(text[date+1:])
-		}
-	}
-	at, err := time.ParseInLocation(layout, text, c.zone)
-	return c.units(at.Round(c.unit)), err == nil
-}
-
-// clockLayout is the layout of a time of day and its offset. A fraction of a second needs none.
-func clockLayout(text string) string {
-	clock, offset := text, ""
-	if at := strings.IndexAny(text, "Z+-"); at >= 0 {
-		clock, offset = text[:at], text[at:]
-	}
-	layout := time.TimeOnly
-	if len(clock) <= len("15:04") {
-		layout = "15:04"
-	}
-	switch len(offset) {
-	case 0:
-		return layout
-	case len("+08"):
-		return layout + "Z07"
-	case len("+0800"):
-		return layout + "Z0700"
-	case len("+08:05:43"):
-		return layout + "Z07:00:00"
-	}
-	return layout + "Z07:00"
+	at, ok := timetext.ParseISO(text, c.zone)
+	return c.units(at.Round(c.unit)), ok
 }
 
 func (c *clock) units(at time.Time) int64 {
@@ -88,5 +60,5 @@ func (c *clock) units(at time.Time) int64 {
 // literal writes a count of units for a WHERE, which takes no integer.
 func (c *clock) literal(units int64) string {
 	perSecond := int64(time.Second / c.unit)
-	return "'" + time.Unix(units/perSecond, units%perSecond*int64(c.unit)).UTC().Format("2006-01-02 15:04:05.999999999+00:00") + "'"
+	return timetext.Literal(time.Unix(units/perSecond, units%perSecond*int64(c.unit)))
 }

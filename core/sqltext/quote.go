@@ -4,11 +4,13 @@ import "strings"
 
 // QuoteName writes an identifier so that both engines read exactly name, with quotes only where needed.
 func QuoteName(name string) string {
-	if isPlainName(name) && !strings.Contains(reservedWords, " "+name+" ") {
+	if isPlainName(name) && !isReserved(name) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
+
+func isReserved(word string) bool { return word != "" && strings.Contains(reservedWords, " "+word+" ") }
 
 func isPlainName(name string) bool {
 	for i := range len(name) {

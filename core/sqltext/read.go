@@ -27,6 +27,18 @@ func Checked(sql string, dialect Dialect) (Read, error) {
 	return read, nil
 }
 
+// Rewritten is the read with another statement in the place of its own. It keeps the leading comments and any added LIMIT.
+func (r Read) Rewritten(statement string) (Read, error) {
+	start, _ := pastedBounds(r.input)
+	first, _ := r.tokens.Span(r.statement.whole.From)
+	rewritten, err := Checked(r.input[start:first]+statement, r.Dialect())
+	rewritten.limit = r.limit
+	return rewritten, err
+}
+
+// Statement is the read as a statement of a script.
+func (r Read) Statement() *Statement { return r.statement }
+
 // Dialect is the engine for which the verdict holds.
 func (r Read) Dialect() Dialect { return r.tokens.dialect }
 

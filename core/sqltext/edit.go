@@ -1,0 +1,86 @@
+package sqltext
+
+import "strings"
+
+// Edits changes parts of one text, and leaves every other byte as it is. Edits may lie inside each other.
+type Edits struct {
+	// byStart has the edits that begin at a token, the widest first.
+	byStart map[int][]*edit
+}
+
+type edit struct {
+	old  Range
+	text func() string
+	// isOpen is set while text runs, so that it can ask for the range that it replaces.
+	isOpen bool
+}
+
+// Replace puts a text in the place of a range, which must not be empty. The text is made last, so it may use Text
+// for parts of the range, or for all of it. Of two edits of one range, the later holds the earlier.
+func (e *Edits) Replace(old Range, text func() string) {
+	if e.byStart == nil {
+		e.byStart = map[int][]*edit{}
+	}
+	same := e.byStart[old.From]
+	at := 0
+	for at < len(same) && same[at].old.To > old.To {
+		at++
+	}
+	e.byStart[old.From] = append(same[:at:at], append([]*edit{{old: old, text: text}}, same[at:]...)...)
+}
+
+// Set is Replace for a text that is known.
+func (e *Edits) Set(old Range, text string) { e.Replace(old, func() string { return text }) }
+
+// Append puts a text after a range.
+func (e *Edits) Append(to Range, text string) {
+	e.Replace(to, func() string { return e.Text(to) + text })
+}
+
+// Empty reports that nothing has been changed.
+func (e *Edits) Empty() bool { return len(e.byStart) == 0 }
+
+// Changes reports whether an edit replaces just this range.
+func (e *Edits) Changes(r Range) bool {
+	first := e.widestWithin(r.From, r.To)
+	return first != nil && first.old.To == r.To
+}
+
+func (e *Edits) widestWithin(from, to int) *edit {
+	for _, candidate := range e.byStart[from] {
+		if candidate.old.To <= to && !candidate.isOpen {
+			return candidate
+		}
+	}
+	return nil
+}
+
+// Text is the source of a range with the edits that lie within it.
+func (e *Edits) Text(r Range) string {
+	if r.Empty() {
+		return ""
+	}
+	var text strings.Builder
+	t := r.Tokens
+	done, _ := t.Span(r.From)
+	for i := r.From; i < r.To; i++ {
+		found := e.widestWithin(i, r.To)
+		if found == nil {
+			continue
+		}
+		start, _ := t.Span(i)
+		text.WriteString(t.sql[done:start])
+		if start > 0 && isWordPart(t.sql[start-1]) && i > r.From { // as in WHERE(a), whose bracket may go
+			text.WriteByte(' ')
+		}
+		found.isOpen = true
+		text.WriteString(found.text())
+		found.isOpen = false
+		i = found.old.To - 1
+		if _, done = t.Span(i); i+1 < r.To && isWordPart(t.sql[done]) { // as in count(*)FROM
+			text.WriteByte(' ')
+		}
+	}
+	_, end := t.Span(r.To - 1)
+	return text.String() + t.sql[done:end]
+}
