@@ -15,7 +15,10 @@ type PlanInput struct {
 	Plan [][]string `json:"plan"`
 	// Tables may be left out, and with them the rules about columns, tags and indexes.
 	Tables []PlanTable `json:"tables,omitempty"`
-	// UnevenZone says that the connection's time zone IsUneven.
+	// Sent and Advice are the SQL and the advice of a tsquery.Decision that changed the query. Plan is then of that SQL.
+	Sent   string `json:"sent,omitempty"`
+	Advice string `json:"advice,omitempty"`
+	// UnevenZone is for a query that goes to KWDB unvetted. It says that the time zone has daylight saving or a part of an hour.
 	UnevenZone bool `json:"uneven_zone,omitempty"`
 	// MaxBytes bounds the report as JSON. It is at least 1,000, and at most (and by default) 16,000.
 	MaxBytes int `json:"max_bytes,omitempty"`
@@ -32,15 +35,19 @@ func ReviewPlan(in PlanInput) (PlanReport, error) {
 		readSteps = postgresSteps
 	}
 	r := review{dialect: dialect, tables: in.Tables, steps: readSteps(in.Plan), unevenZone: in.UnevenZone}
-	tokens, problem := sqltext.Tokenize(in.SQL, r.dialect)
-	if problem != nil {
-		return PlanReport{}, problem
+	statement, err := sqltext.ParseStatement(in.SQL, dialect)
+	if err != nil {
+		return PlanReport{}, err
 	}
-	r.sql, r.ctes = tokens.Range(0, tokens.Len()), cteNames(in.SQL, dialect)
-	r.findSelects(r.sql)
+	outline := statement.Outline()
+	r.sql = outline.Range
+	r.findSelects(outline)
+	if in.Advice != "" {
+		r.add(Finding{Rule: "behind-the-fence", Fix: in.Advice, Evidence: "The plan has an ordinality step, which every fetched reading must cross."})
+	}
 	r.findScans()
 	// The rules that rewrite come first: they explain a scan that the later ones would only report.
-	for _, rule := range []func(){r.checkLostBounds, r.checkTagLists, r.checkTimeFunctions, r.checkLatestByDistinct, r.checkCrossJoins, r.checkTimeBounds,
+	for _, rule := range []func(){r.checkTimeFunctions, r.checkLatestByDistinct, r.checkCrossJoins, r.checkTimeBounds,
 		r.checkPrimaryTags, r.checkTagIndexes, r.checkColumnIndexes, r.checkDeepOffsets} {
 		rule()
 	}
@@ -56,16 +63,9 @@ type review struct {
 	steps      []*step
 	selects    []*selectBlock
 	scans      []scan
-	ctes       map[string]bool
 
 	findings []Finding
-	edits    []edit
-}
-
-// edit puts text in the place of a part of the query.
-type edit struct {
-	old  sqltext.Range
-	text string
+	edits    sqltext.Edits
 }
 
 func (r *review) add(f Finding) {

@@ -11,14 +11,14 @@ import (
 // columnsComparedBy lists the columns that the scan's filters set against constants with one of the operators.
 func (s scan) columnsComparedBy(operators ...string) (columns []string) {
 	for _, filter := range s.filters {
-		left, operator, right := asComparison(filter)
-		if inner, typeName := uncast(left); typeName == "text" && s.table.column(nameOf(inner)).Family() == schema.Text {
+		left, operator, right := filter.Comparison()
+		if inner, typeName := left.Uncast(); typeName == "text" && s.table.column(inner.LastName()).Family() == schema.Text {
 			left = inner // PostgreSQL shows a VARCHAR so
 		}
-		variable := slices.ContainsFunc(namesIn(right), func(name sqltext.Range) bool {
-			return len(pathOf(name)) == 1 && s.table.column(nameOf(name)).Name != ""
+		variable := slices.ContainsFunc(right.Names(), func(name sqltext.Range) bool {
+			return len(name.Path()) == 1 && s.table.column(name.LastName()).Name != ""
 		})
-		if name := s.table.column(nameOf(left)).Name; name != "" && !variable && slices.Contains(operators, operator) && !slices.Contains(columns, name) {
+		if name := s.table.column(left.LastName()).Name; name != "" && !variable && slices.Contains(operators, operator) && !slices.Contains(columns, name) {
 			columns = append(columns, name)
 		}
 	}
@@ -68,22 +68,20 @@ func (r *review) checkPrimaryTags() {
 func (r *review) replaceLikes(table *PlanTable) string {
 	var equalities []string
 	for _, b := range r.selects {
-		for _, condition := range b.conditions {
-			tag, operator, pattern := asComparison(condition)
+		for _, condition := range b.Where.Conjuncts() {
+			tag, operator, pattern := condition.Comparison()
 			text, plain := unescapedString(pattern)
 			if isExactLike := operator == "like" && plain && !strings.ContainsAny(text, "%_"); !isExactLike {
 				continue
 			}
-			isPrimaryTag := b.tableOfColumn(tag) == table && slices.Contains(table.PrimaryKey, nameOf(tag))
+			isPrimaryTag := b.tableOfColumn(tag) == table && slices.Contains(table.PrimaryKey, tag.LastName())
 			// CHAR is left alone, since = and LIKE need not treat its padding alike.
-			if !isPrimaryTag || table.column(nameOf(tag)).BaseType() != "varchar" {
+			if !isPrimaryTag || table.column(tag.LastName()).BaseType() != "varchar" {
 				continue
 			}
-			e := edit{condition, tag.String() + " = " + pattern.String()}
-			equalities = append(equalities, e.text)
-			if !slices.Contains(r.edits, e) {
-				r.edits = append(r.edits, e)
-			}
+			equality := tag.String() + " = " + pattern.String()
+			equalities = append(equalities, equality)
+			r.edits.Set(condition, equality)
 		}
 	}
 	return strings.Join(equalities, " and ")

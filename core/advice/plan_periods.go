@@ -19,14 +19,13 @@ var periods = map[string]period{"day": {days: 1}, "month": {months: 1}, "year": 
 // periodOf is zero unless the expression does nothing but round the column.
 func periodOf(expression, column sqltext.Range) period {
 	isColumn := func(p sqltext.Range) bool { return p.Unbracketed() == column }
-	if value, typeName := uncast(expression); typeName == "date" && isColumn(value) {
+	if value, typeName := expression.Uncast(); typeName == "date" && isColumn(value) {
 		return periods["day"]
 	}
-	name, inside := asCall(expression)
-	t, arguments := inside.Tokens, inside.List()
+	name, inside := expression.Call()
+	arguments := inside.List()
 	switch {
-	case name == "date" && isColumn(inside),
-		name == "cast" && t.Words(inside.To-2, "as", "date") && isColumn(inside.Tokens.Range(inside.From, inside.To-2)):
+	case name == "date" && isColumn(inside):
 		return periods["day"]
 	case name == "date_trunc" && len(arguments) == 2 && isColumn(arguments[1]):
 		unit, _ := unescapedString(arguments[0])
@@ -39,7 +38,7 @@ func periodOf(expression, column sqltext.Range) period {
 
 // bounds gives the literals for the start of the period that value names and of the next, or "".
 func (p period) bounds(value sqltext.Range) (start, end string) {
-	if inner, typeName := uncast(value); typeName == "date" {
+	if inner, typeName := value.Uncast(); typeName == "date" {
 		value = inner
 	} else if value.Tokens.Word(value.From) == "date" {
 		value = value.After(1)

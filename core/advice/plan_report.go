@@ -2,7 +2,6 @@ package advice
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"kwdb-mcp-server/core/result"
@@ -13,6 +12,8 @@ import (
 type PlanReport struct {
 	Plan     []string  `json:"plan"`
 	Findings []Finding `json:"findings"`
+	// Sent is the query as the server sends it, if that is not as it was written. The plan is of this.
+	Sent string `json:"sent,omitempty"`
 	// Rewrite is the query with every fix that keeps its rows.
 	Rewrite   string `json:"rewrite,omitempty"`
 	Truncated bool   `json:"truncated"`
@@ -39,23 +40,14 @@ const (
 	findingKeys = "{rule,table,evidence,fix,statement: the keys}"
 )
 
-func (r *review) rewritten(sql string) string {
-	if len(r.edits) == 0 {
+func (r *review) rewritten() string {
+	if r.edits.Empty() {
 		return ""
 	}
-	slices.SortStableFunc(r.edits, func(a, b edit) int { return a.old.From - b.old.From })
-	var text strings.Builder
-	at, _ := bytesOf(r.sql)
-	for _, e := range r.edits {
-		start, end := bytesOf(e.old)
-		text.WriteString(sql[at:start] + e.text)
-		at = end
-	}
-	_, end := bytesOf(r.sql)
-	return text.String() + sql[at:end]
+	return r.edits.Text(r.sql)
 }
 
-// report spends the budget on findings, then on the rewrite, then on the plan, which keeps a quarter.
+// report spends the budget on findings, then on the SQL, then on the plan, which keeps a quarter.
 func (r *review) report(in PlanInput) PlanReport {
 	const frameBytes = 250 // the keys and the notice
 	room := maxReportBytes
@@ -93,7 +85,10 @@ func (r *review) report(in PlanInput) PlanReport {
 		}
 		report.Findings = append(report.Findings, f)
 	}
-	if rewrite := r.rewritten(in.SQL); !hasSecret && take(reserved, rewrite) {
+	if sent := show(in.Sent, room/2); take(reserved, sent) {
+		report.Sent = sent
+	}
+	if rewrite := r.rewritten(); !hasSecret && take(reserved, rewrite) {
 		report.Rewrite = rewrite
 	} else if rewrite != "" {
 		leftOut = append(leftOut, "the rewrite")

@@ -34,7 +34,7 @@ func (r *review) findScans() {
 			}
 			for _, d := range above.details {
 				if d.field == "Filter" || d.field == "filter" || strings.HasPrefix(d.field, "tag filter") {
-					found.filters = append(found.filters, conjunctsOf(r.parse(d.value))...)
+					found.filters = append(found.filters, r.parse(d.value).Conjuncts()...)
 				}
 			}
 		}

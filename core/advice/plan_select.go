@@ -2,128 +2,67 @@ package advice
 
 import (
 	"slices"
+	"strings"
 
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// selectBlock is one SELECT of a query, cut into its clauses.
+// selectBlock is one SELECT of a query, with the table of each of its sources. That is nil for a subquery,
+// a function, a view, and a table whose columns are renamed.
 type selectBlock struct {
-	sqltext.Range
-	// clauses holds what follows each keyword, such as "where" or "order", up to the next.
-	clauses    map[string]sqltext.Range
-	sources    []source
-	conditions []sqltext.Range // of WHERE
-	// combined says that it is a part of a UNION or the like, to which a last ORDER BY belongs.
-	combined bool
-}
-
-// source is an item of FROM. Its table is nil for a subquery, a function or a view.
-type source struct {
-	alias string
-	table *PlanTable
+	*sqltext.Select
+	tables []*PlanTable
 }
 
 // maxSelects bounds the work on a generated query.
 const maxSelects = 200
 
-var clauseKeywords = []string{"select", "from", "where", "group", "having", "window", "order", "limit", "offset", "fetch", "fill"}
-
-func (r *review) findSelects(p sqltext.Range) {
-	t := p.Tokens
-	arms := p.Split(func(i int) bool {
-		word := t.Keyword(i)
-		return word == "union" || word == "intersect" || word == "except" || t.Symbol(i) == ';'
-	})
-	for _, arm := range arms {
-		if start := arm.Find("select"); start < arm.To && len(r.selects) < maxSelects {
-			r.selects = append(r.selects, r.newSelect(arm.Tokens.Range(start, arm.To), len(arms) > 1))
+func (r *review) findSelects(outline *sqltext.Outline) {
+	all := outline.Reading().Selects
+	for _, found := range all[:min(len(all), maxSelects)] {
+		b := &selectBlock{found, make([]*PlanTable, len(found.Sources))}
+		for i, source := range found.Sources {
+			if !source.Renamed {
+				b.tables[i] = r.table(source.Path...)
+			}
 		}
-	}
-	for i := p.From; i < p.To; i = t.Next(i) {
-		if t.Next(i) > i+1 {
-			r.findSelects(t.Inside(i))
-		}
+		r.selects = append(r.selects, b)
 	}
 }
 
-func (r *review) newSelect(p sqltext.Range, combined bool) *selectBlock {
-	b := &selectBlock{Range: p, clauses: map[string]sqltext.Range{}, combined: combined}
-	for _, clause := range p.After(1).Split(func(i int) bool {
-		word := p.Tokens.Keyword(i)
-		return slices.Contains(clauseKeywords, word) && (word != "from" || p.Tokens.Word(i-1) != "distinct")
-	}) {
-		b.clauses[p.Tokens.Word(clause.From-1)] = clause
+// onlyTable is nil unless the SELECT reads one table and nothing else.
+func (b *selectBlock) onlyTable() *PlanTable {
+	if len(b.tables) != 1 {
+		return nil
 	}
-	b.conditions = conjunctsOf(b.clause("where"))
-	for _, item := range b.clause("from").Split(func(i int) bool { return p.Tokens.Symbol(i) == ',' || p.Tokens.Keyword(i) == "join" }) {
-		b.sources = append(b.sources, r.newSource(item))
-	}
-	return b
-}
-
-// clause is empty if the SELECT lacks it.
-func (b *selectBlock) clause(keyword string) sqltext.Range {
-	if clause, ok := b.clauses[keyword]; ok {
-		return clause
-	}
-	return b.Tokens.Range(b.To, b.To)
-}
-
-var joinWords = []string{"on", "using", "inner", "left", "right", "full", "cross", "natural", "tablesample"}
-
-func (r *review) newSource(item sqltext.Range) source {
-	t := item.Tokens
-	path, next := t.Path(item.From)
-	if path == nil || t.Symbol(next) == '(' || len(path) == 1 && r.ctes[path[0]] {
-		return source{}
-	}
-	s := source{path[len(path)-1], r.table(path...)}
-	if t.Word(next) == "as" {
-		next++
-	}
-	if next < item.To && t.IsName(next) && !slices.Contains(joinWords, t.Keyword(next)) {
-		if s.alias = t.Name(next); t.Symbol(next+1) == '(' { // the columns are renamed
-			s.table = nil
-		}
-	}
-	return s
-}
-
-// cteNames lists the WITH queries of a text, at any depth. Each hides a table of its name.
-func cteNames(sql string, dialect sqltext.Dialect) map[string]bool {
-	names := map[string]bool{}
-	verdict := sqltext.Classify(sql, dialect)
-	var outlines []*sqltext.Outline
-	if read, ok := verdict.Read(); ok {
-		outlines = append(outlines, read.Outline())
-	}
-	script, _ := verdict.Script()
-	for _, statement := range script.Statements {
-		outlines = append(outlines, statement.Outline())
-	}
-	for _, outline := range outlines {
-		for _, cte := range outline.CTEs {
-			names[cte.Name] = true
-		}
-	}
-	return names
+	return b.tables[0]
 }
 
 // tableOfColumn is the table of the column that p names, or nil.
-func (b *selectBlock) tableOfColumn(p sqltext.Range) (table *PlanTable) {
-	path := pathOf(p)
+func (b *selectBlock) tableOfColumn(p sqltext.Range) (found *PlanTable) {
+	path := p.Path()
 	if path == nil {
 		return nil
 	}
-	for _, s := range b.sources {
-		namesAnotherSource := len(path) > 1 && path[len(path)-2] != s.alias
-		if s.table == nil || namesAnotherSource || s.table.column(nameOf(p)).Name == "" {
+	for i, table := range b.tables {
+		namesAnotherSource := len(path) > 1 && path[len(path)-2] != b.Sources[i].Alias
+		if table == nil || namesAnotherSource || table.column(p.LastName()).Name == "" {
 			continue
 		}
-		if table != nil {
+		if found != nil {
 			return nil
 		}
-		table = s.table
+		found = table
 	}
-	return table
+	return found
+}
+
+func mentions(p sqltext.Range, column string) bool {
+	return slices.ContainsFunc(p.Names(), func(name sqltext.Range) bool { return name.LastName() == column })
+}
+
+// unescapedString is the value of a string with no escapes, if p is just that.
+func unescapedString(p sqltext.Range) (string, bool) {
+	text, ok := p.PlainString()
+	return text, ok && !strings.ContainsAny(text, `'\`)
 }

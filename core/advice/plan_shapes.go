@@ -30,26 +30,26 @@ func (r *review) checkCrossJoins() {
 }
 
 func (b *selectBlock) lacksJoinCondition() bool {
-	from := b.clause("from")
+	from := b.From
 	links := 0
 	for i := from.From; i < from.To; i = b.Tokens.Next(i) {
 		if word := b.Tokens.Keyword(i); word == "using" || word == "natural" || word == "lateral" || word == "on" && b.Tokens.Word(i+1) != "true" {
 			links++
 		}
 	}
-	for _, condition := range b.conditions {
-		if left, operator, right := asComparison(condition); operator == "=" && b.tableOfColumn(left) != nil && b.tableOfColumn(right) != nil {
+	for _, condition := range b.Where.Conjuncts() {
+		if left, operator, right := condition.Comparison(); operator == "=" && b.tableOfColumn(left) != nil && b.tableOfColumn(right) != nil {
 			links++
 		}
 	}
-	return links < len(b.sources)-1
+	return links < len(b.Sources)-1
 }
 
 // dependsOnOuterRow goes by PostgreSQL's habit of qualifying only the columns of other tables in a
 // scan's conditions. A function's arguments are not shown, so it may depend on anything.
 func (r *review) dependsOnOuterRow(s *step) bool {
 	return strings.HasPrefix(s.name, "Function Scan") || strings.Contains(s.name, "Scan") && slices.ContainsFunc(s.details, func(d detail) bool {
-		return slices.ContainsFunc(namesIn(r.parse(d.value)), func(name sqltext.Range) bool { return len(pathOf(name)) > 1 })
+		return slices.ContainsFunc(r.parse(d.value).Names(), func(name sqltext.Range) bool { return len(name.Path()) > 1 })
 	})
 }
 
@@ -89,7 +89,7 @@ const deepOffset = 1000
 
 func (r *review) checkDeepOffsets() {
 	for _, b := range r.selects {
-		offset := b.clause("offset")
+		offset := b.Tokens.Range(b.Limit.Find("offset")+1, b.Limit.To)
 		if offset.Empty() || b.Tokens.Kind(offset.From) != sqltext.Number {
 			continue
 		}
@@ -98,11 +98,11 @@ func (r *review) checkDeepOffsets() {
 			continue
 		}
 		fix := "Order by a unique key, and ask for the rows after the last one seen in place of OFFSET."
-		if order := b.clause("order").After(1); order.Len() > 0 {
+		if order := b.OrderBy; !order.Empty() {
 			fix = "In place of OFFSET, ask in WHERE for the rows after the last one seen in the order " + order.String() +
 				". That order must be unique, or rows that tie are lost."
 		}
-		if len(b.sources) == 1 && b.sources[0].table != nil && b.sources[0].table.TimeSeries {
+		if table := b.onlyTable(); table != nil && table.TimeSeries {
 			fix += " A timestamp is unique only within one device."
 		}
 		r.add(Finding{Rule: "deep-offset", Fix: fix,

@@ -16,6 +16,7 @@ type PlanTable struct {
 	// SQLName is the name to write in a statement. By default it is the whole path.
 	SQLName    string       `json:"sql_name,omitempty"`
 	TimeSeries bool         `json:"time_series,omitempty"`
+	Sparse     bool         `json:"sparse,omitempty"`
 	Columns    []PlanColumn `json:"columns"`
 	// PrimaryKey is a time-series table's primary tags.
 	PrimaryKey []string       `json:"primary_key,omitempty"`
@@ -47,10 +48,25 @@ func PlanTables(described []*schema.Table) (tables []PlanTable) {
 	return tables
 }
 
-// table finds the one table that a name can mean, or nil.
-func (r *review) table(path ...string) (found *PlanTable) {
-	for i := range r.tables {
-		t := &r.tables[i]
+// Definition is the table as the catalog would give it.
+func (t *PlanTable) Definition() *schema.Table {
+	table := &schema.Table{Entry: schema.Entry{Database: t.Database, Schema: t.Schema, Name: t.Name, Type: schema.BaseTable},
+		PrimaryKey: t.PrimaryKey, IsSparse: t.Sparse}
+	if t.TimeSeries {
+		table.Type = schema.TimeSeries
+	}
+	for _, c := range t.Columns {
+		table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: c.Type, Tag: c.Tag})
+	}
+	return table
+}
+
+func (r *review) table(path ...string) *PlanTable { return FindTable(r.tables, path...) }
+
+// FindTable finds the one table that a name can mean, or nil.
+func FindTable(tables []PlanTable, path ...string) (found *PlanTable) {
+	for i := range tables {
+		t := &tables[i]
 		if !t.isNamedBy(path) {
 			continue
 		}

@@ -27,7 +27,7 @@ func (r *review) checkTimeBounds() {
 		if s.table != nil {
 			column = sqltext.QuoteName(s.table.timeColumn())
 		}
-		if !r.readsAllTime(s) || r.hasFinding("lost-time-bound", s.label) || r.hasFinding("time-function", s.label) || r.hasFinding("distinct-on-latest", s.label) {
+		if !r.readsAllTime(s) || r.hasFinding("time-function", s.label) || r.hasFinding("distinct-on-latest", s.label) {
 			continue
 		}
 		r.add(Finding{Rule: "no-time-bound", Table: s.label,
@@ -86,36 +86,34 @@ func (s scan) readsSummaries() bool {
 
 func (r *review) checkTimeFunctions() {
 	for _, b := range r.selects {
-		for _, condition := range b.conditions {
-			left, operator, right := asComparison(condition)
+		for _, condition := range b.Where.Conjuncts() {
+			left, operator, right := condition.Comparison()
 			if operator == "" {
 				continue
 			}
 			r.checkTimeFunction(b, condition, left, operator, right)
-			r.checkTimeFunction(b, condition, right, mirrored[operator], left)
+			r.checkTimeFunction(b, condition, right, sqltext.Mirrored(operator), left)
 		}
 	}
 }
 
-var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
 func (r *review) checkTimeFunction(b *selectBlock, condition, wrapped sqltext.Range, operator string, value sqltext.Range) {
-	if pathOf(wrapped) != nil || slices.ContainsFunc(namesIn(value), func(name sqltext.Range) bool { return b.tableOfColumn(name) != nil }) {
+	if wrapped.Path() != nil || slices.ContainsFunc(value.Names(), func(name sqltext.Range) bool { return b.tableOfColumn(name) != nil }) {
 		return
 	}
-	for _, column := range namesIn(wrapped) {
+	for _, column := range wrapped.Names() {
 		table := b.tableOfColumn(column)
-		if table == nil || nameOf(column) != table.timeColumn() ||
+		if table == nil || column.LastName() != table.timeColumn() ||
 			!slices.ContainsFunc(r.scans, func(s scan) bool { return s.table == table && !r.isTimeBounded(s) }) {
 			continue
 		}
 		fix := "Leave " + column.String() + " bare on one side, and compare it with constants: >= start AND < end. " +
 			"Where no range says the same, add one beside this condition."
-		if name, _ := asCall(wrapped); name == "date_trunc" && table.TimeSeries && r.unevenZone {
+		if name, _ := wrapped.Call(); name == "date_trunc" && table.TimeSeries && r.unevenZone {
 			fix += " No rewrite is given, as the rows would differ: KWDB's date_trunc is itself wrong in this time zone."
 		} else if bounds := timeRange(column, periodOf(wrapped, column), operator, value); bounds != "" {
 			fix = "Write " + bounds + ", which keeps the rows."
-			r.edits = append(r.edits, edit{condition, bounds})
+			r.edits.Set(condition, bounds)
 		}
 		r.add(Finding{Rule: "time-function", Table: table.sqlName(), Fix: fix,
 			Evidence: "The time column is inside an expression, so the scan has no range of time and tests every row: " + condition.String()})

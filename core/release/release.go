@@ -85,6 +85,10 @@ const (
 	CaselessText
 	// WholeTotals: an aggregate over one device of a table with several primary tags is always one row.
 	WholeTotals
+	// OrderedByAnyTime: first() and last() take the time to go by as a second argument, over any rows.
+	OrderedByAnyTime
+	// SparseTables: CREATE SPARSE TABLE.
+	SparseTables
 )
 
 // firstWith is the first version with each feature, by the source of the tagged releases. Behaviour that
@@ -109,6 +113,8 @@ var firstWith = [...]Version{
 	LargeObjects:       {3, 0, 0},
 	CaselessText:       {3, 2, 1},
 	WholeTotals:        {3, 0, 0},
+	OrderedByAnyTime:   {3, 2, 0},
+	SparseTables:       {3, 2, 2},
 }
 
 // Has reports whether the version has a feature.

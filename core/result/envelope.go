@@ -24,6 +24,7 @@ type Query struct {
 	AutoLimited    bool // a LIMIT was appended
 	DefaultLimit   int  // above 0 when Budget.Rows is the default limit rather than --max-rows
 	LimitUnsafe    bool // with FILL or diff(), the advice is a narrower WHERE and not a LIMIT
+	Rewritten      bool // it was sent in another form, which KWDB answers rightly
 	Notices        []string
 	// Compact leaves out what the caller knows: the SQL, the members that never vary, and names that a CSV header repeats.
 	Compact bool
@@ -69,6 +70,9 @@ func (t *Table) QueryResult(q Query) []byte {
 	}
 	out = fmt.Appendf(out, `"row_count":%d`, t.rows)
 	flags := fmt.Sprintf(`,"auto_limited":%t,"truncated":%t`, q.AutoLimited, t.truncated())
+	if q.Rewritten && q.Compact { // otherwise the echoed SQL shows it
+		flags += `,"rewritten":"for a right answer on KWDB; explain-query shows how"`
+	}
 
 	room := t.budget.Bytes - len(out) - len(`,"query":,"original_query":`) - len(flags) - len(metadataEnd)
 	notice := noticeMember(append(t.notices(t.readAdvice(q)), q.Notices...), room-2*minEchoBytes)

@@ -77,6 +77,8 @@ type Table struct {
 	Constraints []Constraint
 	Partitions  *Partitioning
 	Retention   string
+	// IsSparse is set for a sparse time-series table.
+	IsSparse bool
 	// Definition is a view's query.
 	Definition string
 	// Extent is nil unless the data of a time-series table was looked at.

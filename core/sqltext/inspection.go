@@ -12,7 +12,6 @@ type inspection struct {
 	sideEffect  bool // the connection may be left changed
 	historical  bool // AS OF SYSTEM TIME
 	callsDiff   bool
-	nestedDiff  bool // diff() inside a subquery
 	// callsTimeBucket is set by time_bucket_gapfill too.
 	callsTimeBucket bool
 
@@ -101,24 +100,23 @@ func (t *Tokens) explainParts(i int) (options, statement int) {
 }
 
 // checkGroup checks tokens [from, to), which lie directly inside one pair of brackets or none.
-func (n *inspection) checkGroup(from, to int, inSubquery bool) {
+func (n *inspection) checkGroup(from, to int) {
 	for i := from; i < to; i = n.Next(i) {
 		switch n.Kind(i) {
 		case Word:
 			n.checkKeyword(i, from)
 			if n.Symbol(i+1) == '(' || n.Symbol(i-1) == '.' { // no other word can be a call
-				n.checkCall(i, inSubquery)
+				n.checkCall(i)
 			}
 		case QuotedName:
-			n.checkCall(i, inSubquery)
+			n.checkCall(i)
 		case Symbol:
 			switch n.Symbol(i) {
 			case '[':
 				n.checkTableSource(i)
 				fallthrough
 			case '(':
-				opensSubquery := n.Symbol(i+1) != '(' && n.beginsRead(i+1)
-				n.checkGroup(i+1, n.Next(i)-1, inSubquery || opensSubquery)
+				n.checkGroup(i+1, n.Next(i)-1)
 			case ';':
 				if n.dialect == KWDB && n.kind == KindRead { // KWDB ends a statement even here
 					n.record(KindRefused, i, "a ; stands inside brackets")
@@ -171,7 +169,7 @@ func (t *Tokens) locksRows(i, groupStart int) bool {
 	return !takesLength && !t.Words(groupStart, "show", "grants")
 }
 
-func (n *inspection) checkCall(i int, inSubquery bool) {
+func (n *inspection) checkCall(i int) {
 	if n.hidesFunctionName(i) {
 		n.record(KindRefused, i, `a function's name is written with U&"…" escapes; write it plainly`)
 	}
@@ -181,7 +179,6 @@ func (n *inspection) checkCall(i int, inSubquery bool) {
 	}
 	if name == "diff" && n.Symbol(i+1) == '(' {
 		n.callsDiff = true
-		n.nestedDiff = n.nestedDiff || inSubquery
 	}
 	n.callsTimeBucket = n.callsTimeBucket || strings.HasPrefix(name, "time_bucket")
 	switch hazardOf(name) {

@@ -10,8 +10,7 @@ type Limited struct {
 	// Rows is where reading stops. It is 0 if the statement has its own limit, or is no query.
 	Rows int
 	// Unsafe says that a LIMIT would not parse or could change the answer, as after FILL or diff().
-	Unsafe  bool
-	Warning string
+	Unsafe bool
 }
 
 // Limit gives a query with no limit of its own the default of rows; 0 is no default.
@@ -23,10 +22,6 @@ func (r Read) Limit(rows int) Limited {
 	}
 	tail := r.tokens.tailOf(s.whole)
 	limited.Unsafe = tail.fill || s.inspection.callsDiff
-	if tail.limit && s.inspection.nestedDiff {
-		limited.Warning = "On KWDB a LIMIT over diff() in a subquery can lose true rows and invent false ones. " +
-			"Remove the LIMIT and narrow the WHERE instead."
-	}
 	if tail.limit || rows <= 0 {
 		return limited
 	}

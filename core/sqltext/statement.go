@@ -33,6 +33,29 @@ func (s *Statement) Tokens() (t *Tokens, from, to int) {
 	return s.whole.Tokens, s.whole.From, s.whole.To
 }
 
+// ParseStatement reads a text that is one statement, of any kind.
+func ParseStatement(text string, dialect Dialect) (*Statement, error) {
+	t, problem := Tokenize(text, dialect)
+	if problem != nil {
+		return nil, problem
+	}
+	parts := t.split()
+	if len(parts) != 1 {
+		return nil, &Problem{Reason: "the SQL must be one statement"}
+	}
+	statement := t.inspect(parts[0])
+	return &statement, nil
+}
+
+// Rewritten is the statement in other words. It fails unless the classifier takes them for one of the same kind.
+func (s *Statement) Rewritten(text string) (*Statement, error) {
+	rewritten, err := ParseStatement(text, s.whole.Tokens.dialect)
+	if err == nil && rewritten.inspection.kind != s.inspection.kind {
+		err = &Problem{Reason: "the statement could not be rewritten as one of its kind"}
+	}
+	return rewritten, err
+}
+
 // Bare is the statement without comments, and with one space wherever there was any.
 func (s *Statement) Bare() string {
 	var bare strings.Builder
@@ -73,7 +96,7 @@ func (t *Tokens) inspect(at Range) Statement {
 	switch s.Verb {
 	case "grant", "revoke", "comment": // they name functions without calling them
 	default:
-		n.checkGroup(at.From, at.To, false)
+		n.checkGroup(at.From, at.To)
 	}
 	return s
 }

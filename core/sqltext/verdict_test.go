@@ -75,23 +75,23 @@ func TestScriptKeepsBodiesWhole(t *testing.T) {
 
 func TestLimitFetchesOneRowMore(t *testing.T) {
 	for _, c := range []struct {
-		sql, sent       string
-		rows            int
-		unsafe, warning bool
+		sql, sent string
+		rows      int
+		unsafe    bool
 	}{
-		{"SELECT 1; -- c", "SELECT 1 LIMIT 21", 20, false, false},
-		{"(SELECT 1 OFFSET 1)", "(SELECT 1 OFFSET 1)", 20, false, false},
-		{"SELECT v FROM t FILL(NEXT)", "SELECT v FROM t FILL(NEXT)", 20, true, false},
-		{"SHOW TABLES;", "SHOW TABLES", 0, false, false},
-		{"SELECT diff(e) FROM t LIMIT 5", "SELECT diff(e) FROM t LIMIT 5", 0, true, false},
-		{"TABLE (SELECT diff(e) FROM t) LIMIT 5", "TABLE (SELECT diff(e) FROM t) LIMIT 5", 0, true, true},
+		{"SELECT 1; -- c", "SELECT 1 LIMIT 21", 20, false},
+		{"(SELECT 1 OFFSET 1)", "(SELECT 1 OFFSET 1)", 20, false},
+		{"SELECT v FROM t FILL(NEXT)", "SELECT v FROM t FILL(NEXT)", 20, true},
+		{"SHOW TABLES;", "SHOW TABLES", 0, false},
+		{"SELECT diff(e) FROM t LIMIT 5", "SELECT diff(e) FROM t LIMIT 5", 0, true},
+		{"TABLE (SELECT diff(e) FROM t) LIMIT 5", "TABLE (SELECT diff(e) FROM t) LIMIT 5", 0, true},
 	} {
 		read, err := sqltext.Checked(c.sql, sqltext.KWDB)
 		if err != nil {
 			t.Fatal(err)
 		}
 		got := read.Limit(20)
-		if got.Read.SQL() != c.sent || got.Rows != c.rows || got.Unsafe != c.unsafe || (got.Warning != "") != c.warning {
+		if got.Read.SQL() != c.sent || got.Rows != c.rows || got.Unsafe != c.unsafe {
 			t.Errorf("%q: sends %q, %+v", c.sql, got.Read.SQL(), got)
 		}
 	}

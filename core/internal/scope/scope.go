@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -79,19 +78,11 @@ func parseCondition(text string, table schema.Entry) (string, error) {
 		if t.Kind(i) == sqltext.Placeholder {
 			return "", errors.New("it holds a placeholder; write the value itself")
 		}
-		// Beside a second scan, KWDB can drop the window's bounds without a word.
-		if word := t.Keyword(i); table.Type == schema.TimeSeries && (word == "select" || word == "table") {
-			return "", errors.New("on a time-series table it cannot hold a subquery; run that with read-query, and list its values, as in id IN (1, 2)")
-		}
 	}
 	if i := t.Find(from, t.Len(), "select", "group", "order", "having", "limit", "union", "intersect", "except"); i < t.Len() {
 		return "", fmt.Errorf("it holds %s outside brackets", strings.ToUpper(t.Word(i)))
 	}
 	condition := "(" + t.Text(from, t.Len()) + ")"
-	// KWDB can misread several lists of primary tags, unless they are hidden from its index.
-	if table.Type == schema.TimeSeries && advice.HasSeveralLists(t) {
-		condition = "(" + condition + " IS TRUE)"
-	}
 	_, err := sqltext.Checked("SELECT 1 WHERE "+condition, table.Dialect)
 	return condition, err
 }

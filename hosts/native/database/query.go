@@ -63,8 +63,16 @@ func (t *Tenant) Query(ctx context.Context, sql string, params ...string) (Rows,
 	for i, param := range params {
 		wire[i] = []byte(param)
 	}
+	vetted, err := t.Vet(ctx, read, wire)
+	if err != nil {
+		return Rows{}, err
+	}
+	return t.collect(ctx, vetted, wire)
+}
+
+func (t *Tenant) collect(ctx context.Context, read Vetted, params [][]byte) (Rows, error) {
 	var rows Rows
-	if err := t.Read(ctx, read, wire, &rows); err != nil {
+	if err := t.ReadVetted(ctx, read, params, &rows); err != nil {
 		return Rows{}, err
 	}
 	if rows.bytes > maxQueryBytes {

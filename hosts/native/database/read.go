@@ -7,22 +7,31 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// Read streams the rows of a read into sink. If the connection turns out dead, it tries once more.
+// Read vets a read, and streams its rows into sink.
 func (t *Tenant) Read(ctx context.Context, read sqltext.Read, params [][]byte, sink Sink) error {
+	vetted, err := t.Vet(ctx, read, params)
+	if err != nil {
+		return err
+	}
+	return t.ReadVetted(ctx, vetted, params, sink)
+}
+
+// ReadVetted streams the rows of a read into sink. If the connection turns out dead, it tries once more.
+func (t *Tenant) ReadVetted(ctx context.Context, read Vetted, params [][]byte, sink Sink) error {
 	return t.read(ctx, newRequest(read, params), sink)
 }
 
-// ReadTable is Read for the rows that a caller will see, where a round trip is much of the time.
+// ReadTable is ReadVetted for the rows that a caller will see, where a round trip is much of the time.
 //
 // On KWDB only a FLOAT4 column needs the trip that Read spends on column types. So ReadTable saves it until
 // a result has one. That read is run again, and the tenant's later ones are described first.
-func (t *Tenant) ReadTable(ctx context.Context, read sqltext.Read, params [][]byte, sink *TableSink) error {
+func (t *Tenant) ReadTable(ctx context.Context, read Vetted, params [][]byte, sink *TableSink) error {
 	asked := newRequest(read, params)
 	asked.expectsExactText = len(params) == 0 && !t.hasFloat4.Load()
 	err := t.read(ctx, asked, sink)
 	if errors.Is(err, errInexactText) {
 		t.hasFloat4.Store(true)
-		err = t.Read(ctx, read, params, sink)
+		err = t.ReadVetted(ctx, read, params, sink)
 	}
 	if err == nil {
 		t.NameTypes(ctx, sink.Table)
@@ -39,16 +48,22 @@ type request struct {
 	// expectsExactText sends the read without asking for its column types. If one of them needs the
 	// binary format, the sink gets nothing and the read fails with errInexactText.
 	expectsExactText bool
+	// advice goes with its failure, if it is on the slow path.
+	advice string
 }
 
-func newRequest(read sqltext.Read, params [][]byte) request {
-	return request{sql: read.Uncapped(), params: params, dialect: read.Dialect(), historical: read.Historical()}
+func newRequest(vetted Vetted, params [][]byte) request {
+	read := vetted.read
+	return request{sql: read.Uncapped(), params: params, dialect: read.Dialect(), historical: read.Historical(), advice: vetted.Advice}
 }
 
 func (t *Tenant) read(ctx context.Context, read request, sink Sink) error {
 	err := t.readOnce(ctx, read, sink)
 	if t.isWorthRetrying(err) && ctx.Err() == nil {
 		err = t.readOnce(ctx, read, sink)
+	}
+	if err != nil && read.advice != "" {
+		return SlowPathError{err, read.advice}
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -34,6 +35,8 @@ type Options struct {
 	CertDir string
 	// Policy says where a caller's connection string may lead. For needs it.
 	Policy *egress.Policy
+	// TrustTablesFor is how long a table's definition may go unchecked while the reads of it need no change.
+	TrustTablesFor time.Duration
 }
 
 // Tenants is every database that callers have asked for.
@@ -42,6 +45,8 @@ type Tenants struct {
 	certDir  string
 	policy   *egress.Policy
 	fallback *Tenant
+
+	trustTablesFor time.Duration
 
 	mu    sync.Mutex
 	byURI map[string]*Tenant
@@ -64,6 +69,7 @@ type Tenant struct {
 	latestHost atomic.Pointer[string]
 	// hasFloat4 says that ReadTable has met such a column on KWDB.
 	hasFloat4 atomic.Bool
+	tables    tableShapes
 
 	busy int // guarded by pool.mu
 }
@@ -85,7 +91,8 @@ func (e Engine) Release() release.Version {
 
 // Open checks the default connection string. Nothing connects until it is needed.
 func Open(options Options) (*Tenants, error) {
-	ts := &Tenants{pool: &pool{limit: options.MaxConnections}, policy: options.Policy, byURI: map[string]*Tenant{}}
+	ts := &Tenants{pool: &pool{limit: options.MaxConnections}, policy: options.Policy, byURI: map[string]*Tenant{},
+		trustTablesFor: options.TrustTablesFor}
 	var err error
 	if options.CertDir != "" {
 		if ts.certDir, err = filepath.Abs(options.CertDir); err != nil {
@@ -167,7 +174,8 @@ func (ts *Tenants) newTenant(origin, uri string, configure func(settings) (*pgco
 	}
 	id := sha256.Sum256([]byte(origin + " " + uri))
 	label := fmt.Sprintf("%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)
-	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, settings: s, config: config, hosts: newHostList(config)}, nil
+	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, settings: s, config: config, hosts: newHostList(config),
+		tables: tableShapes{trust: ts.trustTablesFor}}, nil
 }
 
 // Engine says which database the tenant is, connecting if it never has.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -19,6 +20,8 @@ type Written struct {
 	// Uncounted has the index of each statement whose tag does not count what it changed.
 	Uncounted []int
 	Notices   []string
+	// Rewritten is the script as it was sent, if a statement had to be changed for KWDB to read its tables rightly.
+	Rewritten string
 	// Host is the host:port that the script ran on. It is set when the script fails, too.
 	Host string
 }
@@ -34,6 +37,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 		defer t.pool.release(c)
 	} else {
 		defer t.pool.discard(c)
+		defer t.tables.distrust()
 	}
 	if c.engine.Dialect != script.Dialect {
 		return Written{}, errEngineChanged
@@ -55,20 +59,21 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 		defer restore()
 	}
 	committed, counter := 0, rowCounter{dialect: script.Dialect}
+	sent, isRewritten := make([]string, len(script.Statements)), false
 	for i := range script.Statements {
 		statement := &script.Statements[i]
-		var tag pgconn.CommandTag
-		if i > 0 {
-			err = c.stayUnvectorized(&script.Statements[i-1])
+		if script.Dialect == sqltext.KWDB {
+			if statement, err = c.prepareTurn(runner, script, i, params); err != nil {
+				return written, &WriteError{Cause: c.vettingFailure(ctx, err), Failed: i, Committed: committed, Total: len(script.Statements), Dialect: script.Dialect, Unsent: true}
+			}
 		}
-		if err == nil {
-			tag, err = runner.execute(statement, params, c.mendingOffsets(sink))
-		}
+		sent[i], isRewritten = statement.Text, isRewritten || statement != &script.Statements[i]
+		tag, err := runner.execute(statement, params, c.mendingOffsets(sink))
 		if isRefusedParameter(err) {
 			return written, err
 		}
 		if err != nil {
-			return written, &WriteError{c.failure(ctx, err), i, committed, len(script.Statements), script.Dialect}
+			return written, &WriteError{Cause: c.failure(ctx, err), Failed: i, Committed: committed, Total: len(script.Statements), Dialect: script.Dialect}
 		}
 		rows, known := counter.count(statement, tag)
 		written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: rows})
@@ -79,8 +84,21 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 			committed = i + 1
 		}
 	}
+	if isRewritten {
+		written.Rewritten = strings.Join(sent, ";\n")
+	}
 	written.Notices = slices.Clone(c.notices)
 	return written, nil
+}
+
+// prepareTurn readies a connection to KWDB for a statement of a script, and gives the statement as it is to be sent.
+func (c *conn) prepareTurn(runner session, script sqltext.Script, turn int, params [][]byte) (*sqltext.Statement, error) {
+	if turn > 0 {
+		if err := c.stayUnvectorized(&script.Statements[turn-1]); err != nil {
+			return nil, err
+		}
+	}
+	return c.tenant.vetInScript(runner, &script.Statements[turn], params)
 }
 
 // acquireLive finds a dead connection before the write is on it, while trying again is still safe.

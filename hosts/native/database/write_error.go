@@ -10,13 +10,15 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// WriteError is a statement that was sent and did not succeed.
+// WriteError is a statement of a script that did not succeed.
 type WriteError struct {
 	Cause error
 	// Failed is the statement's index. The first Committed statements took effect; those between
 	// were in a transaction.
 	Failed, Committed, Total int
 	Dialect                  sqltext.Dialect
+	// Unsent says that the script stopped just before this statement.
+	Unsent bool
 }
 
 func (e *WriteError) Error() string { return e.Cause.Error() }
@@ -34,7 +36,7 @@ func (e *WriteError) Aftermath() string {
 		}
 	}
 	_, answered := errors.AsType[*pgconn.PgError](e.Cause)
-	unknown := !answered || errors.Is(e.Cause, ErrConnectionLost)
+	unknown := !e.Unsent && (!answered || errors.Is(e.Cause, ErrConnectionLost))
 	if e.Committed < e.Failed {
 		fate := " was rolled back."
 		if unknown {

@@ -88,11 +88,13 @@ func (t *Tenant) Zone(ctx context.Context) (*time.Location, error) {
 	if zone.location != nil {
 		return zone.location, nil
 	}
-	return t.askZone(ctx)
+	return zoneFrom(t.Query(ctx, zoneSQL))
 }
 
-func (t *Tenant) askZone(ctx context.Context) (*time.Location, error) {
-	rows, err := t.Query(ctx, "SELECT now(), current_setting('timezone')")
+const zoneSQL = "SELECT now(), current_setting('timezone')"
+
+// zoneFrom reads the answer to zoneSQL.
+func zoneFrom(rows Rows, err error) (*time.Location, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/tsquery"
 	"kwdb-mcp-server/hosts/native/catalog"
 	"kwdb-mcp-server/hosts/native/database"
 )
@@ -17,7 +18,7 @@ import (
 var explainQueryTool = tool{
 	name: "explain-query",
 	description: "Why is this SELECT slow? Gives its plan, findings with fixes, and a rewrite where one keeps the rows. " +
-		"Runs nothing unless compare is given.",
+		"Does not run it unless compare is given.",
 	failure: "Explain error",
 	action:  actionOf((*Server).explainQuery),
 }
@@ -88,26 +89,65 @@ func queryToExplain(ctx context.Context, tenant *database.Tenant, argument, sql 
 
 func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sqltext.Read, params parameters) (advice.PlanReport, error) {
 	tokens, _, _ := query.Tokens()
-	bound, params, err := withOwnParams(query, params)
+	bound, ownParams, err := withOwnParams(query, params)
 	if err != nil {
 		return advice.PlanReport{}, err
 	}
-	var plan planRows
-	if err := readPlan(ctx, cat.Tenant, bound, params, &plan); err != nil {
+	input := advice.PlanInput{Engine: cat.Dialect.String(), SQL: query.Text(), MaxBytes: s.roomBeside(result.WrapData(planResultType, nil))}
+	if err := readPlan(ctx, cat.Tenant, bound, ownParams, &input); err != nil {
 		if _, refused := database.Refusal(err); refused && isFingerprint(tokens) {
 			err = refusal("the statement has _ in the place of its constants, as query-slow-sql shows it. Put real values back.")
 		}
 		return advice.PlanReport{}, err
 	}
-	if plan.full {
-		return advice.PlanReport{}, fmt.Errorf("the plan is too large to review, at over %d lines; explain a part of the query", len(plan.Values)-1)
-	}
 	tables, err := cat.Referenced(ctx, tokens)
 	if err != nil {
 		return advice.PlanReport{}, err
 	}
-	return advice.ReviewPlan(advice.PlanInput{Engine: cat.Dialect.String(), SQL: query.Text(), Plan: plan.Values,
-		Tables: advice.PlanTables(tables), UnevenZone: truncatesUnevenly(ctx, cat.Tenant, query), MaxBytes: s.roomBeside(result.WrapData(planResultType, nil))})
+	input.Tables = advice.PlanTables(tables)
+	report, err := advice.ReviewPlan(input)
+	report.Rewrite = vettedRewrite(ctx, cat.Tenant, report.Rewrite, params)
+	return report, err
+}
+
+// readPlan fills in the plan of what read-query would send.
+func readPlan(ctx context.Context, tenant *database.Tenant, query sqltext.Read, params parameters, input *advice.PlanInput) error {
+	explain, err := tenant.Checked(ctx, "EXPLAIN "+query.Text())
+	if err != nil {
+		return err
+	}
+	vetted, err := tenant.Vet(ctx, explain, params)
+	if err != nil {
+		return err
+	}
+	var plan planRows
+	if err := tenant.ReadVetted(ctx, vetted, params, &plan); err != nil {
+		return err
+	}
+	if plan.full {
+		return fmt.Errorf("the plan is too large to review, at over %d lines; explain a part of the query", len(plan.Values)-1)
+	}
+	if input.Plan, input.Advice = plan.Values, vetted.Advice; vetted.Method != tsquery.AsWritten {
+		input.Sent = vetted.Read().Outline().Explained.String()
+	}
+	return nil
+}
+
+// vettedRewrite is a rewrite that is right wherever it is run, or "". One whose bounds on time are computed first
+// stays as it is, since they would be frozen: read-query vets it on each call.
+func vettedRewrite(ctx context.Context, tenant *database.Tenant, rewrite string, params parameters) string {
+	read, err := tenant.Checked(ctx, rewrite)
+	if err != nil {
+		return ""
+	}
+	switch vetted, err := tenant.Vet(ctx, read, params); {
+	case err != nil:
+		return ""
+	case vetted.HasComputedBounds:
+		return rewrite
+	default:
+		return vetted.Read().Text()
+	}
 }
 
 func isFingerprint(t *sqltext.Tokens) bool {

@@ -54,7 +54,7 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 		}
 		summary.URL = offer.URL + link
 	}
-	summary.Notice = joinNotices(summary.Notice, doubtNotice(ctx, tenant, read, nil), read.Limit(0).Warning)
+	summary.Notice = joinNotices(summary.Notice, slipNotice(read))
 	return dataResult("export_result", summary)
 }
 

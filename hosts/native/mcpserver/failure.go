@@ -36,6 +36,9 @@ func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 			lines = append(lines, "Hint: "+result.Cut(c.maskMessage(hint), maxFailurePart))
 		}
 	}
+	if slow, ok := errors.AsType[database.SlowPathError](err); ok && errors.As(err, new(timeoutError)) {
+		lines = append(lines, c.maskMessage(slow.Advice))
+	}
 	if failed, ok := errors.AsType[*database.WriteError](err); ok {
 		if aftermath := failed.Aftermath(); aftermath != "" {
 			lines = append(lines, aftermath)

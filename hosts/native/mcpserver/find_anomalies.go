@@ -98,6 +98,6 @@ func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, requ
 	if err != nil {
 		return nil, err
 	}
-	report.Note(joinNotices(doubtNotice(ctx, tenant, read, nil), read.Limit(0).Warning))
+	report.Note(slipNotice(read))
 	return report, nil
 }

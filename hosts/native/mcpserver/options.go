@@ -60,7 +60,7 @@ type Options struct {
 func DefaultOptions() Options {
 	return Options{
 		Version:        "dev",
-		Database:       database.Options{MaxConnections: 50},
+		Database:       database.Options{MaxConnections: 50, TrustTablesFor: time.Second},
 		Logger:         slog.New(slog.DiscardHandler),
 		Confirm:        ConfirmAuto,
 		DefaultLimit:   20,

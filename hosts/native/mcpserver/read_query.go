@@ -7,6 +7,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/tsquery"
 )
 
 var readQueryTool = tool{
@@ -28,20 +29,25 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 	if err != nil {
 		return nil, err
 	}
-	limited := read.Limit(s.options.DefaultLimit)
+	vetted, err := tenant.Vet(ctx, read, args.Params)
+	if err != nil {
+		return nil, err
+	}
+	vetted, limited := vetted.Limit(s.options.DefaultLimit)
 	query := result.Query{
 		Sent:        sqltext.MaskSecrets(limited.Shown),
 		Original:    c.maskedSQL(),
 		Compact:     s.options.Compact,
 		AutoLimited: limited.Appended,
 		LimitUnsafe: limited.Unsafe,
-		Notices:     []string{doubtNotice(ctx, tenant, read, args.Params), limited.Warning},
+		Rewritten:   vetted.Method != tsquery.AsWritten,
+		Notices:     []string{slipNotice(read)},
 	}
 	sink := s.newTableSink(result.Format(args.Format))
 	if limited.Rows > 0 && limited.Rows <= sink.Budget.Rows {
 		sink.Budget.Rows, query.DefaultLimit = limited.Rows, limited.Rows
 	}
-	if err := tenant.ReadTable(ctx, limited.Read, args.Params, sink); err != nil {
+	if err := tenant.ReadTable(ctx, vetted, args.Params, sink); err != nil {
 		return nil, err
 	}
 	c.rows.Store(int64(sink.RowCount()))

@@ -37,6 +37,9 @@ func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.Cal
 	}
 	answer := report.Result()
 	answer.Host, answer.Query, answer.Rows, answer.Uncounted = written.Host, w.call.maskedSQL(), sink.Table, written.Uncounted
+	if written.Rewritten != "" {
+		answer.Query = sqltext.MaskSecrets(written.Rewritten)
+	}
 	answer.NoEcho = w.server.options.Compact
 	answer.Notices = slices.Concat([]string{w.typingSlip()}, sink.notices(), written.Notices)
 	for _, statement := range written.Statements {

@@ -24,6 +24,7 @@ func ServeHTTP(t testing.TB, databaseURI string, http transport.HTTPOptions, cha
 	t.Helper()
 	options := mcpserver.DefaultOptions()
 	options.Database.DefaultURI = databaseURI
+	options.Database.TrustTablesFor = 0 // what is sent must not depend on timing, or it could not be replayed
 	for _, change := range changes {
 		change(&options)
 	}

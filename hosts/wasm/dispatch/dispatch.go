@@ -17,6 +17,7 @@ import (
 // Request holds exactly one operation.
 type Request struct {
 	Classify      *Classify         `json:"classify,omitempty"`
+	Vet           *Vet              `json:"vet,omitempty"`
 	ShapeResult   *ShapeResult      `json:"shape_result,omitempty"`
 	PlanMetrics   *metrics.Ask      `json:"plan_metrics,omitempty"`
 	PlanHealth    *PlanHealth       `json:"plan_health,omitempty"`
@@ -76,6 +77,7 @@ func (r Request) run() ([]byte, error) {
 		}
 	}
 	offer(r.Classify != nil, r.Classify.run)
+	offer(r.Vet != nil, r.Vet.run)
 	offer(r.ShapeResult != nil, r.ShapeResult.run)
 	offer(r.PlanMetrics != nil, func() ([]byte, error) { return planMetrics(*r.PlanMetrics) })
 	offer(r.PlanHealth != nil, r.PlanHealth.run)
@@ -84,7 +86,7 @@ func (r Request) run() ([]byte, error) {
 	offer(r.Hint != nil, r.Hint.run)
 	offer(r.FindAnomalies != nil, r.FindAnomalies.run)
 	if named != 1 {
-		return nil, errors.New("bad request: name exactly one of classify, shape_result, plan_metrics, plan_health, judge_health, review_plan, hint and find_anomalies")
+		return nil, errors.New("bad request: name exactly one of classify, vet, shape_result, plan_metrics, plan_health, judge_health, review_plan, hint and find_anomalies")
 	}
 	return operation()
 }

@@ -1,0 +1,177 @@
+package tsquery
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/release"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// call is a function's name and its brackets.
+type call struct {
+	sqltext.Range
+	name      string
+	arguments sqltext.Range
+}
+
+// callsIn yields the calls in a part of a SELECT, outer ones first, and leaves its subqueries out.
+func callsIn(part sqltext.Range) iter.Seq[call] {
+	t := part.Tokens
+	return func(yield func(call) bool) {
+		for i := part.From; i < part.To; i++ {
+			switch {
+			case t.Symbol(i) == '(' && t.Inside(i).IsQuery():
+				i = t.Next(i) - 1
+			case t.IsName(i) && t.Symbol(i+1) == '(' && i+1 < part.To:
+				if !yield(call{t.Range(i, t.Next(i+1)), t.Name(i), t.Inside(i + 1)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func callsOf(block *sqltext.Select) (calls []call) {
+	for _, part := range expressions(block) {
+		calls = slices.AppendSeq(calls, callsIn(part))
+	}
+	return calls
+}
+
+// isFiltered reports a FILTER after the call.
+func (c call) isFiltered() bool {
+	return c.Tokens.Word(c.To) == "filter" && c.Tokens.Symbol(c.To+1) == '('
+}
+
+// isWindow reports an OVER after the call.
+func (c call) isWindow() bool {
+	next := c.To
+	if c.isFiltered() {
+		next = c.Tokens.Next(next + 1)
+	}
+	return c.Tokens.Word(next) == "over"
+}
+
+var (
+	plainAggregates = []string{"count", "sum", "avg", "min", "max"}
+	// orderedAggregates pick a reading by its time.
+	orderedAggregates = []string{"first", "last", "first_row", "last_row", "firstts", "lastts", "first_row_ts", "last_row_ts"}
+	// rowFunctions are known to look at one row alone. Any other may be an aggregate, or differ from call to call.
+	rowFunctions = strings.Fields("abs ceil ceiling floor round trunc sqrt pow power exp ln log mod sign div width_bucket " +
+		"concat concat_ws lower upper length substr replace btrim ltrim rtrim lpad rpad split_part " +
+		"now date date_trunc date_part time_bucket timezone age to_char experimental_strftime over filter by")
+)
+
+func (c call) isAggregate() bool {
+	return !c.isWindow() && (slices.Contains(plainAggregates, c.name) || slices.Contains(orderedAggregates, c.name))
+}
+
+// looksAtOneRow holds for SQL's own words that a bracket can follow, such as IN, CAST and COALESCE, too.
+func (c call) looksAtOneRow() bool {
+	return c.Tokens.Symbol(c.From-1) != '.' && (slices.Contains(rowFunctions, c.name) || c.Tokens.IsReserved(c.From) || c.Tokens.Symbol(c.From-1) == ':')
+}
+
+// aggregate is one that the engine is known to get right.
+type aggregate struct {
+	call
+	// column has no name in count(*).
+	column schema.Column
+}
+
+// provedAggregate accepts count(*), and the plain and ordered aggregates of one column that is not a tag.
+func (s *scan) provedAggregate(c call) (aggregate, bool) {
+	if !c.isAggregate() || c.isFiltered() || c.Tokens.Symbol(c.From-1) == '.' {
+		return aggregate{}, false
+	}
+	if c.name == "count" && c.arguments.String() == "*" {
+		return aggregate{call: c}, true
+	}
+	column, ok := s.column(c.arguments)
+	if !ok || column.Tag {
+		return aggregate{}, false
+	}
+	isNumber := column.Family() == schema.Integer || column.Family() == schema.Fraction
+	switch c.name {
+	case "sum", "avg":
+		ok = isNumber
+	case "min", "max":
+		ok = isNumber && column.BaseType() != "float4" || s.isTime(column) // the engine takes close FLOAT4s for equal
+	default:
+		ok = isNumber || column.Family() == schema.Boolean || column.Family() == schema.Timestamp || isPlainText(column)
+	}
+	return aggregate{c, column}, ok
+}
+
+// canAggregateInEngine is false where KWDB would drop the condition on time: only one scan of a table gets that
+// as a range, and an aggregate that is read from stored statistics heeds nothing else.
+func (s *scan) canAggregateInEngine() bool {
+	return !s.isReadAgain() || !slices.ContainsFunc(s.proved, func(c condition) bool { return s.isTime(c.column) })
+}
+
+// orderFirstAndLast tells first() and last() the time to go by, which they find by themselves only in the engine.
+func (r *rewriter) orderFirstAndLast(block *sqltext.Select) error {
+	for _, c := range callsOf(block) {
+		arguments := c.arguments.List()
+		if !slices.Contains(orderedAggregates, c.name) || c.isWindow() || r.edits.Changes(c.Range) || len(arguments) == 0 {
+			continue
+		}
+		cutoff := arguments[len(arguments)-1]
+		if _, isConstant := r.constantOf(cutoff); len(arguments) > 1 && !isConstant {
+			continue
+		}
+		switch clock := r.timeBeside(block, arguments[0]); {
+		case strings.HasSuffix(arguments[0].String(), "*"):
+			return Refusal(c.String() + " cannot be answered rightly in a query of this shape. Name each column, as in " + c.name + "(a), " + c.name + "(b)")
+		case clock == "":
+			return Refusal(c.String() + " needs the time of each reading. Select the time column in the subquery too, under a name")
+		case len(arguments) > 1 && c.name == "last": // the last value up to a time
+			r.edits.Set(c.Range, fmt.Sprintf("(array_agg(%[1]s ORDER BY %[2]s DESC) FILTER (WHERE %[1]s IS NOT NULL AND %[2]s <= %[3]s))[1]", arguments[0], clock, cutoff))
+		case len(arguments) > 1:
+			return Refusal(c.String() + " takes no second argument here. Put that bound on time in the WHERE")
+		default:
+			r.edits.Replace(c.Range, func() string { return r.ordered(c.name, r.edits.Text(c.arguments), clock) })
+		}
+	}
+	return nil
+}
+
+// timeBeside names the time column of the source from which a value comes, or is "".
+func (r *rewriter) timeBeside(block *sqltext.Select, value sqltext.Range) string {
+	sources := block.Sources
+	for _, name := range value.Names() {
+		if source := r.sourceOf(block, name); source != nil {
+			sources = slices.Concat([]*sqltext.Source{source}, sources)
+		}
+	}
+	for _, source := range sources {
+		for _, o := range r.outputs(source) {
+			if o.isReadingTime && o.name != "" {
+				return nameIn(block, source, o.name)
+			}
+		}
+	}
+	return ""
+}
+
+// ordered writes an ordered aggregate for the relational engine.
+func (r *rewriter) ordered(function, value, clock string) string {
+	extreme, direction := "min", ""
+	if strings.HasPrefix(function, "last") {
+		extreme, direction = "max", " DESC"
+	}
+	switch {
+	case strings.HasSuffix(function, "_row_ts"):
+		return extreme + "(" + clock + ")"
+	case strings.HasSuffix(function, "ts"):
+		return extreme + "(CASE WHEN " + value + " IS NOT NULL THEN " + clock + " END)"
+	case r.db.Release.Has(release.OrderedByAnyTime):
+		return function + "(" + value + ", " + clock + ")"
+	case strings.HasSuffix(function, "_row"):
+		return "(array_agg(" + value + " ORDER BY " + clock + direction + "))[1]"
+	}
+	return "(array_agg(" + value + " ORDER BY " + value + " IS NULL, " + clock + direction + "))[1]"
+}

@@ -1,0 +1,106 @@
+package tsquery
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// constant is a literal, or a parameter that is not NULL.
+type constant struct {
+	text string
+	// isNumber and isString say how a literal was written. A parameter is both.
+	isNumber, isString bool
+}
+
+func (r *rewriter) constantOf(expression sqltext.Range) (constant, bool) {
+	t := expression.Tokens
+	expression = expression.Unbracketed()
+	if text, ok := expression.PlainString(); ok {
+		return constant{text: text, isString: true}, true
+	}
+	switch kind := t.Kind(expression.To - 1); {
+	case expression.Len() == 2 && t.Symbol(expression.From) == '-' && kind == sqltext.Number:
+		return constant{text: "-" + expression.After(1).String(), isNumber: true}, true
+	case expression.Len() != 1:
+	case kind == sqltext.Number:
+		return constant{text: expression.String(), isNumber: true}, true
+	case kind == sqltext.Placeholder:
+		if n, err := strconv.Atoi(expression.String()[1:]); err == nil && n >= 1 && n <= len(r.params) && r.params[n-1] != nil {
+			return constant{string(r.params[n-1]), true, true}, true
+		}
+	}
+	return constant{}, false
+}
+
+// fits reports a constant that the engine compares rightly with a tag or a value: one that the column could hold.
+func (r *rewriter) fits(column schema.Column, expression sqltext.Range) bool {
+	if column.Family() == schema.Boolean && expression.Len() == 1 && (expression.Begins("true") || expression.Begins("false")) {
+		return true
+	}
+	value, ok := r.constantOf(expression)
+	switch {
+	case !ok:
+		return false
+	case column.Family() == schema.Integer:
+		_, err := strconv.ParseInt(value.text, 10, bitsOf(column))
+		return err == nil
+	case column.BaseType() == "float8":
+		return value.isNumber && isPlainNumber(value.text)
+	case column.BaseType() == "float4":
+		return value.isNumber && isPlainNumber(value.text) && r.asFloat4(expression) == expression.String()
+	case isPlainText(column):
+		return value.isString && isPlainString(value.text) && len(value.text) <= widthOf(column)
+	}
+	return false
+}
+
+func bitsOf(column schema.Column) int {
+	switch column.BaseType() {
+	case "int2":
+		return 16
+	case "int4":
+		return 32
+	}
+	return 64
+}
+
+// isPlainNumber leaves out exponents and long digits, which the engine is handed as text and reads again.
+func isPlainNumber(text string) bool {
+	const mostDigits = 15
+	number, err := strconv.ParseFloat(text, 64)
+	const smallest = 1e-4
+	return err == nil && len(text) <= mostDigits && strings.Trim(text, "-.0123456789") == "" && (number == 0 || math.Abs(number) >= smallest)
+}
+
+func isPlainText(column schema.Column) bool {
+	switch column.BaseType() {
+	case "varchar", "nvarchar", "char", "nchar":
+		return true
+	}
+	return false
+}
+
+// isPlainString leaves out what would be escaped on its way to the engine, and padding.
+func isPlainString(text string) bool {
+	return text != "" && strings.TrimSpace(text) == text &&
+		!strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) || c == '\'' || c == '\\' || c == '"' })
+}
+
+// widthOf is the bytes that a column of text holds for certain.
+func widthOf(column schema.Column) int {
+	_, declared, _ := strings.Cut(strings.TrimSuffix(column.Type, ")"), "(")
+	width, err := strconv.Atoi(declared)
+	const usualWidth = 63
+	switch {
+	case err == nil:
+		return width
+	case strings.HasSuffix(column.BaseType(), "varchar"):
+		return usualWidth
+	}
+	return 1
+}

@@ -1,0 +1,135 @@
+package tsquery
+
+import (
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// fence puts the table's readings, narrowed by the proved conditions, in the table's place.
+func (s *scan) fence() {
+	s.method = Fenced
+	s.explainFence()
+	columns := s.neededColumns()
+	s.replaceTable("SELECT "+schema.QuotedList(columns)+s.provedFrom(), columns)
+}
+
+func (s *scan) provedFrom() string { return " FROM " + s.source.Table.String() + whereOf(s.proved) }
+
+// replaceTable makes a query stand for the table, behind the fence. Its outputs must have the names of columns.
+func (s *scan) replaceTable(query string, columns []string) {
+	replacement := "(" + query + ") WITH ORDINALITY"
+	if s.usesEveryColumn() || s.mentions("ordinality") { // the fence's own column must not show
+		names := schema.QuotedList(columns)
+		replacement = "(SELECT " + names + " FROM " + replacement + " AS readings (" + names + ", " + sqltext.QuoteName(s.unusedName("place")) + "))"
+	}
+	if !s.source.HasAlias && !s.source.Numbered {
+		replacement += " AS " + sqltext.QuoteName(s.source.Alias)
+	}
+	if s.block.Begins("table") {
+		s.edits.Set(s.block.Tokens.Range(s.block.Range.From, s.block.Range.From+1), "SELECT * FROM")
+	}
+	s.edits.Set(s.source.Table, replacement)
+	s.dropMovedConditions()
+}
+
+// dropMovedConditions takes out what the engine now tests, which lets a LIMIT reach it too.
+func (s *scan) dropMovedConditions() {
+	if s.moved == nil {
+		s.moved = map[sqltext.Range]bool{}
+	}
+	for _, c := range s.exact() {
+		s.moved[c.written] = true
+	}
+	remainder := func(clause sqltext.Range) string {
+		var kept []string
+		for _, test := range clause.Conjuncts() {
+			if !s.moved[test] {
+				kept = append(kept, s.edits.Text(test))
+			}
+		}
+		return strings.Join(kept, " AND ")
+	}
+	hasMoved := func(clause sqltext.Range) bool {
+		return slices.ContainsFunc(s.exact(), func(c condition) bool { return clause.Holds(c.written) })
+	}
+	where := s.block.Where
+	if withKeyword := where.Tokens.Range(where.From-1, where.To); hasMoved(where) && !s.edits.Changes(withKeyword) {
+		s.edits.Replace(withKeyword, func() string { return prefixed("WHERE ", remainder(where), "") })
+	}
+	for _, source := range s.block.Sources {
+		if withKeyword := where.Tokens.Range(source.On.From-1, source.On.To); hasMoved(source.On) && !s.edits.Changes(withKeyword) {
+			s.edits.Replace(withKeyword, func() string { return prefixed("ON ", remainder(source.On), "ON true") })
+		}
+	}
+}
+
+func prefixed(prefix, text, ifEmpty string) string {
+	if text == "" {
+		return ifEmpty
+	}
+	return prefix + text
+}
+
+// neededColumns are the time and all that the statement may name, in the order of SELECT *.
+func (s *scan) neededColumns() (names []string) {
+	all := s.usesEveryColumn()
+	for _, o := range outputsOfTable(s.table) {
+		if all || o.isReadingTime || s.mentions(o.name) {
+			names = append(names, o.name)
+		}
+	}
+	return names
+}
+
+// usesEveryColumn reports a way to reach columns without their names.
+func (s *scan) usesEveryColumn() bool {
+	block, t := s.block, s.block.Tokens
+	if len(block.Items) == 0 || s.source.Renamed || s.source.Numbered || block.From.Has("natural") || block.Tangled {
+		return true
+	}
+	if slices.ContainsFunc(block.Items, func(item sqltext.Item) bool { return item.Value.String() == "*" }) {
+		return true
+	}
+	for i := block.Range.From; i < block.To; i++ {
+		isOwnName := t.Name(i) == s.source.Alias && !s.source.Holds(t.Range(i, i+1))
+		isWholeRow := t.Symbol(i+1) != '.' && t.Symbol(i-1) != '.' && t.Keyword(i-1) != "from"
+		if isOwnName && (isWholeRow || t.Symbol(i+2) == '*') {
+			return true
+		}
+	}
+	return false
+}
+
+// unusedName is one that neither the statement nor the table has.
+func (s *scan) unusedName(name string) string {
+	for {
+		if _, isColumn := s.table.Column(name); !isColumn && !s.mentions(name) {
+			return name
+		}
+		name += "_"
+	}
+}
+
+const maxQuotedBytes = 120
+
+func quoted(part sqltext.Range) string { return result.Cut(part.String(), maxQuotedBytes) }
+
+// explainFence notes what would have let the engine do more.
+func (s *scan) explainFence() {
+	for _, test := range s.unproved {
+		if slices.ContainsFunc(test.Names(), func(name sqltext.Range) bool {
+			column, ok := s.column(name)
+			return ok && (len(s.block.Sources) == 1 || !column.Tag)
+		}) {
+			s.tip("The engine is not trusted with " + quoted(test) + ": it takes bare columns compared with constants of their type, joined by AND.")
+		}
+	}
+	if from, to := spanOf(s.proved); from.IsZero() && to.IsZero() {
+		s.tip("To fetch fewer, compare " + sqltext.QuoteName(s.table.TimeColumn()) + " with constants, and name devices by = or IN on " +
+			schema.QuotedList(s.table.PrimaryKey) + ", outside any OR.")
+	}
+}

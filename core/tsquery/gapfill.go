@@ -1,0 +1,49 @@
+package tsquery
+
+import (
+	"slices"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// noLimit is as good as none, but no condition is pushed through it.
+const noLimit = " LIMIT 9223372036854775807"
+
+// mendGapfill keeps time_bucket_gapfill's own rows right.
+func (r *rewriter) mendGapfill(block *sqltext.Select) error {
+	calls := slices.DeleteFunc(callsOf(block), func(c call) bool { return c.name != "time_bucket_gapfill" || len(c.arguments.List()) != 2 })
+	if len(calls) == 0 {
+		return nil
+	}
+	// An outer condition on the bucket would remove the readings between which a gap is filled.
+	if block.Place == sqltext.InFrom && block.Limit.Empty() && !block.Combined {
+		r.edits.Append(block.Range, noLimit)
+	}
+	instant, width := calls[0].arguments.List()[0], calls[0].arguments.List()[1]
+	given, _ := r.constantOf(width)
+	size := parseWidth(given.text)
+	zone := r.calendarFor(block, instant, size)
+	isEven := size.length > 0 && (zone.isSteady() || zone.shiftGrain()%size.length == 0)
+	if r.zone.isUTC() || isEven || r.isWallClock(block, instant) {
+		return nil
+	}
+	if size == (span{}) || zone.skipsOrRepeatsStart(size) {
+		return Refusal("in the time zone " + r.zone.String() + " the clocks skip or repeat the start of some buckets of this width, and KWDB then fills the wrong ones. " +
+			"Write time_bucket_gapfill(" + instant.String() + "::TIMESTAMP, " + width.String() + "), whose buckets are local times")
+	}
+	// It steps by a fixed length, so where the clocks change it must step along the wall clock.
+	onWallClock := "time_bucket_gapfill((" + instant.String() + ")::TIMESTAMP(9), " + width.String() + ")"
+	for _, c := range calls {
+		if block.GroupBy.Holds(c.Range) {
+			r.edits.Set(c.Range, onWallClock)
+		} else {
+			r.edits.Set(c.Range, instantOf(onWallClock))
+		}
+	}
+	for _, key := range block.GroupBy.List() {
+		if item := outputMeant(block, key); item != nil && key.Len() == 1 && item.Value.SameAs(calls[0].Range) {
+			r.edits.Set(key, onWallClock)
+		}
+	}
+	return nil
+}

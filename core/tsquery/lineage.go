@@ -1,0 +1,148 @@
+package tsquery
+
+import (
+	"slices"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// output is what is known of a column that a source gives.
+type output struct {
+	name string
+	// isReadingTime says that it is the time column of a time-series table, passed on unchanged.
+	isReadingTime bool
+	// isTag says the same of a tag.
+	isTag bool
+	// isWallClock says that it is a TIMESTAMP with no zone.
+	isWallClock bool
+	isFloat4    bool
+}
+
+// outputs follows a source's columns through its subqueries. Those that cannot be told have no name.
+func (r *rewriter) outputs(source *sqltext.Source) []output {
+	known, done := r.outputsBySource[source]
+	switch table := r.tables[source]; {
+	case done:
+		return known
+	case table != nil && len(table.Columns) > 0 && !source.Renamed:
+		known = outputsOfTable(table)
+	case source.Query != nil && len(source.Query.Items) > 0 && !source.Renamed:
+		known = r.outputsOfSelect(source.Query)
+	default:
+		known = []output{{}}
+	}
+	if source.Numbered {
+		known = append(known, output{name: "ordinality"})
+	}
+	r.outputsBySource[source] = known
+	return known
+}
+
+// outputsOfTable are in the order of SELECT *, which has the tags last.
+func outputsOfTable(table *schema.Table) []output {
+	var values, tags []output
+	for _, column := range table.Columns {
+		isTime := table.Type == schema.TimeSeries && column.Name == table.TimeColumn()
+		switch o := (output{column.Name, isTime, column.Tag, !isTime && column.BaseType() == "timestamp", column.BaseType() == "float4"}); {
+		case column.Hidden:
+		case column.Tag:
+			tags = append(tags, o)
+		default:
+			values = append(values, o)
+		}
+	}
+	return append(values, tags...)
+}
+
+// maxOutputs keeps stars over joins of joins from multiplying without end.
+const maxOutputs = 50_000
+
+func (r *rewriter) outputsOfSelect(block *sqltext.Select) (known []output) {
+	for _, item := range block.Items {
+		if !item.IsStar() {
+			var o output
+			if passed := r.resolve(block, item.Value); passed != nil {
+				o = *passed
+			}
+			o.name, o.isWallClock, o.isFloat4 = item.Name(), r.isWallClock(block, item.Value), r.isFloat4(block, item.Value)
+			known = append(known, o)
+			continue
+		}
+		for _, source := range starredSources(block, item) {
+			if len(known) < maxOutputs {
+				known = append(known, r.outputs(source)...)
+			}
+		}
+	}
+	return known
+}
+
+func (r *rewriter) outputOf(source *sqltext.Source, name string) *output {
+	known := r.outputs(source)
+	if i := slices.IndexFunc(known, func(o output) bool { return o.name == name }); i >= 0 {
+		return &known[i]
+	}
+	return nil
+}
+
+// sourceOf finds the source that gives the column which an expression names, or nil.
+func (r *rewriter) sourceOf(block *sqltext.Select, expression sqltext.Range) *sqltext.Source {
+	path := expression.Path()
+	for _, source := range block.Sources {
+		fits := len(path) == 1 || len(path) > 1 && path[len(path)-2] == source.Alias
+		if fits && r.outputOf(source, path[len(path)-1]) != nil {
+			return source
+		}
+	}
+	return nil
+}
+
+func (r *rewriter) resolve(block *sqltext.Select, expression sqltext.Range) *output {
+	if source := r.sourceOf(block, expression); source != nil {
+		return r.outputOf(source, expression.LastName())
+	}
+	return nil
+}
+
+// isWallClock reports an expression that is known to be a TIMESTAMP with no zone.
+func (r *rewriter) isWallClock(block *sqltext.Select, expression sqltext.Range) bool {
+	expression = expression.Unbracketed()
+	if instant, ok := atTimeZone(expression); ok {
+		return !r.isWallClock(block, instant)
+	}
+	if value, typeName := expression.Uncast(); typeName != "" && value.IsOperand() {
+		return typeName == "timestamp"
+	}
+	if p, ok := r.periodOf(expression); ok {
+		return r.isWallClock(block, p.time)
+	}
+	if picked := pickedFrom(expression); picked != expression {
+		return r.isWallClock(block, picked)
+	}
+	t := expression.Tokens
+	if terms := expression.Split(func(i int) bool { return t.Symbol(i) == '+' || t.Symbol(i) == '-' }); len(terms) > 1 {
+		return r.isWallClock(block, terms[0])
+	}
+	named := r.resolve(block, expression)
+	return named != nil && named.isWallClock
+}
+
+// pickedFrom is the argument of an aggregate that gives one of its values, and otherwise the expression itself.
+func pickedFrom(expression sqltext.Range) sqltext.Range {
+	name, inside := expression.Call()
+	if arguments := inside.List(); slices.Contains([]string{"min", "max", "first", "last", "first_row", "last_row"}, name) && len(arguments) > 0 {
+		return arguments[0]
+	}
+	return expression
+}
+
+// atTimeZone takes apart time AT TIME ZONE 'name' and timezone('name', time).
+func atTimeZone(expression sqltext.Range) (time sqltext.Range, ok bool) {
+	t := expression.Tokens
+	if name, inside := expression.Call(); name == "timezone" && len(inside.List()) == 2 {
+		return inside.List()[1], true
+	}
+	const tail = 4 // AT TIME ZONE and its operand
+	return t.Range(expression.From, expression.To-tail), expression.Len() > tail && t.Words(expression.To-tail, "at", "time", "zone")
+}

@@ -1,0 +1,109 @@
+package tsquery
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// mendPeriods makes buckets begin on the zone's own clock. KWDB's relational time_bucket takes the offset of each
+// row's time for that of the bucket's start, and its date_trunc merges the two hours that autumn repeats.
+func (r *rewriter) mendPeriods(block *sqltext.Select) error {
+	for _, p := range r.periodsOfSelect(block) {
+		r.tidyWidth(p)
+		if p.function == "" || r.isWallClock(block, p.time) {
+			continue
+		}
+		if p.function == "time_bucket" && p.length == 0 && p.months == 0 && !r.zone.isUTC() {
+			return Refusal("in the time zone " + r.zone.String() + ", " + quoted(p.Range) + " can be cut rightly only if its width is a constant with one unit, such as '15m', '1h' or '1d'")
+		}
+		if mended := r.mendedPeriod(block, p); mended != "" {
+			r.edits.Replace(p.Range, func() string { return strings.ReplaceAll(mended, theTime, r.edits.Text(p.time)) })
+		}
+	}
+	return nil
+}
+
+// tidyWidth takes the space out of a width such as '1 day', which KWDB takes in some places and not in others.
+func (r *rewriter) tidyWidth(p period) {
+	if text, ok := p.width.PlainString(); ok && strings.Contains(text, " ") && !r.edits.Changes(p.width) {
+		r.edits.Set(p.width, sqltext.QuoteString(strings.ReplaceAll(text, " ", "")))
+	}
+}
+
+// theTime stands for a period's argument. No SQL text can hold it.
+const theTime = "\x00"
+
+// mendedPeriod is "" if the period is right as it is.
+func (r *rewriter) mendedPeriod(block *sqltext.Select, p period) string {
+	size := span{p.length, p.months}
+	zone := r.calendarFor(block, p.time, size)
+	isSteady := zone.isSteady()
+	// Up to an hour, a bucket goes by the offset of its rows, which keeps the two hours of autumn apart.
+	isShort := p.length > 0 && p.length <= time.Hour
+	unit, isAwkward := unitNamed(size), zone.skipsOrRepeatsStart(size)
+	truncatesRightly := unit != "" && (isSteady || p.length != week && !isAwkward)
+	width := r.edits.Text(p.width)
+	switch hasParameter := hasPlaceholder(p.Range) && !hasPlaceholder(p.time); {
+	case p.function == "date_trunc" && (truncatesRightly || unit == "" || hasParameter):
+		return ""
+	case p.function == "date_trunc":
+		width = widthLiteral(size)
+	case truncatesRightly && !hasParameter: // and three times as fast
+		return "date_trunc('" + unit + "', " + theTime + ")"
+	case r.zone.isUTC() && p.length == 0, p.length > 0 && isSteady, isShort:
+		return ""
+	}
+	if isShort {
+		return "time_bucket(" + theTime + ", " + width + ")"
+	}
+	wall := "time_bucket((" + theTime + ")::TIMESTAMP(9), " + width + ")"
+	if isAwkward { // a time that the clocks skipped is moved backwards, so try from the second before it too
+		return "greatest(" + instantOf(wall) + ", " + instantOf("("+wall+" - INTERVAL '1s')") + " + INTERVAL '1s')"
+	}
+	return instantOf(wall)
+}
+
+// unitNamed is the unit of date_trunc that has this size, or "".
+func unitNamed(size span) string {
+	for _, unit := range []string{"second", "minute", "hour", "day", "week", "month", "quarter", "year"} {
+		if fields[unit] == size {
+			return unit
+		}
+	}
+	return ""
+}
+
+// instantOf is the moment at which the zone's clocks show a wall time. Only a cast from text finds its true offset.
+func instantOf(wall string) string { return "left(" + wall + "::STRING, 19)::TIMESTAMPTZ" }
+
+func widthLiteral(s span) string {
+	for _, unit := range []struct {
+		length time.Duration
+		name   string
+	}{{day, "d"}, {time.Hour, "h"}, {time.Minute, "m"}, {time.Second, "s"}} {
+		if s.length > 0 && s.length%unit.length == 0 {
+			return fmt.Sprintf("'%d%s'", s.length/unit.length, unit.name)
+		}
+	}
+	return fmt.Sprintf("'%dmon'", s.months)
+}
+
+// calendarFor is the zone during the buckets of a time. Only for a table's time column are they known to be bounded.
+func (r *rewriter) calendarFor(block *sqltext.Select, instant sqltext.Range, size span) calendar {
+	const longestMonth = 31 * day
+	for _, s := range r.scansOf(block) {
+		if column, ok := s.column(instant); ok && s.isTime(column) && size.months <= monthsInYear {
+			return s.calendar(size.length + time.Duration(size.months)*longestMonth)
+		}
+	}
+	return r.zone
+}
+
+// calendar is the zone during the times that the scan reads, and a margin around them.
+func (s *scan) calendar(margin time.Duration) calendar {
+	from, to := spanOf(s.proved)
+	return s.zone.during(from, to, margin+time.Hour)
+}

@@ -1,0 +1,174 @@
+// Package tsquery decides how a statement that reads a time-series table is sent to KWDB.
+//
+// KWDB hands as much of a query as it can to its time-series engine, which answers many shapes wrongly and
+// gives no error. Its relational engine is sound. So a query goes as written only in a shape that has been
+// proved against an oracle. In any other, each time-series table is replaced by a proved query of it behind a
+// fence: WITH ORDINALITY, through which KWDB pushes nothing. What can be neither is refused.
+package tsquery
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/release"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Database is what a decision may ask about the place where the statement will run.
+type Database struct {
+	Release release.Version
+	// Table defines what a name means. Of one that is not a time-series table, the columns may be left out.
+	Table func(path []string) (*schema.Table, error)
+	// Zone is the connection's time zone.
+	Zone func() (*time.Location, error)
+	// Times runs a read that gives one row, and returns its times in ISO 8601, with "" for NULL. It reports false
+	// if the read fails or gives anything else. It may be nil: the decision is then as right, but can be slower.
+	Times func(sql string) ([]string, bool)
+}
+
+// Method is how a statement is sent. Later methods cost more.
+type Method uint8
+
+// The methods.
+const (
+	AsWritten  Method = iota
+	Adjusted          // with small changes that keep it in the time-series engine
+	Summarised        // the engine adds the readings up, and the rest is done behind the fence
+	Fenced            // the readings themselves cross the fence
+)
+
+func (m Method) String() string {
+	return [...]string{"as_written", "adjusted", "summarised", "fenced"}[m]
+}
+
+// Decision is the statement to send.
+type Decision struct {
+	SQL    string
+	Method Method
+	// Advice says in sentences what keeps a fenced statement off the fast path, and how to get back.
+	Advice string
+	// HasComputedBounds says that SQL holds times that Database.Times gave, so that it is right only now.
+	HasComputedBounds bool
+}
+
+// Refusal says why no right answer can be had from a statement, and what to write instead.
+type Refusal string
+
+func (r Refusal) Error() string { return "refused: " + string(r) + "." }
+
+// Decide takes the outline of a read or a write, and the values of its parameters. Its error is a Refusal,
+// or one that db gave.
+func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision, error) {
+	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db}
+	if err := r.findScans(); err != nil {
+		return Decision{}, err
+	}
+	if len(r.scans) == 0 {
+		return Decision{SQL: statement.String()}, nil
+	}
+	zone, err := db.Zone()
+	if err != nil {
+		return Decision{}, err
+	}
+	r.zone = newCalendar(zone)
+	if r.sendsAsProved() || r.computeBounds() && r.sendsAsProved() {
+		return r.decision(), nil
+	}
+	switch changed, err := r.spellOut(); {
+	case err != nil:
+		return Decision{}, err
+	case changed:
+		return r.decideAnew()
+	}
+	err = r.putBehindFences()
+	return r.decision(), err
+}
+
+func (r *rewriter) decision() Decision {
+	if !r.edits.Empty() {
+		r.method = max(r.method, Adjusted)
+	}
+	return Decision{SQL: r.edits.Text(r.statement.Range), Method: r.method, Advice: r.advice(), HasComputedBounds: len(r.computed) > 0}
+}
+
+// rewriter is the state of one decision.
+type rewriter struct {
+	statement *sqltext.Outline
+	reading   sqltext.Reading
+	params    [][]byte
+	db        Database
+	zone      calendar
+
+	tables map[*sqltext.Source]*schema.Table
+	// scans are the places where the statement reads a time-series table.
+	scans           []*scan
+	outputsBySource map[*sqltext.Source][]output
+	// computed has the value of each bound on time that was asked for beforehand.
+	computed map[sqltext.Range]string
+	// moved are the conditions that a scan has taken behind its fence.
+	moved map[sqltext.Range]bool
+	// names are all the words of the statement, once mentions has needed them.
+	names map[string]bool
+
+	edits  sqltext.Edits
+	method Method
+	tips   []string
+}
+
+func (r *rewriter) putBehindFences() error {
+	for _, s := range r.scans {
+		if err := s.shield(); err != nil {
+			return err
+		}
+	}
+	for _, block := range r.reading.Selects {
+		if err := r.mendAboveFence(block); err != nil {
+			return err
+		}
+	}
+	r.shortenQualifiers()
+	r.keepColumnNames()
+	return nil
+}
+
+// shield keeps the time-series engine from seeing more of the statement than has been proved.
+func (s *scan) shield() error {
+	_, hasProvedWindow := s.groupWindow()
+	switch s.staysInEngine = hasProvedWindow || !s.block.Fill.Empty(); {
+	case hasProvedWindow:
+		s.rewordConditions()
+	case s.staysInEngine:
+		return s.checkFill()
+	case !s.summarise() && !s.keepLatestOnly():
+		s.fence()
+	}
+	return nil
+}
+
+// mendAboveFence makes the functions of a SELECT mean in the relational engine what they should.
+func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
+	if slices.ContainsFunc(r.scansOf(block), func(s *scan) bool { return s.staysInEngine }) {
+		return nil
+	}
+	r.mendFloat4Comparisons(block)
+	return cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block))
+}
+
+const maxTips = 3
+
+func (r *rewriter) tip(text string) {
+	if len(r.tips) < maxTips && !slices.Contains(r.tips, text) {
+		r.tips = append(r.tips, text)
+	}
+}
+
+func (r *rewriter) advice() string {
+	if r.method != Fenced {
+		return ""
+	}
+	return strings.Join(append([]string{"KWDB's time-series engine can answer a query of this shape wrongly, " +
+		"so it only fetches the readings, and the slower relational engine does the rest."}, r.tips...), " ")
+}
