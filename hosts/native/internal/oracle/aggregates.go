@@ -50,6 +50,7 @@ func (g *generator) aggregate(r relation) expression {
 }
 
 func extreme(function string, e expression) expression {
+	e.isNeverNull = false
 	return e.as(function+"_"+e.name, sql(function+"({0})", e.part))
 }
 
@@ -170,10 +171,12 @@ func (g *generator) firstOrLast(r relation) expression {
 	if strings.Contains(function, "_row") {
 		filter = ""
 	}
+	at := r.time()
+	at.isNeverNull, e.isNeverNull = false, false
 	times := "array_agg({1} " + order + ")" + filter
 	if strings.HasSuffix(function, "ts") {
-		return r.time().as(function+"_"+e.name, dialects(function+arguments, "("+times+")[1]", e.part, r.time().part))
+		return at.as(function+"_"+e.name, dialects(function+arguments, "("+times+")[1]", e.part, at.part))
 	}
 	truth := "leader(array_agg({0} " + order + ")" + filter + ", " + times + ")"
-	return e.as(function+"_"+e.name, dialects(function+arguments, truth, e.part, r.time().part))
+	return e.as(function+"_"+e.name, dialects(function+arguments, truth, e.part, at.part))
 }

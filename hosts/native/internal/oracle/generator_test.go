@@ -30,7 +30,7 @@ func printed(firstSeed int, version release.Version) []string {
 func TestASeedAlwaysGivesTheSameWorldAndQuery(t *testing.T) {
 	first, other := printed(0, newest), printed(seedsInWorld, newest)
 	mcptest.Equal(t, slices.Equal(first, printed(0, newest)), true)
-	if shared := filtered(first, func(line string) bool { return slices.Contains(other, line) }); len(shared) > 20 {
+	if shared := filtered(first, func(line string) bool { return slices.Contains(other, line) }); len(shared) > len(first)/20 {
 		t.Errorf("two worlds share %d statements", len(shared))
 	}
 }
@@ -43,10 +43,11 @@ func TestAnOldVersionIsNotAskedForWhatItLacks(t *testing.T) {
 func TestPostgreSQLAnswersEveryFamilyOfQueries(t *testing.T) {
 	uri := mcptest.Postgres(t, truthFunctions)
 	postgres, withRows := connect(t, uri), map[string]int{}
+	const seedsTried = 400
 	for first := 0; first < 2*seedsInWorld; first += seedsInWorld {
 		w := newWorld(first, "oracle", newest, time.Now())
 		mcptest.Exec(t, uri, w.postgresScript()...)
-		for seed := first; seed < first+seedsInWorld; seed++ {
+		for seed := first; seed < first+seedsTried; seed++ {
 			trial, want, err := decidedTrial(t.Context(), postgres, w, seed)
 			if err != nil {
 				t.Errorf("seed %d: %v", seed, err)

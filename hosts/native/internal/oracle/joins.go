@@ -41,6 +41,12 @@ func (g *generator) join(series, other relation, names []string, conditions ...*
 	if g.chance(6) {
 		operator = pick(g.dice, "RIGHT JOIN", "FULL JOIN")
 	}
+	for i := range r.columns {
+		isLeft := (i < len(series.columns)) == (left == series.from)
+		if operator == "FULL JOIN" || operator == "LEFT JOIN" && !isLeft || operator == "RIGHT JOIN" && isLeft {
+			r.columns[i].isNeverNull = false
+		}
+	}
 	switch g.weighted(70, 15, onlyIf(canUse, 15)) {
 	case 0:
 		if g.chance(25) {
@@ -51,6 +57,7 @@ func (g *generator) join(series, other relation, names []string, conditions ...*
 		r.from, r.required = commas(left, right), conditions
 	default:
 		r.from = sql("{0} "+operator+" {1} USING ({2})", left, right, commas(mapped(names, raw)...))
+		r.qualifier = "" // KWDB's t.* leaves these columns out, on any table
 		r.star = commas(append(mapped(names, raw), tagsLast(filtered(columns, func(e expression) bool { return !slices.Contains(names, e.name) })))...)
 	}
 	return r

@@ -50,8 +50,12 @@ type judge struct {
 // kwdbOnlyPattern finds what a relational table does not have.
 var kwdbOnlyPattern = regexp.MustCompile(`\b((first|last)(_row)?(_?ts)?|twa|elapsed|diff|FILL|time_bucket_gapfill|\w+_WINDOW)\(`)
 
-// instantPattern finds a time column that is equal to a constant.
-var instantPattern = regexp.MustCompile(`\b(ts|k_timestamp|recorded_at) (= [^rta]|IN \()`)
+// hazardPattern finds the queries that can take a node of KWDB 3.2 down.
+var hazardPattern = regexp.MustCompile(strings.Join([]string{
+	`\b(ts|k_timestamp|recorded_at) (= [^rta]|IN \()`,       // with one instant, the planner may spin until the node is restarted
+	`lastts\((\w+\.)?(dev|site|code|port|model)\b`,          // lastts() of a tag may crash it
+	`time_bucket\(.*>= \(SELECT|>= \(SELECT.*time_bucket\(`, // and so may buckets with a subquery for a bound
+}, "|"))
 
 // try judges a seed, and shrinks its query if the report would show it. An error ends the run.
 func (j *judge) try(ctx context.Context, w *world, seed int, totals *report) error {
@@ -63,7 +67,7 @@ func (j *judge) try(ctx context.Context, w *world, seed int, totals *report) err
 	if *through == throughRelational && (kwdbOnlyPattern.MatchString(s.sql) || strings.HasPrefix(t.family, "own")) {
 		return nil
 	}
-	if !*pinsInstants && instantPattern.MatchString(s.sql) {
+	if !*sendsHazards && hazardPattern.MatchString(s.sql) {
 		return nil
 	}
 	if *showsAll {
@@ -124,7 +128,7 @@ func (j *judge) decide(ctx context.Context, t trial, s statement, want truth) (v
 		}
 	}
 	// KWDB plans what it describes, so it may spin on a query that the server has kept from it.
-	if v.reason == "" && !v.wentAsWritten() && !instantPattern.MatchString(s.sql) {
+	if v.reason == "" && !v.wentAsWritten() && !hazardPattern.MatchString(s.sql) {
 		original, rejected := j.kwdb.describe(ctx, t.zone, s.sql)
 		if pgconn.Timeout(rejected) {
 			return v, fmt.Errorf("KWDB hangs, and may need a restart, as it describes: %s", s.sql)

@@ -19,7 +19,7 @@ import (
 
 var (
 	firstSeed = flag.Int("first", 0, "the first seed")
-	seedCount = flag.Int("seeds", 1500, "how many seeds to try; every 500 have a new world")
+	seedCount = flag.Int("seeds", 1500, "how many seeds to try; every 1000 have a new world")
 	workers   = flag.Int("workers", 2, "how many seeds to try at once")
 	through   = flag.String("through", throughServer, "server: by read-query; bare: straight to KWDB, with no automatic LIMIT; "+
 		"relational: as bare, on relational copies of the tables, which checks the oracle itself")
@@ -27,7 +27,7 @@ var (
 	mostShown    = flag.Int("show", 25, "how many different wrong answers to shrink and show")
 	showsTruth   = flag.Bool("truth", false, "show PostgreSQL's SQL too")
 	showsAll     = flag.Bool("trace", false, "print every query before it is sent")
-	pinsInstants = flag.Bool("instants", false, "also send queries with time = constant, on which the planner of KWDB 3.2 can spin until the node is restarted")
+	sendsHazards = flag.Bool("hazards", false, "also send the queries that hang or crash KWDB unless the server rewrites them")
 	keepsWorlds  = flag.Bool("keep", false, "leave the worlds' databases in KWDB, and print their names")
 )
 

@@ -51,7 +51,7 @@ func (g *generator) differences(r relation) *query {
 	}
 	inner, alias := g.nested(draw), g.newAlias()
 	outer := derived(inner, sql("({0}) AS "+alias, inner.whole()), alias, "")
-	outer.required = []*part{optional(raw("change " + g.inequality() + " " + pick(g.dice, "0", "1", "5")))}
+	outer.required = []*part{raw("change " + g.inequality() + " " + pick(g.dice, "0", "1", "5"))} // unused, it would not drop that row
 	return g.anyShape(outer)
 }
 

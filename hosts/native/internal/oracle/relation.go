@@ -29,6 +29,8 @@ type expression struct {
 	// isFloat4 makes PostgreSQL widen the value before it computes, as KWDB does.
 	isFloat4 bool
 	isHuge   bool
+	// isNeverNull is known only of times. KWDB's time_bucket refuses a NULL, on any table.
+	isNeverNull bool
 	// samples are literals to compare it with. A column's are its values, row by row.
 	samples []string
 }
@@ -60,7 +62,7 @@ type relation struct {
 	columns []expression
 	// table is the time-series table whose readings the rows are, if they are. Its columns come first.
 	table *table
-	// qualifier is the name by which the table's columns can be qualified.
+	// qualifier, if there is one, is the name by which the table's columns can be qualified.
 	qualifier string
 	// required are conditions that the WHERE must keep.
 	required []*part
@@ -128,7 +130,7 @@ func (g *generator) relationOf(t *table, alias, prefix string) relation {
 	for i, c := range t.columns {
 		e := expression{
 			part: raw(prefix + c.name), name: c.name, isColumn: true, kind: c.kind, role: c.role,
-			isFloat4: c.sqlType == "FLOAT4", isHuge: c.name == hugeColumn, samples: t.samples(i),
+			isFloat4: c.sqlType == "FLOAT4", isHuge: c.name == hugeColumn, isNeverNull: c.role == timeRole, samples: t.samples(i),
 		}
 		if c.isDecimalFraction {
 			e.exactness = rounded

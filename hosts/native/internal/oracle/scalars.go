@@ -106,7 +106,7 @@ func (g *generator) bucket(t expression) expression {
 	if t.role == timeRole && g.chance(5) {
 		name = t.name // an alias that hides the column
 	}
-	switch g.weighted(60, 22, 8, 3+g.unusual(12), g.unusual(5)) {
+	switch g.weighted(onlyIf(t.isNeverNull, 60), 22, 8, 3+g.unusual(12), g.unusual(5)) {
 	case 0:
 		w := g.anyWidth()
 		return t.as(name, dialects("time_bucket({0}, "+g.spelling(w)+")", w.truth("{0}"), t.part))

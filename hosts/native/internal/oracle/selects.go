@@ -49,7 +49,7 @@ func (g *generator) rows(r relation) *query {
 		if r.star != nil {
 			star = dialects("*", "{0}", r.star)
 		}
-		if g.chance(25) {
+		if r.qualifier != "" && g.chance(25) {
 			star = raw(r.qualifier + ".*")
 		}
 		if g.depth == 0 {

@@ -56,9 +56,11 @@ func (g *generator) unusualTimeFilter(t expression, from, to time.Time) []*part 
 	case 6:
 		local := g.instant(t).In(g.zone)
 		midnight := g.timeConstant(time.Date(local.Year(), local.Month(), local.Day(), 0, 0, 0, 0, g.zone))
-		return []*part{sql("{0} "+pick(g.dice, "=", "=", ">=", "<")+" {1}", pick(g.dice,
-			sql("date_trunc('day', {0})", t.part), sql("date_trunc('hour', {0})", t.part),
-			dialects("time_bucket({0}, '1d')", oneDay.truth("{0}"), t.part)), midnight)}
+		start := sql(pick(g.dice, "date_trunc('day', {0})", "date_trunc('hour', {0})"), t.part)
+		if t.isNeverNull && g.chance(35) {
+			start = dialects("time_bucket({0}, '1d')", oneDay.truth("{0}"), t.part)
+		}
+		return []*part{sql("{0} "+pick(g.dice, "=", "=", ">=", "<")+" {1}", start, midnight)}
 	case 7:
 		return []*part{bound(g.inequality(), g.calendarBound(from))}
 	case 8:

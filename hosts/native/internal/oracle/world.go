@@ -7,7 +7,7 @@ import (
 	"kwdb-mcp-server/core/release"
 )
 
-const seedsInWorld = 500
+const seedsInWorld = 1000
 
 // kind is a family of types whose values can be compared with one another.
 type kind uint8
