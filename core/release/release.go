@@ -89,6 +89,12 @@ const (
 	OrderedByAnyTime
 	// SparseTables: CREATE SPARSE TABLE.
 	SparseTables
+	// ExtremeRow: min() or max() may stand beside ungrouped columns, which come from its row.
+	ExtremeRow
+	// NullEvents: EVENT_WINDOW takes a NULL condition for false, where it failed.
+	NullEvents
+	// NullStates: STATE_WINDOW keeps a row with a NULL state in the open window, where it left the row out.
+	NullStates
 )
 
 // firstWith is the first version with each feature, by the source of the tagged releases. Behaviour that
@@ -115,6 +121,9 @@ var firstWith = [...]Version{
 	WholeTotals:        {3, 0, 0},
 	OrderedByAnyTime:   {3, 2, 0},
 	SparseTables:       {3, 2, 2},
+	ExtremeRow:         {3, 0, 0},
+	NullEvents:         {3, 0, 0},
+	NullStates:         {3, 2, 0},
 }
 
 // Has reports whether the version has a feature.
