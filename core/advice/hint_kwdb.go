@@ -1,7 +1,6 @@
 package advice
 
 const (
-	deleteFilters = "A time-series DELETE filters only by comparing the timestamp with literals, and by = on primary tags."
 	bucketExample = "SELECT time_bucket(ts, '1h') AS bucket, avg(value) FROM t GROUP BY bucket ORDER BY bucket"
 	gapfillForm   = "SELECT time_bucket_gapfill(ts, '1h') AS bucket, interpolate(avg(value), 'prev') FROM t GROUP BY bucket ORDER BY bucket. The mode is 'prev', 'next', 'linear' or a constant."
 	tableForm     = "CREATE TABLE t (ts TIMESTAMPTZ NOT NULL, value FLOAT8) TAGS (device INT8 NOT NULL) PRIMARY TAGS (device)"
@@ -37,11 +36,8 @@ var kwdbHints = []hintRule{
 	{code: "42883", says: "signature: round(int|signature: sqrt(int|signature: ln(int|signature: log(int|signature: exp(int", hint: "This function takes no integer. Cast the argument: value::FLOAT8."},
 
 	// Time-series writes.
-	{code: "0A000", says: "unsupported conditions in update", hint: "A time-series UPDATE sets ordinary tags only, with = on every primary tag in WHERE. To correct a measurement, INSERT the whole row again with the same timestamp and primary tags, which overwrites it by default."},
-	{code: "0A000", says: "in the deletion operation", has: "between", write: rewriteBetween, hint: deleteFilters + " Write BETWEEN as two comparisons."},
-	{code: "0A000", says: "in the deletion operation", has: "now (|current_timestamp|current_date|interval|: :|cast (", hint: deleteFilters + " Work out the time first, as with SELECT now() - 30d, and write it as a plain string."},
-	{code: "0A000", says: "in the deletion operation", has: "in (|or", hint: deleteFilters + " Send one DELETE for each device."},
-	{code: "0A000", says: "in the deletion operation", hint: deleteFilters + " SELECT the timestamps and primary tags of the rows first, then delete by those."},
+	{code: "0A000", says: "incomplete tag filter", hint: "This version of KWDB deletes by all of the primary tags, or by none. Send one DELETE for each device."},
+	{code: "42P02", says: "querytag: no value provided", hint: "KWDB does not fill in a placeholder inside brackets in the WHERE of a time-series UPDATE. Leave the brackets out."},
 	{code: "0A000", says: "on conflict is not supported in timeseries", hint: "Use a plain INSERT. By default it overwrites the row with the same timestamp and primary tags."},
 	{code: "0A000", says: "returning is not supported in timeseries", hint: "Leave out RETURNING, and SELECT the rows afterwards."},
 	{code: "0A000", says: "truncate is not supported in timeseries", hint: "DELETE FROM the table with no WHERE removes every row. It cannot be rolled back."},

@@ -57,21 +57,6 @@ func quoteKeyword(m mistake) string {
 	return word + " is a reserved word in KWDB. As a name it needs double quotes: " + sqltext.QuoteName(word) + "."
 }
 
-// rewriteBetween handles only a column between two plain values: a wrong DELETE cannot be undone.
-func rewriteBetween(m mistake) string {
-	t := m.tokens
-	plain := func(i int) bool { return t.Kind(i) == sqltext.String || t.Kind(i) == sqltext.Placeholder }
-	for _, i := range m.find("between") {
-		starts := t.Word(i-2) == "where" || t.Word(i-2) == "and"
-		ends := t.Kind(i+4) == sqltext.EndOfText || t.Symbol(i+4) == ';' || t.Word(i+4) == "and"
-		if starts && ends && t.IsName(i-1) && plain(i+1) && t.Word(i+2) == "and" && plain(i+3) {
-			column := t.Text(i-1, i)
-			return echo("In place of BETWEEN write ", column+" >= "+t.Text(i+1, i+2)+" AND "+column+" <= "+t.Text(i+3, i+4), ". "+deleteFilters)
-		}
-	}
-	return ""
-}
-
 func replaceFunction(m mistake) string {
 	_, call, _ := strings.Cut(m.message, "unknown function: ")
 	name, _, _ := strings.Cut(call, "(")

@@ -19,7 +19,7 @@ var (
 	params = [][]byte{[]byte("'); DELETE FROM t --"), []byte("1777597200000"), nil}
 	series = &schema.Table{
 		Entry:      schema.Entry{Name: "t", Type: schema.TimeSeries},
-		Columns:    []schema.Column{{Name: "ts", Type: "TIMESTAMPTZ(3)"}, {Name: "a"}, {Name: "id", Tag: true}},
+		Columns:    []schema.Column{{Name: "ts", Type: "TIMESTAMPTZ(3)"}, {Name: "a"}, {Name: "id", Type: "INT4", Tag: true}},
 		PrimaryKey: []string{"id"},
 	}
 )
@@ -35,6 +35,8 @@ func FuzzPreview(f *testing.F) {
 		"INSERT INTO t (SELECT * FROM [DELETE FROM u RETURNING a]); INSERT WITHOUT SCHEMA INTO t (a) VALUES (1)",
 		"WITH d AS (UPDATE u SET a = 1 RETURNING a) INSERT INTO t TABLE d",
 		"BEGIN; TRUNCATE TABLE ONLY t, u CASCADE; DROP MATERIALIZED VIEW IF EXISTS v; DROP SCHEMA a, b; COMMIT",
+		"DELETE FROM t WHERE id IN (1, -2) AND (ts NOT BETWEEN '2026-01-01' AND '2026-01-02 08:00:00.0001Z' OR ts != $3)",
+		"PREPARE p AS UPDATE t SET a = $2 WHERE $1 = t.id; EXECUTE p(1, NULL)",
 		"ALTER TABLE IF EXISTS t DROP COLUMN IF EXISTS a, DROP TAG b, DROP CONSTRAINT c",
 		"SET search_path = s; PREPARE p AS DELETE FROM t; EXPLAIN ANALYZE UPDATE t SET a = 1; CREATE OR REPLACE FUNCTION f()",
 	} {
@@ -48,6 +50,7 @@ func FuzzPreview(f *testing.F) {
 			for i, step := range preview.Steps(script, "d") {
 				change := step.Change
 				checkDanger(t, change, &script.Statements[i])
+				checkAdvice(t, &step)
 				for _, derived := range derivedSelects(t, change) {
 					checkBind(t, derived, dialect)
 				}
@@ -92,8 +95,18 @@ func derivedSelects(t *testing.T, change *preview.Change) []string {
 		}
 		batch.Findings(release.Version{})
 	}
-	overwrites, _ := change.Overwrites(series, params)
-	return append(selects, overwrites.Counts...)
+	return selects
+}
+
+// checkAdvice wants each statement that a refusal gives to be one that is sent.
+func checkAdvice(t *testing.T, step *preview.Step) {
+	writes, _ := step.Filtered(params)
+	for _, write := range writes {
+		_, instead, _ := strings.Cut(write.Unproved(series, time.UTC), "Send this instead:\n")
+		if again := unproved(instead, series, nil); write.Verb == "delete" && again != "" {
+			t.Fatalf("%s is refused too: %s", instead, again)
+		}
+	}
 }
 
 // checkBind wants whatever Bind accepts to be a read, with the same tokens and the same value behind each placeholder.

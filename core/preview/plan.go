@@ -27,7 +27,7 @@ type Plan struct {
 func (c *Change) Plan(timeSeries *schema.Table) Plan {
 	o, p := c.outline, Plan{Obstacle: c.Obstacle()}
 	if timeSeries != nil {
-		p.Warnings = c.timeSeriesWarnings(timeSeries)
+		p.Warnings = []string{c.timeSeriesWarning()}
 	} else if c.replacesByKey() {
 		p.Warnings = []string{"A row whose key exists would overwrite it; how many do is not counted."}
 	}

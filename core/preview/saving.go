@@ -57,7 +57,7 @@ func (c *Change) ReadsOtherRows() bool {
 
 // Savings derives the SELECTs for one of the targets of a statement that LosesRows and is not Unsavable.
 // An error says why its rows cannot be saved.
-func (c *Change) Savings(table *schema.Table, params [][]byte) ([]Saving, error) {
+func (c *Change) Savings(table *schema.Table) ([]Saving, error) {
 	o, isTimeSeries := c.outline, table.Type == schema.TimeSeries
 	layout, err := LayoutOf(table, isTimeSeries && c.Verb == "update")
 	switch {
@@ -68,8 +68,6 @@ func (c *Change) Savings(table *schema.Table, params [][]byte) ([]Saving, error)
 	case c.IsInsert():
 		sql, err := c.conflictingRowsQuery(layout)
 		return []Saving{{Layout: layout, SQL: sql}}, err
-	case isTimeSeries && c.HasFinerBound(table, params):
-		return nil, errors.New("a time in its WHERE has more digits than the column keeps")
 	case setsAny(o.Set, layout.Key, nil):
 		return nil, errChangesKey
 	}

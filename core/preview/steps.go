@@ -21,6 +21,8 @@ type Step struct {
 	TagsChanged bool
 
 	names namespace
+	// prepared is the PREPARE that an EXECUTE runs.
+	prepared *Step
 	// mayLoseOtherRows says that the rows which it loses cannot be selected before the script.
 	mayLoseOtherRows bool
 }
@@ -29,10 +31,16 @@ type Step struct {
 func Steps(script sqltext.Script, database string) []Step {
 	state := scriptState{names: namespace{connected: database}, changed: map[string]bool{}, disturbed: map[string]bool{},
 		widened: map[string]bool{}, updated: map[string]bool{}}
-	steps := make([]Step, len(script.Statements))
+	steps, prepared := make([]Step, len(script.Statements)), map[string]*Step{}
 	for i := range steps {
 		change := Parse(&script.Statements[i])
 		steps[i] = state.step(change)
+		switch name := change.outline.Tokens.Name(change.outline.From + 1); change.Verb {
+		case "prepare":
+			prepared[name] = &steps[i]
+		case "execute":
+			steps[i].prepared = prepared[name]
+		}
 		if i+1 < len(steps) && !change.IsNeutral() {
 			state.add(change)
 		}

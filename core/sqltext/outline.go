@@ -66,8 +66,8 @@ type Clauses struct {
 	Definition, Retention Range
 }
 
-// maxNestedWrites bounds the work on a statement. One that holds more is not recognised.
-const maxNestedWrites = 100
+// MaxNestedWrites bounds the work on a statement. One that holds more is not recognised.
+const MaxNestedWrites = 100
 
 // Outline gives the statement's shape.
 func (s *Statement) Outline() *Outline {
@@ -82,7 +82,7 @@ func (s *Statement) Outline() *Outline {
 		if at == verb {
 			continue
 		}
-		if len(o.Nested) == maxNestedWrites {
+		if len(o.Nested) == MaxNestedWrites {
 			o.markUnrecognised("it holds over 100 other writes")
 			break
 		}

@@ -76,7 +76,25 @@ func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
 			return crash
 		}
 	}
-	return ""
+	return s.unproved(ctx, step)
+}
+
+// unproved is why a DELETE or UPDATE in the step may change other readings than it names, or "".
+func (s *Script) unproved(ctx context.Context, step *preview.Step) string {
+	writes, reason := step.Filtered(s.params)
+	for i := 0; i < len(writes) && reason == ""; i++ {
+		switch found := s.lookUp(ctx, writes[i].Target); {
+		case found.isUnknown():
+			reason = writes[i].Unchecked(found.err)
+		case found.timeSeries != nil:
+			zone, err := s.tenant.Zone(ctx)
+			if err != nil {
+				return writes[i].Unchecked(err)
+			}
+			reason = writes[i].Unproved(found.timeSeries, zone)
+		}
+	}
+	return reason
 }
 
 func (s *Script) isAdmin(ctx context.Context) bool {

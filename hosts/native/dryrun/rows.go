@@ -26,8 +26,8 @@ func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview
 	if plan.Obstacle != "" {
 		return errors.New(plan.Obstacle)
 	}
-	if timeSeries != nil && step.HasFinerBound(timeSeries, s.params) {
-		return errors.New("a time in its WHERE has more digits than the column keeps, and KWDB rounds it differently in a SELECT")
+	if timeSeries != nil && !step.IsInsert() && e.Forbidden != "" {
+		return errors.New("the statement is refused")
 	}
 	e.AffectedRows = &plan.Known
 	if plan.Count != "" {

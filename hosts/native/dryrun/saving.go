@@ -187,7 +187,7 @@ func (s *Script) rowsToSave(ctx context.Context, i int, target preview.Target) (
 	case found.hidden != "":
 		return nil, unsavable{errors.New(found.hidden)}
 	}
-	savings, err := step.Savings(found.table, s.params)
+	savings, err := step.Savings(found.table)
 	if err != nil {
 		return nil, unsavable{err}
 	}

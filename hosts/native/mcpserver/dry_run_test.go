@@ -182,7 +182,8 @@ func TestKWDBPreviewsMatchTheWriteAndLeaveEveryRow(t *testing.T) {
 		if sql == "DELETE FROM power WHERE unit = 7" && !has(t, release.PartialTagDelete) {
 			continue
 		}
-		warned := strings.Contains(c.Write(sql, `"dry_run":true`).OK().Text, "likely to refuse")
+		previewed := c.Write(sql, `"dry_run":true`).OK().Text
+		warned := strings.Contains(previewed, "would be refused") || strings.Contains(previewed, "likely to refuse")
 		if failed := c.Write(sql).IsError; warned != refused || failed != refused {
 			t.Errorf("%s: warned %t, failed %t", sql, warned, failed)
 		}

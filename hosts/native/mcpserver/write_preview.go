@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -45,7 +46,8 @@ func (w *pendingWrite) dryRun(ctx context.Context) (*mcp.CallToolResult, error) 
 		return nil, err
 	}
 	if outcome, reason := preview.Decide(report, w.terms(preview.AllowDanger)); outcome == preview.Refuse {
-		report.Warn("The write would be %v", refusal(reason))
+		// First and whole, since it may hold the statements to send instead.
+		report.Warnings = slices.Insert(report.Warnings, 0, "The write would be "+refusal(reason).Error())
 	}
 	if w.server.savesRows() && w.facts.SavingPlan(ctx).Failure != nil {
 		report.Warn("The write would be refused, as saving its rows fails.")
