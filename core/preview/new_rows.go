@@ -24,10 +24,10 @@ func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]b
 	if obstacle := c.Obstacle(); obstacle != "" {
 		return errors.New(obstacle)
 	}
-	names := c.outline.Columns
-	if names == nil {
-		names = table.ColumnNames()
+	if c.rows == nil && c.isValuesClause() {
+		return errors.New("KWDB ignores the WITH, ORDER BY or LIMIT of its VALUES; leave that out")
 	}
+	names := c.filledColumns(table)
 	columns := make([]schema.Column, len(names))
 	for i, name := range names {
 		columns[i], _ = table.Column(name)
@@ -45,8 +45,8 @@ func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]b
 			rows.readers = append(rows.readers, batch.Reader(column))
 		}
 		err = rows.addTo(insert, query)
-	} else { // not under SELECT *, which on KWDB moves the tags behind the other columns
-		err = query(c.withClause()+"("+c.outline.Source.String()+")", insert.Add)
+	} else {
+		err = query(c.sourceQuery(), insert.Add)
 	}
 	if err != nil {
 		batch.DropLastInsert()

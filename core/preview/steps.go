@@ -21,6 +21,8 @@ type Step struct {
 	TagsChanged bool
 
 	names namespace
+	// widened are the tables that it inserts into, and to which an earlier statement adds a column.
+	widened []string
 	// prepared is the PREPARE that an EXECUTE runs.
 	prepared *Step
 	// mayLoseOtherRows says that the rows which it loses cannot be selected before the script.
@@ -72,6 +74,11 @@ func (s *scriptState) step(c *Change) Step {
 		step.Stale = s.allRowsUnknown && c.rows == nil || slices.ContainsFunc(reads, func(path []string) bool {
 			return s.changed[lastPart(path)] || s.widened[lastPart(path)] && !c.namesItsColumns()
 		})
+	}
+	for _, change := range append(c.Nested(), c) {
+		if change.IsInsert() && change.Targets != nil && s.widened[lastPart(change.Targets[0])] {
+			step.widened = append(step.widened, lastPart(change.Targets[0]))
+		}
 	}
 	if !c.IsInsert() || c.Targets == nil {
 		return step

@@ -85,6 +85,8 @@ type Table struct {
 	Extent *Extent
 	// HasGuessedText says that some of its definition is not stored as UTF-8.
 	HasGuessedText bool
+	// definedOrder is nil unless a column was added after the tags.
+	definedOrder []string
 }
 
 // Column is a column or a tag.

@@ -44,7 +44,7 @@ func Definition(ctx context.Context, tenant *database.Tenant, path []string) (*s
 	table.Entry = schema.Entry{Database: found[0][0], Schema: found[0][1], Name: found[0][2], Type: tableType(found[0][3])}
 	if table.Type == schema.TimeSeries {
 		readTagsAndRetention(b, &table)
-		table.Columns = readColumns(b, &table)
+		readColumns(b, &table)
 	}
 	if b.err != nil {
 		return nil, b.err

@@ -54,7 +54,7 @@ WHERE NOT a.hidden AND (a.column_name ~* $1::STRING OR c.comment ~* $1::STRING) 
 
 func (k kwdb) describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error {
 	b, path := &batch{ctx: ctx, tenant: tenant}, table.Path()
-	table.Columns = readColumns(b, table)
+	readColumns(b, table)
 	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
 		if strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
 			for _, r := range b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]") {
@@ -73,9 +73,9 @@ WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name,
 	return b.err
 }
 
-func readColumns(b *batch, table *schema.Table) []schema.Column {
-	return columnsFrom(b.rows(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
-  is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`))
+func readColumns(b *batch, table *schema.Table) {
+	table.SetKWDBColumns(columnsFrom(b.rows(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
+  is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`)))
 }
 
 // readTagsAndRetention does without SHOW TAGS, which fails on a name with a quote in it, and SHOW

@@ -75,6 +75,13 @@ func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
 		if crash := change.Crash(found.timeSeries); crash != "" {
 			return crash
 		}
+		if found.timeSeries == nil {
+			continue
+		}
+		outputsOf := func(sql string) ([]string, error) { return s.outputsOf(ctx, sql) }
+		if misplaced := step.Misplaced(change, found.timeSeries, outputsOf); misplaced != "" {
+			return misplaced
+		}
 	}
 	return s.unproved(ctx, step)
 }

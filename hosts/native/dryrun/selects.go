@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 
 	"kwdb-mcp-server/core/preview"
@@ -53,6 +54,16 @@ func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
 		total += n
 	}
 	return &total, nil
+}
+
+// outputsOf names the columns of a query.
+func (s *Script) outputsOf(ctx context.Context, sql string) (names []string, err error) {
+	first := &rowSink{add: func([][]byte) error { return io.EOF }}
+	err = s.read(ctx, sql, 1, first)
+	for _, column := range first.columns {
+		names = append(names, column.Name)
+	}
+	return names, err
 }
 
 // sample is nil where the rows are no valid SELECT, as with DEFAULT among the values.
