@@ -87,6 +87,10 @@ const (
 	WholeTotals
 	// OrderedByAnyTime: first() and last() take the time to go by as a second argument, over any rows.
 	OrderedByAnyTime
+	// SoundFirsts: first() is right for a device whose readings came out of order.
+	SoundFirsts
+	// ExtremeRows: a column beside a lone min() or max() comes from that row.
+	ExtremeRows
 	// SparseTables: CREATE SPARSE TABLE.
 	SparseTables
 	// ExtremeRow: min() or max() may stand beside ungrouped columns, which come from its row.
@@ -120,6 +124,8 @@ var firstWith = [...]Version{
 	CaselessText:       {3, 2, 1},
 	WholeTotals:        {3, 0, 0},
 	OrderedByAnyTime:   {3, 2, 0},
+	SoundFirsts:        {3, 0, 0},
+	ExtremeRows:        {3, 0, 0},
 	SparseTables:       {3, 2, 2},
 	ExtremeRow:         {3, 0, 0},
 	NullEvents:         {3, 0, 0},

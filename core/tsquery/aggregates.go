@@ -91,7 +91,7 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 		return aggregate{call: c}, true
 	}
 	column, ok := s.column(c.arguments)
-	if !ok || column.Tag {
+	if !ok || column.Tag || strings.HasPrefix(c.name, "first") && !s.db.Release.Has(release.SoundFirsts) {
 		return aggregate{}, false
 	}
 	isNumber := column.Family() == schema.Integer || column.Family() == schema.Fraction
@@ -129,7 +129,8 @@ func (r *rewriter) orderFirstAndLast(block *sqltext.Select) error {
 		case clock == "":
 			return Refusal(c.String() + " needs the time of each reading. Select the time column in the subquery too, under a name")
 		case len(arguments) > 1 && c.name == "last": // the last value up to a time
-			r.edits.Set(c.Range, fmt.Sprintf("(array_agg(%[1]s ORDER BY %[2]s DESC) FILTER (WHERE %[1]s IS NOT NULL AND %[2]s <= %[3]s))[1]", arguments[0], clock, cutoff))
+			value := fmt.Sprintf("CASE WHEN %s <= %s THEN %s END", clock, cutoff, arguments[0])
+			r.edits.Set(c.Range, valueAt("max", value, "CASE WHEN "+value+" IS NOT NULL THEN "+clock+" END"))
 		case len(arguments) > 1:
 			return Refusal(c.String() + " takes no second argument here. Put that bound on time in the WHERE")
 		default:
@@ -159,9 +160,9 @@ func (r *rewriter) timeBeside(block *sqltext.Select, value sqltext.Range) string
 
 // ordered writes an ordered aggregate for the relational engine.
 func (r *rewriter) ordered(function, value, clock string) string {
-	extreme, direction := "min", ""
+	extreme := "min"
 	if strings.HasPrefix(function, "last") {
-		extreme, direction = "max", " DESC"
+		extreme = "max"
 	}
 	switch {
 	case strings.HasSuffix(function, "_row_ts"):
@@ -171,7 +172,13 @@ func (r *rewriter) ordered(function, value, clock string) string {
 	case r.db.Release.Has(release.OrderedByAnyTime):
 		return function + "(" + value + ", " + clock + ")"
 	case strings.HasSuffix(function, "_row"):
-		return "(array_agg(" + value + " ORDER BY " + clock + direction + "))[1]"
+		return valueAt(extreme, value, clock)
 	}
-	return "(array_agg(" + value + " ORDER BY " + value + " IS NULL, " + clock + direction + "))[1]"
+	return valueAt(extreme, value, "CASE WHEN "+value+" IS NOT NULL THEN "+clock+" END")
+}
+
+// valueAt picks the value that goes with the least or the greatest time. An aggregate with an ORDER BY would be
+// plainer, but beside one KWDB disregards the DISTINCT of the others.
+func valueAt(extreme, value, clock string) string {
+	return fmt.Sprintf("(array_agg(%[2]s))[array_position(array_agg(%[3]s), %[1]s(%[3]s))]", extreme, value, clock)
 }

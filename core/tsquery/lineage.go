@@ -55,9 +55,6 @@ func outputsOfTable(table *schema.Table) []output {
 	return append(values, tags...)
 }
 
-// maxOutputs keeps stars over joins of joins from multiplying without end.
-const maxOutputs = 50_000
-
 func (r *rewriter) outputsOfSelect(block *sqltext.Select) (known []output) {
 	for _, item := range block.Items {
 		if !item.IsStar() {
@@ -69,10 +66,8 @@ func (r *rewriter) outputsOfSelect(block *sqltext.Select) (known []output) {
 			known = append(known, o)
 			continue
 		}
-		for _, source := range starredSources(block, item) {
-			if len(known) < maxOutputs {
-				known = append(known, r.outputs(source)...)
-			}
+		for _, column := range r.columnsOfStar(block, item) {
+			known = append(known, column.output)
 		}
 	}
 	return known
