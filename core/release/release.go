@@ -87,8 +87,10 @@ const (
 	WholeTotals
 	// OrderedByAnyTime: first() and last() take the time to go by as a second argument, over any rows.
 	OrderedByAnyTime
-	// SoundFirsts: first() is right for a device whose readings came out of order.
-	SoundFirsts
+	// SoundReadingOrder: first() is right after late readings, and lastts() in a column finer than a millisecond.
+	SoundReadingOrder
+	// SoundBuckets: an aggregate by time_bucket takes in no reading from outside its range of time.
+	SoundBuckets
 	// ExtremeRows: a column beside a lone min() or max() comes from that row.
 	ExtremeRows
 	// SparseTables: CREATE SPARSE TABLE.
@@ -124,7 +126,8 @@ var firstWith = [...]Version{
 	CaselessText:       {3, 2, 1},
 	WholeTotals:        {3, 0, 0},
 	OrderedByAnyTime:   {3, 2, 0},
-	SoundFirsts:        {3, 0, 0},
+	SoundBuckets:       {3, 0, 0},
+	SoundReadingOrder:  {3, 0, 0},
 	ExtremeRows:        {3, 0, 0},
 	SparseTables:       {3, 2, 2},
 	ExtremeRow:         {3, 0, 0},

@@ -91,7 +91,8 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 		return aggregate{call: c}, true
 	}
 	column, ok := s.column(c.arguments)
-	if !ok || column.Tag || strings.HasPrefix(c.name, "first") && !s.db.Release.Has(release.SoundFirsts) {
+	needsReadingOrder := strings.HasPrefix(c.name, "first") || strings.HasSuffix(c.name, "ts")
+	if !ok || column.Tag || needsReadingOrder && !s.db.Release.Has(release.SoundReadingOrder) {
 		return aggregate{}, false
 	}
 	isNumber := column.Family() == schema.Integer || column.Family() == schema.Fraction

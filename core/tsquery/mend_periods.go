@@ -2,6 +2,7 @@ package tsquery
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,10 +21,21 @@ func (r *rewriter) mendPeriods(block *sqltext.Select) error {
 			return Refusal("in the time zone " + r.zone.String() + ", " + quoted(p.Range) + " can be cut rightly only if its width is a constant with one unit, such as '15m', '1h' or '1d'")
 		}
 		if mended := r.mendedPeriod(block, p); mended != "" {
+			// Unlike date_trunc, time_bucket fails on a NULL.
+			if p.function == "date_trunc" && !r.isNeverNull(block, p.time) {
+				mended = "CASE WHEN (" + theTime + ") IS NOT NULL THEN " + mended + " END"
+			}
 			r.edits.Replace(p.Range, func() string { return strings.ReplaceAll(mended, theTime, r.edits.Text(p.time)) })
 		}
 	}
 	return nil
+}
+
+func (r *rewriter) isNeverNull(block *sqltext.Select, instant sqltext.Range) bool {
+	return !block.Tangled && slices.ContainsFunc(r.scansOf(block), func(s *scan) bool {
+		column, ok := s.column(instant)
+		return ok && s.isTime(column) && !s.source.Optional
+	})
 }
 
 // tidyWidth takes the space out of a width such as '1 day', which KWDB takes in some places and not in others.

@@ -166,7 +166,7 @@ func (s *scan) isProvedBucket(key sqltext.Range) bool {
 // engineCanCut reports that the engine's buckets of a length that divides a day are the zone's own.
 func (s *scan) engineCanCut(length time.Duration) bool {
 	// Whatever whole hours it takes the offset for, it is right about what divides an hour.
-	return s.calendar(0).grain()%length == 0 || s.daysSuitEngine()
+	return s.db.Release.Has(release.SoundBuckets) && (s.calendar(0).grain()%length == 0 || s.daysSuitEngine())
 }
 
 // daysSuitEngine reports that the zone has had one offset of whole hours since the first reading in question.

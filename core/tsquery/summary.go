@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -118,6 +119,8 @@ func (m *summary) readCalls() bool {
 		}
 		ignoresRepeats := c.name == "min" || c.name == "max" || c.arguments.Begins("distinct")
 		switch {
+		case c.name == "last" && !m.db.Release.Has(release.SoundReadingOrder): // its parts are put in order by lastts()
+			return false
 		case isProved:
 			m.aggregates, isGrouped = append(m.aggregates, a), true
 		case c.isAggregate() && ignoresRepeats:
@@ -187,7 +190,7 @@ func (m *summary) chooseGrain(lengths []time.Duration) bool {
 	if m.engineCanCut(m.grain) {
 		return true
 	}
-	m.tip("The engine cannot cut periods of this length in the time zone " + m.zone.String() + ".")
+	m.tip("On this version and in the time zone " + m.zone.String() + ", the engine cannot cut periods of this length.")
 	return false
 }
 

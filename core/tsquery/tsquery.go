@@ -153,8 +153,9 @@ func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
 	if slices.ContainsFunc(r.scansOf(block), func(s *scan) bool { return s.staysInEngine }) {
 		return nil
 	}
-	r.mendFloat4Comparisons(block)
-	return cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block))
+	err := cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block))
+	r.mendFloat4Comparisons(block) // last, as its casts go around what the others wrote
+	return err
 }
 
 const maxTips = 3
