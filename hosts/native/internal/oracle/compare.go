@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	sumTolerance = 1e-9
+	// sumTolerance allows for the order of a sum, and for twa() on KWDB 2.2, which weighs by seconds as floats.
+	sumTolerance = 1e-7
 	// digitTolerance allows for the last digit of a float, and for a decimal's digits beyond it.
 	digitTolerance = 1e-15
 )

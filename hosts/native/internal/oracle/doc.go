@@ -9,6 +9,6 @@
 //	KWDB_URL=… go test -tags kwdb -count=1 -timeout 0 -v -run Oracle ./hosts/native/internal/oracle -first 1000 -seeds 50000
 //
 // Only these differences of dialect are allowed for: NULLs sort first in KWDB, its integer division is
-// exact, and float sums may differ by a relative 1e-9. Rows that tie in an ORDER BY may come in any order.
+// exact, and float sums may differ by a relative 1e-7. Rows that tie in an ORDER BY may come in any order.
 // A query with no single right answer, such as last() of two devices that reported at once, is drawn again.
 package oracle

@@ -72,7 +72,7 @@ func families(version release.Version) []family {
 		{"own fill", onlyIf(version.Has(release.Fill), 6), false, (*generator).fill},
 		{"own twa and elapsed", 8, false, overOneTable((*generator).timeWeighted)},
 		{"own diff", 8, false, overOneTable((*generator).differences)},
-		{"own extreme row", 8, false, overOneTable((*generator).extremeRow)},
+		{"own extreme row", onlyIf(version.Has(release.ExtremeRows), 8), false, overOneTable((*generator).extremeRow)},
 	}
 }
 

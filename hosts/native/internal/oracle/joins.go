@@ -36,7 +36,7 @@ func (g *generator) join(series, other relation, names []string, conditions ...*
 	if g.chance(40) {
 		left, right, columns = right, left, slices.Concat(other.columns, series.columns)
 	}
-	r.star = tagsLast(columns)
+	r.star = commas(partsOf(columns)...)
 	operator := pick(g.dice, "JOIN", "JOIN", "JOIN", "JOIN", "INNER JOIN", "LEFT JOIN", "LEFT JOIN", "LEFT JOIN")
 	if g.chance(6) {
 		operator = pick(g.dice, "RIGHT JOIN", "FULL JOIN")
@@ -58,14 +58,9 @@ func (g *generator) join(series, other relation, names []string, conditions ...*
 	default:
 		r.from = sql("{0} "+operator+" {1} USING ({2})", left, right, commas(mapped(names, raw)...))
 		r.qualifier = "" // KWDB's t.* leaves these columns out, on any table
-		r.star = commas(append(mapped(names, raw), tagsLast(filtered(columns, func(e expression) bool { return !slices.Contains(names, e.name) })))...)
+		r.star = commas(append(mapped(names, raw), partsOf(filtered(columns, func(e expression) bool { return !slices.Contains(names, e.name) }))...)...)
 	}
 	return r
-}
-
-func tagsLast(columns []expression) *part {
-	tags := filtered(columns, expression.isTag)
-	return commas(partsOf(slices.Concat(without(columns, tags), tags))...)
 }
 
 func (g *generator) joinWithDevices() relation {

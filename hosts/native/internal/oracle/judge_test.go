@@ -128,7 +128,7 @@ func (j *judge) decide(ctx context.Context, t trial, s statement, want truth) (v
 		}
 	}
 	// KWDB plans what it describes, so it may spin on a query that the server has kept from it.
-	if v.reason == "" && !v.wentAsWritten() && !hazardPattern.MatchString(s.sql) {
+	if v.reason == "" && !v.wentAsWritten() && !s.hasStar && !hazardPattern.MatchString(s.sql) {
 		original, rejected := j.kwdb.describe(ctx, t.zone, s.sql)
 		if pgconn.Timeout(rejected) {
 			return v, fmt.Errorf("KWDB hangs, and may need a restart, as it describes: %s", s.sql)
