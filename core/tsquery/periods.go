@@ -58,7 +58,10 @@ func (r *rewriter) periodOf(expression sqltext.Range) (period, bool) {
 		p.time, p.isDate, unit = inside, true, fields["day"]
 	case name == "time_bucket" && len(arguments) == 2:
 		width, _ := r.constantOf(arguments[1])
-		p.function, p.time, p.width, unit = name, arguments[0], arguments[1], parseWidth(width.text)
+		p.function, p.time, p.width = name, arguments[0], arguments[1]
+		if width.isString { // KWDB refuses a number, whose unit would be a guess
+			unit = parseWidth(width.text)
+		}
 	case name == "date_trunc" && len(arguments) == 2:
 		p.function, p.time, unit = name, arguments[1], r.fieldNamed(arguments[0])
 	case name == "date_part" && len(arguments) == 2:
