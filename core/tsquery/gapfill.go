@@ -1,13 +1,13 @@
 package tsquery
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"kwdb-mcp-server/core/sqltext"
 )
-
-// noLimit is as good as none, but no condition is pushed through it.
-const noLimit = " LIMIT 9223372036854775807"
 
 // mendGapfill keeps time_bucket_gapfill's own rows right.
 func (r *rewriter) mendGapfill(block *sqltext.Select) error {
@@ -15,9 +15,10 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 	if len(calls) == 0 {
 		return nil
 	}
-	// An outer condition on the bucket would remove the readings between which a gap is filled.
-	if block.Place == sqltext.InFrom && block.Limit.Empty() && !block.Combined {
-		r.edits.Append(block.Range, noLimit)
+	if block.Place == sqltext.InFrom {
+		if err := r.fenceFilledRows(block); err != nil {
+			return err
+		}
 	}
 	instant, width := calls[0].arguments.List()[0], calls[0].arguments.List()[1]
 	given, _ := r.constantOf(width)
@@ -45,5 +46,22 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 			r.edits.Set(key, onWallClock)
 		}
 	}
+	return nil
+}
+
+// fenceFilledRows puts a subquery's rows behind a fence of their own. Even through a LIMIT, an outer condition
+// would remove the buckets between which a gap is filled, and the gap with them.
+func (r *rewriter) fenceFilledRows(block *sqltext.Select) error {
+	var places, outputs []string
+	for i, item := range block.Items {
+		if item.IsStar() {
+			return Refusal("beside time_bucket_gapfill in a subquery, name each column in the place of *")
+		}
+		places = append(places, "c"+strconv.Itoa(i+1))
+		outputs = append(outputs, places[i]+" AS "+sqltext.QuoteName(cmp.Or(item.Name(), "?column?")))
+	}
+	r.edits.Replace(block.Range, func() string {
+		return "SELECT " + strings.Join(outputs, ", ") + " FROM (" + r.edits.Text(block.Range) + ") WITH ORDINALITY AS filled (" + strings.Join(places, ", ") + ", place)"
+	})
 	return nil
 }
