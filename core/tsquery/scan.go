@@ -25,6 +25,8 @@ type scan struct {
 // maxTables bounds the lookups for one statement.
 const maxTables = 200
 
+const errTooManyTables = Refusal("the statement names over 200 tables; send it in parts")
+
 func (r *rewriter) findScans() error {
 	known := map[string]*schema.Table{}
 	r.tables, r.outputsBySource = map[*sqltext.Source]*schema.Table{}, map[*sqltext.Source][]output{}
@@ -36,7 +38,7 @@ func (r *rewriter) findScans() error {
 			name := strings.Join(source.Path, "\x00")
 			if known[name] == nil {
 				if len(known) == maxTables {
-					return Refusal("the statement names over 200 tables; send it in parts")
+					return errTooManyTables
 				}
 				table, err := r.db.Table(source.Path)
 				if err != nil {

@@ -66,7 +66,10 @@ func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision,
 	if err := r.findScans(); err != nil {
 		return Decision{}, err
 	}
-	if len(r.scans) == 0 {
+	if err := r.findDeviceLists(); err != nil {
+		return Decision{}, err
+	}
+	if len(r.scans)+len(r.deviceLists) == 0 {
 		return Decision{SQL: statement.String()}, nil
 	}
 	zone, err := db.Zone()
@@ -105,6 +108,7 @@ type rewriter struct {
 	tables map[*sqltext.Source]*schema.Table
 	// scans are the places where the statement reads a time-series table.
 	scans           []*scan
+	deviceLists     []deviceList
 	outputsBySource map[*sqltext.Source][]output
 	// computed has the value of each bound on time that was asked for beforehand.
 	computed map[sqltext.Range]string
@@ -119,6 +123,9 @@ type rewriter struct {
 }
 
 func (r *rewriter) putBehindFences() error {
+	for _, list := range r.deviceLists {
+		list.fenceDevices()
+	}
 	for _, s := range r.scans {
 		if err := s.shield(); err != nil {
 			return err
