@@ -12,18 +12,17 @@ const (
 var kwdbHints = []hintRule{
 	// Time-series queries.
 	{says: "unknown signature: time_bucket|invalid input interval time|second arg should be a positive interval|unknown function: date_bin(", write: rewriteBucket, hint: bucketForm + ": time_bucket(ts, '90m')."},
-	{code: "22007", write: rewriteBucket}, // what a cluster answers in place of the above
+	{code: "22007", write: rewriteBucket}, // what a cluster or the relational engine answers in place of the above
 	{code: "42883", says: "unknown function: ", write: replaceFunction},
 	{code: "0A000", says: "with group by time_bucket_gapfill|used with time_bucket_gapfill", hint: "Fill empty buckets with " + gapfillForm},
 	{code: "42601", says: `near "fill"`, has: "fill (", hint: "FILL does not fill buckets in KWDB. Write " + gapfillForm},
 	{code: "42601", says: "fill clause only supports", hint: "FILL estimates one instant: WHERE device = 1 AND ts = '2026-01-15 00:20:00' FILL(PREVIOUS). For a range, write " + gapfillForm},
 	{code: "42601", says: `near ")"`, has: "interpolate (", hint: "interpolate takes an aggregate and a mode: " + gapfillForm},
 	{code: "42601", has: "by time (|, time ( #|sample by|interval ( #", hint: "Group by time with " + bucketExample + "."},
-	{says: "window functions are not supported in ts", hint: "Window functions such as lag, lead and row_number work on a time-series table only through a subquery: FROM (SELECT * FROM t WHERE …) AS t. For the change since the previous row, diff(value) OVER (PARTITION BY device ORDER BY ts) works directly."},
 	{code: "42809", says: "diff() requires an over", hint: "Write diff(value) OVER (PARTITION BY device ORDER BY ts), where device is the primary tag."},
 	{code: "22023", says: "duplicate timestamps not allowed in twa", hint: "twa takes one device at a time. GROUP BY the primary tags, or choose one device in WHERE."},
 	{code: "0A000", says: "last() can only be used|first() can only be used|_row() can only be used", hint: "On a relational table, name the timestamp that orders the rows as a second argument: last(value, ts)."},
-	{code: "42601", says: "group window function is only supported|can follow grouped window", hint: "A grouping window needs one time-series table, with no join or subquery, and goes last: GROUP BY device, COUNT_WINDOW(10)."},
+	{code: "42601", says: "group window function is only supported", hint: "A grouping window needs one time-series table, with no join or subquery: GROUP BY device, COUNT_WINDOW(10)."},
 	{code: "0A000", says: "syntax error", has: "percentile_cont (|percentile_disc (", hint: quantileForm},
 	{code: "42601", says: "trailing junk after numeric", hint: "A bare duration has one unit, such as 90m or 25h. For several, write INTERVAL '1 day 1 hour'."},
 	{code: "42703", says: `column "time" |column "_time" `, hint: "A time-series table's timestamp is its first column, under whatever name it was given."},

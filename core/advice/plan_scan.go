@@ -29,7 +29,7 @@ func (r *review) findScans() {
 			found.label = found.table.sqlName()
 		}
 		for _, above := range s.pipeline() {
-			if above != s && !slices.Contains([]string{"filter", "synchronizer", "render"}, above.name) {
+			if above != s && !slices.Contains([]string{"filter", "synchronizer", "render", "ordinality"}, above.name) {
 				break
 			}
 			for _, d := range above.details {
