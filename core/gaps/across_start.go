@@ -12,8 +12,8 @@ import (
 const maxDevices = 200_000
 
 // gapsAcrossStart pairs each device's last reading before the window with its first one inside.
-// The pairing is not a join or a UNION because KWDB, given two time-series aggregates in one
-// statement, silently drops the time bounds of one.
+// The pairing is not a join or a UNION because KWDB bounds the time of only one
+// aggregate of a table in a statement, so every reading would have to cross the fence.
 func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 	if deviceCount > maxDevices {
 		return nil, fmt.Errorf("%d devices match, and one call checks at most %d; give where to take a part of them", deviceCount, maxDevices)
@@ -32,7 +32,7 @@ func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 	gaps := []Gap{}
 	for _, r := range rows.rows {
 		before := lastBefore[string(r.device)]
-		if before == "" || r.values[0] == "" { // it started late, or never came back
+		if before == "" { // it started late
 			continue
 		}
 		start, end, err := scope.ParseEnds([]string{before, r.values[0]})

@@ -89,10 +89,9 @@ func (s scan) readGaps(read Reader, rows *Rows) error {
 	return read(s.gapsSQL(), rows)
 }
 
-// refusesSessionWindow holds after a condition that KWDB's time-series engine cannot evaluate, and on
-// version 2.2 for a width in milliseconds.
+// refusesSessionWindow holds on version 2.2 for a width in milliseconds.
 func refusesSessionWindow(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "group window") || strings.Contains(err.Error(), "session_window"))
+	return err != nil && strings.Contains(err.Error(), "session_window")
 }
 
 // openWindow fixes the window by the database's clock and zone, and starts the report.

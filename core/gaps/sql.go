@@ -57,8 +57,7 @@ func (s scan) readings(values, bounds string) string {
 	return "SELECT " + commaList(columns, fmt.Sprintf(values, s.TimeSQL())) + " FROM " + s.Table.Path() + " WHERE " + bounds
 }
 
-// perDevice is readings with aggregates. A device with no row within bounds may come with NULLs,
-// which on KWDB even an outer IS NOT NULL lets through.
+// perDevice is readings with aggregates. A table of one series gives a row of NULLs if it has none within bounds.
 func (s scan) perDevice(values, bounds string) string {
 	if len(s.Devices) == 0 {
 		return s.readings(values, bounds)
@@ -72,7 +71,7 @@ func (s scan) latestSQL() string {
 	stopped := "count(CASE WHEN latest < " + deadline.Literal() + " THEN 1 END) OVER ()"
 	return fmt.Sprintf("SELECT %s FROM (%s) AS devices ORDER BY %s LIMIT %d",
 		commaList(s.aliases(), "latest", stopped, "count(latest) OVER ()"), s.perDevice("max(%[1]s) AS latest", s.boundsUpTo(s.To)),
-		commaList([]string{"latest IS NULL", "latest"}, s.aliases()...), s.limit)
+		commaList([]string{"latest"}, s.aliases()...), s.limit)
 }
 
 // gapsSQL gives the longest gaps: the start, the end, and how many there are. On a time-series table

@@ -31,7 +31,7 @@ type Batch struct {
 	// nullPatterns are the distinct ways in which rows leave value columns NULL.
 	nullPatterns     []nullPattern
 	nullPatternIndex map[nullPattern]uint16
-	// emptied are the value columns that StoredQuery reads.
+	// emptied are the value columns that StoredQueries read.
 	emptied []int
 }
 

@@ -1,23 +1,14 @@
 package overlap
 
-import (
-	"slices"
-	"strings"
+import "kwdb-mcp-server/core/schema"
 
-	"kwdb-mcp-server/core/schema"
-)
-
-// ReplacedQuery is StoredQuery for other columns, which must begin with the primary tags and the time.
-// Replaces picks its rows.
-func (b *Batch) ReplacedQuery(columns []string) string {
-	stored := b.StoredQuery()
-	if stored == "" {
-		return ""
-	}
-	return "SELECT " + schema.QuotedList(columns) + stored[strings.Index(stored, " FROM "+b.table.Path()+" WHERE "):]
+// ReplacedQueries are StoredQueries for other columns, which must begin with the primary tags and the time.
+// Replaces picks their rows.
+func (b *Batch) ReplacedQueries(columns []string) []string {
+	return b.storedQueries(schema.QuotedList(columns))
 }
 
-// Replaces reports whether a row of the batch has the device and time of this row of ReplacedQuery.
+// Replaces reports whether a row of the batch has the device and time of this row of ReplacedQueries.
 func (b *Batch) Replaces(stored [][]byte) bool {
 	d := b.storedDevice(stored)
 	at, ok := b.clock.parse(valueAt(stored, len(b.primaryTags)))
@@ -28,10 +19,7 @@ func (b *Batch) Replaces(stored [][]byte) bool {
 	return found
 }
 
-// WholeStoredQuery is StoredQuery with every column and tag, for IsMet.
-func (b *Batch) WholeStoredQuery() string {
-	return b.storedQuery(slices.Concat(b.valueColumns, b.ordinaryTags))
+// WholeStoredQueries are ReplacedQueries for every column and tag.
+func (b *Batch) WholeStoredQueries() []string {
+	return b.storedQueries(quotedNames(b.primaryTags, []column{b.timeColumn}, b.valueColumns, b.ordinaryTags))
 }
-
-// IsMet is Replaces, for a row of WholeStoredQuery.
-func (b *Batch) IsMet(stored [][]byte) bool { return b.Replaces(stored) }

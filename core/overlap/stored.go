@@ -13,34 +13,49 @@ import (
 const (
 	// maxListedValues bounds a filter on one primary tag. Past it, every device is read.
 	maxListedValues = 1000
+	// maxListedTimes is the most times that are read as a list. Past it, stretches of time are read.
+	maxListedTimes = 200
 	// maxWindows bounds the stretches of time that are read.
 	maxWindows = 16
 )
 
-// StoredQuery reads the readings that the rows may replace, for AddStored. It is "" if there can be none.
-// No row may be added after it.
-func (b *Batch) StoredQuery() string {
+// StoredQueries read the readings that the rows may replace, for AddStored. No two give the same reading.
+// No row may be added after them.
+func (b *Batch) StoredQueries() []string {
 	var emptied []column
 	b.emptied = b.emptiedColumns()
 	for _, i := range b.emptied {
 		emptied = append(emptied, b.valueColumns[i])
 	}
-	return b.storedQuery(emptied)
+	return b.storedQueries(quotedNames(b.primaryTags, []column{b.timeColumn}, emptied))
 }
 
-func (b *Batch) storedQuery(others []column) string {
+func (b *Batch) storedQueries(outputs string) (queries []string) {
 	b.sortRows()
-	windows := b.windows()
-	if len(windows) == 0 {
-		return ""
+	onDevices := b.deviceFilters()
+	for _, onTime := range b.timeFilters() {
+		queries = append(queries, "SELECT "+outputs+" FROM "+b.table.Path()+where(slices.Concat(onDevices, []string{onTime})))
 	}
-	timeColumn := sqltext.QuoteName(b.timeColumn.Name)
-	var stretches []string
-	for _, w := range windows {
-		stretches = append(stretches, timeColumn+" >= "+b.clock.literal(w.first)+" AND "+timeColumn+" <= "+b.clock.literal(w.last))
+	return queries
+}
+
+// timeFilters cover the rows' times. Each gets a query of its own, since under an OR all that lies between them is fetched too.
+func (b *Batch) timeFilters() (filters []string) {
+	times, timeColumn := b.distinctTimes(), sqltext.QuoteName(b.timeColumn.Name)
+	if len(times) > maxListedTimes {
+		for _, w := range windowsOf(times) {
+			filters = append(filters, timeColumn+" >= "+b.clock.literal(w.first)+" AND "+timeColumn+" <= "+b.clock.literal(w.last))
+		}
+		return filters
 	}
-	return "SELECT " + quotedNames(b.primaryTags, []column{b.timeColumn}, others) + " FROM " + b.table.Path() +
-		where(append(b.deviceFilters(), "("+strings.Join(stretches, " OR ")+")"))
+	var literals []string
+	for _, at := range times {
+		literals = append(literals, b.clock.literal(at))
+	}
+	if literals == nil {
+		return nil
+	}
+	return []string{timeColumn + " IN (" + strings.Join(literals, ", ") + ")"}
 }
 
 // sortRows keeps the rows for one time in the order in which they arrive.
@@ -60,11 +75,8 @@ func (b *Batch) emptiedColumns() (columns []int) {
 	return columns
 }
 
-type window struct{ first, last int64 }
-
-// windows covers the rows' times and skips the longest empty stretches, so that a row from last
-// year and one from today do not have the whole year read.
-func (b *Batch) windows() []window {
+// distinctTimes are in order, and leave out now().
+func (b *Batch) distinctTimes() []int64 {
 	times := make([]int64, 0, b.rows)
 	for _, d := range b.devices {
 		for _, r := range d.rows {
@@ -73,11 +85,15 @@ func (b *Batch) windows() []window {
 			}
 		}
 	}
-	if len(times) == 0 {
-		return nil
-	}
 	slices.Sort(times)
-	times = slices.Compact(times)
+	return slices.Compact(times)
+}
+
+type window struct{ first, last int64 }
+
+// windowsOf covers times that are in order, and skips the longest empty stretches, so that a row from last
+// year and one from today do not have the whole year read.
+func windowsOf(times []int64) []window {
 	// At most maxWindows-1 steps can be longer than this, and evenly spaced times have none.
 	longStep := (times[len(times)-1] - times[0]) / maxWindows
 	windows := []window{{times[0], times[0]}}
@@ -129,7 +145,7 @@ func (b *Batch) storedDevice(row [][]byte) *device {
 	return b.devices[string(appendKey(make([]byte, 0, 64), key))]
 }
 
-// AddStored takes one row of StoredQuery.
+// AddStored takes one row of StoredQueries.
 func (b *Batch) AddStored(stored [][]byte) {
 	d := b.storedDevice(stored)
 	at, ok := b.clock.parse(valueAt(stored, len(b.primaryTags)))

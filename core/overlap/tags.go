@@ -34,7 +34,7 @@ func (b *Batch) TagsQuery() string {
 	for _, d := range b.devices {
 		for _, set := range d.tagSets {
 			if slices.ContainsFunc(set.values, func(v value) bool { return !v.null }) {
-				return "SELECT DISTINCT " + quotedNames(b.primaryTags, b.ordinaryTags) + " FROM " + b.table.Path() + where(b.deviceFilters())
+				return "SELECT " + quotedNames(b.primaryTags, b.ordinaryTags) + " FROM " + b.table.Devices() + where(b.deviceFilters())
 			}
 		}
 	}

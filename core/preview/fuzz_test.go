@@ -1,7 +1,6 @@
 package preview_test
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,8 +89,10 @@ func derivedSelects(t *testing.T, change *preview.Change) []string {
 	}
 	if batch := overlap.NewBatch(series, time.UTC, time.Unix(0, 0)); change.IsInsert() && change.AddRows(batch, series, params,
 		func(sql string, _ func([][]byte) error) error { selects = append(selects, sql); return nil }) == nil {
-		if _, err := sqltext.Checked(cmp.Or(batch.StoredQuery(), "SELECT 1"), sqltext.KWDB); err != nil {
-			t.Fatalf("%s: %v", batch.StoredQuery(), err)
+		for _, sql := range batch.StoredQueries() {
+			if _, err := sqltext.Checked(sql, sqltext.KWDB); err != nil {
+				t.Fatalf("%s: %v", sql, err)
+			}
 		}
 		batch.Findings(release.Version{})
 	}

@@ -46,9 +46,12 @@ func LayoutOf(table *schema.Table, devices bool) (Layout, error) {
 }
 
 // Select begins a query for rows in this layout, up to its FROM.
-func (l Layout) Select() string {
+func (l Layout) Select() string { return "SELECT " + schema.QuotedList(l.Columns) }
+
+// SelectAll is a query for all rows in this layout, which a WHERE may follow.
+func (l Layout) SelectAll() string {
 	if l.Devices {
-		return "SELECT DISTINCT " + schema.QuotedList(l.Columns)
+		return l.Select() + " FROM " + l.Table.Devices()
 	}
-	return "SELECT " + schema.QuotedList(l.Columns)
+	return l.Select() + " FROM " + l.Table.Path()
 }

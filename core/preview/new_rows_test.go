@@ -2,6 +2,7 @@ package preview_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +45,7 @@ func TestAnInsertThatFailsMidwayLeavesNoRows(t *testing.T) {
 	if err := parsed(t, "INSERT INTO r VALUES ('2026-08-01', 230, 'a', NULL)").AddRows(batch, readings, nil, nil); err != nil {
 		t.Fatal(err)
 	}
-	before := batch.StoredQuery()
+	before := batch.StoredQueries()
 	cutOff := errors.New("division by zero")
 	err := parsed(t, "INSERT INTO r (ts, dev, site) SELECT * FROM other").AddRows(batch, readings, nil, func(_ string, add func([][]byte) error) error {
 		return errors.Join(add(wire("2020-01-01", "a", "north")), add(wire("2026-08-01", "b", "south")), cutOff)
@@ -52,7 +53,7 @@ func TestAnInsertThatFailsMidwayLeavesNoRows(t *testing.T) {
 	if !errors.Is(err, cutOff) {
 		t.Fatal(err)
 	}
-	if after := batch.StoredQuery(); after != before || batch.TagsQuery() != "" {
+	if after := batch.StoredQueries(); !slices.Equal(after, before) || batch.TagsQuery() != "" {
 		t.Errorf("the queries cover its rows:\n%s\n%s", after, batch.TagsQuery())
 	}
 	if batch.Replaces(wire("a", "2020-01-01")) || !batch.Replaces(wire("a", "2026-08-01")) {

@@ -42,7 +42,7 @@ func (c *Change) Plan(timeSeries *schema.Table) Plan {
 		p.countRowsOf(with, "SELECT * FROM ("+o.Source.String()+") AS source")
 	case c.Verb == "update" && timeSeries != nil:
 		p.Devices = true
-		p.countRowsOf(with, "SELECT DISTINCT "+schema.QuotedList(timeSeries.PrimaryKey)+c.fromAndWhere())
+		p.countRowsOf(with, "SELECT "+schema.QuotedList(timeSeries.PrimaryKey)+" FROM "+timeSeries.Devices()+c.whereOfDevices())
 	case !o.Tail.Empty():
 		p.countRowsOf(with, "SELECT *"+c.fromAndWhere()+" "+o.Tail.String())
 	default:
@@ -67,6 +67,21 @@ func (c *Change) fromAndWhere() string {
 		where = " WHERE EXISTS (SELECT 1 FROM " + o.Joined.String() + where + ")"
 	}
 	return " FROM " + o.Table.String() + where
+}
+
+// whereOfDevices is the WHERE of a time-series write for its table's Devices, which go by no table's name.
+func (c *Change) whereOfDevices() string {
+	where := c.outline.Where
+	if where.Empty() {
+		return ""
+	}
+	var edits sqltext.Edits
+	for _, name := range where.Names() {
+		if len(name.Path()) > 1 {
+			edits.Set(name, sqltext.QuoteName(name.LastName()))
+		}
+	}
+	return " WHERE " + edits.Text(where)
 }
 
 func (c *Change) sampleOfRows() string {

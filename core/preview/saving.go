@@ -64,12 +64,14 @@ func (c *Change) Savings(table *schema.Table) ([]Saving, error) {
 	case err != nil:
 		return nil, err
 	case c.Verb == "truncate":
-		return []Saving{{Layout: layout, SQL: layout.Select() + " FROM " + table.Path()}}, nil
+		return []Saving{{Layout: layout, SQL: layout.SelectAll()}}, nil
 	case c.IsInsert():
 		sql, err := c.conflictingRowsQuery(layout)
 		return []Saving{{Layout: layout, SQL: sql}}, err
 	case setsAny(o.Set, layout.Key, nil):
 		return nil, errChangesKey
+	case layout.Devices:
+		return []Saving{{layout, layout.SelectAll() + c.whereOfDevices(), true}}, nil
 	}
 	rows := Saving{layout, c.withClause() + layout.Select() + c.fromAndWhere() + " " + o.Tail.String(), true}
 	if !o.Tail.Empty() && !c.ordersBy(layout.Key) {
@@ -77,7 +79,7 @@ func (c *Change) Savings(table *schema.Table) ([]Saving, error) {
 	}
 	if removesDevices := isTimeSeries && c.Verb == "delete" && !o.Where.Empty() && !mentions(o.Where, table.TimeColumn()); removesDevices {
 		devices, err := LayoutOf(table, true)
-		return []Saving{rows, {Layout: devices, SQL: c.withClause() + devices.Select() + c.fromAndWhere()}}, err
+		return []Saving{rows, {Layout: devices, SQL: devices.SelectAll() + c.whereOfDevices()}}, err
 	}
 	return []Saving{rows}, nil
 }

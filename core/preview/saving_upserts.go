@@ -29,7 +29,7 @@ func (c *Change) conflictingRowsQuery(layout Layout) (string, error) {
 		return "", errKeyNotGiven
 	}
 	newKeys, err := c.newKeys(positions, types)
-	return c.withClause() + layout.Select() + " FROM " + layout.Table.Path() + " WHERE (" + schema.QuotedList(key) + ") IN (" + newKeys + ")", err
+	return c.withClause() + layout.SelectAll() + " WHERE (" + schema.QuotedList(key) + ") IN (" + newKeys + ")", err
 }
 
 var errKeyNotGiven = errors.New("not every row gives a plain value for the key on which it may conflict")

@@ -44,7 +44,7 @@ func (c *Catalog) Measure(ctx context.Context, table *schema.Table, each time.Du
 	for _, r := range look("the time range", fmt.Sprintf("SELECT min(%[1]s), max(%[1]s) FROM %s", sqltext.QuoteName(table.TimeColumn()), table.Path())) {
 		extent.First, extent.Last = r[0], r[1]
 	}
-	devices := "[SHOW TAG VALUES FROM " + table.Path() + "]"
+	devices := table.Devices()
 	for _, r := range look("the device count", "SELECT count(*) FROM "+devices) {
 		if count, err := strconv.ParseInt(r[0], 10, 64); err == nil {
 			extent.Devices = &count

@@ -126,8 +126,12 @@ func (s *Script) addStored(ctx context.Context, batch *overlap.Batch) error {
 		}
 		return s.eachRow(ctx, sql, func(row [][]byte) error { add(row); return nil })
 	}
-	storedQuery, tagsQuery := batch.StoredQuery(), batch.TagsQuery()
+	storedQueries, tagsQuery := batch.StoredQueries(), batch.TagsQuery()
 	tagsRead := make(chan error, 1)
 	go func() { tagsRead <- read(tagsQuery, batch.AddTags) }()
-	return cmp.Or(read(storedQuery, batch.AddStored), <-tagsRead)
+	var err error
+	for i := 0; i < len(storedQueries) && err == nil; i++ {
+		err = read(storedQueries[i], batch.AddStored)
+	}
+	return cmp.Or(err, <-tagsRead)
 }

@@ -147,7 +147,7 @@ func (s *Script) readsToSave(ctx context.Context, i int) (reads []SavingRead, lo
 	return reads, true, nil
 }
 
-// readingsToSave has one read for all the INSERTs into a table, which the first that overwrites gets.
+// readingsToSave has one set of reads for all the INSERTs into a table, which the first that overwrites gets.
 func (s *Script) readingsToSave(ctx context.Context, i int) ([]SavingRead, error) {
 	step, batch := &s.steps[i], s.saving.batches[i]
 	if s.saving.planned[batch] {
@@ -160,12 +160,18 @@ func (s *Script) readingsToSave(ctx context.Context, i int) ([]SavingRead, error
 		return nil, found.err
 	}
 	layout, err := preview.LayoutOf(found.timeSeries, false)
-	sql := batch.ReplacedQuery(layout.Columns)
-	if err != nil || sql == "" {
+	if err != nil {
 		return nil, err
 	}
-	read, err := sqltext.Checked(sql, s.script.Dialect)
-	return []SavingRead{{Layout: layout, Read: read, Keeps: batch.Replaces, CountedBy: countedByNone}}, err
+	var reads []SavingRead
+	for _, sql := range batch.ReplacedQueries(layout.Columns) {
+		read, err := sqltext.Checked(sql, s.script.Dialect)
+		if err != nil {
+			return nil, err
+		}
+		reads = append(reads, SavingRead{Layout: layout, Read: read, Keeps: batch.Replaces, CountedBy: countedByNone})
+	}
+	return reads, nil
 }
 
 func (s *Script) rowsToSave(ctx context.Context, i int, target preview.Target) (reads []SavingRead, err error) {

@@ -3,7 +3,6 @@ package dryrun
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -36,24 +35,19 @@ func (s *Script) read(ctx context.Context, sql string, limit int, sink database.
 	return s.tenant.Read(ctx, read.Limit(limit).Read, params, sink)
 }
 
-// readCount adds up the rows of a count(*), as KWDB 2.2 can give one for each of its threads.
 func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
 	var rows database.Rows
 	if err := s.read(ctx, sql, 0, &rows); err != nil {
 		return nil, err
 	}
-	if len(rows.Values) == 0 {
-		return nil, errors.New("the count gave no row")
+	if len(rows.Values) != 1 {
+		return nil, fmt.Errorf("the count gave %d rows", len(rows.Values))
 	}
-	var total int64
-	for _, row := range rows.Values {
-		n, err := strconv.ParseInt(row[0], 10, 64)
-		if err != nil {
-			return nil, err
-		}
-		total += n
+	count, err := strconv.ParseInt(rows.Value(), 10, 64)
+	if err != nil {
+		return nil, err
 	}
-	return &total, nil
+	return &count, nil
 }
 
 // outputsOf names the columns of a query.

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -40,7 +39,7 @@ func (r *readings) add(row [][]byte) {
 func (r *readings) compare(ctx context.Context) (c Comparison, _ error) {
 	im := r.im
 	if r.obstacle == nil {
-		err := cmp.Or(im.read(ctx, r.batch.StoredQuery(), &textSink{take: r.batch.AddStored}), im.read(ctx, r.batch.TagsQuery(), &textSink{take: r.batch.AddTags}))
+		err := r.readStored(ctx)
 		if err != nil && !database.IsForbidden(err) {
 			return c, err
 		}
@@ -70,8 +69,23 @@ func (r *readings) compare(ctx context.Context) (c Comparison, _ error) {
 	return c, nil
 }
 
+// readStored gives the batch what the table holds of its devices and times.
+func (r *readings) readStored(ctx context.Context) error {
+	for _, sql := range r.batch.StoredQueries() {
+		if err := r.im.read(ctx, sql, &textSink{take: r.batch.AddStored}); err != nil {
+			return err
+		}
+	}
+	return r.im.read(ctx, r.batch.TagsQuery(), &textSink{take: r.batch.AddTags})
+}
+
 func (r *readings) save(ctx context.Context, writer *undo.Writer) error {
-	return r.im.read(ctx, r.batch.WholeStoredQuery(), replacedReadings{writer.Table(r.im.Table.Entry), r.batch})
+	for _, sql := range r.batch.WholeStoredQueries() {
+		if err := r.im.read(ctx, sql, replacedReadings{writer.Table(r.im.Table.Entry), r.batch}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // replacedReadings passes on the readings that a row of the batch would replace.
@@ -80,7 +94,7 @@ type replacedReadings struct {
 	batch *overlap.Batch
 }
 
-func (m replacedReadings) Add(row [][]byte) bool { return !m.batch.IsMet(row) || m.Sink.Add(row) }
+func (m replacedReadings) Add(row [][]byte) bool { return !m.batch.Replaces(row) || m.Sink.Add(row) }
 
 func (r *readings) prepare(*load.Target) func([][]byte) bool {
 	if r.im.OnConflict == load.Skip {

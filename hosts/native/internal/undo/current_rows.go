@@ -25,7 +25,7 @@ func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]by
 	if err != nil {
 		return nil, err
 	}
-	read, err := r.tenant.Checked(ctx, c.layout.Select()+" FROM "+c.layout.Table.Path()+" WHERE "+where)
+	read, err := r.tenant.Checked(ctx, c.layout.SelectAll()+" WHERE "+where)
 	if err != nil {
 		return nil, err
 	}
