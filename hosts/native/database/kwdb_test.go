@@ -19,7 +19,7 @@ func TestKWDBWriteIgnoresWhatAReadLeftBehind(t *testing.T) {
 		return rows.Value()
 	}
 	for _, view := range []string{"zone", "elsewhere"} {
-		value("SELECT * FROM " + view)
+		value("SELECT * FROM mcp_leftover_rel." + view)
 		mcptest.Equal(t, affected(t, tenant, "INSERT INTO log VALUES ('2026-05-01 00:00:00')"), "1")
 	}
 	mcptest.Equal(t, value("SELECT * FROM zone"), "Asia/Shanghai")

@@ -21,6 +21,13 @@ type explained struct {
 	}
 }
 
+func (e explained) rules() (rules []string) {
+	for _, finding := range e.Findings {
+		rules = append(rules, finding.Rule)
+	}
+	return rules
+}
+
 func explain(c *mcptest.Client, sql string) explained {
 	return mcptest.Data[explained](c.Call("explain-query", mcptest.SQL(sql)))
 }
@@ -71,8 +78,7 @@ func TestKWDBAdviceRules(t *testing.T) {
 	const power, recent = "SELECT kw FROM power WHERE ", " AND ts >= '2026-05-01'"
 	for _, a := range []adviceCase{
 		{"no-time-bound", power + "kw > 1", power + "kw > 1" + recent, false},
-		{"time-function", power + "ts::date = '2026-05-01'", power + "ts >= '2026-05-01' AND ts < '2026-05-02'", true},
-		{"time-function", power + "date_trunc('month', ts) = '2026-05-01'", "SELECT date_trunc('hour', ts) FROM power WHERE ts > '2026-05-01'", true},
+		{"time-function", power + "ts + 1h > '2026-05-01'", power + "ts::date = '2026-05-01'", false},
 		{"time-function", power + "extract(hour FROM ts) = 12", power + "extract(hour FROM ts) = 12" + recent, false},
 		{"partial-primary-tag", power + "site = 'a'", power + "site = 'a' AND unit = 1", false},
 		{"primary-tag-not-equality", power + "site LIKE 'a' AND unit = 1", power + "site IN ('a', 'b') AND unit = 1", true},
@@ -89,6 +95,8 @@ func TestKWDBAdviceRules(t *testing.T) {
 	} {
 		a.check(t, c)
 	}
+	// The server itself turns a period into a range.
+	contains(t, explain(c, power+"date_trunc('month', ts) = '2026-05-01'").Sent, "ts >= '2026-05-01 00:00:00+00:00' AND ts < '2026-06-01 00:00:00+00:00'")
 	// last() skips the newest row's NULL, which compare must notice.
 	equal(t, compare(c, "SELECT site, last_row(kw) FROM power GROUP BY site", "SELECT site, last(kw) FROM power GROUP BY site").Comparison.SameRows, false)
 }

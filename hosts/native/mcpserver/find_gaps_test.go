@@ -118,7 +118,7 @@ func TestKWDBFindGaps(t *testing.T) {
 	// SESSION_WINDOW cannot follow this condition.
 	equal(t, gapFindings(findGaps(c, `"table":"Meter_Log","where":"site || '!' <> '!'",`+plantedWindow)), plantedFindings)
 	c.Call("find-gaps", `{"table":"Meter_Log","interval":"1m","device_columns":["No"]}`).Fails("primary tags")
-	c.Call("find-gaps", `{"table":"fine","interval":"1m","where":"id IN (SELECT id FROM fine)"}`).Fails("subquery", "IN (")
+	equal(t, gapFindings(findGaps(c, `"table":"Meter_Log","where":"site IN (SELECT site FROM \"Meter_Log\")",`+plantedWindow)), plantedFindings)
 }
 
 func TestFindGapsKeepsTheWorstWithinTheCaps(t *testing.T) {

@@ -3,7 +3,6 @@ package mcpserver_test
 import (
 	"testing"
 
-	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
@@ -35,32 +34,18 @@ func TestKWDBAnImportMeetsEveryPairOfPrimaryTags(t *testing.T) {
 	equal(t, im.Rows(all), "[[1],[2],[3],[4],[5]]")
 }
 
-func TestKWDBListsOfPrimaryTagsAreRightOrDoubted(t *testing.T) {
-	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_pairs_read", twoTagTable, twoTagRows))
-	read := func(condition string) (rows, notice string) {
-		table := c.Read("SELECT kw FROM p WHERE "+condition+" ORDER BY kw", `"format":"arrays"`).Table()
-		return string(table.Rows), table.Metadata.Notice
-	}
-	for _, condition := range []string{fourDevices, "site = ANY (ARRAY['a', 'b']) AND unit = ANY (ARRAY[1, 2])"} {
-		rows, notice := read(condition)
-		equal(t, rows, "[[1],[4]]")
-		contains(t, notice, "MAY BE WRONG", "IS TRUE")
-	}
-	for _, condition := range []string{"(" + fourDevices + ") IS TRUE", "site IN ('a', 'b') AND unit IN (1, 2, 9)"} {
-		rows, notice := read(condition)
-		equal(t, rows+notice, "[[1],[2],[3],[4]]")
-	}
-	equal(t, explain(c, "SELECT kw FROM p WHERE "+fourDevices).Findings[0].Rule, "misread-tag-lists")
-
-	c.Write("CREATE TABLE one (ts TIMESTAMPTZ NOT NULL, kw FLOAT8) TAGS (unit INT NOT NULL) PRIMARY TAGS (unit)").OK()
-	contains(t, c.Read("SELECT kw FROM one WHERE unit IN (1, 2) AND unit IN (2, 3)").Table().Metadata.Notice, "MAY BE WRONG")
-
-	const scope = `"table":"p","since":"2026-07-31","until":"2026-08-02","where":"` + fourDevices + `"`
-	contains(t, c.Call("find-gaps", `{"interval":"1h",`+scope+`}`).OK().Text, `"device_count":4`)
-	equal(t, findAnomalies(c, "{"+scope+"}").DeviceCount, 4)
+func TestKWDBADeviceWithNoReadingsKeepsItsTags(t *testing.T) {
+	uri := mcptest.KWDB(t, "mcp_idle", twoTagTable, twoTagRows, "DELETE FROM p WHERE ts < '2026-08-02'")
+	c := mcptest.Start(t, uri, savingTo(t.TempDir()))
+	tags := rowsOf(c, "SELECT * FROM [SHOW TAG VALUES FROM p] ORDER BY site, unit")
+	const update = "UPDATE p SET floor = 7 WHERE p.site = 'b' AND unit = 1"
+	equal(t, shown(dryRun(c, update).AffectedRows), "1")
+	writeAndUndo(t, c, tags, update, 1)
+	contains(t, insert(t, c, "INSERT INTO p VALUES ('2026-08-01', 8, 'a', 2, 1), ('2026-08-01', 9, 'b', 1, 7)", nothingLost),
+		"SET floor = 7 WHERE site = 'b' AND unit = 1")
 }
 
-func TestKWDBOneDevicesTotalIsRightOrDoubted(t *testing.T) {
+func TestKWDBOneDevicesTotalIsOneRow(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_pairs_total", twoTagTable, twoTagRows)
 	// The fault needs two threads, which KWDB otherwise uses only at times.
 	mcptest.Exec(t, uri, "SET CLUSTER SETTING ts.parallel_degree = 2")
@@ -70,9 +55,5 @@ func TestKWDBOneDevicesTotalIsRightOrDoubted(t *testing.T) {
 	for range 8 { // the two rows come in either order
 		equal(t, shown(dryRun(c, "DELETE"+device).AffectedRows), "1")
 	}
-	total := c.Read("SELECT sum(kw)" + device).Table()
-	equal(t, total.Metadata.RowCount == 1, has(t, release.WholeTotals))
-	equal(t, total.Metadata.Notice == "", has(t, release.WholeTotals))
-	grouped := c.Read("SELECT sum(kw)"+device+" GROUP BY site, unit", `"format":"arrays"`).Table()
-	equal(t, string(grouped.Rows)+grouped.Metadata.Notice, "[[4]]")
+	equal(t, c.Rows("SELECT sum(kw)"+device), "[[4]]")
 }

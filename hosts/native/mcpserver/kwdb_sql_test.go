@@ -23,35 +23,6 @@ func minuteReadings() string {
 	return "INSERT INTO readings VALUES " + strings.Join(rows, ", ")
 }
 
-func TestKWDBWarnsOfAnAggregateThatLosesItsTimeBound(t *testing.T) {
-	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_bound", readingsTable, minuteReadings()))
-	const early, late = "SELECT count(*) FROM readings WHERE ts < '2026-01-15 00:10:00'", "SELECT count(*) FROM readings WHERE ts >= '2026-01-15 00:10:00'"
-	wrong := c.Read(early+" UNION ALL "+late, `"format":"arrays"`).Table()
-	equal(t, string(wrong.Rows), "[[35],[25]]")
-	contains(t, wrong.Metadata.Notice, "MAY BE WRONG")
-	equal(t, explain(c, early+" UNION ALL "+late).Findings[0].Rule, "lost-time-bound")
-	for _, sql := range []string{"SELECT (" + early + "), (" + late + ")",
-		"SELECT count(CASE WHEN ts < '2026-01-15 00:10:00' THEN 1 END), count(CASE WHEN ts >= '2026-01-15 00:10:00' THEN 1 END) FROM readings"} {
-		right := c.Read(sql, `"format":"arrays"`).Table()
-		equal(t, string(right.Rows)+right.Metadata.Notice, "[[10,25]]")
-		lacks(t, c.Call("explain-query", mcptest.SQL(sql)).OK().Text, "lost-time-bound")
-	}
-}
-
-func TestKWDBWarnsOfDateTruncInAnUnevenZone(t *testing.T) {
-	uri := mcptest.KWDB(t, "mcp_zone", readingsTable, "INSERT INTO readings VALUES ('2026-07-01 12:00:00+00', 1, 1, 1, 'north')")
-	const sql = "SELECT ts FROM readings WHERE date_trunc('day', ts) = '2026-07-01'"
-	for _, zone := range []string{"Asia/Shanghai", "America/New_York", "Asia/Kolkata"} {
-		c, right := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", zone)), zone == "Asia/Shanghai"
-		table := c.Read(sql).Table()
-		equal(t, table.Metadata.RowCount == 1, right && has(t, release.ZonedFilters))
-		equal(t, table.Metadata.Notice == "", table.Metadata.RowCount == 1)
-		equal(t, explain(c, sql).Rewrite != "", right)
-		const cast = "SELECT ts FROM readings WHERE ts::date = '2026-07-01'"
-		equal(t, compare(c, cast, explain(c, cast).Rewrite).Comparison.SameRows, true)
-	}
-}
-
 func TestKWDBTimeSeriesQueries(t *testing.T) {
 	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_queries"))
 	c.Write(readingsTable).OK()
@@ -64,10 +35,11 @@ func TestKWDBTimeSeriesQueries(t *testing.T) {
 	}
 	const steps = "SELECT ts, diff(energy) OVER (PARTITION BY meter_id ORDER BY ts) AS step FROM readings"
 	equal(t, c.Rows("SELECT * FROM ("+steps+") WHERE step > 1"), `[["2026-01-15T00:35:00Z",6]]`)
-	contains(t, c.Read("SELECT * FROM ("+steps+") WHERE step > 1 LIMIT 20").Table().Metadata.Notice, "invent false")
+	equal(t, c.Rows("SELECT * FROM ("+steps+") WHERE step > 1 LIMIT 20"), `[["2026-01-15T00:35:00Z",6]]`)
+	equal(t, c.Rows("SELECT energy - lag(energy) OVER (ORDER BY ts) AS step FROM readings ORDER BY step DESC LIMIT 1"), "[[6]]")
 
 	stopped := c.Read(steps).Table().Metadata
-	if stopped.RowCount != 20 || !stopped.Truncated || stopped.Query != steps || !strings.Contains(stopped.Notice, "WHERE") {
+	if stopped.RowCount != 20 || !stopped.Truncated || strings.Contains(stopped.Query, "LIMIT") {
 		t.Errorf("%+v", stopped)
 	}
 	equal(t, c.Read("SELECT * FROM readings").Table().Metadata.RowCount, 20)

@@ -188,7 +188,7 @@ func TestSavingAndWritingThatGoWrong(t *testing.T) {
 func TestKWDBReadingsAndTagsAreUndone(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_undo", voltsTable, voltsRows, "INSERT INTO r (dev, site) VALUES (3, 'idle')")
 	c := mcptest.Start(t, uri, savingTo(t.TempDir()))
-	snapshot := rowsOf(c, "SELECT * FROM r ORDER BY dev, ts", "SELECT DISTINCT dev, site FROM r ORDER BY dev")
+	snapshot := rowsOf(c, "SELECT * FROM r ORDER BY dev, ts", "SELECT dev, site FROM [SHOW TAG VALUES FROM r] ORDER BY dev")
 	writeAndUndo(t, c, snapshot, "DELETE FROM r WHERE dev = 1", 3)
 	writeAndUndo(t, c, snapshot, "DELETE FROM r WHERE dev = 3", 1)
 	writeAndUndo(t, c, snapshot, "UPDATE r SET site = 'west' WHERE dev = 2", 1)

@@ -1,0 +1,36 @@
+package mcpserver_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"kwdb-mcp-server/hosts/native/mcptest"
+)
+
+// The fence would fetch all that lies between two stretches of time under an OR.
+func TestKWDBOverwritesFarApartAreFoundOnTheFastPath(t *testing.T) {
+	direct := mcptest.KWDB(t, "mcp_spans", hourlyTable("hours", 1000)...)
+	network := mcptest.NewProxy(t, mcptest.Address(t, direct))
+	c := mcptest.Start(t, mcptest.Through(t, direct, network), savingTo(t.TempDir()))
+	onTheHour := func() string {
+		return mcptest.Exec(t, direct, "SELECT sum(v) FROM (SELECT ts, v FROM hours) WITH ORDINALITY WHERE extract(minute FROM ts) = 0")
+	}
+	// A few times are read as a list, and many as stretches.
+	for _, each := range []struct{ minutes, overwritten int }{{1, 2}, {121, 6}} {
+		var rows []string
+		for _, hour := range []int{0, 990} {
+			for minute := range each.minutes {
+				rows = append(rows, fmt.Sprintf("('%s', -1, 1)", time.Date(2026, 1, 1, hour, minute, 0, 0, time.UTC).Format(time.DateTime)))
+			}
+		}
+		before := onTheHour()
+		written := mcptest.Data[undoable](c.Write("INSERT INTO hours VALUES " + strings.Join(rows, ", ")))
+		equal(t, written.SavedRows, each.overwritten)
+		equal(t, network.Count("ORDINALITY"), 0)
+		equal(t, onTheHour() == before, false)
+		undoCall(c, written.UndoID).OK()
+		equal(t, onTheHour(), before)
+	}
+}
