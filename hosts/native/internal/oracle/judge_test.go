@@ -50,11 +50,12 @@ type judge struct {
 // kwdbOnlyPattern finds what a relational table does not have.
 var kwdbOnlyPattern = regexp.MustCompile(`\b((first|last)(_row)?(_?ts)?|twa|elapsed|diff|FILL|time_bucket_gapfill|\w+_WINDOW)\(`)
 
-// hazardPattern finds the queries that can take a node of KWDB 3.2 down.
+// hazardPattern finds the queries that are known to take a node down.
 var hazardPattern = regexp.MustCompile(strings.Join([]string{
 	`\b(ts|k_timestamp|recorded_at) (= [^rta]|IN \()`,       // with one instant, the planner may spin until the node is restarted
 	`lastts\((\w+\.)?(dev|site|code|port|model)\b`,          // lastts() of a tag may crash it
 	`time_bucket\(.*>= \(SELECT|>= \(SELECT.*time_bucket\(`, // and so may buckets with a subquery for a bound
+	`diff\(.* GROUP BY`, // groups over diff() may crash 2.2
 }, "|"))
 
 // try judges a seed, and shrinks its query if the report would show it. An error ends the run.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"kwdb-mcp-server/core/release"
 )
 
 // groupWindow is one of KWDB's windows in a GROUP BY.
@@ -15,6 +17,8 @@ type groupWindow struct {
 	numbering *part
 	// start and end are what first() and last() of the time give, if that is not the time of a reading.
 	start, end string
+	// required are conditions that the WHERE must keep.
+	required []*part
 }
 
 func (g *generator) groupWindow() *query {
@@ -30,6 +34,7 @@ func (g *generator) groupWindow() *query {
 	}
 	earlier := sql("WINDOW earlier AS ({0} ORDER BY {1})", clause("PARTITION BY", commas(partsOf(keys)...)), r.time().part)
 	window := pick(g.dice, g.timeWindow, g.timeWindow, g.countWindow, g.sessionWindow, g.stateWindow, g.eventWindow, g.eventWindow)(r, earlier)
+	r.required = append(r.required, window.required...)
 
 	q := newSelect("SELECT")
 	start := r.time().as("window_start", dialects("first({0})", window.start, r.time().part))
@@ -101,27 +106,38 @@ func (g *generator) sessionWindow(r relation, earlier *part) groupWindow {
 
 // stateWindow takes NULL for no change of state.
 func (g *generator) stateWindow(r relation, earlier *part) groupWindow {
-	state := r.named(pick(g.dice, "gear", "gear", "ok", "note")).part
+	column := r.named(pick(g.dice, "gear", "gear", "ok", "note")).part
+	state := column
 	if g.chance(25) {
-		state = sql("CASE WHEN {0} THEN 1 ELSE 0 END", g.threshold(r))
+		state = sql("CASE WHEN {0} THEN 1 ELSE 0 END", g.threshold(g.gauge(r)))
 	}
-	return ofReadings(sql("STATE_WINDOW({0})", state), counting(sql(
+	window := ofReadings(sql("STATE_WINDOW({0})", state), counting(sql(
 		"{0} IS NOT NULL AND {0} IS DISTINCT FROM latest_known({0}) OVER (earlier ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)", state), earlier))
+	if !g.world.version.Has(release.NullStates) {
+		window.required = []*part{sql("{0} IS NOT NULL", column)}
+	}
+	return window
 }
 
 // eventWindow runs from a row that meets one condition to the next, or the same, that meets the other. A window
 // that is still open at the end is undecided: the manual counts it, and KWDB leaves it out.
 func (g *generator) eventWindow(r relation, earlier *part) groupWindow {
-	opens, closes := g.threshold(r), g.threshold(r)
+	opener, closer := g.gauge(r), g.gauge(r)
+	opens, closes := g.threshold(opener), g.threshold(closer)
 	// A stretch is the rows up to and including one that closes. Its window begins at its first row that opens.
-	return ofReadings(sql("EVENT_WINDOW({0}, {1})", opens, closes), sql(
+	window := ofReadings(sql("EVENT_WINDOW({0}, {1})", opens, closes), sql(
 		`SELECT *, CASE WHEN max(stretch) FILTER (WHERE {0}) OVER earlier = stretch THEN defined(nullif(stretch, open_stretch)) END AS window_id FROM (`+
 			`SELECT *, count(*) FILTER (WHERE {1}) OVER (earlier ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS stretch, `+
 			`count(*) FILTER (WHERE {1}) OVER (earlier ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS open_stretch FROM chosen {2}`+
 			`) AS stretches {2}`, opens, closes, earlier))
+	if !g.world.version.Has(release.NullEvents) {
+		window.required = []*part{sql("{0} IS NOT NULL AND {1} IS NOT NULL", opener.part, closer.part)}
+	}
+	return window
 }
 
-func (g *generator) threshold(r relation) *part {
-	e := r.named(pick(g.dice, "v", "volt", "n"))
+func (g *generator) gauge(r relation) expression { return r.named(pick(g.dice, "v", "volt", "n")) }
+
+func (g *generator) threshold(e expression) *part {
 	return sql("{0} "+g.inequality()+" {1}", e.part, raw(g.anySample(e)))
 }

@@ -133,7 +133,7 @@ func (r *report) conclude(t *testing.T) {
 	}
 	line("all", &r.total)
 	_ = columns.Flush() // as with any print
-	fmt.Printf("%d seeds took %s.\n", r.total.all, time.Since(r.started).Round(time.Second))
+	fmt.Printf("%d queries took %s.\n", r.total.all, time.Since(r.started).Round(time.Second))
 
 	if r.total.all == 0 {
 		t.Error("no seed was tried")
