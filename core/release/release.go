@@ -95,8 +95,6 @@ const (
 	ExtremeRows
 	// SparseTables: CREATE SPARSE TABLE.
 	SparseTables
-	// ExtremeRow: min() or max() may stand beside ungrouped columns, which come from its row.
-	ExtremeRow
 	// NullEvents: EVENT_WINDOW takes a NULL condition for false, where it failed.
 	NullEvents
 	// NullStates: STATE_WINDOW keeps a row with a NULL state in the open window, where it left the row out.
@@ -130,7 +128,6 @@ var firstWith = [...]Version{
 	SoundReadingOrder:  {3, 0, 0},
 	ExtremeRows:        {3, 0, 0},
 	SparseTables:       {3, 2, 2},
-	ExtremeRow:         {3, 0, 0},
 	NullEvents:         {3, 0, 0},
 	NullStates:         {3, 2, 0},
 }

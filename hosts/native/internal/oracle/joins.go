@@ -32,11 +32,10 @@ func (g *generator) join(series, other relation, names []string, conditions ...*
 	for _, name := range names {
 		conditions = append(conditions, sql("{0} = {1}", series.named(name).part, other.named(name).part))
 	}
-	left, right, columns := series.from, other.from, r.columns
+	left, right := series.from, other.from
 	if g.chance(40) {
-		left, right, columns = right, left, slices.Concat(other.columns, series.columns)
+		left, right = right, left
 	}
-	r.star = commas(partsOf(columns)...)
 	operator := pick(g.dice, "JOIN", "JOIN", "JOIN", "JOIN", "INNER JOIN", "LEFT JOIN", "LEFT JOIN", "LEFT JOIN")
 	if g.chance(6) {
 		operator = pick(g.dice, "RIGHT JOIN", "FULL JOIN")
@@ -58,7 +57,6 @@ func (g *generator) join(series, other relation, names []string, conditions ...*
 	default:
 		r.from = sql("{0} "+operator+" {1} USING ({2})", left, right, commas(mapped(names, raw)...))
 		r.qualifier = "" // KWDB's t.* leaves these columns out, on any table
-		r.star = commas(append(mapped(names, raw), partsOf(filtered(columns, func(e expression) bool { return !slices.Contains(names, e.name) }))...)...)
 	}
 	return r
 }

@@ -71,8 +71,6 @@ type relation struct {
 	// hasFirstAndLast says that first() and its family know which time to go by.
 	hasFirstAndLast bool
 	isJoin          bool
-	// star, if it is set, is what PostgreSQL gets for *, so that columns of one name come in KWDB's order.
-	star *part
 }
 
 func (r relation) where(keep func(expression) bool) []expression { return filtered(r.columns, keep) }

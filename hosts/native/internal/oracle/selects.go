@@ -46,9 +46,6 @@ func (g *generator) rows(r relation) *query {
 	q.tail, q.uniqueBy = g.fromWhere(r), r.uniqueBy
 	if g.chance(25) && (g.depth == 0 || !r.isJoin) {
 		star := raw("*")
-		if r.star != nil {
-			star = dialects("*", "{0}", r.star)
-		}
 		if r.qualifier != "" && g.chance(25) {
 			star = raw(r.qualifier + ".*")
 		}
