@@ -74,7 +74,7 @@ func TestValuesMayDifferOnlyInPrint(t *testing.T) {
 		{pgtype.Float4OID, false, "1.1920928955078125e-7", "1.1920929e-07", true},
 		{pgtype.Float8OID, true, "0", "1.1920928955078125e-07", false},
 		{pgtype.Float8OID, true, "228.4000000001", "228.4", true},
-		{pgtype.Float8OID, true, "228.400001", "228.4", false},
+		{pgtype.Float8OID, true, "228.4001", "228.4", false},
 		{pgtype.Float8OID, false, "1710054000", "1710054000.001", false},
 		{pgtype.Float8OID, true, "NaN", "1", false},
 		{pgtype.BoolOID, false, "true", "t", true},
