@@ -106,7 +106,7 @@ func (w *queryWalk) readRows(s *Select, source *Source, at scope) Range {
 		w.walk(source.Arguments, at.inside(s, InExpression))
 		return after(t.Next(next))
 	}
-	next = t.afterIndexHint(next)
+	next = min(t.afterIndexHint(next), source.To)
 	source.Table = t.Range(start, next)
 	if cte := at.ctes.find(path); cte != nil {
 		source.Query, source.Renamed = cte.first, cte.renames

@@ -82,7 +82,7 @@ type aggregate struct {
 	column schema.Column
 }
 
-// provedAggregate accepts count(*), and the plain and ordered aggregates of one column that is not a tag.
+// provedAggregate accepts count(*), and the plain and ordered aggregates of one column. Of a tag, it accepts only last_row.
 func (s *scan) provedAggregate(c call) (aggregate, bool) {
 	if !c.isAggregate() || c.isFiltered() || c.Tokens.Symbol(c.From-1) == '.' {
 		return aggregate{}, false
@@ -92,7 +92,7 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 	}
 	column, ok := s.column(c.arguments)
 	needsReadingOrder := strings.HasPrefix(c.name, "first") || strings.HasSuffix(c.name, "ts")
-	if !ok || column.Tag || needsReadingOrder && !s.db.Release.Has(release.SoundReadingOrder) {
+	if !ok || column.Tag && c.name != "last_row" || needsReadingOrder && !s.db.Release.Has(release.SoundReadingOrder) {
 		return aggregate{}, false
 	}
 	isNumber := column.Family() == schema.Integer || column.Family() == schema.Fraction

@@ -56,9 +56,15 @@ func (s *scan) giveUp(isDoubtful func(condition) bool) {
 	s.proved = slices.DeleteFunc(s.proved, isDoubtful)
 }
 
+// maxProved bounds the conditions that the engine gets. Any further ones are tested behind the fence.
+const maxProved = 100
+
 func (s *scan) addConditions(clause sqltext.Range, isExact bool) {
 	for _, written := range clause.Conjuncts() {
-		found := s.conditionsIn(written)
+		var found []condition
+		if len(s.proved) < maxProved {
+			found = s.conditionsIn(written)
+		}
 		isProved := false
 		for _, c := range found {
 			c.written, c.onlyNarrows = written, c.onlyNarrows || !isExact

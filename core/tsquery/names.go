@@ -17,7 +17,7 @@ func (r *rewriter) shortenQualifiers() {
 		if s.source.HasAlias || s.staysInEngine {
 			continue
 		}
-		for i := s.block.Range.From; i < s.block.To; i++ {
+		for i := s.block.Range.From + 1; i < s.block.To; i++ {
 			path, next := t.Path(i)
 			if path == nil {
 				continue
@@ -38,7 +38,7 @@ func (r *rewriter) shortenQualifiers() {
 func (r *rewriter) keepColumnNames() {
 	for _, block := range r.reading.Selects {
 		for _, item := range block.Items {
-			if item.Alias == "" && item.Name() != "" && r.edits.Changes(item.Value.Namer()) {
+			if item.Alias == "" && item.Name() != "" && !picksEveryColumn(item) && r.edits.Changes(item.Value.Namer()) {
 				r.edits.Append(item.Range, " AS "+sqltext.QuoteName(item.Name()))
 			}
 		}

@@ -22,8 +22,8 @@ type scan struct {
 	staysInEngine bool
 }
 
-// maxTables bounds the lookups for one statement.
-const maxTables = 200
+// These bound the lookups and the work for one statement.
+const maxTables, maxScans = 200, 500
 
 const errTooManyTables = Refusal("the statement names over 200 tables; send it in parts")
 
@@ -50,6 +50,9 @@ func (r *rewriter) findScans() error {
 				r.scans = append(r.scans, &scan{rewriter: r, block: block, source: source, table: known[name]})
 			}
 		}
+	}
+	if len(r.scans) > maxScans {
+		return Refusal("the statement reads time-series tables in over 500 places; send it in parts")
 	}
 	if r.reading.Doubt != "" {
 		return Refusal("the statement may read a time-series table in a way that cannot be checked, as " + r.reading.Doubt +

@@ -31,12 +31,11 @@ func (r *rewriter) spellOut() (changed bool, err error) {
 // spellOutStars turns last(*) and its like into a call for each column, under the names that KWDB gives them.
 func (s *scan) spellOutStars() (changed bool) {
 	for _, item := range s.block.Items {
-		function, inside := item.Value.Call()
-		arguments := inside.List()
-		if !slices.Contains(orderedAggregates, function) || len(arguments) == 0 || !isPlainStar(sqltext.Item{Range: arguments[0], Value: arguments[0]}) ||
-			item.Alias != "" || len(s.block.Sources) > 1 {
+		if !picksEveryColumn(item) || len(s.block.Sources) > 1 {
 			continue
 		}
+		function, inside := item.Value.Call()
+		arguments := inside.List()
 		var calls []string
 		for _, o := range outputsOfTable(s.table) {
 			rest := inside.Tokens.Text(arguments[0].To, inside.To)
@@ -46,6 +45,13 @@ func (s *scan) spellOutStars() (changed bool) {
 		changed = true
 	}
 	return changed
+}
+
+func picksEveryColumn(item sqltext.Item) bool {
+	function, inside := item.Value.Call()
+	arguments := inside.List()
+	return slices.Contains(orderedAggregates, function) && item.Alias == "" && len(arguments) > 0 &&
+		isPlainStar(sqltext.Item{Range: arguments[0], Value: arguments[0]})
 }
 
 // decideAnew decides the statement as it stands after its edits.

@@ -178,12 +178,14 @@ func (s *scan) firstDayOf(p period, value sqltext.Range) (time.Time, bool) {
 	b, ok := s.boundOf(value)
 	local := b.In(s.zone.Location)
 	date := time.Date(local.Year(), local.Month(), local.Day(), 0, 0, 0, 0, time.UTC)
+	ok = ok && b.Equal(s.zone.startOfDay(date))
+	if given, isText := s.constantOf(value); isText && p.isDate { // it is read as a date, whatever else it holds
+		date, ok = timetext.ParseISO(given.text, time.UTC)
+		ok = ok && len(given.text) == len(time.DateOnly) && date.Year() >= firstYear && date.Year() < lastYear
+	}
 	isFirstDay := p.length == day || p.length == week && date.Weekday() == time.Monday ||
 		p.months > 0 && date.Day() == 1 && ((date.Year()-1)*monthsInYear+int(date.Month()-1))%p.months == 0
-	if given, isText := s.constantOf(value); p.isDate && isText && len(given.text) != len(time.DateOnly) {
-		return date, false // it is read as a date, whatever its offset
-	}
-	return date, ok && isFirstDay && b.Equal(s.zone.startOfDay(date))
+	return date, ok && isFirstDay
 }
 
 // isClock recognises now(), and now() with one literal span added or taken away.

@@ -20,13 +20,14 @@ import (
 
 // Each check also holds the common answer to what the case expects, so two equal errors do not pass.
 var caseFiles = map[string]func(*testing.T, string){
-	"sqltext/verdicts.jsonl": eachCase(checkVerdict),
-	"result/values.jsonl":    eachCase(checkValue),
-	"metrics/plans.jsonl":    eachCase(checkMetricsPlan),
-	"metrics/health.jsonl":   eachCase(checkHealth),
-	"advice/hints.jsonl":     eachCase(checkHint),
-	"advice/plans.jsonl":     eachCase(checkPlanReview),
-	"anomaly/series.jsonl":   eachCase(checkSeries),
+	"sqltext/verdicts.jsonl":  eachCase(checkVerdict),
+	"result/values.jsonl":     eachCase(checkValue),
+	"metrics/plans.jsonl":     eachCase(checkMetricsPlan),
+	"metrics/health.jsonl":    eachCase(checkHealth),
+	"advice/hints.jsonl":      eachCase(checkHint),
+	"advice/plans.jsonl":      eachCase(checkPlanReview),
+	"tsquery/decisions.jsonl": eachCase(checkDecision),
+	"anomaly/series.jsonl":    eachCase(checkSeries),
 }
 
 func eachCase[T any](check func(*testing.T, T)) func(*testing.T, string) {
