@@ -35,8 +35,6 @@ var kwdbHints = []hintRule{
 	{code: "42883", says: "signature: round(int|signature: sqrt(int|signature: ln(int|signature: log(int|signature: exp(int", hint: "This function takes no integer. Cast the argument: value::FLOAT8."},
 
 	// Time-series writes.
-	{code: "0A000", says: "incomplete tag filter", hint: "This version of KWDB deletes by all of the primary tags, or by none. Send one DELETE for each device."},
-	{code: "42P02", says: "querytag: no value provided", hint: "KWDB does not fill in a placeholder inside brackets in the WHERE of a time-series UPDATE. Leave the brackets out."},
 	{code: "0A000", says: "on conflict is not supported in timeseries", hint: "Use a plain INSERT. By default it overwrites the row with the same timestamp and primary tags."},
 	{code: "0A000", says: "returning is not supported in timeseries", hint: "Leave out RETURNING, and SELECT the rows afterwards."},
 	{code: "0A000", says: "truncate is not supported in timeseries", hint: "DELETE FROM the table with no WHERE removes every row. It cannot be rolled back."},

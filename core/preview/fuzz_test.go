@@ -103,7 +103,7 @@ func derivedSelects(t *testing.T, change *preview.Change) []string {
 func checkAdvice(t *testing.T, step *preview.Step) {
 	writes, _ := step.Filtered(params)
 	for _, write := range writes {
-		_, instead, _ := strings.Cut(write.Unproved(series, time.UTC), "Send this instead:\n")
+		_, instead, _ := strings.Cut(write.Unproved(series, time.UTC, release.Version{}), "Send this instead:\n")
 		if again := unproved(instead, series, nil); write.Verb == "delete" && again != "" {
 			t.Fatalf("%s is refused too: %s", instead, again)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/lazy"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -32,7 +33,7 @@ type Filtered struct {
 
 // Unproved is why it must not be sent to a time-series table, with what to send instead, or "". zone
 // is that of the connection.
-func (w Filtered) Unproved(table *schema.Table, zone *time.Location) string {
+func (w Filtered) Unproved(table *schema.Table, zone *time.Location, version release.Version) string {
 	o := w.outline
 	switch {
 	case !o.With.Empty() || !o.Joined.Empty() || !o.Tail.Empty() || o.Has("returning"):
@@ -48,6 +49,10 @@ func (w Filtered) Unproved(table *schema.Table, zone *time.Location) string {
 	f := filter{table: table, params: w.params, zone: zone}
 	selections, err := f.read(o.Where)
 	isNoDevice := func(s selection) bool { return s.isByTime() || len(s.tags) < len(table.PrimaryKey) }
+	hasSomeTags := func(s selection) bool { return len(s.tags) > 0 && len(s.tags) < len(table.PrimaryKey) }
+	if w.Verb == "update" && hasBracketedPlaceholder(o.Where) { // KWDB 3 fails on it, and 2.2 reports 0 rows
+		f.noteFlaw("it has a parameter inside brackets")
+	}
 	switch {
 	case err != nil:
 		return w.refusal(err.Error(), w.howToFindRows(table))
@@ -55,10 +60,24 @@ func (w Filtered) Unproved(table *schema.Table, zone *time.Location) string {
 		return w.matchesNothing(f.flaw)
 	case w.Verb == "update" && slices.ContainsFunc(selections, isNoDevice):
 		return w.refusal("its WHERE does not name whole devices", w.howToFindRows(table))
+	case !version.Has(release.PartialTagDelete) && slices.ContainsFunc(selections, hasSomeTags):
+		return w.refusal("this version deletes by all of the primary tags, or by none", w.howToFindRows(table))
 	case f.flaw != "":
 		return w.refusal(f.flaw, w.statementsFor(selections, table))
 	}
 	return ""
+}
+
+func hasBracketedPlaceholder(where sqltext.Range) bool {
+	t := where.Tokens
+	for i := where.From; i < where.To; i = t.Next(i) {
+		for literal := range t.Range(i+1, t.Next(i)).Literals() {
+			if t.Kind(literal.From) == sqltext.Placeholder {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Unchecked is why it must not be sent to a table that could not be looked up, or "".

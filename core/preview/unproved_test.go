@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -19,7 +20,7 @@ func unproved(sql string, table *schema.Table, params [][]byte) (refusal string)
 		writes, unseen := step.Filtered(params)
 		refusal = cmp.Or(refusal, unseen)
 		for _, write := range writes {
-			refusal = cmp.Or(refusal, write.Unproved(table, time.FixedZone("", 8*3600)))
+			refusal = cmp.Or(refusal, write.Unproved(table, time.FixedZone("", 8*3600), release.Version{}))
 		}
 	}
 	return refusal
@@ -54,6 +55,7 @@ func TestOnlyProvedShapesReachATimeSeriesTable(t *testing.T) {
 		{remove + "ts > $1 AND ts > '2026-01-03'", instead + "ts > '2026-01-03';"},
 		{remove + "ts >= '2026-01-02 08:00:00.0005'", instead + "ts > '2026-01-02 00:00:00+00:00';"},
 		{"UPDATE r SET site = $3 WHERE dev IN ('a', 'b')", "UPDATE r SET site = 'o''k' WHERE dev = 'a';\nUPDATE r SET site = 'o''k' WHERE dev = 'b';"},
+		{"UPDATE r SET site = 'x' WHERE (dev = $3)", "instead:\nUPDATE r SET site = 'x' WHERE dev = 'o''k';"},
 		{"EXPLAIN ANALYZE " + remove + "ts != $1", instead},
 		{"SELECT * FROM [" + remove + "ts != $1]", instead},
 
@@ -91,5 +93,18 @@ func TestALongRefusalHoldsOnlyWholeStatements(t *testing.T) {
 	got := unproved("DELETE FROM r WHERE ts < '2026-01-01' AND dev IN ("+strings.Join(devices, ", ")+")", readings, nil)
 	if len(got) > 1400 || !strings.Contains(got, "676 statements") || !strings.HasSuffix(got, " AND ts < '2026-01-01';") {
 		t.Error(got)
+	}
+}
+
+func TestAnOldVersionIsNotSentADeleteBySomePrimaryTags(t *testing.T) {
+	table := *readings
+	table.PrimaryKey = []string{"dev", "site"}
+	verdict := sqltext.Classify("DELETE FROM r WHERE dev = 'a'", sqltext.KWDB)
+	script, _ := verdict.Script()
+	writes, _ := preview.Steps(script, "d")[0].Filtered(nil)
+	for version, isRefused := range map[string]bool{"2.2.2": true, "3.1.0": true, "3.2.0": false} {
+		if got := writes[0].Unproved(&table, time.UTC, release.Parse(version)); strings.Contains(got, "all of the primary tags") != isRefused {
+			t.Errorf("%s: %q", version, got)
+		}
 	}
 }

@@ -111,7 +111,7 @@ var firstWith = [...]Version{
 	ZonedFilters:       {3, 0, 0},
 	RetentionOnWrite:   {3, 0, 0},
 	ExactFloat4:        {3, 0, 0},
-	PartialTagDelete:   {3, 0, 0},
+	PartialTagDelete:   {3, 2, 0},
 	Partitions:         {3, 0, 0},
 	StrictGrammar:      {3, 0, 0},
 	Statistics:         {3, 1, 0},

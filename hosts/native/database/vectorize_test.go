@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/database"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
@@ -27,6 +28,12 @@ var smallFloats = []string{
 // checkSmallFloats reads and writes the tables of smallFloats. direct reaches them past the server.
 func checkSmallFloats(t *testing.T, tenant *database.Tenant, direct string) {
 	t.Helper()
+	engine, err := tenant.Engine(t.Context())
+	mcptest.Must(t, err)
+	if !engine.Release().Has(release.ExactFloat4) { // it rounds a FLOAT4 when it stores it
+		mcptest.Equal(t, value(t, tenant, "SHOW vectorize"), "off")
+		return
+	}
 	const last = " FROM small WHERE id + n = 2000"
 	mcptest.Eventually(t, "KWDB plans with the statistics", func() bool {
 		return mcptest.Exec(t, direct, "SET vectorize = auto", "SELECT description FROM [EXPLAIN SELECT f"+last+"] WHERE field = 'vectorized'") == "true"

@@ -98,7 +98,8 @@ func (s *Script) unproved(ctx context.Context, step *preview.Step) string {
 			if err != nil {
 				return writes[i].Unchecked(err)
 			}
-			reason = writes[i].Unproved(found.timeSeries, zone)
+			engine, _ := s.tenant.Engine(ctx) // known, as the script has been classified
+			reason = writes[i].Unproved(found.timeSeries, zone, engine.Release())
 		}
 	}
 	return reason

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/hosts/native/kwdbtest"
 	"kwdb-mcp-server/hosts/native/mcptest"
 )
@@ -50,6 +51,8 @@ type filteredTable struct {
 	readings []reading
 	client   *mcptest.Client
 	direct   session
+	// isOld is for KWDB 2, which fails on some sound statements, as on parameters after a DROP COLUMN.
+	isOld bool
 }
 
 func newFilteredTable(t *testing.T, uri string, n uint64) *filteredTable {
@@ -76,7 +79,7 @@ func newFilteredTable(t *testing.T, uri string, n uint64) *filteredTable {
 		}
 		f.readings = more
 	}
-	f.direct = connect(t, uri)
+	f.direct, f.isOld = connect(t, uri), !mcptest.Release(t, uri).Has(release.StrictGrammar)
 	t.Cleanup(func() { mcptest.Exec(t, uri, "DROP TABLE "+f.name) })
 	f.query(fmt.Sprintf("CREATE TABLE %s (ts TIMESTAMPTZ(%d) NOT NULL, gone INT4, id INT4) TAGS (%s, mark INT4, kept INT4) PRIMARY TAGS (%s)",
 		f.name, precision, strings.Join(definitions, ", "), strings.Join(names, ", ")))
@@ -156,10 +159,10 @@ func (f *filteredTable) tryOne(updates bool) (outcome string) {
 		outcome = " matched nothing"
 	case strings.Contains(answer.Text, "refused: "):
 		outcome, where.holds = " was refused", func(reading) bool { return false }
-	case answer.IsError: // KWDB does not fill in an UPDATE's placeholders inside brackets
+	case answer.IsError && f.isOld:
 		outcome, where.holds = " failed", func(reading) bool { return false }
-		mcptest.Contains(f.t, answer.Text, "queryTag: no value provided")
 	default:
+		answer.OK()
 		outcome = " ran"
 	}
 	matched := 0
