@@ -121,10 +121,11 @@ func (r *rewriter) orderFirstAndLast(block *sqltext.Select) error {
 			continue
 		}
 		cutoff := arguments[len(arguments)-1]
-		if _, isConstant := r.constantOf(cutoff); len(arguments) > 1 && !isConstant {
-			continue
+		clock := r.timeBeside(block, arguments[0])
+		if len(arguments) == 2 && slices.ContainsFunc(cutoff.Names(), func(name sqltext.Range) bool { return !name.Tokens.IsReserved(name.From) }) { // it names its own time
+			clock, arguments = cutoff.String(), arguments[:1]
 		}
-		switch clock := r.timeBeside(block, arguments[0]); {
+		switch {
 		case strings.HasSuffix(arguments[0].String(), "*"):
 			return Refusal(c.String() + " cannot be answered rightly in a query of this shape. Name each column, as in " + c.name + "(a), " + c.name + "(b)")
 		case clock == "":
@@ -135,7 +136,7 @@ func (r *rewriter) orderFirstAndLast(block *sqltext.Select) error {
 		case len(arguments) > 1:
 			return Refusal(c.String() + " takes no second argument here. Put that bound on time in the WHERE")
 		default:
-			r.edits.Replace(c.Range, func() string { return r.ordered(c.name, r.edits.Text(c.arguments), clock) })
+			r.edits.Replace(c.Range, func() string { return r.ordered(c.name, r.edits.Text(arguments[0]), clock) })
 		}
 	}
 	return nil

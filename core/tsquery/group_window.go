@@ -112,12 +112,11 @@ func (w groupWindow) timeSteps(arguments []sqltext.Range) (steps []string, ok bo
 	}
 	size, stride := sizeOf(width), sizeOf(slide)
 	start, length := "time_bucket("+clock+", "+slide.String()+")", width.String()+"::INTERVAL"
-	// In the hour that autumn repeats, KWDB's own + loses track of which of the two it is in.
 	shifted := func(instant, by string) string {
 		if size.length%day == 0 && stride.length%day == 0 {
 			return "(" + instant + " + " + by + ")"
 		}
-		return "timezone('UTC', timezone('UTC', " + instant + ") + " + by + ")"
+		return shiftedInUTC(instant, "+ "+by)
 	}
 	if len(arguments) == 3 {
 		if stride.length == 0 || size.length < stride.length {

@@ -160,6 +160,7 @@ func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
 	if slices.ContainsFunc(r.scansOf(block), func(s *scan) bool { return s.staysInEngine }) {
 		return nil
 	}
+	r.mendShifts(block)
 	err := cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block))
 	r.mendFloat4Comparisons(block) // last, as its casts go around what the others wrote
 	return err

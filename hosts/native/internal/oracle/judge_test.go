@@ -68,7 +68,7 @@ func (j *judge) try(ctx context.Context, w *world, seed int, totals *report) err
 	if *through == throughRelational && (kwdbOnlyPattern.MatchString(s.sql) || strings.HasPrefix(t.family, "own")) {
 		return nil
 	}
-	if !*sendsHazards && hazardPattern.MatchString(s.sql) {
+	if *through != throughServer && hazardPattern.MatchString(s.sql) {
 		return nil
 	}
 	if *showsAll {

@@ -27,7 +27,6 @@ var (
 	mostShown    = flag.Int("show", 25, "how many different wrong answers to shrink and show")
 	showsTruth   = flag.Bool("truth", false, "show PostgreSQL's SQL too")
 	showsAll     = flag.Bool("trace", false, "print every query before it is sent")
-	sendsHazards = flag.Bool("hazards", false, "also send the queries that hang or crash KWDB unless the server rewrites them")
 	keepsWorlds  = flag.Bool("keep", false, "leave the worlds' databases in KWDB, and print their names")
 )
 

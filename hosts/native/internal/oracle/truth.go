@@ -53,6 +53,10 @@ func decidedTrial(ctx context.Context, postgres *pgconn.PgConn, w *world, seed i
 	for attempt := range mostAttempts {
 		t := newTrial(w, seed, attempt)
 		want, err := askTruth(ctx, postgres, t.zone, t.query.statement())
+		const ambiguousName = "42702" // two outputs were drawn with one name
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == ambiguousName {
+			continue
+		}
 		if !errors.Is(err, errUndecided) && (err != nil || len(want.rows) > 0 || attempt > 0 || seed%3 == 0) {
 			return t, want, err
 		}
