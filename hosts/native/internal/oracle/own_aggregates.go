@@ -39,10 +39,14 @@ func (g *generator) differences(r relation) *query {
 	g.isEveryday = g.chance(60)
 	e := pick(g.dice, r.measurements()...)
 	tags := commas(partsOf(r.primaryTags())...)
+	minuend := "{1}"
+	if e.kind == floatKind { // KWDB subtracts FLOAT4s in double precision
+		minuend += "::float8"
+	}
 	draw := func() *query {
 		q := g.readingsWith(r, e, e.as("change", dialects("diff({0}) OVER (PARTITION BY {1} ORDER BY {2})", "difference", e.part, tags, r.time().part)))
 		q.outputs[len(q.outputs)-1].keep()
-		q.tail = dialects("{0}", " FROM (SELECT *, {1} - lag({1}) OVER (PARTITION BY {2}, {1} IS NULL ORDER BY {3}) AS difference{0}) AS "+
+		q.tail = dialects("{0}", " FROM (SELECT *, "+minuend+" - lag({1}) OVER (PARTITION BY {2}, {1} IS NULL ORDER BY {3}) AS difference{0}) AS "+
 			r.qualifier+" WHERE difference IS NOT NULL OR {1} IS NULL", q.tail, e.part, tags, r.time().part)
 		return q
 	}
