@@ -81,7 +81,12 @@ func (s *scan) timeCondition(column schema.Column, operator string, right sqltex
 		return condition{}, false
 	}
 	if operator == "in" {
-		return condition{column: column, sql: asWritten, listsTimes: true, from: slices.MinFunc(bounds, time.Time.Compare), to: slices.MaxFunc(bounds, time.Time.Compare)}, isPlain
+		c := s.spanCondition(slices.MinFunc(bounds, time.Time.Compare).Truncate(s.tick()), slices.MaxFunc(bounds, time.Time.Compare).Truncate(s.tick()))
+		// In a list, the engine cuts each time to the millisecond.
+		if c.onlyNarrows = !isPlain || slices.ContainsFunc(bounds, isFinerThanMillisecond); !c.onlyNarrows {
+			c.sql, c.isReworded, c.listsTimes = asWritten, false, true
+		}
+		return c, true
 	}
 	first, last := bounds[0], bounds[len(bounds)-1]
 	c, ok := s.rangeCondition(operator, first, last.Add(time.Nanosecond))
@@ -91,6 +96,8 @@ func (s *scan) timeCondition(column schema.Column, operator string, right sqltex
 	c.onlyNarrows = !isPlain && hasPlaceholder(right)
 	return c, ok
 }
+
+func isFinerThanMillisecond(at time.Time) bool { return !at.Equal(at.Truncate(time.Millisecond)) }
 
 // rangeCondition compares the time column with something that lasts from start until just before end.
 func (s *scan) rangeCondition(operator string, start, end time.Time) (condition, bool) {

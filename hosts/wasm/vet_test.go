@@ -28,6 +28,8 @@ var caseTables = func() []advice.PlanTable {
 		{Database: "mt", Name: "t", TimeSeries: true, Columns: columns, PrimaryKey: []string{"dev"}},
 		{Database: "mt", Name: "u", TimeSeries: true, Columns: columns, PrimaryKey: []string{"site", "dev"}},
 		{Database: "mt", Name: "sparse", TimeSeries: true, Sparse: true, Columns: columns, PrimaryKey: []string{"dev"}},
+		{Database: "mt", Name: "fine", TimeSeries: true, PrimaryKey: []string{"dev"},
+			Columns: append([]advice.PlanColumn{{Name: "ts", Type: "TIMESTAMPTZ(6)"}}, columns[1:]...)},
 		{Database: "mr", Name: "d", Columns: []advice.PlanColumn{{Name: "dev", Type: "INT4"}, {Name: "name", Type: "STRING"}}},
 	}
 }()
