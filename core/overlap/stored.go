@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -13,8 +14,6 @@ import (
 const (
 	// maxListedValues bounds a filter on one primary tag. Past it, every device is read.
 	maxListedValues = 1000
-	// maxListedTimes is the most times that are read as a list. Past it, stretches of time are read.
-	maxListedTimes = 200
 	// maxWindows bounds the stretches of time that are read.
 	maxWindows = 16
 )
@@ -30,32 +29,15 @@ func (b *Batch) StoredQueries() []string {
 	return b.storedQueries(quotedNames(b.primaryTags, []column{b.timeColumn}, emptied))
 }
 
+// storedQueries has one for each window. Under an OR or an IN, all that lies between them would be read too.
 func (b *Batch) storedQueries(outputs string) (queries []string) {
 	b.sortRows()
-	onDevices := b.deviceFilters()
-	for _, onTime := range b.timeFilters() {
-		queries = append(queries, "SELECT "+outputs+" FROM "+b.table.Path()+where(slices.Concat(onDevices, []string{onTime})))
+	onDevices, timeColumn := b.deviceFilters(), sqltext.QuoteName(b.timeColumn.Name)
+	for _, w := range b.windows() {
+		onTime := []string{timeColumn + " >= " + b.clock.literal(w.first), timeColumn + " <= " + b.clock.literal(w.last)}
+		queries = append(queries, "SELECT "+outputs+" FROM "+b.table.Path()+where(slices.Concat(onDevices, onTime)))
 	}
 	return queries
-}
-
-// timeFilters cover the rows' times. Each gets a query of its own, since under an OR all that lies between them is fetched too.
-func (b *Batch) timeFilters() (filters []string) {
-	times, timeColumn := b.distinctTimes(), sqltext.QuoteName(b.timeColumn.Name)
-	if len(times) > maxListedTimes {
-		for _, w := range windowsOf(times) {
-			filters = append(filters, timeColumn+" >= "+b.clock.literal(w.first)+" AND "+timeColumn+" <= "+b.clock.literal(w.last))
-		}
-		return filters
-	}
-	var literals []string
-	for _, at := range times {
-		literals = append(literals, b.clock.literal(at))
-	}
-	if literals == nil {
-		return nil
-	}
-	return []string{timeColumn + " IN (" + strings.Join(literals, ", ") + ")"}
 }
 
 // sortRows keeps the rows for one time in the order in which they arrive.
@@ -75,8 +57,11 @@ func (b *Batch) emptiedColumns() (columns []int) {
 	return columns
 }
 
-// distinctTimes are in order, and leave out now().
-func (b *Batch) distinctTimes() []int64 {
+type window struct{ first, last int64 }
+
+// windows covers the rows' times and skips the longest empty stretches, so that a row from last
+// year and one from today do not have the whole year read.
+func (b *Batch) windows() []window {
 	times := make([]int64, 0, b.rows)
 	for _, d := range b.devices {
 		for _, r := range d.rows {
@@ -85,23 +70,20 @@ func (b *Batch) distinctTimes() []int64 {
 			}
 		}
 	}
+	if len(times) == 0 {
+		return nil
+	}
 	slices.Sort(times)
-	return slices.Compact(times)
-}
-
-type window struct{ first, last int64 }
-
-// windowsOf covers times that are in order, and skips the longest empty stretches, so that a row from last
-// year and one from today do not have the whole year read.
-func windowsOf(times []int64) []window {
-	// At most maxWindows-1 steps can be longer than this, and evenly spaced times have none.
+	// A window lasts at least a millisecond, since a query of one instant would go behind the fence.
+	shortest := max(1, int64(time.Millisecond/b.clock.unit))
+	// At most maxWindows-1 steps can be longer than this.
 	longStep := (times[len(times)-1] - times[0]) / maxWindows
-	windows := []window{{times[0], times[0]}}
+	windows := []window{{times[0], times[0] + shortest}}
 	for _, at := range times[1:] {
 		if last := &windows[len(windows)-1]; at-last.last > longStep {
-			windows = append(windows, window{at, at})
+			windows = append(windows, window{at, at + shortest})
 		} else {
-			last.last = at
+			last.last = max(last.last, at)
 		}
 	}
 	return windows

@@ -17,7 +17,6 @@ func TestKWDBOverwritesFarApartAreFoundOnTheFastPath(t *testing.T) {
 	onTheHour := func() string {
 		return mcptest.Exec(t, direct, "SELECT sum(v) FROM (SELECT ts, v FROM hours) WITH ORDINALITY WHERE extract(minute FROM ts) = 0")
 	}
-	// A few times are read as a list, and many as stretches.
 	for _, each := range []struct{ minutes, overwritten int }{{1, 2}, {121, 6}} {
 		var rows []string
 		for _, hour := range []int{0, 990} {
@@ -29,6 +28,7 @@ func TestKWDBOverwritesFarApartAreFoundOnTheFastPath(t *testing.T) {
 		written := mcptest.Data[undoable](c.Write("INSERT INTO hours VALUES " + strings.Join(rows, ", ")))
 		equal(t, written.SavedRows, each.overwritten)
 		equal(t, network.Count("ORDINALITY"), 0)
+		equal(t, network.Count("ts IN"), 0) // which would narrow no scan
 		equal(t, onTheHour() == before, false)
 		undoCall(c, written.UndoID).OK()
 		equal(t, onTheHour(), before)

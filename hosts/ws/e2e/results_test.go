@@ -89,7 +89,7 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 	p.waitFor("#sql .view .error", "It overwrote 1 row")
 
 	p.showsReadably("find-gaps", []string{"table=readings", "interval=1h", "since=2026-05-01", "until=2026-05-02"}, "meter M-1", "meter M-2")
-	p.showsReadably("explain-query", []string{"sql=SELECT * FROM readings WHERE ts::date = '2026-05-01'"}, "time-function", "ts scan")
+	p.showsReadably("explain-query", []string{"sql=SELECT * FROM readings WHERE extract(hour FROM ts) = 6"}, "time-function", "ts scan")
 	p.showsReadably("query-slow-sql", []string{"database=mcp_console_ts", "limit=4"}, "Mean ms", "Covers only the connected node")
 	p.showsReadably("check-storage", []string{"database=mcp_console_ts"}, "free_bytes", "2026-05-01T00:00:00Z")
 
