@@ -34,12 +34,16 @@ func (r *rewriter) shortenQualifiers() {
 	}
 }
 
-// keepColumnNames gives an alias to each output that was named after a function which has been replaced.
+// keepColumnNames gives an alias to each output whose name would change with what has been replaced in it.
 func (r *rewriter) keepColumnNames() {
 	for _, block := range r.reading.Selects {
 		for _, item := range block.Items {
-			if item.Alias == "" && item.Name() != "" && !picksEveryColumn(item) && r.edits.Changes(item.Value.Namer()) {
-				r.edits.Append(item.Range, " AS "+sqltext.QuoteName(item.Name()))
+			name, namer := item.Name(), item.Value.Namer()
+			if name == "" && namer == item.Value.Unbracketed() && !namer.IsOperand() && !item.IsStar() {
+				name = "?column?"
+			}
+			if item.Alias == "" && name != "" && !picksEveryColumn(item) && r.edits.Changes(namer) {
+				r.edits.Append(item.Range, " AS "+sqltext.QuoteName(name))
 			}
 		}
 	}

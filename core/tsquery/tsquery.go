@@ -50,6 +50,9 @@ type Decision struct {
 	Method Method
 	// Advice says in sentences what keeps a fenced statement off the fast path, and how to get back.
 	Advice string
+	// NeedsFreshPlan is set if the statement reads a time-series table. KWDB keeps a plan for the next run of the same
+	// text, and running it can spoil it: the second run then loses its condition on time. So no text may be sent twice.
+	NeedsFreshPlan bool
 	// HasComputedBounds says that SQL holds times that Database.Times gave, so that it is right only now.
 	HasComputedBounds bool
 }
@@ -94,7 +97,7 @@ func (r *rewriter) decision() Decision {
 	if !r.edits.Empty() {
 		r.method = max(r.method, Adjusted)
 	}
-	return Decision{SQL: r.edits.Text(r.statement.Range), Method: r.method, Advice: r.advice(), HasComputedBounds: len(r.computed) > 0}
+	return Decision{SQL: r.edits.Text(r.statement.Range), Method: r.method, Advice: r.advice(), NeedsFreshPlan: true, HasComputedBounds: len(r.computed) > 0}
 }
 
 // rewriter is the state of one decision.

@@ -48,13 +48,15 @@ type request struct {
 	// expectsExactText sends the read without asking for its column types. If one of them needs the
 	// binary format, the sink gets nothing and the read fails with errInexactText.
 	expectsExactText bool
+	needsFreshPlan   bool
 	// advice goes with its failure, if it is on the slow path.
 	advice string
 }
 
 func newRequest(vetted Vetted, params [][]byte) request {
 	read := vetted.read
-	return request{sql: read.Uncapped(), params: params, dialect: read.Dialect(), historical: read.Historical(), advice: vetted.Advice}
+	return request{sql: read.Uncapped(), params: params, dialect: read.Dialect(), historical: read.Historical(),
+		needsFreshPlan: vetted.NeedsFreshPlan, advice: vetted.Advice}
 }
 
 func (t *Tenant) read(ctx context.Context, read request, sink Sink) error {
@@ -81,6 +83,9 @@ func (t *Tenant) readOnce(ctx context.Context, read request, sink Sink) error {
 	defer c.watch(ctx, t.readPatience())()
 	if err := c.prepareTransaction(); err != nil {
 		return c.failure(ctx, err)
+	}
+	if read.needsFreshPlan {
+		read.sql = withFreshPlan(read.sql)
 	}
 	r := readExchange{request: read, conn: c, sink: c.mendingOffsets(sink)}
 	err = r.run()

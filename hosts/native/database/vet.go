@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"time"
@@ -36,11 +37,11 @@ func (t *Tenant) Vet(ctx context.Context, read sqltext.Read, params [][]byte) (V
 	outline := read.Outline()
 	v := vetting{
 		tenant: t, mayCompute: true, sharesNames: true,
-		query: func(own sqltext.Read) (Rows, error) { return t.collect(ctx, Vetted{read: own}, nil) },
+		query: func(own Vetted) (Rows, error) { return t.collect(ctx, own, nil) },
 		zone:  func() (*time.Location, error) { return t.Zone(ctx) },
 	}
-	if v.wasProvedLately(outline, params) {
-		return Vetted{read: read}, nil
+	if decision, ok := v.provedLately(outline, params); ok {
+		return Vetted{read, decision}, nil
 	}
 	decision, err := tsquery.Decide(outline, params, v.database())
 	if err != nil {
@@ -69,9 +70,8 @@ func (t *Tenant) preferSyntaxError(ctx context.Context, read sqltext.Read, cause
 // vetting is the facts for one decision, and the place where they are asked for.
 type vetting struct {
 	tenant *Tenant
-	// query runs a read as it is.
-	query func(sqltext.Read) (Rows, error)
-	zone  func() (*time.Location, error)
+	query  func(Vetted) (Rows, error)
+	zone   func() (*time.Location, error)
 	// mayCompute says that a bound on time may be asked for ahead of its statement.
 	mayCompute bool
 	// sharesNames says that a name means the same here as on the tenant's other connections.
@@ -88,9 +88,9 @@ func (v vetting) database() tsquery.Database {
 
 var errNotSeenLately = errors.New("the table has not been looked up lately")
 
-// wasProvedLately saves a burst of reads their lookups. A definition that is a moment old may only let a read go as
+// provedLately saves a burst of reads their lookups. A definition that is a moment old may only let a read go as
 // it is written: a rewrite names columns, and would miss one that has been added since.
-func (v vetting) wasProvedLately(outline *sqltext.Outline, params [][]byte) bool {
+func (v vetting) provedLately(outline *sqltext.Outline, params [][]byte) (tsquery.Decision, bool) {
 	db := v.database()
 	db.Times = nil
 	db.Table = func(path []string) (*schema.Table, error) {
@@ -100,15 +100,18 @@ func (v vetting) wasProvedLately(outline *sqltext.Outline, params [][]byte) bool
 		return nil, errNotSeenLately
 	}
 	decision, err := tsquery.Decide(outline, params, db)
-	return err == nil && decision.Method == tsquery.AsWritten
+	return decision, err == nil && decision.Method == tsquery.AsWritten
 }
 
-func (v vetting) rows(sql string) (Rows, error) {
-	read, err := sqltext.Checked(sql, sqltext.KWDB)
+// rows runs SQL that reads no reading, and so needs no vetting.
+func (v vetting) rows(sql string) (Rows, error) { return v.run(tsquery.Decision{SQL: sql}) }
+
+func (v vetting) run(decision tsquery.Decision) (Rows, error) {
+	read, err := sqltext.Checked(decision.SQL, sqltext.KWDB)
 	if err != nil {
 		return Rows{}, err
 	}
-	return v.query(read)
+	return v.query(Vetted{read, decision})
 }
 
 func (v vetting) times(sql string) ([]string, bool) {
@@ -120,7 +123,7 @@ func (v vetting) times(sql string) ([]string, bool) {
 	if err != nil {
 		return nil, false
 	}
-	found, err := v.rows(decision.SQL)
+	found, err := v.run(decision)
 	isOther := func(c result.Column) bool {
 		return !slices.Contains([]string{"timestamptz", "timestamp", "date"}, result.TypeName(c.OID))
 	}
@@ -132,21 +135,36 @@ func (v vetting) times(sql string) ([]string, bool) {
 
 // vetInScript decides how a statement of a script is sent. It asks on the script's own connection, just before the
 // statement's turn, so that it sees the tables, names and time zone that the earlier ones have left.
-func (t *Tenant) vetInScript(runner session, statement *sqltext.Statement, params [][]byte) (*sqltext.Statement, error) {
+func (t *Tenant) vetInScript(runner session, statement *sqltext.Statement, params [][]byte) (tsquery.Decision, error) {
 	outline := statement.Outline()
 	// A bound that cannot be computed would end a transaction, and a statement that is kept runs at another time.
 	isKept := statement.Verb == "prepare" || outline.Object == "view"
 	v := vetting{tenant: t, mayCompute: runner.isCommitted() && !isKept}
-	v.query = func(own sqltext.Read) (rows Rows, err error) {
-		_, err = runner.execute(own.Statement(), nil, &rows)
+	v.query = func(own Vetted) (rows Rows, err error) {
+		sent, err := asDecided(own.read.Statement(), own.Decision)
+		if err == nil {
+			_, err = runner.execute(sent, nil, &rows)
+		}
 		return rows, err
 	}
 	v.zone = func() (*time.Location, error) { return zoneFrom(v.rows(zoneSQL)) }
-	decision, err := tsquery.Decide(outline, params, v.database())
-	if err != nil || decision.Method == tsquery.AsWritten {
-		return statement, err
+	return tsquery.Decide(outline, params, v.database())
+}
+
+// asDecided is a statement of a script as it is sent.
+func asDecided(statement *sqltext.Statement, decision tsquery.Decision) (*sqltext.Statement, error) {
+	if !decision.NeedsFreshPlan {
+		return statement, nil
 	}
-	return statement.Rewritten(decision.SQL)
+	return statement.Rewritten(withFreshPlan(decision.SQL))
+}
+
+// withFreshPlan makes a text one that KWDB has not seen, so that it cannot take a plan from its cache. The comment
+// goes after the first token, as KWDB does not count those around a statement.
+func withFreshPlan(sql string) string {
+	tokens, _ := sqltext.Tokenize(sql, sqltext.KWDB) // it has been classified
+	_, end := tokens.Span(0)
+	return sql[:end] + " /* fresh plan " + rand.Text() + " */" + sql[end:]
 }
 
 // vettingFailure is failure for an error of vetInScript, of which a refusal says nothing about the connection.

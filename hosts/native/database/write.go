@@ -12,6 +12,7 @@ import (
 	"kwdb-mcp-server/core/parameter"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/tsquery"
 )
 
 // Written is what a script did.
@@ -61,13 +62,11 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	committed, counter := 0, rowCounter{dialect: script.Dialect}
 	sent, isRewritten := make([]string, len(script.Statements)), false
 	for i := range script.Statements {
-		statement := &script.Statements[i]
-		if script.Dialect == sqltext.KWDB {
-			if statement, err = c.prepareTurn(runner, script, i, params); err != nil {
-				return written, &WriteError{Cause: c.vettingFailure(ctx, err), Failed: i, Committed: committed, Total: len(script.Statements), Dialect: script.Dialect, Unsent: true}
-			}
+		statement, decision, err := c.prepareTurn(runner, script, i, params)
+		if err != nil {
+			return written, &WriteError{Cause: c.vettingFailure(ctx, err), Failed: i, Committed: committed, Total: len(script.Statements), Dialect: script.Dialect, Unsent: true}
 		}
-		sent[i], isRewritten = statement.Text, isRewritten || statement != &script.Statements[i]
+		sent[i], isRewritten = decision.SQL, isRewritten || decision.Method != tsquery.AsWritten
 		tag, err := runner.execute(statement, params, c.mendingOffsets(sink))
 		if isRefusedParameter(err) {
 			return written, err
@@ -91,14 +90,22 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 	return written, nil
 }
 
-// prepareTurn readies a connection to KWDB for a statement of a script, and gives the statement as it is to be sent.
-func (c *conn) prepareTurn(runner session, script sqltext.Script, turn int, params [][]byte) (*sqltext.Statement, error) {
-	if turn > 0 {
-		if err := c.stayUnvectorized(&script.Statements[turn-1]); err != nil {
-			return nil, err
-		}
+// prepareTurn readies the connection for a statement of a script, and gives the statement as it is to be sent.
+func (c *conn) prepareTurn(runner session, script sqltext.Script, turn int, params [][]byte) (_ *sqltext.Statement, decision tsquery.Decision, err error) {
+	statement := &script.Statements[turn]
+	if script.Dialect != sqltext.KWDB {
+		return statement, decision, nil
 	}
-	return c.tenant.vetInScript(runner, &script.Statements[turn], params)
+	if turn > 0 {
+		err = c.stayUnvectorized(&script.Statements[turn-1])
+	}
+	if err == nil {
+		decision, err = c.tenant.vetInScript(runner, statement, params)
+	}
+	if err == nil {
+		statement, err = asDecided(statement, decision)
+	}
+	return statement, decision, err
 }
 
 // acquireLive finds a dead connection before the write is on it, while trying again is still safe.

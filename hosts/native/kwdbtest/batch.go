@@ -12,7 +12,9 @@ const startupRequest = "Startup"
 
 var (
 	passwordLiteral = regexp.MustCompile(`(?i)(\bPASSWORD\s+)'(?:[^']|'')*'`)
-	ping            = regexp.MustCompile(`^(Sync|Query [\s;]*(--.*)?)$`)
+	// freshPlan is a comment that differs on every run.
+	freshPlan = regexp.MustCompile(` /\* fresh plan \w+ \*/`)
+	ping      = regexp.MustCompile(`^(Sync|Query [\s;]*(--.*)?)$`)
 )
 
 // batcher turns a connection's messages into batches: a readable line for each message up to a Sync or Query.
@@ -28,7 +30,7 @@ func newBatcher() *batcher {
 
 // add returns the batch that message ends, or nil.
 func (b *batcher) add(message pgproto3.FrontendMessage) []string {
-	line := passwordLiteral.ReplaceAllString(b.describe(message), "$1'***'")
+	line := passwordLiteral.ReplaceAllString(freshPlan.ReplaceAllString(b.describe(message), ""), "$1'***'")
 	b.lines = append(b.lines, strings.ToValidUTF8(line, "\uFFFD"))
 	switch message.(type) {
 	case *pgproto3.Sync, *pgproto3.Query:

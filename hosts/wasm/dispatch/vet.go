@@ -35,9 +35,10 @@ type TimesAnswer struct {
 }
 
 type vetted struct {
-	Method string `json:"method"`
-	Query  string `json:"query,omitempty"`
-	Advice string `json:"advice,omitempty"`
+	Method         string `json:"method"`
+	Query          string `json:"query,omitempty"`
+	Advice         string `json:"advice,omitempty"`
+	NeedsFreshPlan bool   `json:"needs_fresh_plan,omitempty"`
 	// WantedTimes are queries whose answers would give a faster statement.
 	WantedTimes []string `json:"wanted_times,omitempty"`
 }
@@ -67,6 +68,7 @@ func (v *Vet) run() ([]byte, error) {
 		},
 	})
 	answer.Method, answer.Query, answer.Advice = decision.Method.String(), decision.SQL, decision.Advice
+	answer.NeedsFreshPlan = decision.NeedsFreshPlan
 	if refusal, refused := errors.AsType[tsquery.Refusal](err); refused {
 		answer.Method, answer.Advice = "refused", string(refusal)
 	} else if err != nil {
