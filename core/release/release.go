@@ -87,7 +87,7 @@ const (
 	WholeTotals
 	// OrderedByAnyTime: first() and last() take the time to go by as a second argument, over any rows.
 	OrderedByAnyTime
-	// SoundReadingOrder: first() is right after late readings, and lastts() in a column finer than a millisecond.
+	// SoundReadingOrder: first() and last() are right after late readings, and lastts() in a column finer than a millisecond.
 	SoundReadingOrder
 	// SoundBuckets: an aggregate by time_bucket takes in no reading from outside its range of time.
 	SoundBuckets

@@ -91,7 +91,7 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 		return aggregate{call: c}, true
 	}
 	column, ok := s.column(c.arguments)
-	needsReadingOrder := strings.HasPrefix(c.name, "first") || strings.HasSuffix(c.name, "ts")
+	needsReadingOrder := slices.Contains(orderedAggregates, c.name) && c.name != "last_row"
 	if !ok || column.Tag && c.name != "last_row" || needsReadingOrder && !s.db.Release.Has(release.SoundReadingOrder) {
 		return aggregate{}, false
 	}

@@ -15,6 +15,9 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 	if len(calls) == 0 {
 		return nil
 	}
+	if sortsByOneOfSeveralFills(block) {
+		return Refusal("beside a second interpolate(), KWDB sorts by the wrong one. Order by the bucket, or keep only the interpolate() to sort by")
+	}
 	if block.Place == sqltext.InFrom {
 		if err := r.fenceFilledRows(block); err != nil {
 			return err
@@ -64,4 +67,14 @@ func (r *rewriter) fenceFilledRows(block *sqltext.Select) error {
 		return "SELECT " + strings.Join(outputs, ", ") + " FROM (" + r.edits.Text(block.Range) + ") WITH ORDINALITY AS filled (" + strings.Join(places, ", ") + ", place)"
 	})
 	return nil
+}
+
+func sortsByOneOfSeveralFills(block *sqltext.Select) bool {
+	isFill := func(function string) bool { return function == "interpolate" }
+	fills := slices.DeleteFunc(callsOf(block), func(c call) bool { return !isFill(c.name) })
+	areSeveral := slices.ContainsFunc(fills, func(c call) bool { return !c.SameAs(fills[0].Range) })
+	return areSeveral && slices.ContainsFunc(block.OrderBy.List(), func(key sqltext.Range) bool {
+		item := outputMeant(block, key.SortKey())
+		return key.Calls(isFill) || item != nil && item.Calls(isFill)
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -119,8 +118,6 @@ func (m *summary) readCalls() bool {
 		}
 		ignoresRepeats := c.name == "min" || c.name == "max" || c.arguments.Begins("distinct")
 		switch {
-		case c.name == "last" && !m.db.Release.Has(release.SoundReadingOrder): // its parts are put in order by lastts()
-			return false
 		case isProved:
 			m.aggregates, isGrouped = append(m.aggregates, a), true
 		case c.isAggregate() && ignoresRepeats:

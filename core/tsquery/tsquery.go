@@ -164,6 +164,7 @@ func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
 		return nil
 	}
 	r.mendShifts(block)
+	r.mendTupleLookups(block.Where)
 	err := cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block))
 	r.mendFloat4Comparisons(block) // last, as its casts go around what the others wrote
 	return err
