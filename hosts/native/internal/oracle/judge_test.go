@@ -52,9 +52,9 @@ var kwdbOnlyPattern = regexp.MustCompile(`\b((first|last)(_row)?(_?ts)?|twa|elap
 
 // hazardPattern finds the queries that are known to take a node down.
 var hazardPattern = regexp.MustCompile(strings.Join([]string{
-	`\b(ts|k_timestamp|recorded_at) (= [^rta]|IN \()`,       // with one instant, the planner may spin until the node is restarted
-	`lastts\((\w+\.)?(dev|site|code|port|model)\b`,          // lastts() of a tag may crash it
-	`time_bucket\(.*>= \(SELECT|>= \(SELECT.*time_bucket\(`, // and so may buckets with a subquery for a bound
+	`\b(ts|k_timestamp|recorded_at) (= [^rta]|IN \(|IS NULL)`, // with one instant, the planner may spin until the node is restarted
+	`lastts\((\w+\.)?(dev|site|code|port|model)\b`,            // lastts() of a tag may crash it
+	`time_bucket\(.*>= \(SELECT|>= \(SELECT.*time_bucket\(`,   // and so may buckets with a subquery for a bound
 	`diff\(.* GROUP BY`, // groups over diff() may crash 2.2
 }, "|"))
 
@@ -128,9 +128,9 @@ func (j *judge) decide(ctx context.Context, t trial, s statement, want truth) (v
 			v.reason = ""
 		}
 	}
-	// KWDB plans what it describes, so it may spin on a query that the server has kept from it.
-	if v.reason == "" && !v.wentAsWritten() && !s.hasStar && !hazardPattern.MatchString(s.sql) {
-		original, rejected := j.kwdb.describe(ctx, t.zone, s.sql)
+	// KWDB plans what it describes, and may spin on a query that the server has kept from it. Under LIMIT 0 it plans nothing.
+	if v.reason == "" && !v.wentAsWritten() && !s.hasStar {
+		original, rejected := j.kwdb.describe(ctx, t.zone, "WITH named AS ("+s.sql+") SELECT * FROM named LIMIT 0")
 		if pgconn.Timeout(rejected) {
 			return v, fmt.Errorf("KWDB hangs, and may need a restart, as it describes: %s", s.sql)
 		}
