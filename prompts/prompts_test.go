@@ -53,7 +53,7 @@ func TestSizes(t *testing.T) {
 func TestOnlyRealToolsAreNamed(t *testing.T) {
 	tools := strings.Fields(`read-query write-query query-metrics query-slow-sql describe-schema search-guides
 		explain-query check-health find-gaps plot-query export-query query-history check-storage find-anomalies import-file undo-write backup-database`)
-	others := strings.Fields("kwbase-sql-slow start-single-replica")
+	others := strings.Fields("kwbase-sql-slow start-single-replica behind-the-fence")
 	hyphenated := regexp.MustCompile("`([a-z]+(?:-[a-z]+)+)`")
 	for _, guide := range append(All(), Guide{Name: "instructions", Text: Instructions()}) {
 		named := 0

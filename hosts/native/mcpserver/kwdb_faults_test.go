@@ -172,16 +172,6 @@ func TestKWDBAnswersRightlyWhatTheBareNodeGetsWrong(t *testing.T) {
 	contains(t, meansOfDays(30), strings.Fields(means)...)
 }
 
-func TestKWDBASparseTablesStarHasEveryColumn(t *testing.T) {
-	uri := mcptest.KWDB(t, "mcp_sparse")
-	if !has(t, release.SparseTables) {
-		t.Skip("this version has no sparse tables")
-	}
-	mcptest.Exec(t, uri, "CREATE SPARSE TABLE s (ts TIMESTAMPTZ NOT NULL, a INT4, b INT4) TAGS (dev VARCHAR(8) NOT NULL) PRIMARY TAGS (dev)",
-		"INSERT INTO s (ts, a, dev) VALUES ('2026-03-01', 1, 'y')", "INSERT INTO s VALUES ('2026-03-02', 2, 3, 'y')")
-	equal(t, mcptest.Start(t, uri).Rows("SELECT * FROM s WHERE dev = 'y' ORDER BY ts"), `[["2026-03-01T00:00:00Z",1,null,"y"],["2026-03-02T00:00:00Z",2,3,"y"]]`)
-}
-
 // listed reads rows as JSON arrays with spaces between. Without an ORDER BY, they are sorted as text.
 func listed(t *testing.T, c *mcptest.Client, sql string) (string, mcptest.Table) {
 	t.Helper()

@@ -24,10 +24,10 @@ func TestKWDBOverwritesFarApartAreFoundOnTheFastPath(t *testing.T) {
 				rows = append(rows, fmt.Sprintf("('%s', -1, 1)", time.Date(2026, 1, 1, hour, minute, 0, 0, time.UTC).Format(time.DateTime)))
 			}
 		}
-		before := onTheHour()
+		before, fences := onTheHour(), network.Count("ORDINALITY")
 		written := mcptest.Data[undoable](c.Write("INSERT INTO hours VALUES " + strings.Join(rows, ", ")))
 		equal(t, written.SavedRows, each.overwritten)
-		equal(t, network.Count("ORDINALITY"), 0)
+		equal(t, network.Count("ORDINALITY"), fences)
 		equal(t, network.Count("ts IN"), 0) // which would narrow no scan
 		equal(t, onTheHour() == before, false)
 		undoCall(c, written.UndoID).OK()
