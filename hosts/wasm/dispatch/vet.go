@@ -70,7 +70,7 @@ func (v *Vet) run() ([]byte, error) {
 	answer.Method, answer.Query, answer.Advice = decision.Method.String(), decision.SQL, decision.Advice
 	answer.NeedsFreshPlan = decision.NeedsFreshPlan
 	if refusal, refused := errors.AsType[tsquery.Refusal](err); refused {
-		answer.Method, answer.Advice = "refused", string(refusal)
+		answer.Method, answer.Query, answer.Advice = "refused", "", string(refusal)
 	} else if err != nil {
 		return nil, err
 	}
