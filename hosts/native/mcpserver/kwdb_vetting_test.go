@@ -2,6 +2,7 @@ package mcpserver_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,7 +78,9 @@ func TestKWDBARewriteIsShown(t *testing.T) {
 	equal(t, c.Read(provedRead).Table().Metadata.Query, provedRead)
 	sent := c.Read(fencedRead).Table().Metadata.Query
 	contains(t, sent, "WITH ORDINALITY")
-	equal(t, [2]int{network.Count(sent), network.Count(fencedRead)}, [2]int{1, 0})
+	// On the wire, a comment follows the first word.
+	onWire := func(sql string) int { return network.Count(strings.TrimPrefix(sql, "SELECT")) }
+	equal(t, [2]int{onWire(sent), onWire(fencedRead)}, [2]int{1, 0})
 
 	isFenced := func(e explained) bool { return slices.Contains(e.rules(), "behind-the-fence") }
 	proved, fenced := explain(c, provedRead), explain(c, fencedRead)
