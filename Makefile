@@ -57,8 +57,8 @@ test: postgres pgbouncer ## Test on a throw-away PostgreSQL and KWDB recordings;
 	go test $(if $(filter 1,$(RACE)),-race) -timeout 40m ./...
 
 test-e2e: postgres ## Test the console in Chromium, and the server with outside clients (needs Node.js 22.19 or later)
-	cd hosts/native/e2e && npm ci --ignore-scripts
-	go test -tags e2e -count=1 -p 1 -timeout 20m ./hosts/ws/e2e/... ./hosts/native/e2e/...
+	cd hosts/native/internal/e2e && npm ci --ignore-scripts
+	go test -tags e2e -count=1 -p 1 -timeout 20m ./hosts/ws/e2e/... ./hosts/native/internal/e2e/...
 
 test-kwdb: pgbouncer ## Test on the node at KWDB_URL (admin API: KWDB_ADMIN_URL, or its port 8080); RECORD=1 renews the recordings
 	@test -n "$$RAW_KWDB_URL" || { echo "Name a node: make test-kwdb KWDB_URL='postgresql://root@localhost:26257/defaultdb'" >&2; exit 1; }
@@ -69,7 +69,7 @@ fuzz: ## Run each fuzzer for FUZZTIME
 		echo $$fuzzer; go test -run '^$$' -fuzz "^$$fuzzer\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $$package; done; done
 
 bench: $(if $(value KWDB_URL),,postgres) build ## Time the server beside a bare handler and PEERS="--peer 'name=command {url}'", on PostgreSQL or at KWDB_URL
-	@go build -o bin/ ./hosts/native/bench ./hosts/native/bench/floor
+	@go build -o bin/ ./hosts/native/internal/bench ./hosts/native/internal/bench/floor
 	@KWDB_URL="$$RAW_KWDB_URL" bin/bench $(PEERS)
 
 docs: ## Write docs/tools.md and docs/configuration.md's flag table from the definitions

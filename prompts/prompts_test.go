@@ -23,7 +23,7 @@ func TestGuides(t *testing.T) {
 		}
 	}
 	for _, sheet := range []string{"read", "write"} {
-		if _, listed := byName[sheet]; listed || !strings.Contains(byName["syntax_guide"].Text, Sheet(sheet)) {
+		if _, listed := byName[sheet]; listed || !strings.Contains(byName["syntax_guide"].Text, sheetText(sheet)) {
 			t.Errorf("the %s sheet should be in syntax_guide, and not a prompt", sheet)
 		}
 	}
@@ -113,4 +113,10 @@ func TestSearchCounts(t *testing.T) {
 			t.Errorf("Search(%q, %d) gave %d sections, want %d", c.query, c.most, len(found), c.want)
 		}
 	}
+}
+
+// sheetText is a file of sheets/ as a guide shows it.
+func sheetText(name string) string {
+	text, _ := cutKeywords(read(files, "sheets/"+name+".md"))
+	return text
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"kwdb-mcp-server/core/internal/cell"
 	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
 )
@@ -31,7 +30,7 @@ type Query struct {
 	byKey         map[string]*device
 	devices       []*device
 	rows, untimed int
-	cells         cell.Reader
+	cells         result.CellReader
 	key           []byte
 	err           error
 }
@@ -55,23 +54,23 @@ func (q *Query) chooseColumns() error {
 	if typed := strings.TrimSpace(q.request.TimeColumn); typed != "" {
 		named = []string{typed}
 	}
-	times, err := q.find("time_column", named, cell.Timestamp, cell.Date)
+	times, err := q.find("time_column", named, result.TimestampCell, result.DateCell)
 	if err != nil {
 		return err
 	}
 	if len(times) == 0 {
-		return fmt.Errorf("the query has no timestamp or date among %s; select one", cell.List(q.columns))
+		return fmt.Errorf("the query has no timestamp or date among %s; select one", result.ListColumns(q.columns))
 	}
 	q.time = times[0]
 	if err := q.chooseDevice(); err != nil {
 		return err
 	}
-	if q.values, err = q.find("columns", q.request.Columns, cell.Number); err != nil {
+	if q.values, err = q.find("columns", q.request.Columns, result.NumberCell); err != nil {
 		return err
 	}
 	switch q.values = slices.DeleteFunc(q.values, func(i int) bool { return slices.Contains(q.device, i) }); {
 	case len(q.values) == 0:
-		return fmt.Errorf("there is no numeric column to judge among %s; select one, or cast with ::FLOAT8", cell.List(q.columns))
+		return fmt.Errorf("there is no numeric column to judge among %s; select one, or cast with ::FLOAT8", result.ListColumns(q.columns))
 	case len(q.values) > maxColumns:
 		return errTooManyColumns
 	}
@@ -80,13 +79,13 @@ func (q *Query) chooseColumns() error {
 
 func (q *Query) chooseDevice() (err error) {
 	if len(q.request.DeviceColumns) > 0 {
-		q.device, err = q.find("device_columns", q.request.DeviceColumns, cell.Other, cell.Number, cell.Date)
+		q.device, err = q.find("device_columns", q.request.DeviceColumns, result.OtherCell, result.NumberCell, result.DateCell)
 		return err
 	}
-	texts, _ := q.find("", nil, cell.Other)
+	texts, _ := q.find("", nil, result.OtherCell)
 	texts = slices.DeleteFunc(texts, func(i int) bool { return result.TypeName(q.columns[i].OID) == "bool" })
 	if len(texts) > 1 && q.request.DeviceColumns == nil {
-		return fmt.Errorf("several of %s could name the device; give device_columns", cell.List(q.columns))
+		return fmt.Errorf("several of %s could name the device; give device_columns", result.ListColumns(q.columns))
 	}
 	if len(texts) == 1 {
 		q.device = texts
@@ -95,18 +94,18 @@ func (q *Query) chooseDevice() (err error) {
 }
 
 // find gives the columns that an argument names, or with no names all those of the kinds.
-func (q *Query) find(argument string, typed []string, kinds ...cell.Kind) (found []int, err error) {
+func (q *Query) find(argument string, typed []string, kinds ...result.CellKind) (found []int, err error) {
 	for _, name := range typed {
-		at := cell.FindName(q.names, name)
-		if at < 0 || !slices.Contains(kinds, cell.KindOf(q.columns[at])) {
-			return nil, fmt.Errorf("%s: the query has no column %.80q of a fitting type; it has %s", argument, name, cell.List(q.columns))
+		at := result.FindColumn(q.names, name)
+		if at < 0 || !slices.Contains(kinds, result.CellKindOf(q.columns[at])) {
+			return nil, fmt.Errorf("%s: the query has no column %.80q of a fitting type; it has %s", argument, name, result.ListColumns(q.columns))
 		}
 		if !slices.Contains(found, at) {
 			found = append(found, at)
 		}
 	}
 	for i, column := range q.columns {
-		if len(typed) == 0 && slices.Contains(kinds, cell.KindOf(column)) {
+		if len(typed) == 0 && slices.Contains(kinds, result.CellKindOf(column)) {
 			found = append(found, i)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"kwdb-mcp-server/core/internal/cell"
 	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
 )
@@ -18,7 +17,7 @@ type deviceStream struct {
 	search  *search
 	columns []result.Column
 	current device
-	cells   cell.Reader
+	cells   result.CellReader
 }
 
 func (s *deviceStream) Begin(columns []result.Column) {

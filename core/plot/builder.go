@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 
-	"kwdb-mcp-server/core/internal/cell"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -38,7 +37,7 @@ type Builder struct {
 	span   Range
 	// rowsWithoutX counts the rows that have no x.
 	rows, rowsWithoutX int
-	cells              cell.Reader
+	cells              result.CellReader
 	err                error
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"kwdb-mcp-server/core/internal/cell"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -20,7 +19,7 @@ type roles struct {
 }
 
 func scaleOf(c result.Column) Scale {
-	return [...]Scale{cell.Other: Labels, cell.Number: Numbers, cell.Timestamp: Times, cell.Date: Dates}[cell.KindOf(c)]
+	return [...]Scale{result.OtherCell: Labels, result.NumberCell: Numbers, result.TimestampCell: Times, result.DateCell: Dates}[result.CellKindOf(c)]
 }
 
 // chooseRoles takes for x the request's column, or the first time column, or the first that leaves a number to draw.
@@ -28,13 +27,13 @@ func scaleOf(c result.Column) Scale {
 func chooseRoles(columns []result.Column, request Request) (roles, error) {
 	r := roles{names: result.UniqueNames(withCutNames(columns)), x: none, group: none}
 	if request.X != "" {
-		if r.x = cell.FindName(result.UniqueNames(columns), request.X); r.x == none {
-			return r, fmt.Errorf("x: the query has no column %q; it must be one of %s", result.Cut(request.X, maxEchoBytes), cell.List(columns))
+		if r.x = result.FindColumn(result.UniqueNames(columns), request.X); r.x == none {
+			return r, fmt.Errorf("x: the query has no column %q; it must be one of %s", result.Cut(request.X, maxEchoBytes), result.ListColumns(columns))
 		}
 	}
 	if seriesBy := request.SeriesBy; seriesBy != "" {
-		if r.group = cell.FindName(result.UniqueNames(columns), seriesBy); r.group == none {
-			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, maxEchoBytes), cell.List(columns))
+		if r.group = result.FindColumn(result.UniqueNames(columns), seriesBy); r.group == none {
+			return r, fmt.Errorf("series_by: the query has no column %q; it must be one of %s", result.Cut(seriesBy, maxEchoBytes), result.ListColumns(columns))
 		}
 	}
 	free := func(scales ...Scale) (found []int) {
@@ -49,7 +48,7 @@ func chooseRoles(columns []result.Column, request Request) (roles, error) {
 	switch {
 	case len(numbers) == 0:
 		return r, fmt.Errorf("there is no numeric column to draw among %s; select one, count with count(*) and GROUP BY, "+
-			"or cast with ::FLOAT8", cell.List(columns))
+			"or cast with ::FLOAT8", result.ListColumns(columns))
 	case r.x != none:
 	case len(times) > 0:
 		r.x = times[0]

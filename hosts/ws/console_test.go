@@ -12,8 +12,8 @@ import (
 	"github.com/gorilla/websocket"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/history"
-	"kwdb-mcp-server/hosts/native/mcptest"
 	"kwdb-mcp-server/hosts/native/transport"
 	"kwdb-mcp-server/hosts/wasm"
 	"kwdb-mcp-server/hosts/wasm/wasmtest"

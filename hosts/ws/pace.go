@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/limits"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const (
@@ -34,7 +34,7 @@ func (p *pace) wait(ctx context.Context, err error) {
 
 // isTooFast knows a gateway's 429, and the server's own refusal, which comes as a tool's text.
 func isTooFast(err error) bool {
-	return err != nil && (stateOf(err) == stateThrottled || strings.Contains(err.Error(), limits.ErrTooFast.Error()+": too many calls"))
+	return err != nil && (stateOf(err) == stateThrottled || strings.Contains(err.Error(), caller.ErrTooFast.Error()))
 }
 
 func pause(ctx context.Context, d time.Duration) {

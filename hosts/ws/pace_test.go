@@ -8,14 +8,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/limits"
+	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/remote"
 )
 
 func TestARefusalSlowsThePollingForAWhile(t *testing.T) {
-	limit := limits.New(1)
-	_ = limit.Enter("caller", "", time.Now())
-	asText := errors.New("History query failed: refused: " + limit.Enter("caller", "", time.Now()).Error())
+	asText := errors.New("History query failed: refused: " + caller.ErrTooFast.Error() + "; try again in 1.0 s")
 	for _, refusal := range []error{asText, &remote.StatusError{Code: http.StatusTooManyRequests}} {
 		synctest.Test(t, func(t *testing.T) {
 			p := pace{usual: historyInterval}

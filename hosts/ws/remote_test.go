@@ -15,16 +15,15 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/access"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 	"kwdb-mcp-server/hosts/native/transport"
 	"kwdb-mcp-server/hosts/wasm"
 	"kwdb-mcp-server/hosts/wasm/wasmtest"
 	"kwdb-mcp-server/hosts/ws"
 )
 
-var guarded = transport.HTTPOptions{Access: access.Options{AuthToken: "to-write", ReadToken: "to-read"}}
+var guarded = transport.HTTPOptions{Access: transport.AccessOptions{AuthToken: "to-write", ReadToken: "to-read"}}
 
 func startWithToken(t *testing.T, serverURL, token string) string {
 	var err error
@@ -157,7 +156,7 @@ func TestTheStatusNamesWhatIsWrong(t *testing.T) {
 	p := open(t, startWithToken(t, g.URL, "to-write"))
 	p.untilText(`"state":"connected"`)
 
-	g.leadTo(t, mcptest.ServeHTTP(t, "", transport.HTTPOptions{Access: access.Options{AuthToken: "another"}}))
+	g.leadTo(t, mcptest.ServeHTTP(t, "", transport.HTTPOptions{Access: transport.AccessOptions{AuthToken: "another"}}))
 	p.untilText(`"state":"unauthorized"`, "401", "--header")
 	g.answerWith(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no upstream", http.StatusBadGateway) })
 	p.untilText(`"state":"failing"`, "502", "no upstream")

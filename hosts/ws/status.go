@@ -13,7 +13,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/remote"
 )
 
@@ -60,7 +60,7 @@ type databaseInfo struct {
 
 // mayAppear is false for a server that was given no database, which only a restart can change.
 func (d *databaseInfo) mayAppear() bool {
-	return d == nil || d.Version.Full == "" && !strings.Contains(d.Notice, database.ErrNoTenant.Error())
+	return d == nil || d.Version.Full == "" && !strings.Contains(d.Notice, caller.ErrNoTenant.Error())
 }
 
 // statusFeed is the status that a page was last sent.

@@ -15,7 +15,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/transport"
 )
@@ -68,7 +67,7 @@ func (c *Config) Definitions() []Definition {
 		textFlag("oidc-audience", &c.HTTP.Access.Audience, "audience that those tokens must name"),
 		textFlag("oidc-read-scope", &c.HTTP.Access.ReadScope, "scope that may read; with no read scope or role, any valid token may"),
 		textFlag("oidc-read-role", &c.HTTP.Access.ReadRole, "role that may read"),
-		textFlag("oidc-write-scope", &c.HTTP.Access.WriteScope, "scope that may read and write; with no write scope or role, "+access.WriteScope),
+		textFlag("oidc-write-scope", &c.HTTP.Access.WriteScope, "scope that may read and write; with no write scope or role, "+transport.WriteScope),
 		textFlag("oidc-write-role", &c.HTTP.Access.WriteRole, "role that may read and write"),
 		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
 		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name"),

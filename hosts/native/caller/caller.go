@@ -1,5 +1,6 @@
-// Package caller carries who is asking, and about which database, from a transport to the tools.
-// It travels in the context because mcp-go gives no headers to completions or to custom transports.
+// Package caller is all that a request's context carries from a transport to the tools: who asks and about which
+// database, where they can fetch files, and whether their answer got out. It travels in the context because mcp-go
+// gives no headers to completions or to custom transports.
 package caller
 
 import "context"

@@ -1,4 +1,5 @@
-// Package history remembers recent tool calls, and can append every call to an audit file.
+// Package history keeps account of finished calls: the recent ones in memory, every one in an audit file, and their
+// numbers as Prometheus metrics.
 package history
 
 import (

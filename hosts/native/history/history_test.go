@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/history"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 func TestLogKeepsTheLastThousandInBoundedBytes(t *testing.T) {

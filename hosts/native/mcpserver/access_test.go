@@ -14,13 +14,12 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/hosts/native/access"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 	"kwdb-mcp-server/hosts/native/transport"
 )
 
-var twoTokens = access.Options{AuthToken: "Bearer token-to-write\n", ReadToken: "token-to-read"}
+var twoTokens = transport.AccessOptions{AuthToken: "Bearer token-to-write\n", ReadToken: "token-to-read"}
 
 func bearing(token string) mcptest.ClientOptions {
 	return mcptest.ClientOptions{Headers: map[string]string{"Authorization": "Bearer " + token}}
@@ -132,7 +131,7 @@ func TestClientsAreToldToAskOnlyForReading(t *testing.T) {
 	contains(t, metadata, `"resource":"`+url+`"`, `"authorization_servers":["`+issuer.URL+`"]`)
 	lacks(t, challenge+metadata, "scope")
 
-	url = serveOIDC(t, issuer, transport.HTTPOptions{Access: access.Options{ReadScope: "api://id/kwdb.read", WriteScope: "api://id/kwdb.write"}})
+	url = serveOIDC(t, issuer, transport.HTTPOptions{Access: transport.AccessOptions{ReadScope: "api://id/kwdb.read", WriteScope: "api://id/kwdb.write"}})
 	contains(t, fetch(t, http.MethodPost, url, ping), "401", `scope="api://id/kwdb.read"`)
 	contains(t, fetch(t, http.MethodGet, metadataURL(url), ""), `"scopes_supported":["api://id/kwdb.read"]`)
 	contains(t, postWith(t, issuer.Token(`"scp":"profile"`), url, ping), "403", `error="insufficient_scope", scope="api://id/kwdb.read"`)
@@ -167,7 +166,7 @@ func TestAWriteWithoutItsScopeAsksForAWiderToken(t *testing.T) {
 func TestNoWiderTokenIsAskedForWhereNoneWouldHelp(t *testing.T) {
 	issuer := mcptest.NewIssuer(t)
 	for reason, url := range map[string]string{
-		"this token is read-only":  serveOIDC(t, issuer, transport.HTTPOptions{Access: access.Options{WriteRole: "writer"}}),
+		"this token is read-only":  serveOIDC(t, issuer, transport.HTTPOptions{Access: transport.AccessOptions{WriteRole: "writer"}}),
 		"this server is read-only": serveOIDC(t, issuer, transport.HTTPOptions{}, func(o *mcpserver.Options) { o.ReadOnly = true }),
 	} {
 		reader := mcptest.Connect(t, url, bearing(issuer.Token(`"scope":"openid"`)))
@@ -193,7 +192,7 @@ func TestAnIssuerThatIsDownIsNoVerdictOnTheToken(t *testing.T) {
 
 func TestAnIssuerThatDiffersByItsTrailingSlashIsExplained(t *testing.T) {
 	issuer := mcptest.NewIssuer(t)
-	url := serveOIDC(t, issuer, transport.HTTPOptions{Access: access.Options{Issuer: issuer.URL + "/"}})
+	url := serveOIDC(t, issuer, transport.HTTPOptions{Access: transport.AccessOptions{Issuer: issuer.URL + "/"}})
 	reply := postWith(t, issuer.Token(`"scope":""`), url, ping)
 	contains(t, reply, "503", `--oidc-issuer is "`+issuer.URL+`/"`, `calls itself "`+issuer.URL+`"`, "trailing slash")
 	lacks(t, reply, "Retry-After")

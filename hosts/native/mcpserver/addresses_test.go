@@ -14,11 +14,11 @@ import (
 	"sync"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/admintest"
+	"kwdb-mcp-server/hosts/internal/testkit/admintest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/egress"
+	"kwdb-mcp-server/hosts/native/internal/egress"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 // fakeNetwork connects to nothing but the loopback addresses in routes.

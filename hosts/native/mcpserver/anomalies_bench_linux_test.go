@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // BenchmarkNAB scores find-anomalies, with its defaults, on the series of the Numenta Anomaly Benchmark that

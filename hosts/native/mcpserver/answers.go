@@ -11,8 +11,8 @@ import (
 
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/chart"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/chart"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // envelopeResult gives one envelope both as structured content and as text.

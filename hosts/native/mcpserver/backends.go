@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/admin"
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/catalog"
-	"kwdb-mcp-server/hosts/native/database"
-	"kwdb-mcp-server/hosts/native/diagnostics"
+	"kwdb-mcp-server/hosts/native/internal/admin"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
+	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/diagnose"
 )
 
 func (s *Server) tenant(ctx context.Context) (*database.Tenant, error) {
@@ -31,10 +31,10 @@ const engineTimeout = 2 * time.Second
 func (s *Server) admin(ctx context.Context) (*admin.Client, error) {
 	header := caller.From(ctx).AdminURL
 	tenant, err := s.tenant(ctx)
-	if s.admins.Named(header) && (err == nil || errors.Is(err, database.ErrNoTenant)) {
+	if s.admins.Named(header) && (err == nil || errors.Is(err, caller.ErrNoTenant)) {
 		return s.admins.For(tenant, header)
 	} else if err != nil {
 		return nil, err
 	}
-	return diagnostics.AdminOf(ctx, s.admins, tenant, header)
+	return diagnose.AdminOf(ctx, s.admins, tenant, header)
 }

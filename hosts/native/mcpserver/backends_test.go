@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/admintest"
+	"kwdb-mcp-server/hosts/internal/testkit/admintest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 func TestTheAdminAPIPassesOverAHostThatFailsAndTakesItBack(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 func withBudget(bytes int) mcptest.Option {

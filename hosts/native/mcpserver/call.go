@@ -10,7 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/internal/delivery"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 // statementArgument is the name under which every tool takes its SQL.
@@ -20,7 +20,7 @@ const statementArgument = "sql"
 type call struct {
 	request  *mcp.CallToolRequest
 	tool     *tool
-	exchange *delivery.Exchange
+	exchange *caller.Exchange
 	given    map[string]json.RawMessage
 	// malformed says that the arguments are not a JSON object.
 	malformed bool
@@ -45,7 +45,7 @@ type call struct {
 }
 
 func newCall(ctx context.Context, t *tool, request *mcp.CallToolRequest) *call {
-	c := &call{request: request, tool: t, exchange: delivery.From(ctx), started: time.Now()}
+	c := &call{request: request, tool: t, exchange: caller.ExchangeFrom(ctx), started: time.Now()}
 	raw := request.Params.RawArguments
 	c.malformed = len(raw) > 0 && json.Unmarshal(raw, &c.given) != nil
 	if t.takesStatement() {

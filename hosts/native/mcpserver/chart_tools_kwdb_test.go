@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestKWDBZoomGivesEachRowsOwnText(t *testing.T) {

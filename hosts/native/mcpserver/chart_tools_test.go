@@ -3,8 +3,8 @@ package mcpserver_test
 import (
 	"testing"
 
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 func TestAZoomOnlyReads(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // checkedRead is the gate that every caller's SQL passes on its way to the read path.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestKWDBAnInsertAfterAddColumnKeepsEachValueInItsPlace(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // comparison is two reads, each run once to its end.

@@ -14,8 +14,8 @@ import (
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/confirm"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/admission"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // Confirm says what becomes of a dangerous write.
@@ -70,7 +70,7 @@ func (s *Server) ask(ctx context.Context, c *call, tenant *database.Tenant, deta
 		return server.NewInputRequestBuilder(state).Elicit(questionID, question).ToolResult(), nil
 	}
 	// mcp-go would ask an older client for us, but would wait for ever.
-	waiting, cancel := context.WithTimeout(ctx, confirm.Lifetime)
+	waiting, cancel := context.WithTimeout(ctx, admission.AnswerLifetime)
 	defer cancel()
 	answer, err := s.MCP.RequestElicitation(waiting, mcp.ElicitationRequest{Params: question})
 	switch {

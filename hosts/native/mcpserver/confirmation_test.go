@@ -8,9 +8,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 func confirming(mode mcpserver.Confirm) mcptest.Option {

@@ -14,7 +14,6 @@ import (
 
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/history"
-	"kwdb-mcp-server/hosts/native/internal/delivery"
 )
 
 // unreachable is a tenant for calls that end before they connect.
@@ -155,7 +154,7 @@ func TestAnyWritingToolKeepsALostOutcomeForItsCallerAlone(t *testing.T) {
 		{owner, "write", false, false}, {caller.Caller{Name: "owner", Address: "192.0.2.2"}, "write", true, false}, {owner, "write", true, true},
 	} {
 		before := ran
-		ctx, exchange := delivery.Begin(caller.With(t.Context(), c.who), t.Context())
+		ctx, exchange := caller.BeginExchange(caller.With(t.Context(), c.who), t.Context())
 		s.MCP.HandleMessage(ctx, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"added-later","arguments":{"step":%q}}}`, i, c.step))
 		exchange.End(func() bool { return c.delivered })
 		if (ran > before) != c.runs {

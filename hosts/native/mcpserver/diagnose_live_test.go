@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/slowsql"
-	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // plantReadings fills table(ts, kw, unit) with a reading a minute for each unit, from 2026-01-01 on.

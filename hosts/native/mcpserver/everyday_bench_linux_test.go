@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 const oneDevicesDay = "SELECT ts, kw FROM %s WHERE meter = 7 AND ts >= '2026-03-24' AND ts < '2026-03-25' ORDER BY ts"

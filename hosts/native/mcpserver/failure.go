@@ -9,7 +9,8 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // maxFailurePart bounds each part of an error's text: a database quotes values and statements whole.
@@ -27,8 +28,8 @@ func (e timeoutError) Error() string {
 
 // failureText renders err for the model: what went wrong, what took effect, and what to do next.
 func (s *Server) failureText(ctx context.Context, c *call, err error) string {
-	if errors.Is(err, database.ErrNoTenant) {
-		return database.ErrNoTenant.Error()
+	if errors.Is(err, caller.ErrNoTenant) {
+		return caller.ErrNoTenant.Error()
 	}
 	lines := describeMasked(err, c.maskMessage)
 	if refusal, ok := database.Refusal(err); ok {

@@ -13,7 +13,7 @@ import (
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/catalog"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // BenchmarkImport loads a CSV into PostgreSQL through the real binary, in turns with psql's \copy.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // writeReadings writes readings.csv, of 100 meters that report every minute.

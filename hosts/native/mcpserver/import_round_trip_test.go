@@ -3,7 +3,7 @@ package mcpserver_test
 import (
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // checkRoundTrip exports a table in each format, empties it, and expects the import to bring back its rows.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // BenchmarkKWDBInsert times INSERTs of 1,000 fresh rows, for 10 devices with a tag, through the real binary.

@@ -7,7 +7,7 @@ import (
 
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/testdata"
 )
 

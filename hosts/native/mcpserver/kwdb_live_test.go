@@ -12,8 +12,8 @@ import (
 
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestKWDBLiveCancel(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/core/release"
-	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 const julyReadings = `INSERT INTO readings VALUES ('2026-07-01 03:30:00+00', 1, 1, 1, 'a'), ('2026-07-01 04:30:00+00', 2, 1, 1, 'a'),

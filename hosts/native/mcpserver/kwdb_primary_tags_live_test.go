@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestKWDBLiveOverwritesAreUndoneWithAnyNumberOfPrimaryTags(t *testing.T) {

@@ -3,7 +3,7 @@ package mcpserver_test
 import (
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // Given a list for each primary tag, KWDB pairs the lists by position, and so finds only a 1 and b 2.

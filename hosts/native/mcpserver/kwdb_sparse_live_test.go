@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/core/release"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestKWDBLiveASparseTablesStarHasEveryColumn(t *testing.T) {

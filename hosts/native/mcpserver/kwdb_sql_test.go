@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/core/release"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 const readingsTable = `CREATE TABLE readings (ts TIMESTAMPTZ NOT NULL, voltage FLOAT8, energy FLOAT8)

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/export"
-	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/native/internal/export"
 )
 
 // These are live only, since a recording would hold megabytes.

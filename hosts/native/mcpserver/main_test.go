@@ -3,7 +3,7 @@ package mcpserver_test
 import (
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestMain(m *testing.M) { mcptest.Main(m) }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/database"
-	"kwdb-mcp-server/hosts/native/egress"
+	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/egress"
 )
 
 // Options configure a Server. Start from DefaultOptions.

@@ -12,7 +12,7 @@ import (
 
 	wire "github.com/mark3labs/mcp-go/client/transport"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 const millionReadings = `CREATE TABLE readings AS

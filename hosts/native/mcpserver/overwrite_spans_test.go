@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // The fence would fetch all that lies between two stretches of time under an OR.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/core/release"
-	"kwdb-mcp-server/hosts/native/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // checkTypedParameters needs the table kept (id INT8, doc JSONB, words TEXT[], at TIMESTAMPTZ).

@@ -13,7 +13,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // The cursor is the last URI given, so a table made between two pages shifts nothing.
 func (s *Server) listResources(ctx context.Context, _ any, request *mcp.ListResourcesRequest, list *mcp.ListResourcesResult) {
 	all, err := admittedRead(ctx, s, s.liveResources)
-	if err != nil && !errors.Is(err, database.ErrNoTenant) {
+	if err != nil && !errors.Is(err, caller.ErrNoTenant) {
 		// Clients list resources as they connect, and some give up on the server if that fails.
 		list.Meta = &mcp.Meta{AdditionalFields: map[string]any{"notice": "Databases and tables are left out: " + result.Cut(err.Error(), maxFailurePart)}}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/catalog"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
 )
 
 const (

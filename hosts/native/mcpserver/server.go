@@ -10,16 +10,14 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"kwdb-mcp-server/hosts/native/admin"
-	"kwdb-mcp-server/hosts/native/chart"
-	"kwdb-mcp-server/hosts/native/confirm"
-	"kwdb-mcp-server/hosts/native/database"
-	"kwdb-mcp-server/hosts/native/egress"
-	"kwdb-mcp-server/hosts/native/export"
 	"kwdb-mcp-server/hosts/native/history"
+	"kwdb-mcp-server/hosts/native/internal/admin"
+	"kwdb-mcp-server/hosts/native/internal/admission"
+	"kwdb-mcp-server/hosts/native/internal/chart"
+	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/egress"
+	"kwdb-mcp-server/hosts/native/internal/export"
 	"kwdb-mcp-server/hosts/native/internal/undo"
-	"kwdb-mcp-server/hosts/native/limits"
-	"kwdb-mcp-server/hosts/native/telemetry"
 )
 
 // Name is the server's name in MCP and in client configurations.
@@ -29,15 +27,15 @@ const Name = "kwdb-mcp-server"
 type Server struct {
 	// MCP is what a transport serves.
 	MCP       *server.MCPServer
-	Telemetry *telemetry.Telemetry
+	Telemetry *history.Telemetry
 
 	options Options
 	tenants *database.Tenants
 	admins  *admin.Clients
 	exports *export.Directory
 	undo    *undo.Directory
-	limits  *limits.Limits
-	signer  *confirm.Signer
+	limits  *admission.Limits
+	signer  *admission.Signer
 	history history.Log
 	audit   *history.File
 	// tools holds those that are withheld, too.
@@ -60,7 +58,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 	}
 	options.raiseTinyBudget()
 	s := &Server{options: options, tools: slices.Concat(tools, viewerTools), undelivered: newUndelivered(),
-		signer: confirm.NewSigner(options.StateKey), limits: limits.New(options.RateLimit)}
+		signer: admission.NewSigner(options.StateKey), limits: admission.NewLimits(options.RateLimit)}
 	policy, err := egress.NewPolicy(options.AllowHosts, options.Network)
 	if err != nil {
 		return nil, err
@@ -72,7 +70,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 	if s.tenants, err = database.Open(options.Database); err != nil {
 		return nil, err
 	}
-	s.Telemetry = telemetry.New(telemetry.Gauges{CallsInFlight: s.limits.InFlight, Connections: s.tenants.Connections})
+	s.Telemetry = history.NewTelemetry(history.Gauges{CallsInFlight: s.limits.InFlight, Connections: s.tenants.Connections})
 	if options.ExportDir != "" {
 		if s.exports, err = export.Open(options.ExportDir); err != nil {
 			return nil, fmt.Errorf("--export-dir must be a directory that the server can write to: %w", err)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // describedTable finds a table by its name as typed.

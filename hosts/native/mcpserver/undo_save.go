@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 

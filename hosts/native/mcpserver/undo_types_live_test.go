@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/core/release"
-	"kwdb-mcp-server/hosts/native/kwdbtest"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func (v seededValues) bytes() string { return "x'" + v.hex() + "'" }

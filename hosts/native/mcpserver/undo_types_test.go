@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // seededValues makes literals at random, with the awkward ones of each type among them.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestAnIgnoredKeyIsNamed(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // run sends the script. report is what was found just before, which the command tags do not addTo.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 const thousandRows = "CREATE TABLE a AS SELECT id, 'x' AS s FROM generate_series(1, 1000) id; CREATE TABLE log (n INT)"

@@ -7,9 +7,9 @@ import (
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/database"
-	"kwdb-mcp-server/hosts/native/dryrun"
+	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/undo"
+	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
 // savedRows is what was saved for a write. The zero value is that of a server without --undo-dir.
@@ -22,8 +22,8 @@ type savedRows struct {
 	caveats []string
 }
 
-func (w *pendingWrite) newFacts() *dryrun.Script {
-	facts := dryrun.New(w.tenant, w.script, w.args.Params)
+func (w *pendingWrite) newFacts() *write.Script {
+	facts := write.New(w.tenant, w.script, w.args.Params)
 	if w.server.savesRows() {
 		facts.PlanSaving()
 	}
@@ -53,8 +53,8 @@ func (w *pendingWrite) save(ctx context.Context, report preview.Report) (saved s
 	return saved, err
 }
 
-func (s *savedRows) readAll(ctx context.Context, tenant *database.Tenant, reads []dryrun.SavingRead) error {
-	source := func(read dryrun.SavingRead) string { return fmt.Sprint(read.Table.Path(), read.Devices) }
+func (s *savedRows) readAll(ctx context.Context, tenant *database.Tenant, reads []write.SavingRead) error {
+	source := func(read write.SavingRead) string { return fmt.Sprint(read.Table.Path(), read.Devices) }
 	readsOf := map[string]int{}
 	for _, read := range reads {
 		readsOf[source(read)]++

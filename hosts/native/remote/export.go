@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"kwdb-mcp-server/hosts/native/internal/download"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const maxRefusalBytes = 1 << 10
@@ -23,7 +23,7 @@ func (l *Link) OpenExport(ctx context.Context, secret, name string) (file io.Rea
 			return nil, 0, errors.New("that is not the link of an export")
 		}
 	}
-	address := l.url.JoinPath("..", download.Path, url.PathEscape(secret), url.PathEscape(name))
+	address := l.url.JoinPath("..", caller.DownloadPath, url.PathEscape(secret), url.PathEscape(name))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, 0, err

@@ -11,9 +11,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/internal/download"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"
@@ -26,7 +24,7 @@ const (
 
 // authenticator finds out who sent a request.
 type authenticator struct {
-	gate          *access.Gate // nil lets everyone in
+	gate          *Gate // nil lets everyone in
 	base          *url.URL
 	endpointPath  string
 	logger        *slog.Logger
@@ -40,9 +38,9 @@ func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := caller.Caller{DatabaseURI: r.Header.Get(caller.DatabaseHeader), AdminURL: r.Header.Get(caller.AdminHeader)}
 		c.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
-		var offer download.Offer
+		var offer caller.Downloads
 		if a.servesExports {
-			offer.URL = a.publicURL(r) + download.Path
+			offer.URL = a.publicURL(r) + caller.DownloadPath
 		}
 		if a.gate != nil {
 			identity, err := a.gate.Identify(r.Context(), r.Header.Get("Authorization"))
@@ -54,13 +52,13 @@ func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 			c.Name, c.ReadOnly, c.MayStepUp = identity.Name, identity.ReadOnly, identity.MayStepUp
 			offer.Subject = identity.Subject
 		}
-		next(w, r.WithContext(caller.With(download.With(r.Context(), offer), c)))
+		next(w, r.WithContext(caller.With(caller.WithDownloads(r.Context(), offer), c)))
 	}
 }
 
 func (a authenticator) logRefusal(r *http.Request, address string, reason error) {
 	level := slog.LevelInfo
-	if errors.Is(reason, access.ErrIssuerDown) { // only the operator can mend it
+	if errors.Is(reason, ErrIssuerDown) { // only the operator can mend it
 		level = slog.LevelWarn
 	}
 	a.logger.Log(r.Context(), level, "request not let in", "address", address, "reason", result.Cut(reason.Error(), errorHeadBytes))
@@ -68,16 +66,16 @@ func (a authenticator) logRefusal(r *http.Request, address string, reason error)
 
 func (a authenticator) refuse(w http.ResponseWriter, r *http.Request, reason error) {
 	text := result.Cut(reason.Error(), errorHeadBytes)
-	_, isMisconfigured := errors.AsType[*access.IssuerMismatchError](reason)
+	_, isMisconfigured := errors.AsType[*IssuerMismatchError](reason)
 	switch {
 	case isMisconfigured:
 		http.Error(w, "the server is misconfigured: "+text, http.StatusServiceUnavailable)
-	case errors.Is(reason, access.ErrIssuerDown):
-		unavailable(w, access.ErrIssuerDown.Error())
-	case errors.Is(reason, access.ErrMayNotRead):
+	case errors.Is(reason, ErrIssuerDown):
+		unavailable(w, ErrIssuerDown.Error())
+	case errors.Is(reason, ErrMayNotRead):
 		a.challenge(w, r, insufficientScope, a.gate.ScopesToRead())
 		http.Error(w, "forbidden: "+text, http.StatusForbidden)
-	case errors.Is(reason, access.ErrMissing):
+	case errors.Is(reason, ErrMissing):
 		a.challenge(w, r, "", a.gate.ScopesToRead())
 		http.Error(w, "unauthorized: "+text, http.StatusUnauthorized)
 	default:

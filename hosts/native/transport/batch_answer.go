@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/internal/delivery"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 // maxWriteAnswerHold is how long a write's answer waits for the rest of its batch. An identical write waits for
@@ -31,7 +31,7 @@ type sendArray func(array []byte, last bool) (delivered bool)
 type heldAnswer struct {
 	position int
 	encoded  []byte
-	exchange *delivery.Exchange
+	exchange *caller.Exchange
 }
 
 // answerTogether ties members to one answer. Each of them must then be settled, once.
@@ -43,7 +43,7 @@ func answerTogether(members []*message, maxHold time.Duration, send sendArray) {
 }
 
 // settle takes a member's answer, or nil if it gets none. It ends exchange when the answer's fate is known.
-func (b *batchAnswer) settle(m *message, encoded []byte, exchange *delivery.Exchange) {
+func (b *batchAnswer) settle(m *message, encoded []byte, exchange *caller.Exchange) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.unsettled--

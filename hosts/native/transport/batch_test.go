@@ -10,7 +10,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
@@ -205,7 +204,7 @@ func TestBatchMembersHaveTheirTenants(t *testing.T) {
 func TestBatchPassesTheGuardsOfHTTP(t *testing.T) {
 	const token = "a-token-for-this-test"
 	bearer := []string{"Authorization", "Bearer " + token}
-	h := startHTTP(t, HTTPOptions{Access: access.Options{AuthToken: token}}, func(l *httpLimits) { l.postBytes = 4 * postOverhead })
+	h := startHTTP(t, HTTPOptions{Access: AccessOptions{AuthToken: token}}, func(l *httpLimits) { l.postBytes = 4 * postOverhead })
 	three := batchOf(callsTo("tenant", 3)...)
 	h.post(401, "/mcp", three)
 	h.post(404, "/mcp", three, append(bearer, mcp.HeaderSessionID, "unknown")...)

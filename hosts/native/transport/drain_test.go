@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"kwdb-mcp-server/hosts/native/access"
 )
 
 // openPost sends the head of a POST on a connection that is to close after it, as nginx's does.
@@ -40,7 +38,7 @@ func expectStatus(t *testing.T, connection net.Conn, want int) {
 
 func TestRefusalReachesAClientThatSendsBeforeItReads(t *testing.T) {
 	open := startHTTP(t, HTTPOptions{})
-	guarded := startHTTP(t, HTTPOptions{Access: access.Options{AuthToken: "a-token-for-this-test"}})
+	guarded := startHTTP(t, HTTPOptions{Access: AccessOptions{AuthToken: "a-token-for-this-test"}})
 	overloaded := startHTTP(t, HTTPOptions{}, func(l *httpLimits) { l.postBytes = 0 })
 	body := make([]byte, maxDrainBytes) // more than the sockets' buffers hold
 	for _, c := range []struct {

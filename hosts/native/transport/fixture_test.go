@@ -15,7 +15,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/internal/delivery"
 )
 
 const (
@@ -71,14 +70,14 @@ func newFixture() *fixture {
 	}
 	textTool("wait", wait)
 	textTool("write", func(ctx context.Context) string {
-		delivery.From(ctx).Hold()
-		delivery.From(ctx).AtEnd(func(delivered bool) { f.delivered <- delivered })
+		caller.ExchangeFrom(ctx).Hold()
+		caller.ExchangeFrom(ctx).AtEnd(func(delivered bool) { f.delivered <- delivered })
 		return wait(ctx)
 	})
 	var turn sync.Mutex // as identical writes do, each waits for the fate of the last one's answer
 	textTool("write-now", func(ctx context.Context) string {
 		turn.Lock()
-		delivery.From(ctx).AtEnd(func(delivered bool) {
+		caller.ExchangeFrom(ctx).AtEnd(func(delivered bool) {
 			f.delivered <- delivered
 			turn.Unlock()
 		})

@@ -15,8 +15,6 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/server"
-
-	"kwdb-mcp-server/hosts/native/access"
 )
 
 const (
@@ -34,7 +32,7 @@ type HTTPOptions struct {
 	AllowOrigins    []string      // such as https://app.example.com, besides loopback; "*" is any
 	TLSCert, TLSKey string        // PEM files
 	Logger          *slog.Logger
-	Access          access.Options
+	Access          AccessOptions
 	// Metrics serves /metrics, to anyone.
 	Metrics http.Handler
 	// Exports serves /exports/, each file to the caller who made it.

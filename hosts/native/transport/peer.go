@@ -13,7 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"kwdb-mcp-server/hosts/native/internal/delivery"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const maxQueuedNotifications = 1024
@@ -116,9 +116,9 @@ func (p *peer) answer(ctx context.Context, m *message) {
 		return
 	}
 	call := ctx
-	var exchange *delivery.Exchange
+	var exchange *caller.Exchange
 	if m.Method == mcp.MethodToolsCall {
-		call, exchange = delivery.Begin(ctx, p.life)
+		call, exchange = caller.BeginExchange(ctx, p.life)
 		defer context.AfterFunc(ctx, func() {
 			if cancelledByClient(ctx) {
 				exchange.Cancel(errCancelled)
@@ -152,7 +152,7 @@ func (p *peer) concludeAfterPanic(m *message) {
 
 // conclude is the last step of every message: it sends the response, or adds it to the answer of m's batch.
 // response is nil if m gets none, and exchange unless m has called a tool.
-func (p *peer) conclude(m *message, response mcp.JSONRPCMessage, exchange *delivery.Exchange) {
+func (p *peer) conclude(m *message, response mcp.JSONRPCMessage, exchange *caller.Exchange) {
 	if m.batch == nil {
 		delivered := response != nil && p.send(response)
 		exchange.End(func() bool { return delivered })

@@ -10,9 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/server"
 
-	"kwdb-mcp-server/hosts/native/access"
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/internal/download"
 )
 
 // newHandler builds the routes and their guards. serving ends when shutdown begins, and life when it
@@ -27,7 +25,7 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 		return nil, err
 	}
 	auth := authenticator{base: base, endpointPath: "/mcp", logger: o.Logger, servesExports: o.Exports != nil}
-	if auth.gate, err = access.NewGate(o.Access); err != nil {
+	if auth.gate, err = NewGate(o.Access); err != nil {
 		return nil, err
 	}
 	streams, posts := make(streamSlots, limits.streams), &postBudget{limit: limits.postBytes}
@@ -51,7 +49,7 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 		route("", "/mcp", guardMessages(newStreamable(serving, life, s, o, limits, streams).serve))
 	}
 	if o.Exports != nil {
-		route("GET ", download.Path+"{secret}/{name}", auth.identify(serveExport(o.Exports)))
+		route("GET ", caller.DownloadPath+"{secret}/{name}", auth.identify(serveExport(o.Exports)))
 	}
 	if auth.usesOIDC() {
 		route("GET ", metadataPath, auth.metadata)

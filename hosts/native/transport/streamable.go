@@ -16,7 +16,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/internal/delivery"
 )
 
 // streamable puts session checks, limits and shutdown around mcp-go's Streamable HTTP server.
@@ -114,7 +113,7 @@ func (h *streamable) listen(until context.Context, w http.ResponseWriter, r *htt
 
 // answerOnce serves a request that has one answer, and tells a tool that asks whether it got out.
 func (h *streamable) answerOnce(w http.ResponseWriter, r *http.Request) {
-	ctx, exchange := delivery.Begin(r.Context(), h.life)
+	ctx, exchange := caller.BeginExchange(r.Context(), h.life)
 	defer h.registerCallKey(r, func(mcp.RequestId) { exchange.Cancel(context.Canceled) })()
 	out := &answerWriter{ResponseWriter: w, connection: r.Context()}
 	defer exchange.End(out.delivered)

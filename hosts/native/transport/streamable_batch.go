@@ -12,7 +12,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/hosts/native/internal/delivery"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 // serveBatch gives mcp-go, which knows no batches, each member as a POST of its own with the batch's headers.
@@ -39,9 +39,9 @@ func (h *streamable) serveBatch(w http.ResponseWriter, r *http.Request, body []b
 
 func (h *streamable) runMembers(r *http.Request, members []*message, response *batchResponse) {
 	posts := make([]*http.Request, len(members))
-	exchanges := map[string]*delivery.Exchange{} // by request id
+	exchanges := map[string]*caller.Exchange{} // by request id
 	for i, m := range members {
-		ctx, exchange := delivery.Begin(r.Context(), h.life)
+		ctx, exchange := caller.BeginExchange(r.Context(), h.life)
 		posts[i] = r.WithContext(ctx)
 		posts[i].Body, posts[i].ContentLength = io.NopCloser(bytes.NewReader(m.raw)), int64(len(m.raw))
 		if m.isRequest() {
@@ -60,7 +60,9 @@ func (h *streamable) runMembers(r *http.Request, members []*message, response *b
 			cancel(m.Params.RequestID) // mcp-go may not have heard of the request yet
 			h.cancelByCallKey(r, m.raw)
 		}
-		running.Go(func() { m.batch.settle(m, h.answerMember(posts[i], m, response), delivery.From(posts[i].Context())) })
+		running.Go(func() {
+			m.batch.settle(m, h.answerMember(posts[i], m, response), caller.ExchangeFrom(posts[i].Context()))
+		})
 	}
 	running.Wait()
 }

@@ -16,10 +16,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"kwdb-mcp-server/hosts/native/access"
-	"kwdb-mcp-server/hosts/native/admintest"
+	"kwdb-mcp-server/hosts/internal/testkit/admintest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 	"kwdb-mcp-server/hosts/native/transport"
 )
 
@@ -80,7 +79,7 @@ func newSecureServer(t *testing.T) *secureServer {
 		http: transport.HTTPOptions{TLSCert: save("CERTIFICATE", source.Certificate().Raw), TLSKey: save("PRIVATE KEY", key)}}
 }
 
-func (s *secureServer) restart(databaseURI string, tokens access.Options) {
+func (s *secureServer) restart(databaseURI string, tokens transport.AccessOptions) {
 	s.t.Helper()
 	s.stop()
 	options := mcpserver.DefaultOptions()
@@ -112,7 +111,7 @@ func TestRemoteOverTLS(t *testing.T) {
 		Value:   func(_, _ string, _ int64) (float64, bool) { return 1.25, true },
 	})
 	server := newSecureServer(t)
-	server.restart("", access.Options{ReadToken: held})
+	server.restart("", transport.AccessOptions{ReadToken: held})
 	network := mcptest.NewProxy(t, fmt.Sprintf("127.0.0.1:%d", server.port))
 	binary := buildProgram(t)
 	args := []string{"--port", "0", "--remote", "https://" + network.Address(), "--header", "Authorization: Bearer " + held, "--admin-base-url", node.URL}
@@ -138,13 +137,13 @@ func TestRemoteOverTLS(t *testing.T) {
 	t.Log("the server stops, and comes back with another token")
 	server.stop()
 	p.waitFor("#connection", "Server unreachable")
-	server.restart(uri, access.Options{AuthToken: "another"})
+	server.restart(uri, transport.AccessOptions{AuthToken: "another"})
 	p.waitFor("#connection", "Token refused (401)")
 	p.waitFor("#banner", "--header")
 
 	t.Log("it comes back with other tools, and then its database does")
 	database.Down()
-	server.restart(uri, access.Options{AuthToken: held})
+	server.restart(uri, transport.AccessOptions{AuthToken: held})
 	p.waitFor("#run-write:enabled")
 	p.waitFor("#database", "No database")
 	database.Up()

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 func TestACompactServerHasTablesChartsHistoryAndUndo(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/wasm/wasmtest"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"kwdb-mcp-server/hosts/native/admintest"
-	native "kwdb-mcp-server/hosts/native/e2e"
+	"kwdb-mcp-server/hosts/internal/testkit/admintest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/outagetest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 )
 
 const meterWithAGapAndASpike = `CREATE TABLE "电表" AS
@@ -101,7 +101,7 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 }
 
 func TestARecordedOutageIsReadable(t *testing.T) {
-	uri, admins := native.ReplayOutage(t, "../../../testdata/admin/outages/one_killed.json")
+	uri, admins := outagetest.Replay(t, "../../../testdata/admin/outages/one_killed.json")
 	p := open(t, mcptest.Serve(t, uri, func(o *mcpserver.Options) {
 		o.AdminURL, o.QueryTimeout = strings.Join(admins, ","), 10*time.Second
 	}))

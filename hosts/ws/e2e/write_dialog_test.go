@@ -7,9 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/access"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
-	"kwdb-mcp-server/hosts/native/mcptest"
 	"kwdb-mcp-server/hosts/native/transport"
 )
 
@@ -100,7 +99,7 @@ func TestAnImportHasAPreviewAndAQuestion(t *testing.T) {
 }
 
 func TestAReadTokenGetsNoWriteDialog(t *testing.T) {
-	tokens := access.Options{AuthToken: "token-to-write", ReadToken: "token-to-read"}
+	tokens := transport.AccessOptions{AuthToken: "token-to-write", ReadToken: "token-to-read"}
 	p := open(t, mcptest.ServeHTTP(t, mcptest.Demo(t), transport.HTTPOptions{Access: tokens}), "Authorization: Bearer token-to-read")
 	p.typeSQL("DELETE FROM notes")
 	p.pressControlEnter()

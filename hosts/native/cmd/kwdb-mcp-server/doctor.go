@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"kwdb-mcp-server/hosts/native/doctor"
+	"kwdb-mcp-server/hosts/native/internal/doctor"
 )
 
 func doctorCommand(c *config) *cli.Command {

@@ -12,7 +12,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/internal/flags"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // parse takes a command line as a shell does: its leading NAME=value words are variables.

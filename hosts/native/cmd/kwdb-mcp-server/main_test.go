@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // The tests run their own binary as the program.

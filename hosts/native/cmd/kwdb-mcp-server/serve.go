@@ -8,8 +8,7 @@ import (
 	"os"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/access"
-	"kwdb-mcp-server/hosts/native/clientconfig"
+	"kwdb-mcp-server/hosts/internal/clientconfig"
 	"kwdb-mcp-server/hosts/native/demo"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/remote"
@@ -67,7 +66,7 @@ func announce(c *config, address *net.TCPAddr) {
 	}
 	url := scheme + "://" + address.String() + path
 	c.Server.Logger.Info("listening", "url", url, "version", version)
-	if letsEveryoneIn := c.HTTP.Access == (access.Options{}); letsEveryoneIn && !address.IP.IsLoopback() {
+	if letsEveryoneIn := c.HTTP.Access == (transport.AccessOptions{}); letsEveryoneIn && !address.IP.IsLoopback() {
 		c.Server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --auth-token, or --host 127.0.0.1")
 	}
 	if c.Demo {

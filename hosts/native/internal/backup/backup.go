@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // Request says what to back up. Database and To are a user's text.

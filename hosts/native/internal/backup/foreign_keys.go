@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // readForeignKeys writes each key with its tables' schemas, which KWDB's own definitions leave out.

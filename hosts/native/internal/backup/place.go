@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // source is the database as it was defined just before the export.

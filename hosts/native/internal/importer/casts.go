@@ -9,7 +9,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/tabular"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // casts has the database read the values of the types that only it knows, such as an enum's.

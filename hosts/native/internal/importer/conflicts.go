@@ -6,7 +6,7 @@ import (
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )

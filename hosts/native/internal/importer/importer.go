@@ -11,8 +11,7 @@ import (
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/tabular"
-	"kwdb-mcp-server/hosts/native/database"
-	"kwdb-mcp-server/hosts/native/internal/datafile"
+	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
@@ -32,7 +31,7 @@ type Request struct {
 // Import is an open file, mapped to a table.
 type Import struct {
 	Request
-	*datafile.File
+	*File
 	Table   *schema.Table
 	Mapping []tabular.Mapped
 	Checked
@@ -49,7 +48,7 @@ func Open(tenant *database.Tenant, table *schema.Table, request Request) (*Impor
 	if err != nil {
 		return nil, err
 	}
-	file, err := datafile.Open(request.Directory, request.Path, datafile.Options{Encoding: request.Encoding, Sheet: request.Sheet, FindHeader: matcher.FindHeader})
+	file, err := OpenFile(request.Directory, request.Path, FileOptions{Encoding: request.Encoding, Sheet: request.Sheet, FindHeader: matcher.FindHeader})
 	if err != nil {
 		return nil, err
 	}

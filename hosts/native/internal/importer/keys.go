@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/overlap"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )

@@ -8,7 +8,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/catalog"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
 )
 
 // domainsSQL gives the columns whose type is a domain, with the type that it is over.

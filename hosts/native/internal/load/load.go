@@ -9,7 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/database"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // OnConflict is what becomes of a row whose key a relational table has. A time-series table takes no

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/release"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestMain(m *testing.M) { mcptest.Main(m) }

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestShrinkingKeepsOnlyWhatTheFailureNeeds(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func TestTruthsOfKWDBsOwnFunctions(t *testing.T) {

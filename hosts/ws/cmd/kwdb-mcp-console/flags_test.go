@@ -11,7 +11,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"kwdb-mcp-server/hosts/internal/flags"
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 func parse(t *testing.T, args ...string) (*config, error) {

@@ -11,8 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/access"
-	"kwdb-mcp-server/hosts/native/clientconfig"
+	"kwdb-mcp-server/hosts/internal/clientconfig"
 	"kwdb-mcp-server/hosts/native/demo"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/transport"
@@ -81,7 +80,7 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 	httpOptions := c.HTTP
 	httpOptions.Metrics, httpOptions.Exports = server.Telemetry, server
 	// Real data gets the same guard at /mcp as on the page.
-	if isOpenDemo := c.Demo && httpOptions.Access == (access.Options{}); !isOpenDemo {
+	if isOpenDemo := c.Demo && httpOptions.Access == (transport.AccessOptions{}); !isOpenDemo {
 		httpOptions.Access.AuthToken = cmp.Or(httpOptions.Access.AuthToken, options.Token)
 		options.Headers = []string{"Authorization: Bearer " + withoutScheme(httpOptions.Access.AuthToken)}
 	}

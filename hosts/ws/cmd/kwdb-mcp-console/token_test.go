@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"kwdb-mcp-server/hosts/native/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // useNewHome returns where the token will be stored.

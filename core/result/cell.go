@@ -1,0 +1,86 @@
+package result
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// CellKind is what a column is good for.
+type CellKind uint8
+
+// The kinds.
+const (
+	OtherCell CellKind = iota
+	NumberCell
+	TimestampCell
+	DateCell
+)
+
+// CellKindOf goes by the column's type.
+func CellKindOf(c Column) CellKind {
+	switch TypeName(c.OID) {
+	case "int1", "int2", "int4", "int8", "float4", "float8", "numeric":
+		return NumberCell
+	case "timestamp", "timestamptz":
+		return TimestampCell
+	case "date":
+		return DateCell
+	}
+	return OtherCell
+}
+
+// CellReader keeps its scratch space from one value to the next.
+type CellReader struct{ text []byte }
+
+// Number is NaN for NULL and for an infinity. It is infinite for a decimal that is too large for a float.
+func (r *CellReader) Number(column Column, wire []byte) float64 {
+	if column.Binary {
+		r.text = AppendText(r.text[:0], column, wire)
+		wire = r.text
+	}
+	if len(wire) == 0 {
+		return math.NaN()
+	}
+	v, err := strconv.ParseFloat(string(wire), 64)
+	if isFinite := err == nil && !math.IsInf(v, 0); isFinite || errors.Is(err, strconv.ErrRange) {
+		return v
+	}
+	return math.NaN()
+}
+
+// Time reads a time that has no zone as UTC. It reports false for NULL, infinity and years outside 1 to 9999.
+func (r *CellReader) Time(column Column, wire []byte) (t time.Time, ok bool) {
+	const date = len(time.DateOnly)
+	switch r.text = AppendText(r.text[:0], column, wire); {
+	case len(r.text) == date:
+		r.text = append(r.text, "T00:00:00Z"...)
+	case len(r.text) > date && !bytes.ContainsAny(r.text[date:], "Z+-"):
+		r.text = append(r.text, 'Z')
+	}
+	err := t.UnmarshalText(r.text)
+	return t, err == nil
+}
+
+// FindColumn gives the index of a column, or -1. It also takes a name as it was typed in the SQL: quoted, qualified or in another case.
+func FindColumn(names []string, typed string) int {
+	if at := slices.Index(names, typed); at >= 0 {
+		return at
+	}
+	bare := strings.Trim(typed[strings.LastIndexByte(typed, '.')+1:], "\"'` ")
+	return slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, bare) })
+}
+
+// ListColumns names the columns and their types, for a message.
+func ListColumns(columns []Column) string {
+	const maxNameBytes, maxListBytes = 200, 600
+	var list []string
+	for _, c := range columns {
+		list = append(list, Cut(c.Name, maxNameBytes)+" ("+TypeName(c.OID)+")")
+	}
+	return Cut(strings.Join(list, ", "), maxListBytes)
+}

@@ -1,0 +1,133 @@
+// Package catalog asks KWDB and PostgreSQL what they hold. An answer is always
+// current and always the asking tenant's own; a listing takes one statement however many tables there are.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/spelling"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/database"
+)
+
+// engine is where the two databases differ. Each of the statements gives the same columns on both.
+type engine interface {
+	// databasesSQL: name, engine, comment, encoding, owner, is current, is reachable.
+	databasesSQL() string
+	// tables lists the system's tables, or the rest.
+	tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error)
+	// columnSearchSQL, for a pattern $1: database, schema, table, column, comment.
+	columnSearchSQL() string
+	// followersSQL, for a verb $1: a description of each trigger, rule or foreign key that it sets off.
+	followersSQL(schema.Entry) string
+	describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error
+}
+
+// Catalog is one tenant's catalog.
+type Catalog struct {
+	Tenant *database.Tenant
+	database.Engine
+	engine engine
+}
+
+// Open connects if the tenant's engine is not yet known.
+func Open(ctx context.Context, tenant *database.Tenant) (*Catalog, error) {
+	found, err := tenant.Engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if found.Dialect == sqltext.PostgreSQL {
+		return &Catalog{tenant, found, postgres{}}, nil
+	}
+	return &Catalog{tenant, found, kwdb{found.Release()}}, nil
+}
+
+// NotFoundError says that nothing has a name, and what it may have meant.
+type NotFoundError string
+
+func (e NotFoundError) Error() string { return string(e) }
+
+// Databases lists the databases, the current one first.
+func (c *Catalog) Databases(ctx context.Context) ([]schema.Database, error) {
+	rows, err := QueryDecoded(ctx, c.Tenant, c.engine.databasesSQL())
+	var databases []schema.Database
+	for _, row := range rows {
+		r := row.Values
+		databases = append(databases, schema.Database{
+			Name: r[0], Engine: r[1], Comment: r[2], Encoding: r[3], Owner: r[4], Current: r[5] == "true", Reachable: r[6] == "true",
+		})
+	}
+	return databases, err
+}
+
+// Database finds a database by its name as typed.
+func (c *Catalog) Database(ctx context.Context, name string) (schema.Database, error) {
+	databases, err := c.Databases(ctx)
+	if err != nil {
+		return schema.Database{}, err
+	}
+	if found, ok := schema.FindDatabase(databases, name); ok {
+		return found, nil
+	}
+	var names []string
+	for _, d := range databases {
+		names = append(names, d.Name)
+	}
+	const mostSuggestions, maxListBytes = 3, 600
+	near := spelling.Nearest(name, names, mostSuggestions)
+	known := "did you mean " + strings.Join(near, ", ") + "?"
+	if len(near) == 0 {
+		known = "the databases are " + result.Cut(strings.Join(names, ", "), maxListBytes)
+	}
+	return schema.Database{}, NotFoundError(fmt.Sprintf("database %.200q does not exist; %s", name, known))
+}
+
+func (c *Catalog) entries(ctx context.Context, system bool) ([]schema.Entry, error) {
+	entries, err := c.engine.tables(ctx, c.Tenant, system)
+	slices.SortFunc(entries, func(a, b schema.Entry) int {
+		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
+	})
+	return entries, err
+}
+
+// entryFrom reads a row of: database, schema, name, type, comment, is local, is forbidden.
+func entryFrom(dialect sqltext.Dialect, r []string) schema.Entry {
+	return schema.Entry{
+		Dialect: dialect, Database: r[0], Schema: r[1], Name: r[2], Type: tableType(r[3]), Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true",
+	}
+}
+
+// tableType takes every kind of time-series table for one, such as the sparse ones that follow 3.2.1.
+func tableType(listed string) string {
+	if strings.Contains(listed, "TIME SERIES") {
+		return schema.TimeSeries
+	}
+	return listed
+}
+
+// Tables lists the tables, partitions and views that the user may use, in one database or, for "", in all.
+func (c *Catalog) Tables(ctx context.Context, databaseName string) ([]schema.Entry, error) {
+	entries, err := c.entries(ctx, databaseName == "system" && c.Dialect == sqltext.KWDB)
+	return slices.DeleteFunc(inDatabase(entries, databaseName), func(e schema.Entry) bool { return e.Forbidden }), err
+}
+
+func inDatabase(entries []schema.Entry, name string) []schema.Entry {
+	return slices.DeleteFunc(entries, func(e schema.Entry) bool { return name != "" && e.Database != name })
+}
+
+// SearchColumns finds the columns whose name or comment may hold a term.
+func (c *Catalog) SearchColumns(ctx context.Context, terms schema.Terms) ([]schema.ColumnHit, error) {
+	rows, err := QueryDecoded(ctx, c.Tenant, c.engine.columnSearchSQL(), terms.Pattern())
+	hits := make([]schema.ColumnHit, len(rows))
+	for i, row := range rows {
+		r := row.Values
+		hits[i] = schema.ColumnHit{Database: r[0], Schema: r[1], Table: r[2], Name: r[3], Comment: r[4]}
+	}
+	return hits, err
+}

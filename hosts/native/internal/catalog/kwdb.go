@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/release"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/database"
+)
+
+// kwdb reads the catalog named "", which spans every database and shows a user what they have a privilege on.
+type kwdb struct{ version release.Version }
+
+func (kwdb) databasesSQL() string {
+	return `SELECT database_name, engine_type, "comment", 'UTF8', '', database_name = current_database() AS is_current, true
+FROM [SHOW DATABASES WITH COMMENT] ORDER BY is_current DESC, database_name`
+}
+
+func (k kwdb) tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error) {
+	rows, err := tenant.Query(ctx, k.tablesSQL(system))
+	entries := make([]schema.Entry, len(rows.Values))
+	for i, r := range rows.Values {
+		entries[i] = entryFrom(sqltext.KWDB, r)
+	}
+	return entries, err
+}
+
+func (kwdb) tablesSQL(system bool) string {
+	const virtual = "('information_schema', 'pg_catalog', 'kwdb_internal')"
+	if system {
+		return `SELECT table_catalog, table_schema, table_name, table_type, '', false, false FROM "".information_schema.tables
+WHERE CASE WHEN table_schema IN ` + virtual + ` THEN table_catalog = current_database() ELSE table_catalog = 'system' END`
+	}
+	return `SELECT i.table_catalog, i.table_schema, i.table_name, i.table_type, c.comment,
+  i.table_catalog = current_database() AND i.table_schema = current_schema(), false
+FROM "".information_schema.tables i
+LEFT JOIN "".kwdb_internal.tables t
+  ON t.database_name = i.table_catalog AND t.schema_name = i.table_schema AND t.name = i.table_name AND t.state = 'PUBLIC'
+LEFT JOIN system.comments c ON c.type = 1 AND c.object_id = t.table_id
+WHERE i.table_catalog <> 'system' AND i.table_schema NOT IN ` + virtual
+}
+
+func (kwdb) columnSearchSQL() string {
+	return `SELECT t.database_name, t.schema_name, t.name, a.column_name, c.comment
+FROM "".kwdb_internal.table_columns a
+JOIN "".kwdb_internal.tables t ON t.table_id = a.descriptor_id AND t.state = 'PUBLIC'
+LEFT JOIN system.comments c ON c.type = 2 AND c.object_id = a.descriptor_id AND c.sub_id = a.column_id
+WHERE NOT a.hidden AND (a.column_name ~* $1::STRING OR c.comment ~* $1::STRING) ORDER BY a.descriptor_id, a.column_id`
+}
+
+func (k kwdb) describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error {
+	b, path := &batch{ctx: ctx, tenant: tenant}, table.Path()
+	readColumns(b, table)
+	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
+		if strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
+			for _, r := range b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]") {
+				table.Definition = r[0]
+			}
+		}
+		return b.err
+	}
+	table.Indexes = indexesFrom(b.query(`SELECT index_name, column_name, NOT non_unique FROM [SHOW INDEXES FROM ` + path + `]
+WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name, seq_in_index`))
+	if table.Type == schema.TimeSeries {
+		k.describeTimeSeries(b, table)
+	} else {
+		k.describeRelational(b, table)
+	}
+	return b.err
+}
+
+func readColumns(b *batch, table *schema.Table) {
+	table.SetKWDBColumns(columnsFrom(b.rows(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
+  is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`)))
+}
+
+// readTagsAndRetention does without SHOW TAGS, which fails on a name with a quote in it, and SHOW
+// RETENTIONS, which leaves out a retention that the table has from its database.
+func readTagsAndRetention(b *batch, table *schema.Table) {
+	internal := sqltext.QuoteName(table.Database) + ".kwdb_internal."
+	for _, r := range b.query("SELECT retentions, lifetime FROM " + internal + "kwdb_retention WHERE table_id = " + idOf(table.Path())) {
+		table.Retention = schema.RetentionText(cmp.Or(r[0], r[1]+"s"))
+	}
+	for _, tag := range b.query("SELECT tag_name FROM "+internal+"kwdb_attributes WHERE db_name = $1 AND table_name = $2 AND is_primary", table.Database, table.Name) {
+		table.PrimaryKey = append(table.PrimaryKey, tag[0])
+	}
+}
+
+func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
+	readTagsAndRetention(b, table)
+	// KWDB lists the time column as a unique index, but it is unique only within a device.
+	for i := range table.Indexes {
+		table.Indexes[i].Unique = false
+	}
+	table.Partitions = &schema.Partitioning{Key: table.TimeColumn()}
+	// This needs a privilege on the database, which a reader of the table may lack.
+	if rows, err := b.tenant.Query(b.ctx, "SHOW CREATE DATABASE "+sqltext.QuoteName(table.Database)); err == nil && len(rows.Values) > 0 {
+		_, rest, _ := strings.Cut(rows.Values[0][1], "partition interval ")
+		table.Partitions.Interval, _, _ = strings.Cut(rest, " ")
+	}
+}
+
+func (kwdb) describeRelational(b *batch, table *schema.Table) {
+	constraints := b.query("SELECT constraint_name, details, constraint_type FROM [SHOW CONSTRAINTS FROM " + table.Path() + "] ORDER BY 1")
+	constraints = slices.DeleteFunc(constraints, func(r []string) bool {
+		if i := slices.IndexFunc(table.Indexes, func(index schema.Index) bool { return index.Name == r[0] }); i >= 0 && r[2] == "PRIMARY KEY" {
+			table.PrimaryKey = table.Indexes[i].Columns
+		}
+		return r[2] == "PRIMARY KEY" || r[2] == "UNIQUE"
+	})
+	table.Constraints = constraintsFrom(constraints)
+	for _, r := range b.query("SELECT column_names, partition_name, partition_value FROM [SHOW PARTITIONS FROM TABLE " + table.Path() + "]") {
+		table.Partitions = cmp.Or(table.Partitions, &schema.Partitioning{Key: r[0]})
+		table.Partitions.Partitions = append(table.Partitions.Partitions, schema.Partition{Name: r[1], Values: r[2]})
+	}
+}

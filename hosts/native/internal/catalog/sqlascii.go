@@ -1,0 +1,126 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/simplifiedchinese"
+
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/database"
+)
+
+const invalidByteSequence = "22021"
+
+// DecodedRow is one row as text. NULL is "".
+type DecodedRow struct {
+	Values []string
+	// guessed marks the values that were not UTF-8. It is nil if all were.
+	guessed map[int]bool
+}
+
+// IsGuessed reports whether any of these values was not UTF-8, so that no statement can spell it.
+func (r DecodedRow) IsGuessed(columns ...int) bool {
+	for _, column := range columns {
+		if r.guessed[column] {
+			return true
+		}
+	}
+	return false
+}
+
+// HasGuess reports whether any value of the row was not UTF-8.
+func (r DecodedRow) HasGuess() bool { return r.guessed != nil }
+
+// QueryDecoded is Tenant.Query, except that text which is not UTF-8 does not fail it.
+//
+// A PostgreSQL database whose encoding is SQL_ASCII stores whatever bytes it is given, and fails a whole statement over
+// one value that is not UTF-8. Such text is guessed at, so this is for names and comments, never for a table's data.
+func QueryDecoded(ctx context.Context, tenant *database.Tenant, sql string, params ...string) ([]DecodedRow, error) {
+	found, err := tenant.Query(ctx, sql, params...)
+	if refusal, ok := database.Refusal(err); ok && refusal.Code == invalidByteSequence && isPostgres(ctx, tenant) {
+		return queryBytes(ctx, tenant, sql, params)
+	}
+	rows := make([]DecodedRow, len(found.Values))
+	for i, values := range found.Values {
+		rows[i].Values = values
+	}
+	return rows, err
+}
+
+func isPostgres(ctx context.Context, tenant *database.Tenant) bool {
+	engine, err := tenant.Engine(ctx)
+	return err == nil && engine.Dialect == sqltext.PostgreSQL
+}
+
+// queryBytes asks for each row as a JSON array of its values in base64, which the database does not check.
+func queryBytes(ctx context.Context, tenant *database.Tenant, sql string, params []string) ([]DecodedRow, error) {
+	found, err := tenant.Query(ctx, `SELECT (SELECT json_agg(encode(convert_to(value, 'SQL_ASCII'), 'base64') ORDER BY ordinality)
+  FROM json_each_text(to_json(original)) WITH ORDINALITY) FROM (`+sql+`) original`, params...)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]DecodedRow, len(found.Values))
+	for i, encoded := range found.Values {
+		var stored [][]byte
+		if err := json.Unmarshal([]byte(encoded[0]), &stored); err != nil {
+			return nil, fmt.Errorf("read the catalog as bytes: %w", err)
+		}
+		rows[i] = decodeRow(stored)
+	}
+	return rows, nil
+}
+
+func decodeRow(stored [][]byte) DecodedRow {
+	row := DecodedRow{Values: make([]string, len(stored))}
+	for i, value := range stored {
+		if utf8.Valid(value) {
+			row.Values[i] = string(value)
+			continue
+		}
+		if row.guessed == nil {
+			row.guessed = map[int]bool{}
+		}
+		row.Values[i], row.guessed[i] = guess(value), true
+	}
+	return row
+}
+
+// guess reads text as GBK if it looks like it, and else writes the bytes that are not UTF-8 as \xe9.
+func guess(text []byte) string {
+	decoded, err := simplifiedchinese.GBK.NewDecoder().String(string(text))
+	if err == nil && !strings.ContainsRune(decoded, utf8.RuneError) && hasCommonGBKPairs(text) {
+		return decoded
+	}
+	var escaped strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&escaped, `\x%02x`, text[0])
+		} else {
+			escaped.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return escaped.String()
+}
+
+// hasCommonGBKPairs tells Chinese from Latin-1, where an accented letter and the plain one after it are
+// valid GBK too. Both bytes of a common Chinese character are outside ASCII.
+func hasCommonGBKPairs(text []byte) bool {
+	common, rare := 0, 0
+	for i := 0; i+1 < len(text); i++ {
+		if text[i] < utf8.RuneSelf {
+			continue
+		}
+		if i++; text[i] < utf8.RuneSelf {
+			rare++
+		} else {
+			common++
+		}
+	}
+	return common >= rare
+}

@@ -1,0 +1,110 @@
+package importer
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"kwdb-mcp-server/core/tabular"
+)
+
+// jsonLines has a column for each key that any line has, in order of appearance.
+type jsonLines struct {
+	text      text
+	positions map[string]int
+	header    []tabular.Cell
+}
+
+func (f *File) openJSONLines(t text) error {
+	j := &jsonLines{text: t, positions: map[string]int{}}
+	if err := j.scan(func(tabular.Record) error { return nil }); err != nil {
+		return err
+	}
+	if j.header == nil {
+		return errEmpty
+	}
+	f.Format, f.Header, f.scan = "jsonl", tabular.Record{Cells: j.header}, j.scan
+	return nil
+}
+
+func (j *jsonLines) scan(take func(tabular.Record) error) (err error) {
+	l := j.text.lines()
+	var cells []tabular.Cell
+	for line, ok := l.next(); ok; line, ok = l.next() {
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		}
+		if line[0] != '{' || !json.Valid(line) {
+			return fmt.Errorf("line %d is not a JSON object; JSON Lines has one whole object on each line", l.number)
+		}
+		if cells, err = j.cellsOf(line, l.number, cells[:0]); err != nil {
+			return err
+		}
+		if err := take(tabular.Record{Line: l.number, Cells: cells}); err != nil {
+			return err
+		}
+	}
+	return l.err
+}
+
+// cellsOf takes a valid object apart.
+func (j *jsonLines) cellsOf(object []byte, line int, cells []tabular.Cell) ([]tabular.Cell, error) {
+	const between = " \t\r\n:,"
+	for rest := bytes.TrimLeft(object[1:], between); rest[0] != '}'; {
+		key, afterKey := cutValue(rest)
+		value, afterValue := cutValue(bytes.TrimLeft(afterKey, between))
+		rest, key = bytes.TrimLeft(afterValue, between), unquoted(key)
+		position, known := j.positions[string(key)]
+		if !known {
+			if position = len(j.header); position == maxColumns {
+				return nil, errWideRow(line)
+			}
+			j.positions[string(key)], j.header = position, append(j.header, tabular.Cell{Text: bytes.Clone(key), Kind: tabular.Text})
+		}
+		for len(cells) <= position {
+			cells = append(cells, tabular.Cell{})
+		}
+		switch {
+		case cells[position].Kind != tabular.Empty:
+			return nil, fmt.Errorf("line %d has the key %.60q twice", line, key)
+		case value[0] == '"':
+			cells[position] = tabular.Cell{Text: unquoted(value), Kind: tabular.Text}
+		case value[0] != 'n':
+			cells[position] = tabular.Cell{Text: value, Kind: tabular.JSON}
+		}
+	}
+	return cells, nil
+}
+
+// cutValue cuts off the value with which valid JSON goes on.
+func cutValue(text []byte) (value, rest []byte) {
+	if first := text[0]; first != '"' && first != '{' && first != '[' {
+		end := bytes.IndexAny(text, " \t\r\n,}")
+		return text[:end], text[end:]
+	}
+	for at, depth, inString := 0, 0, false; ; at++ {
+		switch b := text[at]; {
+		case b == '\\':
+			at++
+		case b == '"':
+			inString = !inString
+		case inString:
+		case b == '{' || b == '[':
+			depth++
+		case b == '}' || b == ']':
+			depth--
+		}
+		if depth == 0 && !inString {
+			return text[:at+1], text[at+1:]
+		}
+	}
+}
+
+func unquoted(quoted []byte) []byte {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return quoted[1 : len(quoted)-1]
+	}
+	var text string
+	_ = json.Unmarshal(quoted, &text) // it is valid
+	return []byte(text)
+}

@@ -1,0 +1,106 @@
+package write
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/internal/database"
+)
+
+// maxQueries bounds the SELECTs for one write.
+const maxQueries = 500
+
+var errTooManyQueries = fmt.Errorf("it would take over %d queries; preview it in parts", maxQueries)
+
+func (s *Script) countQuery() error {
+	if s.queries.Add(1) > maxQueries {
+		return errTooManyQueries
+	}
+	return nil
+}
+
+func (s *Script) read(ctx context.Context, sql string, limit int, sink database.Sink) error {
+	if err := s.countQuery(); err != nil {
+		return err
+	}
+	read, params, err := preview.Bind(sql, s.script.Dialect, s.params)
+	if err != nil {
+		return err
+	}
+	return s.tenant.Read(ctx, read.Limit(limit).Read, params, sink)
+}
+
+func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
+	var rows database.Rows
+	if err := s.read(ctx, sql, 0, &rows); err != nil {
+		return nil, err
+	}
+	if len(rows.Values) != 1 {
+		return nil, fmt.Errorf("the count gave %d rows", len(rows.Values))
+	}
+	count, err := strconv.ParseInt(rows.Value(), 10, 64)
+	if err != nil {
+		return nil, err
+	}
+	return &count, nil
+}
+
+// outputsOf names the columns of a query.
+func (s *Script) outputsOf(ctx context.Context, sql string) (names []string, err error) {
+	first := &rowSink{add: func([][]byte) error { return io.EOF }}
+	err = s.read(ctx, sql, 1, first)
+	for _, column := range first.columns {
+		names = append(names, column.Name)
+	}
+	return names, err
+}
+
+// sample is nil where the rows are no valid SELECT, as with DEFAULT among the values.
+func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.Table {
+	sink := &database.TableSink{Format: result.Objects, Budget: result.Budget{Rows: preview.SampleRows, Bytes: maxBytes}}
+	if s.read(ctx, sql, preview.SampleRows, sink) != nil {
+		return nil
+	}
+	return sink.Table
+}
+
+// eachRow gives every row of a SELECT to add, up to its first error.
+func (s *Script) eachRow(ctx context.Context, sql string, add func(row [][]byte) error) error {
+	sink := &rowSink{add: add}
+	err := s.read(ctx, sql, 0, sink)
+	return cmp.Or(sink.err, err)
+}
+
+// rowSink hands rows on as text.
+type rowSink struct {
+	add     func(row [][]byte) error
+	columns []result.Column
+	began   bool
+	err     error
+}
+
+func (r *rowSink) Begin(columns []result.Column) {
+	r.columns = columns
+	if r.began { // a second try would give some rows twice
+		r.err = database.ErrConnectionLost
+	}
+}
+
+func (r *rowSink) Add(row [][]byte) bool {
+	r.began = true
+	if r.err != nil {
+		return false
+	}
+	for i, column := range r.columns {
+		if column.Binary && row[i] != nil {
+			row[i] = result.AppendText(nil, column, row[i])
+		}
+	}
+	r.err = r.add(row)
+	return r.err == nil
+}

@@ -1,0 +1,178 @@
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/advice"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/tsquery"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
+	"kwdb-mcp-server/hosts/native/internal/database"
+)
+
+var explainQueryTool = tool{
+	name: "explain-query",
+	description: "Why is this SELECT slow? Gives its plan, findings with fixes, and a rewrite where one keeps the rows. " +
+		"Does not run it unless compare is given.",
+	failure: "Explain error",
+	action:  actionOf((*Server).explainQuery),
+}
+
+type explainArguments struct {
+	SQL     string     `arg:"sql,required" help:"One SELECT"`
+	Compare string     `arg:"compare" help:"Another SELECT: both run in full, giving times and whether the rows match"`
+	Params  parameters `arg:"params" help:"Values for $1, $2…"`
+}
+
+type explanation struct {
+	advice.PlanReport
+	Comparison *comparison `json:"comparison,omitempty"`
+}
+
+const planResultType = "query_plan"
+
+func (s *Server) explainQuery(ctx context.Context, c *call, args explainArguments) (*mcp.CallToolResult, error) {
+	cat, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query, err := queryToExplain(ctx, cat.Tenant, "sql", args.SQL)
+	if err != nil {
+		return nil, err
+	}
+	var other sqltext.Read
+	compares := strings.TrimSpace(args.Compare) != ""
+	if compares {
+		if other, err = queryToExplain(ctx, cat.Tenant, "compare", args.Compare); err != nil {
+			return nil, err
+		}
+	}
+	var answer explanation
+	if answer.PlanReport, err = s.reviewPlan(ctx, cat, query, args.Params); err != nil {
+		return nil, err
+	}
+	if compares {
+		if answer.Comparison, err = compareReads(ctx, c, cat.Tenant, query, other, args.Params); err != nil {
+			return nil, err
+		}
+	}
+	return dataResult(planResultType, answer)
+}
+
+// queryToExplain checks that an argument is a query, and drops an EXPLAIN that was pasted with it.
+func queryToExplain(ctx context.Context, tenant *database.Tenant, argument, sql string) (sqltext.Read, error) {
+	verdict, err := tenant.Classify(ctx, sql, sqltext.KindRead)
+	if err != nil {
+		return sqltext.Read{}, err
+	}
+	read, ok := verdict.Read()
+	if !ok {
+		reason := argument + ": " + verdict.Reason + "."
+		if verdict.Kind == sqltext.KindWrite {
+			reason += " Only reads are explained, because on KWDB even EXPLAIN can write. Try a SELECT with the same WHERE."
+		}
+		return read, refusal(reason)
+	}
+	if explained := read.Outline().Explained; !explained.Empty() {
+		return queryToExplain(ctx, tenant, argument, explained.String())
+	}
+	if verb := read.Verb(); verb != "select" && verb != "values" && verb != "table" {
+		return read, refusal(argument + " must be a query, such as SELECT; " + strings.ToUpper(verb) + " goes to read-query.")
+	}
+	return read, nil
+}
+
+func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sqltext.Read, params parameters) (advice.PlanReport, error) {
+	tokens, _, _ := query.Tokens()
+	bound, ownParams, err := withOwnParams(query, params)
+	if err != nil {
+		return advice.PlanReport{}, err
+	}
+	input := advice.PlanInput{Engine: cat.Dialect.String(), SQL: query.Text(), MaxBytes: s.roomBeside(result.WrapData(planResultType, nil))}
+	if err := readPlan(ctx, cat.Tenant, bound, ownParams, &input); err != nil {
+		if _, refused := database.Refusal(err); refused && isFingerprint(tokens) {
+			err = refusal("the statement has _ in the place of its constants, as query-slow-sql shows it. Put real values back.")
+		}
+		return advice.PlanReport{}, err
+	}
+	tables, err := cat.Referenced(ctx, tokens)
+	if err != nil {
+		return advice.PlanReport{}, err
+	}
+	input.Tables = advice.PlanTables(tables)
+	report, err := advice.ReviewPlan(input)
+	report.Rewrite = vettedRewrite(ctx, cat.Tenant, report.Rewrite, params)
+	return report, err
+}
+
+// readPlan fills in the plan of what read-query would send.
+func readPlan(ctx context.Context, tenant *database.Tenant, query sqltext.Read, params parameters, input *advice.PlanInput) error {
+	explain, err := tenant.Checked(ctx, "EXPLAIN "+query.Text())
+	if err != nil {
+		return err
+	}
+	vetted, err := tenant.Vet(ctx, explain, params)
+	if err != nil {
+		return err
+	}
+	var plan planRows
+	if err := tenant.ReadVetted(ctx, vetted, params, &plan); err != nil {
+		return err
+	}
+	if plan.full {
+		return fmt.Errorf("the plan is too large to review, at over %d lines; explain a part of the query", len(plan.Values)-1)
+	}
+	if input.Plan, input.Advice = plan.Values, vetted.Advice; vetted.Method != tsquery.AsWritten {
+		input.Sent = vetted.Read().Outline().Explained.String()
+	}
+	return nil
+}
+
+// vettedRewrite is a rewrite that is right wherever it is run, or "". One whose bounds on time are computed first
+// stays as it is, since they would be frozen: read-query vets it on each call.
+func vettedRewrite(ctx context.Context, tenant *database.Tenant, rewrite string, params parameters) string {
+	read, err := tenant.Checked(ctx, rewrite)
+	if err != nil {
+		return ""
+	}
+	switch vetted, err := tenant.Vet(ctx, read, params); {
+	case err != nil:
+		return ""
+	case vetted.HasComputedBounds:
+		return rewrite
+	default:
+		return vetted.Read().Text()
+	}
+}
+
+func isFingerprint(t *sqltext.Tokens) bool {
+	for i := range t.Len() {
+		if t.Keyword(i) == "_" {
+			return true
+		}
+	}
+	return false
+}
+
+const maxPlanRows = 20000
+
+// planRows is the answer to an EXPLAIN, and whether some of it was left unread.
+type planRows struct {
+	database.Rows
+	full bool
+}
+
+func (p *planRows) Begin(columns []result.Column) {
+	p.full = false
+	p.Rows.Begin(columns)
+}
+
+func (p *planRows) Add(row [][]byte) bool {
+	p.full = !p.Rows.Add(row) || len(p.Values) > maxPlanRows
+	return !p.full
+}

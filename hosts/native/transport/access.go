@@ -1,0 +1,137 @@
+package transport
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// AccessOptions say which tokens are good. With the zero value everyone is let in.
+type AccessOptions struct {
+	AuthToken, ReadToken string
+	Issuer, Audience     string
+	// An OIDC token reads with either of these. If both are empty, any valid token reads.
+	ReadScope, ReadRole string
+	// An OIDC token reads and writes with either of these. If both are empty, it needs the constant WriteScope.
+	WriteScope, WriteRole string
+}
+
+func (o AccessOptions) mentionsOIDC() bool {
+	return o != AccessOptions{AuthToken: o.AuthToken, ReadToken: o.ReadToken}
+}
+
+// Identity is who a token belongs to.
+type Identity struct {
+	Name     string
+	ReadOnly bool
+	// Subject is the part of the identity that no change of profile alters.
+	Subject string
+	// MayStepUp says that the token is read-only for want of a scope, which its client can ask the issuer for.
+	MayStepUp bool
+}
+
+// Why a request is not let in.
+var (
+	ErrMissing = errors.New("send the header Authorization: Bearer TOKEN")
+	ErrInvalid = errors.New("the token is not accepted")
+	// ErrMayNotRead is for a valid token that lacks the scope or role to read.
+	ErrMayNotRead = errors.New("the token may not read")
+	// ErrIssuerDown is no verdict on the token.
+	ErrIssuerDown = errors.New("the OIDC issuer cannot be reached")
+)
+
+// Gate checks tokens.
+type Gate struct {
+	tokens []staticToken
+	oidc   *issuer
+}
+
+type staticToken struct {
+	hash   [sha256.Size]byte
+	holder Identity
+}
+
+// NewGate connects to nothing. It returns nil if the options set no authentication.
+func NewGate(o AccessOptions) (*Gate, error) {
+	if o == (AccessOptions{}) {
+		return nil, nil
+	}
+	g := &Gate{}
+	if err := g.addToken(o.AuthToken, Identity{Name: "auth-token"}); err != nil {
+		return nil, err
+	}
+	if err := g.addToken(o.ReadToken, Identity{Name: "read-token", ReadOnly: true}); err != nil {
+		return nil, err
+	}
+	var err error
+	if o.mentionsOIDC() {
+		g.oidc, err = newIssuer(o)
+	}
+	return g, err
+}
+
+// addToken allows a token to be pasted with its scheme.
+func (g *Gate) addToken(given string, holder Identity) error {
+	if given == "" {
+		return nil
+	}
+	token := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(given), "Bearer "))
+	if _, isTaken := g.holderOf(token); token == "" || isTaken {
+		return fmt.Errorf("--%s is blank, or the same as the other token", holder.Name)
+	}
+	holder.Subject = holder.Name
+	g.tokens = append(g.tokens, staticToken{sha256.Sum256([]byte(token)), holder})
+	return nil
+}
+
+func (g *Gate) holderOf(token string) (Identity, bool) {
+	hash := sha256.Sum256([]byte(token))
+	for _, known := range g.tokens {
+		if subtle.ConstantTimeCompare(hash[:], known.hash[:]) == 1 {
+			return known.holder, true
+		}
+	}
+	return Identity{}, false
+}
+
+// Issuer is the OIDC issuer's URL, or "".
+func (g *Gate) Issuer() string {
+	if g.oidc == nil {
+		return ""
+	}
+	return g.oidc.url
+}
+
+// ScopesToRead is what a client should ask the issuer for at first. It is empty if reading has no scope.
+func (g *Gate) ScopesToRead() []string {
+	if g.oidc == nil {
+		return nil
+	}
+	return strings.Fields(g.oidc.policy.read.scope)
+}
+
+// ScopesToWrite is what a client should ask for to step up: the scope that writes, then any that it had before.
+func (g *Gate) ScopesToWrite() []string {
+	if g.oidc == nil || g.oidc.policy.write.scope == "" {
+		return nil
+	}
+	return append([]string{g.oidc.policy.write.scope}, g.ScopesToRead()...)
+}
+
+// Identify checks the value of an Authorization header.
+func (g *Gate) Identify(ctx context.Context, authorization string) (Identity, error) {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return Identity{}, ErrMissing
+	}
+	if holder, ok := g.holderOf(token); ok {
+		return holder, nil
+	}
+	if isJWT := strings.Count(token, ".") == 2; g.oidc == nil || !isJWT {
+		return Identity{}, ErrInvalid
+	}
+	return g.oidc.identify(ctx, token)
+}
