@@ -23,14 +23,8 @@ const (
 	history = 28 * 24 * time.Hour
 )
 
-// Sink takes a result as it arrives.
-type Sink interface {
-	Begin(columns []result.Column)
-	Add(row [][]byte) bool
-}
-
 // Reader runs a query with parameters, and streams its result into a sink.
-type Reader func(sql string, params [][]byte, sink Sink) error
+type Reader func(sql string, params [][]byte, sink result.Sink) error
 
 // tableScan is a search of a table.
 type tableScan struct {
@@ -105,22 +99,22 @@ func isSerial(c schema.Column) bool {
 
 // survey fixes the window, counts the devices, and has the database aggregate if the densest needs it.
 func (t *tableScan) survey() (devices int, err error) {
-	var window, counts firstRow
+	var window, counts result.Rows
 	if err := t.read(t.WindowSQL(defaultSpan), nil, &window); err != nil {
 		return 0, err
 	}
-	if t.Window, err = t.ReadWindow(window.values); err != nil {
+	if t.Window, err = t.ReadWindow(window.First()); err != nil {
 		return 0, err
 	}
 	if err := t.read(t.countsSQL(), nil, &counts); err != nil {
 		return 0, err
 	}
-	if len(counts.values) != 4 {
+	if len(counts.First()) != 4 {
 		return 0, errors.New("the database did not count the rows")
 	}
-	devices, _ = strconv.Atoi(counts.values[0]) // NULL, for no rows, is 0
-	if mostRows, _ := strconv.Atoi(counts.values[1]); mostRows > maxPoints {
-		first, last, err := scope.ParseEnds(counts.values[2:])
+	devices, _ = strconv.Atoi(counts.First()[0]) // NULL, for no rows, is 0
+	if mostRows, _ := strconv.Atoi(counts.First()[1]); mostRows > maxPoints {
+		first, last, err := scope.ParseEnds(counts.First()[2:])
 		if err != nil {
 			return 0, err
 		}
@@ -160,17 +154,17 @@ func (t *tableScan) findExactReading(f *finding) error {
 	if t.bucket == 0 || f.isCounter || !isSpikeOrDip {
 		return nil
 	}
-	var extreme firstRow
+	var extreme result.Rows
 	filter, params := t.deviceFilter(f.key)
-	if err := t.read(t.extremeSQL(*f, filter), params, &extreme); err != nil || len(extreme.values) != 2 {
+	if err := t.read(t.extremeSQL(*f, filter), params, &extreme); err != nil || len(extreme.First()) != 2 {
 		return err
 	}
-	at, err := scope.ParseInstant(extreme.values[0])
+	at, err := scope.ParseInstant(extreme.First()[0])
 	if err != nil {
 		return err
 	}
 	f.at, f.end = at.Time, later(f.end, at.Time)
-	f.value, err = strconv.ParseFloat(extreme.values[1], 64)
+	f.value, err = strconv.ParseFloat(extreme.First()[1], 64)
 	return err
 }
 
@@ -178,19 +172,4 @@ func (t *tableScan) readDevice(f finding) (*device, error) {
 	filter, params := t.deviceFilter(f.key)
 	stream := &deviceStream{scan: t}
 	return &stream.current, t.read(t.rowsSQL(filter), params, stream)
-}
-
-// firstRow keeps a result's first row, in the notation of tool results.
-type firstRow struct {
-	columns []result.Column
-	values  []string
-}
-
-func (r *firstRow) Begin(columns []result.Column) { *r = firstRow{columns: columns} }
-
-func (r *firstRow) Add(row [][]byte) bool {
-	for i, wire := range row {
-		r.values = append(r.values, string(result.AppendText(nil, r.columns[i], wire)))
-	}
-	return false
 }

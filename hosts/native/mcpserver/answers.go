@@ -12,7 +12,6 @@ import (
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/internal/chart"
-	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // envelopeResult gives one envelope both as structured content and as text.
@@ -73,6 +72,6 @@ func joinNotices(notices ...string) string {
 	return strings.Join(slices.DeleteFunc(notices, func(notice string) bool { return notice == "" }), " ")
 }
 
-func (s *Server) newTableSink(format result.Format) *database.TableSink {
-	return &database.TableSink{Format: cmp.Or(format, s.options.RowFormat), Budget: s.budget()}
+func (s *Server) newTableSink(format result.Format) *result.TableSink {
+	return &result.TableSink{Format: cmp.Or(format, s.options.RowFormat), Budget: s.budget()}
 }

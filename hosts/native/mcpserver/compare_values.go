@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 const (
@@ -19,7 +18,7 @@ const (
 
 // hashingSink gives its sink a hash in the place of a long value, which is never held whole.
 type hashingSink struct {
-	sink database.Sink
+	sink result.Sink
 	// cancelled stops the work on a value that stands for gigabytes.
 	cancelled func() error
 	columns   []result.Column
@@ -29,7 +28,7 @@ type hashingSink struct {
 	err error
 }
 
-func newHashingSink(ctx context.Context, sink database.Sink) *hashingSink {
+func newHashingSink(ctx context.Context, sink result.Sink) *hashingSink {
 	return &hashingSink{sink: sink, cancelled: func() error { return context.Cause(ctx) }}
 }
 

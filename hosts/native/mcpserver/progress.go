@@ -8,7 +8,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 const (
@@ -50,7 +49,7 @@ func (s *Server) reportProgress(ctx context.Context, c *call) (stop func()) {
 
 // countingSink keeps a call's row count current, for its progress and its history.
 type countingSink struct {
-	sink database.Sink
+	sink result.Sink
 	call *call
 }
 

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
@@ -22,7 +23,7 @@ func (s *Server) describedTable(ctx context.Context, name string) (*database.Ten
 }
 
 // readGenerated runs SQL that a tool wrote around the caller's condition. If it fails, the hint is about that SQL.
-func (c *call) readGenerated(ctx context.Context, tenant *database.Tenant, sql string, params parameters, sink database.Sink) error {
+func (c *call) readGenerated(ctx context.Context, tenant *database.Tenant, sql string, params parameters, sink result.Sink) error {
 	read, err := tenant.Checked(ctx, sql)
 	if err == nil {
 		err = tenant.Read(ctx, read, params, sink)

@@ -120,11 +120,12 @@ func readPlan(ctx context.Context, tenant *database.Tenant, query sqltext.Read, 
 	if err != nil {
 		return err
 	}
-	var plan planRows
+	const maxPlanRows = 20000
+	plan := result.Rows{MaxRows: maxPlanRows}
 	if err := tenant.ReadVetted(ctx, vetted, params, &plan); err != nil {
 		return err
 	}
-	if plan.full {
+	if plan.TooLarge {
 		return fmt.Errorf("the plan is too large to review, at over %d lines; explain a part of the query", len(plan.Values)-1)
 	}
 	if input.Plan, input.Advice = plan.Values, vetted.Advice; vetted.Method != tsquery.AsWritten {
@@ -157,22 +158,4 @@ func isFingerprint(t *sqltext.Tokens) bool {
 		}
 	}
 	return false
-}
-
-const maxPlanRows = 20000
-
-// planRows is the answer to an EXPLAIN, and whether some of it was left unread.
-type planRows struct {
-	database.Rows
-	full bool
-}
-
-func (p *planRows) Begin(columns []result.Column) {
-	p.full = false
-	p.Rows.Begin(columns)
-}
-
-func (p *planRows) Add(row [][]byte) bool {
-	p.full = !p.Rows.Add(row) || len(p.Values) > maxPlanRows
-	return !p.full
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/anomaly"
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/internal/chart"
 )
 
@@ -73,7 +74,7 @@ func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, req
 	if err != nil {
 		return nil, err
 	}
-	return anomaly.InTable(table, request, zone, func(sql string, params [][]byte, sink anomaly.Sink) error {
+	return anomaly.InTable(table, request, zone, func(sql string, params [][]byte, sink result.Sink) error {
 		return c.readGenerated(ctx, tenant, sql, params, countingSink{sink, c})
 	})
 }

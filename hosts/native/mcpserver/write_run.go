@@ -71,7 +71,7 @@ func (w *pendingWrite) typingSlip() string {
 
 // returnedRows keeps the last result of a write, and what the caller should know about it.
 type returnedRows struct {
-	*database.TableSink
+	*result.TableSink
 	kwdb         bool
 	replaced     int
 	roundedFloat bool

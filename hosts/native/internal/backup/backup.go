@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
@@ -117,7 +118,7 @@ func (j *job) export(ctx context.Context) error {
 }
 
 // write runs SQL that this package wrote, and gives its last result.
-func (j *job) write(ctx context.Context, sql string) (rows database.Rows, err error) {
+func (j *job) write(ctx context.Context, sql string) (rows result.Rows, err error) {
 	verdict := sqltext.Classify(sql, sqltext.KWDB)
 	script, ok := verdict.Script()
 	if !ok {
@@ -127,7 +128,7 @@ func (j *job) write(ctx context.Context, sql string) (rows database.Rows, err er
 	return rows, err
 }
 
-func field(rows database.Rows, row int, column string) string {
+func field(rows result.Rows, row int, column string) string {
 	for i, c := range rows.Columns {
 		if c.Name == column && row < len(rows.Values) {
 			return rows.Values[row][i]

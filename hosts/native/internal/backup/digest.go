@@ -40,7 +40,7 @@ func (d digest) lacksRowsOf(before, after digest) bool {
 	return false
 }
 
-// digester is a database.Sink. It works on the values as they arrive, since a checksum in SQL would go by
+// digester is a result.Sink. It works on the values as they arrive, since a checksum in SQL would go by
 // KWDB's text for them, which rounds a FLOAT4.
 type digester struct {
 	digest digest

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
@@ -51,9 +52,9 @@ func (j *job) writeUncancelled(ctx context.Context, sql string) error {
 
 // load lets an IMPORT end before it heeds a cancel. Closing the connection would not tell when it has
 // stopped, and its table must not be dropped under it.
-func (j *job) load(ctx context.Context, sql string) (database.Rows, error) {
+func (j *job) load(ctx context.Context, sql string) (result.Rows, error) {
 	if ctx.Err() != nil {
-		return database.Rows{}, context.Cause(ctx)
+		return result.Rows{}, context.Cause(ctx)
 	}
 	return j.write(context.WithoutCancel(ctx), sql)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -96,7 +97,7 @@ func (t *Tenant) readSettings(ctx context.Context) (map[string]string, error) {
 // inferSettings finds the settings whose effect any user can see.
 func (t *Tenant) inferSettings(ctx context.Context) (map[string]string, error) {
 	values := map[string]string{autoLimitSetting: "0"}
-	var plan Rows
+	var plan result.Rows
 	bareSelect := request{sql: "EXPLAIN SELECT generate_series(1, 2)", dialect: sqltext.KWDB} // with no LIMIT ALL
 	if err := t.read(ctx, bareSelect, &plan); err != nil {
 		return nil, err

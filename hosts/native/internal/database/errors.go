@@ -10,11 +10,12 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"kwdb-mcp-server/core/release"
+	"kwdb-mcp-server/core/result"
 )
 
 var (
 	// ErrConnectionLost says that the connection failed while a statement was on it.
-	ErrConnectionLost = errors.New("the connection to the database was lost")
+	ErrConnectionLost = result.ErrConnectionLost
 
 	errRowTooLarge   = errors.New("one row is over 16 MiB; select fewer columns, or part of the value with substring()")
 	errEngineChanged = errors.New("a different database engine now answers at this address; send the statement again")

@@ -14,13 +14,13 @@ const wholeMinutesSince = "1973"
 // offsetMender is a Sink that puts back the seconds which KWDB leaves out of an old offset. It prints
 // Shanghai's +08:05:43 as +08:05, which makes the time another instant.
 type offsetMender struct {
-	Sink
+	result.Sink
 	region *time.Location
 	// instants are the positions of the TIMESTAMPTZ columns. KWDB prints those of an array in UTC.
 	instants []int
 }
 
-func (c *conn) mendingOffsets(sink Sink) Sink {
+func (c *conn) mendingOffsets(sink result.Sink) result.Sink {
 	if c.zone.region == nil {
 		return sink
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -100,7 +101,7 @@ func (c *conn) holdSession() (*heldSession, error) {
 
 func (s *heldSession) isCommitted() bool { return !s.inScriptTransaction }
 
-func (s *heldSession) execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
+func (s *heldSession) execute(statement *sqltext.Statement, params [][]byte, sink result.Sink) (pgconn.CommandTag, error) {
 	commitFirst := !s.inScriptTransaction
 	s.inScriptTransaction = leavesTransactionOpen(statement, s.inScriptTransaction)
 	beginAfter := !s.inScriptTransaction
@@ -134,7 +135,7 @@ func (s *heldSession) execute(statement *sqltext.Statement, params [][]byte, sin
 	return tag, cmp.Or(err, pipeline.Close()) // Close reports a commit that fails after the tag
 }
 
-func (s *heldSession) executeSimple(sql string, commitFirst, beginAfter bool, sink Sink) (pgconn.CommandTag, error) {
+func (s *heldSession) executeSimple(sql string, commitFirst, beginAfter bool, sink result.Sink) (pgconn.CommandTag, error) {
 	if commitFirst {
 		sql = "COMMIT; " + sql // KWDB runs each statement of a list by itself
 	}

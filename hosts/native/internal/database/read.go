@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
 
 // Read vets a read, and streams its rows into sink.
-func (t *Tenant) Read(ctx context.Context, read sqltext.Read, params [][]byte, sink Sink) error {
+func (t *Tenant) Read(ctx context.Context, read sqltext.Read, params [][]byte, sink result.Sink) error {
 	vetted, err := t.Vet(ctx, read, params)
 	if err != nil {
 		return err
@@ -17,7 +18,7 @@ func (t *Tenant) Read(ctx context.Context, read sqltext.Read, params [][]byte, s
 }
 
 // ReadVetted streams the rows of a read into sink. If the connection turns out dead, it tries once more.
-func (t *Tenant) ReadVetted(ctx context.Context, read Vetted, params [][]byte, sink Sink) error {
+func (t *Tenant) ReadVetted(ctx context.Context, read Vetted, params [][]byte, sink result.Sink) error {
 	return t.read(ctx, newRequest(read, params), sink)
 }
 
@@ -25,7 +26,7 @@ func (t *Tenant) ReadVetted(ctx context.Context, read Vetted, params [][]byte, s
 //
 // On KWDB only a FLOAT4 column needs the trip that Read spends on column types. So ReadTable saves it until
 // a result has one. That read is run again, and the tenant's later ones are described first.
-func (t *Tenant) ReadTable(ctx context.Context, read Vetted, params [][]byte, sink *TableSink) error {
+func (t *Tenant) ReadTable(ctx context.Context, read Vetted, params [][]byte, sink *result.TableSink) error {
 	asked := newRequest(read, params)
 	asked.expectsExactText = len(params) == 0 && !t.hasFloat4.Load()
 	err := t.read(ctx, asked, sink)
@@ -59,7 +60,7 @@ func newRequest(vetted Vetted, params [][]byte) request {
 		needsFreshPlan: vetted.NeedsFreshPlan, advice: vetted.Advice}
 }
 
-func (t *Tenant) read(ctx context.Context, read request, sink Sink) error {
+func (t *Tenant) read(ctx context.Context, read request, sink result.Sink) error {
 	err := t.readOnce(ctx, read, sink)
 	if t.isWorthRetrying(err) && ctx.Err() == nil {
 		err = t.readOnce(ctx, read, sink)
@@ -70,7 +71,7 @@ func (t *Tenant) read(ctx context.Context, read request, sink Sink) error {
 	return err
 }
 
-func (t *Tenant) readOnce(ctx context.Context, read request, sink Sink) error {
+func (t *Tenant) readOnce(ctx context.Context, read request, sink result.Sink) error {
 	c, err := t.pool.acquire(ctx, t, forRead)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -21,7 +22,7 @@ var errInexactText = errors.New("a column is not exact as text")
 type readExchange struct {
 	request
 	conn     *conn
-	sink     Sink
+	sink     result.Sink
 	pipeline *pgconn.Pipeline
 	// ahead counts the statements that were sent before the read, and are not yet answered.
 	ahead int

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"kwdb-mcp-server/core/release"
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
@@ -48,7 +49,7 @@ func checkSmallFloats(t *testing.T, tenant *database.Tenant, direct string) {
 		} {
 			verdict := sqltext.Classify(before+copying+" RETURNING f", sqltext.KWDB)
 			script, _ := verdict.Script()
-			var returned database.Rows
+			var returned result.Rows
 			_, err := tenant.Write(t.Context(), script, nil, &returned)
 			mcptest.Must(t, err)
 			mcptest.Equal(t, before+copying+" "+returned.Value(), before+copying+" 1.1e-7")

@@ -37,7 +37,7 @@ func (t *Tenant) Vet(ctx context.Context, read sqltext.Read, params [][]byte) (V
 	outline := read.Outline()
 	v := vetting{
 		tenant: t, mayCompute: true, sharesNames: true,
-		query: func(own Vetted) (Rows, error) { return t.collect(ctx, own, nil) },
+		query: func(own Vetted) (result.Rows, error) { return t.collect(ctx, own, nil) },
 		zone:  func() (*time.Location, error) { return t.Zone(ctx) },
 	}
 	if decision, ok := v.provedLately(outline, params); ok {
@@ -59,7 +59,7 @@ func (t *Tenant) preferSyntaxError(ctx context.Context, read sqltext.Read, cause
 		return cause
 	}
 	// KWDB parses two statements and then refuses them, so the read is not even planned.
-	err := t.read(ctx, request{sql: read.Text() + "; SELECT 1", dialect: sqltext.KWDB}, &Rows{})
+	err := t.read(ctx, request{sql: read.Text() + "; SELECT 1", dialect: sqltext.KWDB}, &result.Rows{})
 	const syntaxError = "42601"
 	if refusal, ok := Refusal(err); ok && refusal.Code == syntaxError {
 		return err
@@ -70,7 +70,7 @@ func (t *Tenant) preferSyntaxError(ctx context.Context, read sqltext.Read, cause
 // vetting is the facts for one decision, and the place where they are asked for.
 type vetting struct {
 	tenant *Tenant
-	query  func(Vetted) (Rows, error)
+	query  func(Vetted) (result.Rows, error)
 	zone   func() (*time.Location, error)
 	// mayCompute says that a bound on time may be asked for ahead of its statement.
 	mayCompute bool
@@ -104,12 +104,12 @@ func (v vetting) provedLately(outline *sqltext.Outline, params [][]byte) (tsquer
 }
 
 // rows runs SQL that reads no reading, and so needs no vetting.
-func (v vetting) rows(sql string) (Rows, error) { return v.run(tsquery.Decision{SQL: sql}) }
+func (v vetting) rows(sql string) (result.Rows, error) { return v.run(tsquery.Decision{SQL: sql}) }
 
-func (v vetting) run(decision tsquery.Decision) (Rows, error) {
+func (v vetting) run(decision tsquery.Decision) (result.Rows, error) {
 	read, err := sqltext.Checked(decision.SQL, sqltext.KWDB)
 	if err != nil {
-		return Rows{}, err
+		return result.Rows{}, err
 	}
 	return v.query(Vetted{read, decision})
 }
@@ -140,7 +140,7 @@ func (t *Tenant) vetInScript(runner session, statement *sqltext.Statement, param
 	// A bound that cannot be computed would end a transaction, and a statement that is kept runs at another time.
 	isKept := statement.Verb == "prepare" || outline.Object == "view"
 	v := vetting{tenant: t, mayCompute: runner.isCommitted() && !isKept}
-	v.query = func(own Vetted) (rows Rows, err error) {
+	v.query = func(own Vetted) (rows result.Rows, err error) {
 		sent, err := asDecided(own.read.Statement(), own.Decision)
 		if err == nil {
 			_, err = runner.execute(sent, nil, &rows)

@@ -29,7 +29,7 @@ type Written struct {
 
 // Write runs a script in order, up to its first failure, and never sends a statement twice. The sink
 // gets each result that has columns.
-func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]byte, sink Sink) (Written, error) {
+func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]byte, sink result.Sink) (Written, error) {
 	c, err := t.acquireLive(ctx)
 	if err != nil {
 		return Written{}, err
@@ -130,14 +130,14 @@ func (t *Tenant) acquireLive(ctx context.Context) (*conn, error) {
 
 // session is where a script runs: a connection's own, or one that a pooler lends.
 type session interface {
-	execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error)
+	execute(statement *sqltext.Statement, params [][]byte, sink result.Sink) (pgconn.CommandTag, error)
 	// isCommitted reports that the script has no transaction open.
 	isCommitted() bool
 }
 
 func (c *conn) isCommitted() bool { return c.pg.TxStatus() == 'I' }
 
-func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink Sink) (pgconn.CommandTag, error) {
+func (c *conn) execute(statement *sqltext.Statement, params [][]byte, sink result.Sink) (pgconn.CommandTag, error) {
 	ctx, sql := context.Background(), statement.Uncapped()
 	if c.needsSimpleProtocol(statement, params) {
 		return c.executeSimple(sql, sink)
@@ -164,7 +164,7 @@ func (c *conn) needsDescription(params [][]byte) bool {
 	return c.engine.Dialect == sqltext.KWDB || anyDependsOnType(params)
 }
 
-func (c *conn) executeSimple(sql string, sink Sink) (tag pgconn.CommandTag, err error) {
+func (c *conn) executeSimple(sql string, sink result.Sink) (tag pgconn.CommandTag, err error) {
 	results := c.pg.Exec(context.Background(), sql)
 	for err == nil && results.NextResult() {
 		tag, err = drain(results.ResultReader(), sink)
@@ -207,7 +207,7 @@ func (c *conn) avoidDirectInsert() (restore func(), err error) {
 }
 
 // drain reads every row, wanted or not, so that the write completes.
-func drain(rows *pgconn.ResultReader, sink Sink) (pgconn.CommandTag, error) {
+func drain(rows *pgconn.ResultReader, sink result.Sink) (pgconn.CommandTag, error) {
 	more := rows.NextRow() // first, since KWDB describes a procedure's rows twice, and rightly only the second time
 	if fields := rows.FieldDescriptions(); len(fields) > 0 {
 		sink.Begin(columnsOf(fields))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -116,7 +117,7 @@ func write(t *testing.T, tenant *database.Tenant, sql string, params ...[]byte) 
 	if !ok {
 		t.Fatalf("%s: %s", sql, verdict.Reason)
 	}
-	return tenant.Write(t.Context(), script, params, &database.Rows{})
+	return tenant.Write(t.Context(), script, params, &result.Rows{})
 }
 
 func TestInsertStopsIfTheDirectPathStaysOn(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 	_ "time/tzdata" // a container may have no zone files
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -94,7 +95,7 @@ func (t *Tenant) Zone(ctx context.Context) (*time.Location, error) {
 const zoneSQL = "SELECT now(), current_setting('timezone')"
 
 // zoneFrom reads the answer to zoneSQL.
-func zoneFrom(rows Rows, err error) (*time.Location, error) {
+func zoneFrom(rows result.Rows, err error) (*time.Location, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/admin"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -89,7 +90,7 @@ func isDown(err error) bool {
 }
 
 // queryInShare gives a probe its share of the time left, so that one that hangs does not cost the rest.
-func queryInShare(ctx context.Context, tenant *database.Tenant, probe metrics.Probe, shares int) (database.Rows, error) {
+func queryInShare(ctx context.Context, tenant *database.Tenant, probe metrics.Probe, shares int) (result.Rows, error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Until(deadline)/time.Duration(shares),

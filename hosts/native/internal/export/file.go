@@ -34,7 +34,7 @@ type Summary struct {
 	Notice   string `json:"notice,omitempty"`
 }
 
-// File is a database.Sink that writes its rows as they arrive.
+// File is a result.Sink that writes its rows as they arrive.
 type File struct {
 	partial *os.File
 	out     io.Writer

@@ -6,7 +6,6 @@ import (
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
@@ -52,7 +51,7 @@ func (im *Import) SaveReplaced(ctx context.Context, writer *undo.Writer) error {
 func (im *Import) HasKey() bool { return im.Table.Type == schema.TimeSeries || im.uniqueKey() != nil }
 
 // read runs a SELECT, unless it is "".
-func (im *Import) read(ctx context.Context, sql string, sink database.Sink) error {
+func (im *Import) read(ctx context.Context, sql string, sink result.Sink) error {
 	if sql == "" {
 		return nil
 	}
@@ -63,20 +62,7 @@ func (im *Import) read(ctx context.Context, sql string, sink database.Sink) erro
 	return im.tenant.Read(ctx, read, nil, sink)
 }
 
-// textSink gives a function each row as text, also the floats that come in binary.
-type textSink struct {
-	take    func(row [][]byte)
-	columns []result.Column
-}
-
-func (s *textSink) Begin(columns []result.Column) { s.columns = columns }
-
-func (s *textSink) Add(row [][]byte) bool {
-	for i, column := range s.columns {
-		if column.Binary && row[i] != nil {
-			row[i] = result.AppendText(nil, column, row[i])
-		}
-	}
-	s.take(row)
-	return true
+// repeatable gives rows as text to a function that may take a row twice, as when a read is tried again.
+func repeatable(take func(row [][]byte)) result.Sink {
+	return &result.EachRow{Start: func([]result.Column) {}, Take: func(row [][]byte) error { take(row); return nil }}
 }

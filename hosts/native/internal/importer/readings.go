@@ -72,29 +72,23 @@ func (r *readings) compare(ctx context.Context) (c Comparison, _ error) {
 // readStored gives the batch what the table holds of its devices and times.
 func (r *readings) readStored(ctx context.Context) error {
 	for _, sql := range r.batch.StoredQueries() {
-		if err := r.im.read(ctx, sql, &textSink{take: r.batch.AddStored}); err != nil {
+		if err := r.im.read(ctx, sql, repeatable(r.batch.AddStored)); err != nil {
 			return err
 		}
 	}
-	return r.im.read(ctx, r.batch.TagsQuery(), &textSink{take: r.batch.AddTags})
+	return r.im.read(ctx, r.batch.TagsQuery(), repeatable(r.batch.AddTags))
 }
 
 func (r *readings) save(ctx context.Context, writer *undo.Writer) error {
 	for _, sql := range r.batch.WholeStoredQueries() {
-		if err := r.im.read(ctx, sql, replacedReadings{writer.Table(r.im.Table.Entry), r.batch}); err != nil {
+		sink := writer.Table(r.im.Table.Entry)
+		sink.Keeps = r.batch.Replaces
+		if err := r.im.read(ctx, sql, sink); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-// replacedReadings passes on the readings that a row of the batch would replace.
-type replacedReadings struct {
-	database.Sink
-	batch *overlap.Batch
-}
-
-func (m replacedReadings) Add(row [][]byte) bool { return !m.batch.Replaces(row) || m.Sink.Add(row) }
 
 func (r *readings) prepare(*load.Target) func([][]byte) bool {
 	if r.im.OnConflict == load.Skip {

@@ -9,16 +9,17 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
+// currentRows gives rows by their keys, in the text in which they would be saved.
 func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]byte) (map[string][][]byte, error) {
-	sink, filter := &currentSink{comparison: c}, c.keyFilter
+	var wanted map[string]bool // the only keys to collect, where the filter finds more
+	filter := c.keyFilter
 	if c.isTimeSeries() {
-		filter, sink.wanted = c.rangeFilter, map[string]bool{}
+		filter, wanted = c.rangeFilter, map[string]bool{}
 		for _, row := range batch {
-			sink.wanted[c.keyOf(row)] = true
+			wanted[c.keyOf(row)] = true
 		}
 	}
 	where, err := filter(batch)
@@ -29,8 +30,15 @@ func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]by
 	if err != nil {
 		return nil, err
 	}
-	err = r.tenant.Read(ctx, read, nil, sink)
-	return sink.rows, err
+	rows := map[string][][]byte{}
+	sink := &result.EachRow{Start: func([]result.Column) { clear(rows) }}
+	sink.Take = func(row [][]byte) error {
+		if key := c.keyOf(exactText(sink.Columns, row)); wanted == nil || wanted[key] {
+			rows[key] = parseRow(appendRow(nil, row)) // a copy
+		}
+		return nil
+	}
+	return rows, r.tenant.Read(ctx, read, nil, sink)
 }
 
 func (c *comparison) keyFilter(batch [][][]byte) (string, error) {
@@ -77,27 +85,4 @@ func (c *comparison) literal(i int, value []byte) (string, error) {
 	column, _ := c.layout.Table.Column(c.layout.Columns[i])
 	sql, err := load.LiteralFor(c.layout.Table, column)(nil, value)
 	return string(sql), err
-}
-
-// currentSink collects rows by their keys, in the text in which they would be saved.
-type currentSink struct {
-	*comparison
-	// wanted, unless it is nil, has the only keys to collect.
-	wanted  map[string]bool
-	columns []result.Column
-	rows    map[string][][]byte
-}
-
-var _ database.Sink = (*currentSink)(nil)
-
-func (s *currentSink) Begin(columns []result.Column) {
-	s.columns, s.rows = columns, map[string][][]byte{}
-}
-
-func (s *currentSink) Add(wire [][]byte) bool {
-	row := exactText(s.columns, slices.Clone(wire))
-	if key := s.keyOf(row); s.wanted == nil || s.wanted[key] {
-		s.rows[key] = parseRow(appendRow(nil, row)) // a copy
-	}
-	return true
 }

@@ -142,6 +142,6 @@ func (r *Restore) updateTags(ctx context.Context, c *comparison, row [][]byte) e
 		const maxReasonBytes = 200
 		return errors.New(result.Cut(verdict.Reason, maxReasonBytes))
 	}
-	_, err := r.tenant.Write(ctx, script, nil, &database.Rows{})
+	_, err := r.tenant.Write(ctx, script, nil, &result.Rows{})
 	return err
 }

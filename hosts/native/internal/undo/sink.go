@@ -1,14 +1,13 @@
 package undo
 
 import (
-	"slices"
-
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 )
 
-// Sink is a database.Sink that saves the rows of one read. Use one at a time.
+// Sink is a result.Sink that saves the rows of one read. Use one at a time.
 type Sink struct {
+	result.EachRow
 	// Devices says that the rows are the tags of a time-series table's devices.
 	Devices bool
 	// Keeps, unless it is nil, picks the rows to save.
@@ -18,25 +17,26 @@ type Sink struct {
 	// Found is how many rows were picked, with those that another read gave too.
 	Found int64
 
-	writer  *Writer
-	table   schema.Entry
-	columns []result.Column
-	body    []byte
+	writer *Writer
+	table  schema.Entry
+	began  bool
+	body   []byte
 	// sizeBefore and rowsBefore are where a read that is tried again starts over.
 	sizeBefore, rowsBefore int64
 }
 
 // Table takes whole rows of a table: its columns and tags under their own names, in any order.
 func (w *Writer) Table(table schema.Entry) *Sink {
-	return &Sink{writer: w, table: table, sizeBefore: w.size, rowsBefore: w.rows}
+	s := &Sink{writer: w, table: table, sizeBefore: w.size, rowsBefore: w.rows}
+	s.Start, s.Take = s.start, s.save
+	return s
 }
 
-// Begin implements database.Sink.
-func (s *Sink) Begin(columns []result.Column) {
-	if s.columns != nil {
+func (s *Sink) start(columns []result.Column) {
+	if s.began {
 		s.writer.rewind(s.sizeBefore, s.rowsBefore)
 	}
-	s.columns, s.Found = columns, 0
+	s.began, s.Found = true, 0
 	section := Section{Table: [3]string{s.table.Database, s.table.Schema, s.table.Name}, Devices: s.Devices}
 	for _, column := range columns {
 		section.Columns = append(section.Columns, column.Name)
@@ -44,17 +44,16 @@ func (s *Sink) Begin(columns []result.Column) {
 	s.writer.startSection(section)
 }
 
-// Add implements database.Sink.
-func (s *Sink) Add(row [][]byte) bool {
+func (s *Sink) save(row [][]byte) error {
 	if s.Keeps != nil && !s.Keeps(row) {
-		return true
+		return nil
 	}
 	s.Found++
-	s.body = appendRow(s.body[:0], exactText(s.columns, slices.Clone(row)))
+	s.body = appendRow(s.body[:0], exactText(s.Columns, row))
 	if s.Repeats {
 		s.writer.addOnce(s.table.Path(), s.body)
 	} else {
 		s.writer.addRow(s.body)
 	}
-	return s.writer.err == nil
+	return s.writer.err
 }

@@ -14,14 +14,14 @@ var quotedElement = regexp.MustCompile(`"[^"]*"`)
 // form KWDB refuses as out of range.
 var float4Text = strings.NewReplacer("[", "{", "]", "}", `"`, "", "null", "NULL", "3.4028235e+38", "3.4028234663852886e+38")
 
-// exactText turns a row as it was read into text that the database reads back as the same values, and
+// exactText turns a row from a result.EachRow into text that the database reads back as the same values, and
 // that is the same in every time zone. It reuses row.
 func exactText(columns []result.Column, row [][]byte) [][]byte {
 	for i, column := range columns {
 		switch {
 		case row[i] == nil:
 		case column.Binary: // FLOAT4, or an array of them
-			row[i] = []byte(float4Text.Replace(string(result.AppendText(nil, column, row[i]))))
+			row[i] = []byte(float4Text.Replace(string(row[i])))
 		case result.TypeName(column.OID) == "timestamptz":
 			row[i] = inUTC(row[i])
 		case result.TypeName(column.OID) == "timestamptz[]":

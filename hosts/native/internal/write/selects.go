@@ -9,7 +9,6 @@ import (
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // maxQueries bounds the SELECTs for one write.
@@ -24,7 +23,7 @@ func (s *Script) countQuery() error {
 	return nil
 }
 
-func (s *Script) read(ctx context.Context, sql string, limit int, sink database.Sink) error {
+func (s *Script) read(ctx context.Context, sql string, limit int, sink result.Sink) error {
 	if err := s.countQuery(); err != nil {
 		return err
 	}
@@ -36,7 +35,7 @@ func (s *Script) read(ctx context.Context, sql string, limit int, sink database.
 }
 
 func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
-	var rows database.Rows
+	var rows result.Rows
 	if err := s.read(ctx, sql, 0, &rows); err != nil {
 		return nil, err
 	}
@@ -52,9 +51,9 @@ func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
 
 // outputsOf names the columns of a query.
 func (s *Script) outputsOf(ctx context.Context, sql string) (names []string, err error) {
-	first := &rowSink{add: func([][]byte) error { return io.EOF }}
+	first := &result.EachRow{Take: func([][]byte) error { return io.EOF }}
 	err = s.read(ctx, sql, 1, first)
-	for _, column := range first.columns {
+	for _, column := range first.Columns {
 		names = append(names, column.Name)
 	}
 	return names, err
@@ -62,7 +61,7 @@ func (s *Script) outputsOf(ctx context.Context, sql string) (names []string, err
 
 // sample is nil where the rows are no valid SELECT, as with DEFAULT among the values.
 func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.Table {
-	sink := &database.TableSink{Format: result.Objects, Budget: result.Budget{Rows: preview.SampleRows, Bytes: maxBytes}}
+	sink := &result.TableSink{Format: result.Objects, Budget: result.Budget{Rows: preview.SampleRows, Bytes: maxBytes}}
 	if s.read(ctx, sql, preview.SampleRows, sink) != nil {
 		return nil
 	}
@@ -71,36 +70,7 @@ func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.T
 
 // eachRow gives every row of a SELECT to add, up to its first error.
 func (s *Script) eachRow(ctx context.Context, sql string, add func(row [][]byte) error) error {
-	sink := &rowSink{add: add}
+	sink := &result.EachRow{Take: add}
 	err := s.read(ctx, sql, 0, sink)
-	return cmp.Or(sink.err, err)
-}
-
-// rowSink hands rows on as text.
-type rowSink struct {
-	add     func(row [][]byte) error
-	columns []result.Column
-	began   bool
-	err     error
-}
-
-func (r *rowSink) Begin(columns []result.Column) {
-	r.columns = columns
-	if r.began { // a second try would give some rows twice
-		r.err = database.ErrConnectionLost
-	}
-}
-
-func (r *rowSink) Add(row [][]byte) bool {
-	r.began = true
-	if r.err != nil {
-		return false
-	}
-	for i, column := range r.columns {
-		if column.Binary && row[i] != nil {
-			row[i] = result.AppendText(nil, column, row[i])
-		}
-	}
-	r.err = r.add(row)
-	return r.err == nil
+	return cmp.Or(sink.Err, err)
 }

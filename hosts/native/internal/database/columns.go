@@ -7,14 +7,6 @@ import (
 	"kwdb-mcp-server/core/result"
 )
 
-// Sink takes a result as it arrives.
-type Sink interface {
-	// Begin starts a result, in place of any earlier one: a read may be tried again.
-	Begin(columns []result.Column)
-	// Add takes one row, whose bytes are valid only during the call, and says whether more are wanted.
-	Add(row [][]byte) bool
-}
-
 // exactFormats asks for binary where KWDB's text is lossy, and for text elsewhere, since its binary
 // timestamps are lossy too. It is nil if all is text.
 func exactFormats(fields []pgconn.FieldDescription) []int16 {
@@ -36,16 +28,4 @@ func columnsOf(fields []pgconn.FieldDescription) []result.Column {
 		columns[i] = result.Column{Name: field.Name, OID: field.DataTypeOID, Binary: field.Format == pgproto3.BinaryFormat}
 	}
 	return columns
-}
-
-// TableSink streams a result into JSON under a budget.
-type TableSink struct {
-	*result.Table
-	Format result.Format
-	Budget result.Budget
-}
-
-// Begin implements Sink.
-func (t *TableSink) Begin(columns []result.Column) {
-	t.Table = result.NewTable(columns, t.Format, t.Budget)
 }
