@@ -199,15 +199,14 @@ func (r Range) SortKey() Range { return r.Tokens.Range(r.From, r.Find("asc", "de
 
 // SameAs reports two ranges with the same tokens, whatever their case and spacing.
 func (r Range) SameAs(other Range) bool {
-	r, other = r.Unbracketed(), other.Unbracketed()
-	t := r.Tokens
-	for n := 0; n < r.Len() && r.Len() == other.Len(); n++ {
-		i, j := r.From+n, other.From+n
+	t, a, b := r.Tokens, r.Unbracketed(), other.Unbracketed()
+	for n := 0; n < a.Len() && a.Len() == b.Len(); n++ {
+		i, j := a.From+n, b.From+n
 		if t.Name(i) != t.Name(j) || !t.IsName(i) && t.Text(i, i+1) != t.Text(j, j+1) {
 			return false
 		}
 	}
-	return r.Len() == other.Len()
+	return a.Len() == b.Len()
 }
 
 // Holds reports whether part lies within the range.

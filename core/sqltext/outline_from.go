@@ -94,7 +94,7 @@ func (w *queryWalk) readRows(s *Select, source *Source, at scope) Range {
 		w.walk(source.Arguments, at.inside(s, InExpression))
 		return after(t.Next(start + 2))
 	}
-	named := source.Range.Without("only")
+	named := source.Without("only")
 	path, next := t.Path(named.From)
 	if path == nil {
 		w.doubt("its FROM holds " + t.display(named.From) + " where a table should be")

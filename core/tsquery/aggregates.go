@@ -98,7 +98,7 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 	isNumber := column.Family() == schema.Integer || column.Family() == schema.Fraction
 	switch c.name {
 	case "sum", "avg":
-		ok = isNumber
+		ok = isNumber && s.canBeSummedExactly(column)
 	case "min", "max":
 		ok = isNumber && column.BaseType() != "float4" || s.isTime(column) // the engine takes close FLOAT4s for equal
 	default:

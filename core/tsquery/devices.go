@@ -43,7 +43,7 @@ func (r *rewriter) findDeviceLists() error {
 }
 
 // fenceDevices leaves the engine only the lookup of primary tags. Every condition is tested again above the fence.
-func (d deviceList) fenceDevices() {
+func (d *deviceList) fenceDevices() {
 	d.method = max(d.method, Summarised)
 	d.readConditions()
 	lookups := slices.DeleteFunc(d.proved, func(c condition) bool { return !d.table.InKey(c.column) || c.values == nil })

@@ -52,7 +52,7 @@ type sortKey struct{ written, column sqltext.Range }
 
 // float4SortKeys are the keys by which the engine would sort readings. A LIMIT takes a sort through the fence, unless its key is computed.
 func (r *rewriter) float4SortKeys(block *sqltext.Select) (keys []sortKey) {
-	if block.Distinct || !block.DistinctOn.Empty() || !block.GroupBy.Empty() {
+	if block.Distinct || !block.DistinctOn.Empty() || !block.GroupBy.Empty() || slices.ContainsFunc(callsOf(block), call.isAggregate) {
 		return nil
 	}
 	for _, written := range block.OrderBy.List() {

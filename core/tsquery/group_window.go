@@ -21,17 +21,17 @@ type groupWindow struct {
 
 var groupWindowNames = []string{"time_window", "count_window", "session_window", "state_window", "event_window"}
 
-func (s *scan) groupWindow() (groupWindow, bool) {
+func (s *scan) groupWindow() (*groupWindow, bool) {
 	for c := range callsIn(s.block.GroupBy) {
 		if slices.Contains(groupWindowNames, c.name) {
-			return groupWindow{scan: s, call: c}, true
+			return &groupWindow{scan: s, call: c}, true
 		}
 	}
-	return groupWindow{}, false
+	return nil, false
 }
 
 // isProved accepts sessions of each device, under proved conditions and with proved aggregates.
-func (w groupWindow) isProved() bool {
+func (w *groupWindow) isProved() bool {
 	isProvedOutput := func(item sqltext.Item) bool {
 		name, arguments := item.Value.Call()
 		_, isAggregate := w.provedAggregate(call{item.Value, name, arguments})
@@ -47,7 +47,7 @@ func (w groupWindow) isProved() bool {
 		!slices.ContainsFunc(w.block.Items, func(item sqltext.Item) bool { return !isProvedOutput(item) })
 }
 
-func (w groupWindow) spellOut() error {
+func (w *groupWindow) spellOut() error {
 	function := strings.ToUpper(w.name)
 	if !w.isOnlySource() {
 		return Refusal(function + " works on one time-series table alone. Put it in a subquery, and join that")
@@ -55,13 +55,13 @@ func (w groupWindow) spellOut() error {
 	for _, key := range w.groupKeys() {
 		if column, ok := w.column(key); ok {
 			w.tags = append(w.tags, column.Name)
-		} else if key != w.call.Range {
+		} else if key != w.Range {
 			return Refusal("beside " + function + ", a GROUP BY takes only columns, and not " + quoted(key))
 		}
 	}
 	steps, ok := w.steps(w.arguments.List())
 	if !ok {
-		return Refusal(quoted(w.call.Range) + " does not have the arguments that it needs; search-guides shows an example of each window")
+		return Refusal(quoted(w.Range) + " does not have the arguments that it needs; search-guides shows an example of each window")
 	}
 	if steps != nil {
 		w.numberReadings(steps)
@@ -73,7 +73,7 @@ func (w groupWindow) spellOut() error {
 const mark = "\x00"
 
 // steps end with the window to which a reading belongs, or NULL for none.
-func (w groupWindow) steps(arguments []sqltext.Range) (steps []string, ok bool) {
+func (w *groupWindow) steps(arguments []sqltext.Range) (steps []string, ok bool) {
 	clock, texts := sqltext.QuoteName(w.table.TimeColumn()), make([]string, len(arguments))
 	for i, argument := range arguments {
 		texts[i] = "(" + w.edits.Text(argument) + ")"
@@ -104,7 +104,7 @@ func (w groupWindow) steps(arguments []sqltext.Range) (steps []string, ok bool) 
 }
 
 // timeSteps has none for windows that do not slide: those are buckets.
-func (w groupWindow) timeSteps(arguments []sqltext.Range) (steps []string, ok bool) {
+func (w *groupWindow) timeSteps(arguments []sqltext.Range) (steps []string, ok bool) {
 	clock, width, slide := arguments[0].String(), arguments[1], arguments[len(arguments)-1]
 	sizeOf := func(argument sqltext.Range) span {
 		given, _ := w.constantOf(argument)
@@ -125,7 +125,7 @@ func (w groupWindow) timeSteps(arguments []sqltext.Range) (steps []string, ok bo
 		earlier := shifted(start, fmt.Sprintf("generate_series(%d, 0) * %s::INTERVAL", -int64((size.length-1)/stride.length), slide))
 		steps, start = []string{earlier, "CASE WHEN " + shifted(mark, length) + " > " + clock + " THEN " + mark + " END"}, w.windowColumn()
 	} else {
-		w.edits.Set(w.call.Range, start)
+		w.edits.Set(w.Range, start)
 	}
 	end := shifted(start, length)
 	if len(arguments) == 2 && size.length > 2*time.Hour && size.length%day != 0 { // the clocks may change within it
@@ -142,10 +142,10 @@ func (w groupWindow) timeSteps(arguments []sqltext.Range) (steps []string, ok bo
 	return steps, true
 }
 
-func (w groupWindow) windowColumn() string { return sqltext.QuoteName(w.unusedName("window_id")) }
+func (w *groupWindow) windowColumn() string { return sqltext.QuoteName(w.unusedName("window_id")) }
 
 // numberReadings puts a subquery for each step between the table and the SELECT.
-func (w groupWindow) numberReadings(steps []string) {
+func (w *groupWindow) numberReadings(steps []string) {
 	columns, alias := schema.QuotedList(w.neededColumns()), sqltext.QuoteName(w.source.Alias)
 	from := w.block.From
 	if !w.block.Where.Empty() {
@@ -159,5 +159,5 @@ func (w groupWindow) numberReadings(steps []string) {
 		}
 		return rows + " WHERE " + name + " IS NOT NULL"
 	})
-	w.edits.Set(w.call.Range, name)
+	w.edits.Set(w.Range, name)
 }

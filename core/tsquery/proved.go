@@ -169,25 +169,6 @@ func (s *scan) engineCanCut(length time.Duration) bool {
 	return s.db.Release.Has(release.SoundBuckets) && (s.calendar(0).grain()%length == 0 || s.daysSuitEngine())
 }
 
-// daysSuitEngine reports that the zone has had one offset of whole hours since the first reading in question.
-func (s *scan) daysSuitEngine() bool {
-	from, _ := spanOf(s.proved)
-	if s.zone.suitsEngine(from) {
-		return true
-	}
-	// Many zones changed their clocks for the last time decades ago.
-	if !s.zone.suitsEngine(lastChange.AddDate(-1, 0, 0)) || s.db.Times == nil {
-		return false
-	}
-	onTags := slices.DeleteFunc(slices.Clone(s.proved), func(c condition) bool { return !s.table.InKey(c.column) || hasPlaceholder(c.written) })
-	first, ok := s.db.Times("SELECT min(" + sqltext.QuoteName(s.table.TimeColumn()) + ") FROM " + s.source.Table.String() + whereOf(onTags))
-	if !ok || len(first) != 1 {
-		return false
-	}
-	at, err := time.Parse(time.RFC3339Nano, first[0])
-	return first[0] == "" || err == nil && s.zone.suitsEngine(at)
-}
-
 func (r *rewriter) periodsOfSelect(block *sqltext.Select) (periods []period) {
 	for _, part := range expressions(block) {
 		periods = append(periods, r.periodsIn(part)...)

@@ -16,7 +16,7 @@ type starred struct {
 // columnsOfStar are in the order that SQL gives them: the sources' in turn, but those of a USING first and once.
 func (r *rewriter) columnsOfStar(block *sqltext.Select, star sqltext.Item) (columns []starred) {
 	for _, source := range block.Sources {
-		if star.Len() > 1 && star.Tokens.Name(star.Range.To-3) != source.Alias || len(columns) > maxOutputs {
+		if star.Len() > 1 && star.Tokens.Name(star.To-3) != source.Alias || len(columns) > maxOutputs {
 			continue
 		}
 		for _, o := range r.outputs(source) {

@@ -65,7 +65,7 @@ func (r Refusal) Error() string { return "refused: " + string(r) + "." }
 // Decide takes the outline of a read or a write, and the values of its parameters. Its error is a Refusal,
 // or one that db gave.
 func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision, error) {
-	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db}
+	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db, answers: map[string][]string{}}
 	if err := r.findScans(); err != nil {
 		return Decision{}, err
 	}
@@ -115,6 +115,8 @@ type rewriter struct {
 	outputsBySource map[*sqltext.Source][]output
 	// computed has the value of each bound on time that was asked for beforehand.
 	computed map[sqltext.Range]string
+	// answers are those that Database.Times gave about the readings.
+	answers map[string][]string
 	// moved are the conditions that a scan has taken behind its fence.
 	moved map[sqltext.Range]bool
 	// names are all the words of the statement, once mentions has needed them.

@@ -29,7 +29,7 @@ var caseTables = func() []advice.PlanTable {
 		{Database: "mt", Name: "u", TimeSeries: true, Columns: columns, PrimaryKey: []string{"site", "dev"}},
 		{Database: "mt", Name: "sparse", TimeSeries: true, Sparse: true, Columns: columns, PrimaryKey: []string{"dev"}},
 		{Database: "mt", Name: "fine", TimeSeries: true, PrimaryKey: []string{"dev"},
-			Columns: append([]advice.PlanColumn{{Name: "ts", Type: "TIMESTAMPTZ(6)"}}, columns[1:]...)},
+			Columns: append([]advice.PlanColumn{{Name: "ts", Type: "TIMESTAMPTZ(6)"}, {Name: "n", Type: "INT8"}}, columns[1:]...)},
 		{Database: "mr", Name: "d", Columns: []advice.PlanColumn{{Name: "dev", Type: "INT4"}, {Name: "name", Type: "STRING"}}},
 	}
 }()

@@ -22,8 +22,10 @@ func (g *generator) output(q *query, e expression) *output {
 		name = e.name + "_" + strconv.Itoa(n)
 	}
 	o := &output{expression: e, item: optional(e.part)}
+	// A cast takes its column's name, which an ORDER BY would then mean by that name.
+	isCastOfTime := e.name == "on_day" || e.name == "local_time"
 	switch {
-	case name != e.name, !e.isColumn && (g.depth > 0 || g.chance(70)):
+	case name != e.name, isCastOfTime, !e.isColumn && (g.depth > 0 || g.chance(70)):
 		o.alias = name
 	case e.isColumn && g.chance(4) && !isTaken("the_"+name):
 		o.alias = "the_" + name
