@@ -1,7 +1,8 @@
 // Package kwdbtest gives a test a KWDB: a recording of one, or the real node that KWDB_URL names.
 //
 // A recording is found by the test's name, so names must be unique in the module, and must contain
-// "KWDB" for `make test-kwdb` to run them. A test must send the same SQL and parameters on every run.
+// "KWDB" for `make test-kwdb` to run them. A test must send the same SQL and parameters on every run:
+// a replay fails it for a statement that is not in the recording, and for a recorded write that it did not send.
 package kwdbtest
 
 import (

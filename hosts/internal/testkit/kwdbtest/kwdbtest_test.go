@@ -156,7 +156,7 @@ func TestRecordAndReplay(t *testing.T) {
 	})
 
 	t.Run("the last repeats and pings need no recording", func(t *testing.T) {
-		conn := connect(t, startReplay(t, path))
+		conn := connect(t, startReplay(&spy{TB: t}, path)) // the spy takes the report of unsent writes
 		for _, want := range []string{`["1"]`, `["2"]`, `["2"]`} {
 			p := conn.StartPipeline(t.Context())
 			if err := errors.Join(p.Sync(), p.Close(), conn.Ping(t.Context())); err != nil {
@@ -176,6 +176,31 @@ func TestRecordAndReplay(t *testing.T) {
 		})
 		if !strings.Contains(s.failures, "SELECT 'new'") || !strings.Contains(s.failures, "record again with make test-kwdb") {
 			t.Errorf("failures: %q", s.failures)
+		}
+	})
+
+	t.Run("every recorded write must be sent", func(t *testing.T) {
+		const (
+			create, insert = "CREATE TEMP TABLE kept (n int)", "INSERT INTO kept VALUES (1)"
+			inSelect       = "WITH gone AS (DELETE FROM kept RETURNING n) SELECT count(*) FROM gone"
+			refused, read  = "UPDATE missing SET n = 1", "SELECT n FROM kept"
+		)
+		path := filepath.Join(t.TempDir(), "writes.jsonl")
+		all := []string{create, insert, insert, inSelect, refused, read}
+		t.Run("record", func(t *testing.T) { pipeline(t, connect(t, record(t, path)), all...) })
+		for i, leftOut := range all {
+			s := &spy{}
+			t.Run("replay", func(t *testing.T) {
+				s.TB = t
+				pipeline(t, connect(t, startReplay(s, path)), slices.Delete(slices.Clone(all), i, i+1)...)
+			})
+			want := 1
+			if leftOut == read {
+				want = 0
+			}
+			if strings.Count(s.failures, "never sent") != want || strings.Count(s.failures, leftOut) != want {
+				t.Errorf("without %s, want %d failures, got %q", leftOut, want, s.failures)
+			}
 		}
 	})
 

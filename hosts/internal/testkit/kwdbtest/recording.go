@@ -49,11 +49,12 @@ func (e *exchange) txStatus() string {
 }
 
 // withoutFinalRepeats drops what a replay gives anyway, as it repeats a key's last exchange.
+// Every write stays, since a replay counts them.
 func withoutFinalRepeats(exchanges []*exchange) []*exchange {
 	byKey := groupByKey(exchanges)
 	repeats := map[*exchange]bool{}
 	for _, same := range byKey {
-		for i := len(same) - 1; i > 0 && reflect.DeepEqual(same[i], same[i-1]); i-- {
+		for i := len(same) - 1; i > 0 && reflect.DeepEqual(same[i], same[i-1]) && !same[i].isWrite(); i-- {
 			repeats[same[i]] = true
 		}
 	}

@@ -16,6 +16,7 @@ type replayer struct {
 
 	mu   sync.Mutex
 	left map[string][]*exchange
+	sent map[*exchange]bool
 }
 
 func startReplay(t testing.TB, path string) string {
@@ -24,7 +25,8 @@ func startReplay(t testing.TB, path string) string {
 	if err != nil {
 		t.Fatalf("no usable recording: %v; %s", err, recordAgain)
 	}
-	r := &replayer{t: t, header: h, left: groupByKey(exchanges)}
+	r := &replayer{t: t, header: h, left: groupByKey(exchanges), sent: map[*exchange]bool{}}
+	t.Cleanup(func() { r.reportUnsentWrites(exchanges) }) // runs once serve's connections have ended
 	return serve(t, h.login, r.handle)
 }
 
@@ -71,5 +73,6 @@ func (r *replayer) take(as login, batch []string) *exchange {
 	if len(same) > 1 {
 		r.left[key] = same[1:]
 	}
+	r.sent[same[0]] = true
 	return same[0]
 }
