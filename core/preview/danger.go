@@ -12,7 +12,7 @@ const (
 )
 
 // Danger says why a person should confirm the change, or is "". mayBeTimeSeries is asked only where
-// it matters. A plain INSERT is dangerous only if it overwrites, which Effect.Meets records.
+// it matters. A plain INSERT is dangerous only if it overwrites, which Effect.AddOverlap records.
 func (c *Change) Danger(mayBeTimeSeries func(table []string) bool) string {
 	for _, nested := range c.Nested() {
 		if danger := nested.nestedDanger(mayBeTimeSeries); danger != "" {

@@ -93,16 +93,16 @@ func (s *Step) cannotReadRowsOf(change *Change) bool {
 	return addsRows && !isPlainInsert && change.Targets != nil
 }
 
-// Meets records what an INSERT's rows do to the readings in a time-series table.
-func (e *Effect) Meets(table string, finding overlap.Finding) {
+// AddOverlap records what an INSERT's rows do to the readings in a time-series table.
+func (e *Effect) AddOverlap(table string, finding overlap.Finding) {
 	e.findings = append(e.findings, tableFinding{table: table, Finding: finding})
 	if finding.Overwritten() > 0 && e.Danger == "" {
 		e.Danger = finding.Warnings(false)[0]
 	}
 }
 
-// CannotMeet records why those rows cannot be compared with the table. They may then overwrite anything.
-func (e *Effect) CannotMeet(reason string) {
+// OverlapUnknown records why those rows cannot be compared with the table. They may then overwrite anything.
+func (e *Effect) OverlapUnknown(reason string) {
 	if e.whyUncompared = reason; e.Danger == "" {
 		e.Danger = uncomparedWarning(reason)
 	}

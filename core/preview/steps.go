@@ -11,12 +11,12 @@ import (
 // gathered before any statement runs, so a step must not use those that an earlier one outdates.
 type Step struct {
 	*Change
-	// Stale says that the rows which it reads may be other than they are now.
-	Stale bool
-	// Follows says that an earlier statement changes rows, which a view may show.
-	Follows bool
-	// Disturbed is why its INSERT cannot be compared with the table as it is now, or "".
-	Disturbed string
+	// RowsMayDiffer says that the rows which it reads may be other than they are now.
+	RowsMayDiffer bool
+	// AfterRowChange says that an earlier statement changes rows, which a view may show.
+	AfterRowChange bool
+	// WhyNotComparable is why its INSERT cannot be compared with the table as it is now, or "".
+	WhyNotComparable string
 	// TagsChanged says that an earlier statement updates its table.
 	TagsChanged bool
 
@@ -68,10 +68,10 @@ type scriptState struct {
 func lastPart(path []string) string { return path[len(path)-1] }
 
 func (s *scriptState) step(c *Change) Step {
-	step := Step{Change: c, names: s.names, Follows: len(s.changed) > 0, mayLoseOtherRows: s.mayLoseOtherRows(c)}
-	if step.Follows || s.allRowsUnknown || len(s.widened) > 0 {
+	step := Step{Change: c, names: s.names, AfterRowChange: len(s.changed) > 0, mayLoseOtherRows: s.mayLoseOtherRows(c)}
+	if step.AfterRowChange || s.allRowsUnknown || len(s.widened) > 0 {
 		reads := c.Reads()
-		step.Stale = s.allRowsUnknown && c.rows == nil || slices.ContainsFunc(reads, func(path []string) bool {
+		step.RowsMayDiffer = s.allRowsUnknown && c.rows == nil || slices.ContainsFunc(reads, func(path []string) bool {
 			return s.changed[lastPart(path)] || s.widened[lastPart(path)] && !c.namesItsColumns()
 		})
 	}
@@ -87,14 +87,14 @@ func (s *scriptState) step(c *Change) Step {
 	step.TagsChanged = s.updated[name]
 	switch {
 	case s.settingsChanged:
-		step.Disturbed = "an earlier statement of the script changes how its rows are read or stored; put the setting in the connection string, or send it by itself"
-	case step.Stale, s.disturbed[name], s.widened[name] && c.outline.Columns == nil:
-		step.Disturbed = DependsOnEarlier
+		step.WhyNotComparable = "an earlier statement of the script changes how its rows are read or stored; put the setting in the connection string, or send it by itself"
+	case step.RowsMayDiffer, s.disturbed[name], s.widened[name] && c.outline.Columns == nil:
+		step.WhyNotComparable = DependsOnEarlier
 	}
 	return step
 }
 
-// DependsOnEarlier is why a Stale step has no count.
+// DependsOnEarlier is why a step whose rows may differ has no count.
 const DependsOnEarlier = "an earlier statement of the script may change what a later one finds; send them one a call"
 
 // namesItsColumns reports an INSERT … SELECT whose rows a new column cannot change.

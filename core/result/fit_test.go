@@ -36,12 +36,12 @@ type writeData struct {
 
 func TestAWriteSaysWhereItRanAndWhatItReplaced(t *testing.T) {
 	for want, w := range map[string]Write{
-		`"affected_rows":2,"metadata"`: {AffectedRows: 2, OverwrittenRows: new(int64(1))},
+		`"affected_rows":2,"metadata"`: {AffectedRows: new(int64(2)), OverwrittenRows: new(int64(1))},
 		`"affected_rows":null,"database":"d","host":"h:1","label":"production","overwritten_rows":null,"metadata"`: {
-			Uncounted: []int{0}, Database: "d", Host: "h:1", Label: "production", ReportsOverwrites: true},
+			Database: "d", Host: "h:1", Label: "production", ReportsOverwrites: true},
 		`"overwritten_rows":3,"discarded_rows":0,"lost_columns":["a","b"],"warnings":["w"],"metadata"`: {ReportsOverwrites: true,
 			OverwrittenRows: new(int64(3)), DiscardedRows: new(int64(0)), LostColumns: []string{"a", "b"}, Warnings: []string{"w"}},
-		`"statements":[{"tag":"DO","affected_rows":null}]`: {Statements: []StatementResult{{Tag: "DO"}}, Uncounted: []int{0}},
+		`"statements":[{"tag":"DO","affected_rows":null}]`: {Statements: []StatementResult{{Tag: "DO"}}},
 	} {
 		if got := string(WriteResult(w)); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s", got, want)
@@ -55,7 +55,7 @@ func TestWarningsOutlastRows(t *testing.T) {
 		table := NewTable([]Column{{Name: "s"}}, format, Budget{Bytes: 3000})
 		for table.Add([][]byte{[]byte("two\n\"lines\"")}) {
 		}
-		got := fitted[writeData](t, WriteResult(Write{AffectedRows: 900, Host: "db:26257", Warnings: warnings, Rows: table}), 3000)
+		got := fitted[writeData](t, WriteResult(Write{AffectedRows: new(int64(900)), Host: "db:26257", Warnings: warnings, Rows: table}), 3000)
 		shown := len(got.Rows)
 		if format == CSV {
 			records, err := csv.NewReader(strings.NewReader(got.CSV)).ReadAll()
@@ -128,7 +128,7 @@ func FuzzFit(f *testing.F) {
 }
 
 func TestFitCountsTheStatementsThatItDrops(t *testing.T) {
-	script := Write{Statements: slices.Repeat([]StatementResult{{Tag: "INSERT 0 1", AffectedRows: 1}}, 150)}
+	script := Write{Statements: slices.Repeat([]StatementResult{{Tag: "INSERT 0 1", AffectedRows: new(int64(1))}}, 150)}
 	got := fitted[struct {
 		Statements []StatementResult
 		Omitted    int `json:"statements_omitted"`

@@ -58,10 +58,10 @@ func TestEnvelopesAreValidAndWithinBudget(t *testing.T) {
 			}
 		}
 		sql, notices := awkwardText(r, 5000), []string{awkwardText(r, 3000)}
-		statements := slices.Repeat([]StatementResult{{Tag: awkwardText(r, 100), AffectedRows: r.Int64()}}, r.IntN(200))
+		statements := slices.Repeat([]StatementResult{{Tag: awkwardText(r, 100), AffectedRows: new(r.Int64())}}, r.IntN(200))
 		for _, envelope := range [][]byte{
 			table.QueryResult(Query{Sent: sql, Original: sql, DefaultLimit: r.IntN(2), Notices: notices}),
-			WriteResult(Write{Query: sql, AffectedRows: r.Int64(), Statements: statements, Rows: table, Notices: notices}),
+			WriteResult(Write{Query: sql, AffectedRows: new(r.Int64()), Statements: statements, Rows: table, Notices: notices}),
 		} {
 			data := decode(t, envelope, budget.Bytes)
 			shown := data.CSV + strings.Join(data.Columns, "")

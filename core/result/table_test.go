@@ -151,13 +151,13 @@ func TestTooManyColumns(t *testing.T) {
 }
 
 func TestWriteResult(t *testing.T) {
-	got := WriteResult(Write{Query: "DELETE FROM t", AffectedRows: 3})
+	got := WriteResult(Write{Query: "DELETE FROM t", AffectedRows: new(int64(3))})
 	want := `{"status":"success","type":"write_result","data":{"result_type":"write","affected_rows":3,"metadata":{"query":"DELETE FROM t"}},"error":null}`
 	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 
-	script := Write{Query: strings.Repeat("INSERT INTO t VALUES (1);", 10000), Statements: slices.Repeat([]StatementResult{{Tag: "INSERT 0 1", AffectedRows: 1}}, 10000)}
+	script := Write{Query: strings.Repeat("INSERT INTO t VALUES (1);", 10000), Statements: slices.Repeat([]StatementResult{{Tag: "INSERT 0 1", AffectedRows: new(int64(1))}}, 10000)}
 	data := decode(t, WriteResult(script), 8192)
 	if len(data.Statements) != 100 || data.StatementsOmitted != 9900 || !strings.HasSuffix(data.Metadata.Query, cutMark) {
 		t.Errorf("got %+v", data)

@@ -18,13 +18,11 @@ const (
 // Write is the outcome of a write or a script.
 type Write struct {
 	Query        string
-	NoEcho       bool // leaves Query out
-	AffectedRows int64
-	// Uncounted has the index of each statement whose count is not known. That count, and the total, are written as null.
-	Uncounted  []int
-	Statements []StatementResult // only for scripts; the first 100 at most are listed
-	Rows       *Table            // nil when none came back
-	Notices    []string
+	NoEcho       bool              // leaves Query out
+	AffectedRows *int64            // nil if a statement's count is not known
+	Statements   []StatementResult // only for scripts; the first 100 at most are listed
+	Rows         *Table            // nil when none came back
+	Notices      []string
 
 	// Database, Host and Label say where the write ran.
 	Database, Host, Label string
@@ -44,7 +42,7 @@ type Write struct {
 // StatementResult is the outcome of one statement of a script.
 type StatementResult struct {
 	Tag          string `json:"tag"`
-	AffectedRows int64  `json:"affected_rows"`
+	AffectedRows *int64 `json:"affected_rows"` // nil if its tag does not count what it changed
 }
 
 // WriteResult returns the envelope of a write. The budget of w.Rows, if there is one, covers all of it.
@@ -87,7 +85,7 @@ func (w Write) statementMembers(room int) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = fmt.Appendf(out, `{"tag":%s,"affected_rows":%s}`, fitString(s.Tag, maxTagBytes), affectedRows(s.AffectedRows, slices.Contains(w.Uncounted, i)))
+		out = fmt.Appendf(out, `{"tag":%s,"affected_rows":%s}`, fitString(s.Tag, maxTagBytes), countOrNull(s.AffectedRows))
 		if len(out) > room || i == maxListedStatements {
 			return fmt.Appendf(out[:end], "]%s%d", omittedKey, len(statements)-i)
 		}
@@ -97,15 +95,12 @@ func (w Write) statementMembers(room int) []byte {
 
 // appendOutcome appends the members that say what the write did, and where.
 func (w Write) appendOutcome(dst []byte) []byte {
-	dst = fmt.Appendf(dst, `"affected_rows":%s`, affectedRows(w.AffectedRows, len(w.Uncounted) > 0))
+	dst = fmt.Appendf(dst, `"affected_rows":%s`, countOrNull(w.AffectedRows))
 	dst = appendNameMember(dst, "database", w.Database)
 	dst = appendNameMember(dst, "host", w.Host)
 	dst = appendNameMember(dst, "label", w.Label)
-	switch {
-	case w.ReportsOverwrites && w.OverwrittenRows == nil:
-		dst = append(dst, `,"overwritten_rows":null`...)
-	case w.ReportsOverwrites:
-		dst = fmt.Appendf(dst, `,"overwritten_rows":%d`, *w.OverwrittenRows)
+	if w.ReportsOverwrites {
+		dst = fmt.Appendf(dst, `,"overwritten_rows":%s`, countOrNull(w.OverwrittenRows))
 	}
 	if w.DiscardedRows != nil {
 		dst = fmt.Appendf(dst, `,"discarded_rows":%d`, *w.DiscardedRows)
@@ -117,11 +112,11 @@ func (w Write) appendOutcome(dst []byte) []byte {
 	return appendListMember(dst, "warnings", w.Warnings)
 }
 
-func affectedRows(count int64, uncounted bool) string {
-	if uncounted {
+func countOrNull(count *int64) string {
+	if count == nil {
 		return "null"
 	}
-	return strconv.FormatInt(count, 10)
+	return strconv.FormatInt(*count, 10)
 }
 
 func appendNameMember(dst []byte, key, name string) []byte {

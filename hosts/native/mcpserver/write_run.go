@@ -14,7 +14,7 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
-// run sends the script. report is what was found just before, which the command tags do not addTo.
+// run sends the script. report is what was found just before, which the command tags do not tell.
 func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.CallToolResult, error) {
 	ctx, cancel := w.server.withWriteTimeout(ctx)
 	defer cancel()
@@ -36,18 +36,19 @@ func (w *pendingWrite) run(ctx context.Context, report preview.Report) (*mcp.Cal
 		w.tenant.NameTypes(ctx, sink.Table)
 	}
 	answer := report.Result()
-	answer.Host, answer.Query, answer.Rows, answer.Uncounted = written.Host, w.call.maskedSQL(), sink.Table, written.Uncounted
+	answer.Host, answer.Query, answer.Rows = written.Host, w.call.maskedSQL(), sink.Table
 	if written.Rewritten != "" {
 		answer.Query = sqltext.MaskSecrets(written.Rewritten)
 	}
 	answer.NoEcho = w.server.options.Compact
 	answer.Notices = slices.Concat([]string{w.typingSlip()}, sink.notices(), written.Notices)
-	for _, statement := range written.Statements {
-		answer.AffectedRows += statement.AffectedRows
+	counted, complete := written.AffectedRows()
+	if complete {
+		answer.AffectedRows = &counted
 	}
 	saved.addTo(&answer, written)
-	w.call.rows.Store(answer.AffectedRows)
-	if expected := w.args.ExpectRows; expected != nil && *expected != answer.AffectedRows && report.WouldLose == nil {
+	w.call.rows.Store(counted)
+	if expected := w.args.ExpectRows; expected != nil && *expected != counted && report.WouldLose == nil {
 		answer.Notices = append(answer.Notices, fmt.Sprintf("This is not the %d that the preview counted just before: the data changed, or a trigger or function took part.", *expected))
 	}
 	if len(written.Statements) > 1 {

@@ -79,9 +79,9 @@ func (s savedRows) addTo(answer *result.Write, written database.Written) {
 		answer.UndoID, answer.SavedRows = s.id, s.writer.Rows()
 	}
 	for i, statement := range written.Statements {
-		if found, counted := s.counts[i]; counted && found != statement.AffectedRows {
+		if found, counted := s.counts[i]; counted && statement.AffectedRows != nil && found != *statement.AffectedRows {
 			answer.Warnings = append(answer.Warnings, fmt.Sprintf("Statement %d affected %d rows, but %d were saved just before: the data changed, "+
-				"or a trigger or function took part. undo-write puts back only those that were saved.", i+1, statement.AffectedRows, found))
+				"or a trigger or function took part. undo-write puts back only those that were saved.", i+1, *statement.AffectedRows, found))
 			return
 		}
 	}

@@ -13,19 +13,19 @@ type rowCounter struct {
 	preparedUncounted bool
 }
 
-// count gives the rows that a statement changed, or false if its tag does not tell.
-func (c *rowCounter) count(statement *sqltext.Statement, tag pgconn.CommandTag) (rows int64, known bool) {
+// count gives the rows that a statement changed, or nil if its tag does not tell.
+func (c *rowCounter) count(statement *sqltext.Statement, tag pgconn.CommandTag) *int64 {
 	switch outline := statement.Outline(); {
 	case outline.Verb == "prepare":
 		c.preparedUncounted = c.preparedUncounted || !outline.TagCountsChanges()
 	case !outline.TagCountsChanges(), outline.Verb == "execute" && c.preparedUncounted:
-		return 0, false
+		return nil
 	case c.dialect == sqltext.KWDB && outline.Definition.Has("as") && tag.RowsAffected() == 0: // its tag has no number
-		return 0, false
+		return nil
 	case c.tagCountsWrittenRows(outline, tag):
-		return tag.RowsAffected(), true
+		return new(tag.RowsAffected())
 	}
-	return 0, true
+	return new(int64(0))
 }
 
 // tagCountsWrittenRows is false for tags such as "EXPORT 4", which counts the rows of a report.

@@ -1,7 +1,6 @@
 package database_test
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,10 +17,10 @@ func affected(t *testing.T, tenant *database.Tenant, sql string) string {
 	written, err := write(t, tenant, sql)
 	mcptest.Must(t, err)
 	var counts []string
-	for i, statement := range written.Statements {
-		count := strconv.FormatInt(statement.AffectedRows, 10)
-		if slices.Contains(written.Uncounted, i) {
-			count = "?"
+	for _, statement := range written.Statements {
+		count := "?"
+		if statement.AffectedRows != nil {
+			count = strconv.FormatInt(*statement.AffectedRows, 10)
 		}
 		counts = append(counts, count)
 	}

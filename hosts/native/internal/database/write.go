@@ -18,13 +18,24 @@ import (
 // Written is what a script did.
 type Written struct {
 	Statements []result.StatementResult
-	// Uncounted has the index of each statement whose tag does not count what it changed.
-	Uncounted []int
-	Notices   []string
+	Notices    []string
 	// Rewritten is the script as it was sent, if a statement had to be changed for KWDB to read its tables rightly.
 	Rewritten string
 	// Host is the host:port that the script ran on. It is set when the script fails, too.
 	Host string
+}
+
+// AffectedRows adds up the statements' counts, and says whether each has one.
+func (w Written) AffectedRows() (rows int64, complete bool) {
+	complete = true
+	for _, statement := range w.Statements {
+		if statement.AffectedRows == nil {
+			complete = false
+		} else {
+			rows += *statement.AffectedRows
+		}
+	}
+	return rows, complete
 }
 
 // Write runs a script in order, up to its first failure, and never sends a statement twice. The sink
@@ -74,11 +85,7 @@ func (t *Tenant) Write(ctx context.Context, script sqltext.Script, params [][]by
 		if err != nil {
 			return written, &WriteError{Cause: c.failure(ctx, err), Failed: i, Committed: committed, Total: len(script.Statements), Dialect: script.Dialect}
 		}
-		rows, known := counter.count(statement, tag)
-		written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: rows})
-		if !known {
-			written.Uncounted = append(written.Uncounted, i)
-		}
+		written.Statements = append(written.Statements, result.StatementResult{Tag: tag.String(), AffectedRows: counter.count(statement, tag)})
 		if runner.isCommitted() {
 			committed = i + 1
 		}

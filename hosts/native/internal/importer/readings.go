@@ -49,7 +49,7 @@ func (r *readings) compare(ctx context.Context) (c Comparison, _ error) {
 		if im.OnConflict != load.Overwrite {
 			return c, fmt.Errorf(`nothing was loaded, as the rows cannot be compared with the table's, which only on_conflict "overwrite" does without: %w`, r.obstacle)
 		}
-		c.Effect.CannotMeet(r.obstacle.Error())
+		c.Effect.OverlapUnknown(r.obstacle.Error())
 		return c, nil
 	}
 	engine, err := im.tenant.Engine(ctx)
@@ -65,7 +65,7 @@ func (r *readings) compare(ctx context.Context) (c Comparison, _ error) {
 		rule, _ := im.tenant.Query(ctx, "SHOW CLUSTER SETTING ts.dedup.rule") // only an admin may; the rule is then Unknown
 		finding.Rule = overlap.Rule(rule.Value())
 	}
-	c.Effect.Meets(im.Table.Path(), finding)
+	c.Effect.AddOverlap(im.Table.Path(), finding)
 	return c, nil
 }
 

@@ -146,7 +146,7 @@ func (s *Script) Preview(ctx context.Context, sampleBytes int) (preview.Report, 
 
 func (s *Script) count(ctx context.Context, step *preview.Step, e *preview.Effect, sampleBytes int) error {
 	switch {
-	case step.Stale || s.readsThroughAView(ctx, step):
+	case step.RowsMayDiffer || s.readsThroughAView(ctx, step):
 		return errors.New(preview.DependsOnEarlier)
 	case step.IsRowChange() && step.Targets != nil:
 		return s.previewRows(ctx, step, e, sampleBytes)
@@ -158,7 +158,7 @@ func (s *Script) count(ctx context.Context, step *preview.Step, e *preview.Effec
 
 // readsThroughAView reports a step that may see an earlier one's rows under another name.
 func (s *Script) readsThroughAView(ctx context.Context, step *preview.Step) bool {
-	return step.Follows && slices.ContainsFunc(step.Reads(), func(path []string) bool {
+	return step.AfterRowChange && slices.ContainsFunc(step.Reads(), func(path []string) bool {
 		entry, found, err := s.tables.resolve(ctx, path)
 		isTable := entry.Type == schema.BaseTable || entry.Type == schema.TimeSeries
 		return err != nil || found && !isTable

@@ -51,7 +51,7 @@ func (s *Script) findOverlaps(ctx context.Context) {
 }
 
 func (s *Script) markUncompared(step int, err error) {
-	s.assessed[step].CannotMeet(sqltext.MaskSecretsOf(s.script.Statements[step].Text, err.Error()))
+	s.assessed[step].OverlapUnknown(sqltext.MaskSecretsOf(s.script.Statements[step].Text, err.Error()))
 }
 
 // compareInserts compares the group's steps up to the first whose rows are unknown. Any later one may overwrite those.
@@ -63,9 +63,9 @@ func (s *Script) compareInserts(ctx context.Context, group *insertGroup) {
 			if s.steps[i].TagsChanged {
 				findings[n].RowsWithIgnoredTags = 0
 			}
-			s.assessed[i].Meets(group.table.Path(), findings[n])
+			s.assessed[i].AddOverlap(group.table.Path(), findings[n])
 		case n == 0 && group.isNew: // an empty table has nothing to overwrite
-			s.assessed[i].Meets(group.table.Path(), overlap.Finding{Unseen: true})
+			s.assessed[i].AddOverlap(group.table.Path(), overlap.Finding{Unseen: true})
 		default:
 			s.markUncompared(i, err)
 		}
@@ -110,8 +110,8 @@ func (s *Script) findings(ctx context.Context, group *insertGroup) ([]overlap.Fi
 
 func (s *Script) addRows(ctx context.Context, step *preview.Step, batch *overlap.Batch, table *schema.Table) error {
 	switch {
-	case step.Disturbed != "":
-		return errors.New(step.Disturbed)
+	case step.WhyNotComparable != "":
+		return errors.New(step.WhyNotComparable)
 	case s.readsThroughAView(ctx, step):
 		return errors.New(preview.DependsOnEarlier)
 	}

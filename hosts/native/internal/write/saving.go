@@ -199,7 +199,7 @@ func (s *Script) rowsToSave(ctx context.Context, i int, target preview.Target) (
 	}
 	for _, saving := range savings {
 		read := SavingRead{Layout: saving.Layout, CountedBy: countedByNone}
-		if saving.Counted && !step.Stale {
+		if saving.Counted && !step.RowsMayDiffer {
 			read.CountedBy = i
 		}
 		if read.Read, read.Params, err = preview.Bind(saving.SQL, s.script.Dialect, s.params); err != nil {
