@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 )
@@ -24,10 +25,15 @@ func TestKWDBReadsInsideAWriteAreRight(t *testing.T) {
 		"CREATE TABLE mcp_inner_rel.pairs (unit INT, kw FLOAT8)")
 	c := mcptest.Start(t, uri)
 	const kept, archived, pairs = "SELECT kw FROM mcp_inner_rel.kept ORDER BY kw", "SELECT kw FROM archive ORDER BY kw", "SELECT * FROM mcp_inner_rel.pairs"
-	checkPreview(t, c, kept, "DELETE FROM mcp_inner_rel.kept WHERE kw NOT IN (SELECT kw FROM p WHERE "+fourDevices+")", "", 1)
-	equal(t, c.Rows(kept), "[[1],[2],[3],[4]]")
 	checkPreview(t, c, archived, "INSERT INTO archive SELECT * FROM p WHERE "+fourDevices, "", 4)
 	equal(t, c.Rows(archived), "[[1],[2],[3],[4]]")
+	const deleteOthers = "DELETE FROM mcp_inner_rel.kept WHERE kw NOT IN (SELECT kw FROM p WHERE " + fourDevices + ")"
+	if !has(t, release.Routines) { // KWDB 2.2 lets no write to a relational table read a time-series one
+		c.Write(deleteOthers).Fails("Mixed DML")
+		return
+	}
+	checkPreview(t, c, kept, deleteOthers, "", 1)
+	equal(t, c.Rows(kept), "[[1],[2],[3],[4]]")
 	// Under a bare star, KWDB would put the tag after the value.
 	written := c.Write("INSERT INTO mcp_inner_rel.pairs SELECT * FROM (SELECT unit, kw FROM p WHERE unit = 3) AS s").Table()
 	equal(t, c.Rows(pairs), "[[3,5]]")
