@@ -50,23 +50,11 @@ func (r *review) rewritten() string {
 // report spends the budget on findings, then on the SQL, then on the plan, which keeps a quarter.
 func (r *review) report(in PlanInput) PlanReport {
 	const frameBytes = 250 // the keys and the notice
-	room := maxReportBytes
+	room := result.Room(maxReportBytes - frameBytes)
 	if in.MaxBytes > 0 {
-		room = min(max(in.MaxBytes, minReportBytes), room)
+		room = min(result.Room(max(in.MaxBytes, minReportBytes)-frameBytes), room)
 	}
-	room -= frameBytes
 	reserved := room / 4
-	take := func(keep int, texts ...string) bool {
-		size := 0
-		for _, text := range texts {
-			size += len(result.AppendString(nil, text)) + 1
-		}
-		if size > room-keep {
-			return false
-		}
-		room -= size
-		return true
-	}
 	hasSecret := sqltext.MaskSecrets(in.SQL) != in.SQL
 	show := func(text string, limit int) string {
 		if hasSecret {
@@ -79,16 +67,16 @@ func (r *review) report(in PlanInput) PlanReport {
 	var leftOut []string
 	for i, f := range r.findings {
 		f.Evidence, f.Fix = show(f.Evidence, maxLineBytes), show(f.Fix, 2*maxLineBytes)
-		if i == maxFindings || !take(reserved, f.Rule, f.Table, f.Evidence, f.Fix, f.Statement, findingKeys) {
+		if i == maxFindings || !result.Take(&room, reserved, f.Rule, f.Table, f.Evidence, f.Fix, f.Statement, findingKeys) {
 			leftOut = append(leftOut, "further findings")
 			break
 		}
 		report.Findings = append(report.Findings, f)
 	}
-	if sent := show(in.Sent, room/2); take(reserved, sent) {
+	if sent := show(in.Sent, int(room/2)); result.Take(&room, reserved, sent) {
 		report.Sent = sent
 	}
-	if rewrite := r.rewritten(); !hasSecret && take(reserved, rewrite) {
+	if rewrite := r.rewritten(); !hasSecret && result.Take(&room, reserved, rewrite) {
 		report.Rewrite = rewrite
 	} else if rewrite != "" {
 		leftOut = append(leftOut, "the rewrite")
@@ -96,7 +84,7 @@ func (r *review) report(in PlanInput) PlanReport {
 	for i, s := range r.steps {
 		whole := strings.Repeat("  ", min(s.depth, maxIndents)) + s.String()
 		line := show(whole, maxLineBytes)
-		if !take(0, line) {
+		if !result.Take(&room, 0, line) {
 			leftOut = append(leftOut, fmt.Sprintf("the last %d steps of the plan", len(r.steps)-i))
 			break
 		}

@@ -119,12 +119,12 @@ func (s *search) format(t time.Time) string {
 func (s *search) anomalyOf(f finding) Anomaly {
 	a := Anomaly{
 		Device: f.device, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
-		Value: f.value, Expected: rounded(f.expected, expectedDigits), Score: math.Round(f.score*10) / 10,
+		Value: f.value, Expected: result.RoundToDigits(f.expected, expectedDigits), Score: result.RoundToDecimals(f.score, 1),
 	}
 	if f.kind == detect.CounterReset {
 		a.Expected = f.expected // a reading
 	} else if f.isCounter {
-		a.Value = rounded(f.value, increaseDigits) // a difference, whose last digits are the subtraction's
+		a.Value = result.RoundToDigits(f.value, increaseDigits) // a difference, whose last digits are the subtraction's
 	}
 	for _, other := range f.others {
 		a.AlsoIn = append(a.AlsoIn, s.columns[other])
@@ -137,16 +137,11 @@ func (s *search) anomalyOf(f finding) Anomaly {
 	return a
 }
 
-func rounded(v float64, digits int) float64 {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it was just written
-	return v
-}
-
 func shortNumber(v float64) string {
 	if size := math.Abs(v); size >= 1e15 || size < 1e-6 && size > 0 {
 		return strconv.FormatFloat(v, 'g', sentenceDigits, 64)
 	}
-	return strconv.FormatFloat(rounded(v, sentenceDigits), 'f', -1, 64)
+	return strconv.FormatFloat(result.RoundToDigits(v, sentenceDigits), 'f', -1, 64)
 }
 
 func (s *search) sentence(f finding) string {

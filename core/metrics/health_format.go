@@ -2,13 +2,14 @@ package metrics
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"time"
+
+	"kwdb-mcp-server/core/result"
 )
 
 func rounded(value float64) string {
-	return strconv.FormatFloat(math.Round(value*100)/100, 'f', -1, 64)
+	return strconv.FormatFloat(result.RoundToDecimals(value, 2), 'f', -1, 64)
 }
 
 func entries(value float64) string   { return rounded(value) + " entries" }

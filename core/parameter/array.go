@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"strings"
+
+	"kwdb-mcp-server/core/result"
 )
 
 // kwdbNullLosingOIDs are the element types of the arrays in whose text KWDB reads a quoted "NULL" as SQL NULL.
@@ -23,8 +25,8 @@ func textArray(array []byte, elementType string) ([]byte, error) {
 			out = append(out, '}')
 		case c == ',':
 			out = append(out, ',')
-		case strings.IndexByte(jsonSpace, c) < 0:
-			length, _ = measureValue(array[at:])
+		case strings.IndexByte(result.JSONSpace, c) < 0:
+			length, _ = result.MeasureJSON(array[at:])
 			text := textOf(array[at : at+length])
 			if err := refuseUnixTime(text, elementType); err != nil {
 				return nil, err
@@ -57,7 +59,7 @@ func appendElement(out, text []byte, quoted bool) []byte {
 func binaryArray(array []byte, elementOID uint32) ([]byte, error) {
 	const nullLength = 0xFFFFFFFF
 	var count, hasNull uint32
-	for element := range elementsOf(array) {
+	for element := range result.Elements(array) {
 		switch count++; element[0] {
 		case '[':
 			return nil, errors.New("is an array of arrays, but KWDB's arrays have one dimension")
@@ -71,7 +73,7 @@ func binaryArray(array []byte, elementOID uint32) ([]byte, error) {
 	for _, field := range header {
 		out = binary.BigEndian.AppendUint32(out, field)
 	}
-	for element := range elementsOf(array) {
+	for element := range result.Elements(array) {
 		if text := textOf(element); text == nil {
 			out = binary.BigEndian.AppendUint32(out, nullLength)
 		} else {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"kwdb-mcp-server/core/result"
 )
 
 const (
@@ -24,21 +26,21 @@ var ErrNotArray = errors.New("must be of type array")
 // else as it was written, so that a number keeps every digit. Its errors follow the argument's name.
 func Parse(array []byte) ([][]byte, error) {
 	array = bytes.TrimSpace(array)
-	if _, depth := measureValue(array); depth-1 > maxDepth {
+	if _, depth := result.MeasureJSON(array); depth-1 > maxDepth {
 		return nil, fmt.Errorf("holds a value nested %d deep; the limit is %d", depth-1, maxDepth)
 	}
 	if !isJSONArray(array) {
 		return nil, ErrNotArray
 	}
 	count := 0
-	for range elementsOf(array) {
+	for range result.Elements(array) {
 		count++
 	}
 	if count > maxCount {
 		return nil, fmt.Errorf("holds %d values; the limit is %d. Split the statement, or send the values as one array", count, maxCount)
 	}
 	params := make([][]byte, 0, count)
-	for element := range elementsOf(array) {
+	for element := range result.Elements(array) {
 		params = append(params, textOf(element))
 	}
 	return params, nil
@@ -58,3 +60,5 @@ func textOf(value []byte) []byte {
 	_ = json.Unmarshal(value, &text) // a valid string cannot fail
 	return []byte(text)
 }
+
+func isJSONArray(text []byte) bool { return len(text) > 0 && text[0] == '[' && json.Valid(text) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
 )
 
 // OfMetrics draws a reply over its whole window, with a panel for each unit.
@@ -104,7 +105,7 @@ func (p *Panel) useReadableUnit() {
 func sampleText(v float64) string {
 	const digits = 7
 	if v != math.Trunc(v) {
-		v = roundToDigits(v, digits)
+		v = result.RoundToDigits(v, digits)
 	}
 	return floatText(v)
 }

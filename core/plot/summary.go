@@ -105,12 +105,7 @@ func (t *trace) mean() *float64 {
 		mean = t.scaledSum / float64(t.count) * MaxRows
 	}
 	const reliableDigits = 10 // of a sum of a million floats
-	return new(min(max(roundToDigits(mean, reliableDigits), t.low.Y), t.high.Y))
-}
-
-func roundToDigits(v float64, digits int) float64 {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it was just written
-	return v
+	return new(min(max(result.RoundToDigits(mean, reliableDigits), t.low.Y), t.high.Y))
 }
 
 // exactJSON cuts only a decimal of hundreds of digits, and marks the cut.

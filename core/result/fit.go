@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// MinBytes is the least budget in which every answer still says something.
-const MinBytes = 2000
-
 const (
 	// maxLossBytes is the room for the sentence that says what Fit left out.
 	maxLossBytes = 220
@@ -198,7 +195,7 @@ func (f *fitting) report(root *node) {
 	home := root.noticeHolder()
 	home.member("row_count").add(-f.droppedRows)
 	loss := fitString(" Left out to fit --max-result-bytes: "+strings.Join(f.losses, ", ")+".", maxLossBytes)
-	notice := strings.TrimSpace(home.member("notice").text() + (&node{raw: loss}).text())
+	notice := strings.TrimSpace(home.member("notice").text() + string(Unquoted(loss)))
 	home.set("truncated", []byte("true"))
 	home.set("notice", AppendString(nil, notice))
 }

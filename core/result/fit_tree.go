@@ -1,8 +1,6 @@
 package result
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,11 +67,11 @@ func (n *node) set(key string, raw []byte) {
 	*n.member(key) = node{key: key, raw: raw}
 }
 
-func (n *node) text() (text string) {
-	if n != nil {
-		_ = json.Unmarshal(n.raw, &text) // stays empty unless it is a string
+func (n *node) text() string {
+	if n == nil {
+		return ""
 	}
-	return text
+	return string(Unquoted(n.raw))
 }
 
 // add changes a count, if n is one.
@@ -115,21 +113,21 @@ func (f *fitting) parseChildren(n *node, depth int) {
 	if n.isRows() {
 		depth = maxFitDepth
 	}
-	decoder := json.NewDecoder(bytes.NewReader(n.raw))
-	_, _ = decoder.Token() // the document is valid, so nothing here fails
-	var value json.RawMessage
-	for leastSoFar := 0; decoder.More(); n.length++ {
-		key := n.key
-		if n.kind == objectNode {
-			token, _ := decoder.Token()
-			key, _ = token.(string)
-		}
-		_ = decoder.Decode(&value)
-		if leastSoFar <= f.maxBytes {
-			end := int(decoder.InputOffset())
-			child := f.parse(n.raw[end-len(value):end], key, n.keptLongest, depth+1)
+	leastSoFar := 0
+	add := func(key string, value []byte) {
+		if n.length++; leastSoFar <= f.maxBytes {
+			child := f.parse(value, key, n.keptLongest, depth+1)
 			n.children, leastSoFar = append(n.children, child), leastSoFar+child.least+1
 		}
+	}
+	if n.kind == listNode {
+		for element := range Elements(n.raw) {
+			add(n.key, element)
+		}
+		return
+	}
+	for key, value := range Members(n.raw) {
+		add(string(key), value)
 	}
 }
 

@@ -7,12 +7,6 @@ import (
 	"strings"
 )
 
-// Budget caps a result. Zero means no cap.
-type Budget struct {
-	Rows  int
-	Bytes int // of the whole envelope; it holds from MinBytes up
-}
-
 const (
 	maxNameBytes = 256
 	// The room that each kept column must leave for a value.

@@ -24,13 +24,11 @@ type Page struct {
 // PageOf takes items from offset while their JSON fits maxBytes, and always one if there is any.
 func PageOf[T any](items []T, offset, maxBytes int, what string) ([]T, Page) {
 	offset = min(max(offset, 0), len(items))
-	end := offset
-	for ; end < len(items); end++ {
-		encoded, _ := result.Marshal(items[end]) // plain structs cannot fail
-		if maxBytes -= len(encoded) + 1; maxBytes < 0 && end > offset {
-			break
-		}
+	room, end := result.Room(maxBytes), offset
+	for end < len(items) && result.Take(&room, 0, items[end]) {
+		end++
 	}
+	end = min(max(end, offset+1), len(items))
 	page := Page{Total: len(items), Offset: offset}
 	if end < len(items) {
 		page.NextOffset = end

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/result"
 )
 
 const (
@@ -39,7 +40,7 @@ type StoreReport struct {
 func (s Store) report(now time.Time, retention retentionEffect) StoreReport {
 	r := StoreReport{Node: s.Node, ID: s.ID, CapacityBytes: s.Capacity, FreeBytes: s.Free, UsedBytes: s.Used}
 	if s.Capacity > 0 {
-		r.FreePercent = math.Round(1000*float64(s.Free)/float64(s.Capacity)) / 10
+		r.FreePercent = result.RoundToDecimals(100*float64(s.Free)/float64(s.Capacity), 1)
 	}
 	switch {
 	case s.Down || now.Sub(s.Updated) > staleAfter:

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"kwdb-mcp-server/core/result"
 )
 
 func inDays(d time.Duration) float64 { return float64(d) / float64(day) }
@@ -12,9 +14,9 @@ func inDays(d time.Duration) float64 { return float64(d) / float64(day) }
 func rounded(days float64) float64 {
 	switch {
 	case days < 1:
-		return math.Round(days*100) / 100
+		return result.RoundToDecimals(days, 2)
 	case days < 10:
-		return math.Round(days*10) / 10
+		return result.RoundToDecimals(days, 1)
 	}
 	return math.Round(days)
 }

@@ -2,9 +2,9 @@ package storage
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 )
 
@@ -81,7 +81,7 @@ func (t *Table) report() TableReport {
 		r.LargestNodeBytes = t.largestNode
 	}
 	if t.TimeSeries && t.Bytes > 0 {
-		r.CompressionRatio = math.Round(100*t.uncompressed/float64(t.Bytes)) / 100
+		r.CompressionRatio = result.RoundToDecimals(t.uncompressed/float64(t.Bytes), 2)
 	}
 	if t.sharedBytes > 0 {
 		r.AtMostBytes = t.Bytes + t.sharedBytes

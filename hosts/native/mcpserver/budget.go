@@ -29,14 +29,13 @@ func (s *Server) roomBeside(envelope []byte) int { return s.options.MaxResultByt
 func (s *Server) fittedPage(list string, pageBytes int, encode func(pageBytes int) ([]byte, error)) ([]byte, error) {
 	const leastStep = 64
 	leastPageBytes := s.options.MaxResultBytes / 3
-	for pageBytes = min(pageBytes, s.options.MaxResultBytes); ; {
-		answer, err := encode(pageBytes)
-		excess := -s.roomBeside(answer)
-		if err != nil || excess <= 0 || pageBytes <= leastPageBytes {
-			return result.Fit(answer, s.options.MaxResultBytes, list), err
-		}
+	pageBytes = min(pageBytes, s.options.MaxResultBytes)
+	answer, err := result.Shrink(s.options.MaxResultBytes, func() ([]byte, error) { return encode(pageBytes) }, func(excess int) bool {
+		canShrink := pageBytes > leastPageBytes
 		pageBytes = max(pageBytes-max(excess, leastStep), leastPageBytes)
-	}
+		return canShrink
+	})
+	return result.Fit(answer, s.options.MaxResultBytes, list), err
 }
 
 // withinBudget holds the texts of any answer, together, to --max-result-bytes. Images are not counted,

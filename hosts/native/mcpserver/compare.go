@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
@@ -58,7 +58,7 @@ func compareReads(ctx context.Context, c *call, tenant *database.Tenant, query, 
 	if match.SameRows {
 		both.SameOrder = &match.SameOrder
 	}
-	both.Speedup = math.Round(100*both.SQL.Milliseconds/max(both.Compare.Milliseconds, 0.001)) / 100
+	both.Speedup = result.RoundToDecimals(both.SQL.Milliseconds/max(both.Compare.Milliseconds, 0.001), 2)
 	return &both, nil
 }
 

@@ -97,13 +97,8 @@ func nextString(value []byte, from int) (start, end int) {
 	if offset < 0 {
 		return -1, -1
 	}
-	start = from + offset
-	for end = start + 1; value[end] != '"'; end++ {
-		if value[end] == '\\' {
-			end++
-		}
-	}
-	return start, end + 1
+	length, _ := result.MeasureJSON(value[from+offset:])
+	return from + offset, from + offset + length
 }
 
 // maskMessage hides the call's secrets in a message, which may quote an argument whole or in part.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"kwdb-mcp-server/core/result"
+
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -46,14 +48,10 @@ func splitBatch(raw []byte) (members []*message, _ *mcp.JSONRPCError) {
 	if err := json.Unmarshal(raw, &whole); err != nil {
 		return nil, refuse(mcp.RequestId{}, mcp.PARSE_ERROR, "the batch is not valid JSON: "+err.Error())
 	}
-	decoder := json.NewDecoder(bytes.NewReader(whole))
-	_, _ = decoder.Token() // the opening bracket; valid JSON cannot fail here or below
-	for decoder.More() {
+	for member := range result.Elements(whole) {
 		if len(members) == maxBatchMessages {
 			return nil, refuseBatch("the batch is over the limit of %d messages: send it in smaller parts", maxBatchMessages)
 		}
-		var member json.RawMessage
-		_ = decoder.Decode(&member)
 		members = append(members, parseMessage(member))
 	}
 	if len(members) == 0 {

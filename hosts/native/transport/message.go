@@ -11,6 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
@@ -137,20 +138,17 @@ func findID(head, tail []byte) (id mcp.RequestId) {
 }
 
 func leadingID(head []byte) json.RawMessage {
-	decoder := json.NewDecoder(bytes.NewReader(head))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+	if head = bytes.TrimLeft(head, result.JSONSpace); !bytes.HasPrefix(head, []byte("{")) {
 		return nil
 	}
-	for {
-		var value json.RawMessage
-		key, err := decoder.Token()
-		if err != nil || decoder.Decode(&value) != nil {
-			return nil
-		}
-		if key == "id" {
+	for key, value := range result.Members(head) {
+		if !json.Valid(value) {
+			break
+		} else if string(key) == "id" {
 			return value
 		}
 	}
+	return nil
 }
 
 func lastBytes(b []byte) []byte { return b[max(0, len(b)-tailBytes):] }

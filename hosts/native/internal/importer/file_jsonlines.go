@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/tabular"
 )
 
@@ -49,11 +50,7 @@ func (j *jsonLines) scan(take func(tabular.Record) error) (err error) {
 
 // cellsOf takes a valid object apart.
 func (j *jsonLines) cellsOf(object []byte, line int, cells []tabular.Cell) ([]tabular.Cell, error) {
-	const between = " \t\r\n:,"
-	for rest := bytes.TrimLeft(object[1:], between); rest[0] != '}'; {
-		key, afterKey := cutValue(rest)
-		value, afterValue := cutValue(bytes.TrimLeft(afterKey, between))
-		rest, key = bytes.TrimLeft(afterValue, between), unquoted(key)
+	for key, value := range result.Members(object) {
 		position, known := j.positions[string(key)]
 		if !known {
 			if position = len(j.header); position == maxColumns {
@@ -68,43 +65,10 @@ func (j *jsonLines) cellsOf(object []byte, line int, cells []tabular.Cell) ([]ta
 		case cells[position].Kind != tabular.Empty:
 			return nil, fmt.Errorf("line %d has the key %.60q twice", line, key)
 		case value[0] == '"':
-			cells[position] = tabular.Cell{Text: unquoted(value), Kind: tabular.Text}
+			cells[position] = tabular.Cell{Text: result.Unquoted(value), Kind: tabular.Text}
 		case value[0] != 'n':
 			cells[position] = tabular.Cell{Text: value, Kind: tabular.JSON}
 		}
 	}
 	return cells, nil
-}
-
-// cutValue cuts off the value with which valid JSON goes on.
-func cutValue(text []byte) (value, rest []byte) {
-	if first := text[0]; first != '"' && first != '{' && first != '[' {
-		end := bytes.IndexAny(text, " \t\r\n,}")
-		return text[:end], text[end:]
-	}
-	for at, depth, inString := 0, 0, false; ; at++ {
-		switch b := text[at]; {
-		case b == '\\':
-			at++
-		case b == '"':
-			inString = !inString
-		case inString:
-		case b == '{' || b == '[':
-			depth++
-		case b == '}' || b == ']':
-			depth--
-		}
-		if depth == 0 && !inString {
-			return text[:at+1], text[at+1:]
-		}
-	}
-}
-
-func unquoted(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	var text string
-	_ = json.Unmarshal(quoted, &text) // it is valid
-	return []byte(text)
 }
