@@ -1,7 +1,9 @@
 package gaps
 
 import (
+	"cmp"
 	"encoding/json"
+	"math"
 	"strings"
 
 	"kwdb-mcp-server/core/metrics"
@@ -71,23 +73,28 @@ func (s scan) addNotices(r *Report) {
 
 // fit cuts the lists to the budget. They take turns, so that neither crowds the other out.
 func (r *Report) fit(budget result.Budget) error {
-	stopped, gaps := len(r.Stopped), len(r.Gaps)
-	for {
-		r.Stopped, r.Gaps = r.Stopped[:stopped], r.Gaps[:gaps]
-		if !r.Truncated && (stopped < r.StoppedCount || gaps < r.GapCount) {
-			r.Truncated = true
-			r.note("Only the worst are listed; narrow since, until or where for the rest, and check that interval is right.")
+	giveUpOne := func(int) bool {
+		switch stopped, gaps := len(r.Stopped), len(r.Gaps); {
+		case stopped > gaps:
+			r.Stopped = r.Stopped[:stopped-1]
+		case gaps > 0:
+			r.Gaps = r.Gaps[:gaps-1]
+		default:
+			return false
 		}
-		if budget.Rows == 0 || stopped+gaps <= budget.Rows {
-			envelope, err := result.Envelope(ResultType, r)
-			if err != nil || budget.Bytes == 0 || len(envelope) <= budget.Bytes || stopped+gaps == 0 {
-				return err
-			}
-		}
-		if stopped > gaps {
-			stopped--
-		} else {
-			gaps--
-		}
+		return true
 	}
+	for budget.Rows > 0 && len(r.Stopped)+len(r.Gaps) > budget.Rows {
+		giveUpOne(0)
+	}
+	_, err := result.Shrink(cmp.Or(budget.Bytes, math.MaxInt), r.envelope, giveUpOne)
+	return err
+}
+
+func (r *Report) envelope() ([]byte, error) {
+	if !r.Truncated && (len(r.Stopped) < r.StoppedCount || len(r.Gaps) < r.GapCount) {
+		r.Truncated = true
+		r.note("Only the worst are listed; narrow since, until or where for the rest, and check that interval is right.")
+	}
+	return result.Envelope(ResultType, r)
 }

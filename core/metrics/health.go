@@ -179,22 +179,25 @@ func summary(checks []Check) string {
 
 // Envelope is the tool's result. To fit maxBytes it gives up readings, and then the best checks.
 func (h Health) Envelope(maxBytes int) ([]byte, error) {
-	checks, fitted := h.Checks, h
-	for readings, shown := maxReadings, len(checks); shown > 0; {
-		fitted.Checks = slices.Clone(checks[:shown])
+	fitted, readings, shown := h, maxReadings, len(h.Checks)
+	envelope, err := result.Shrink(maxBytes, func() ([]byte, error) {
+		fitted.Checks = slices.Clone(h.Checks[:shown])
 		for i, c := range fitted.Checks {
 			kept := min(len(c.Readings), readings)
 			fitted.Checks[i].Readings, fitted.Checks[i].Omitted = c.Readings[:kept], len(c.Readings)-kept
 		}
-		if envelope, err := result.Envelope("health_inspection", fitted); err != nil || len(envelope) <= maxBytes {
-			return envelope, err
-		}
+		return result.Envelope("health_inspection", fitted)
+	}, func(int) bool {
 		if readings > 1 {
 			readings /= 2
 		} else {
 			shown--
-			fitted.Notice = strings.TrimSpace(fmt.Sprintf("The last %d checks do not fit in --max-result-bytes. %s", len(checks)-shown, h.Notice))
+			fitted.Notice = strings.TrimSpace(fmt.Sprintf("The last %d checks do not fit in --max-result-bytes. %s", len(h.Checks)-shown, h.Notice))
 		}
+		return shown > 0
+	})
+	if shown > 0 {
+		return envelope, err
 	}
 	return nil, fmt.Errorf("no check fits in %d bytes; raise --max-result-bytes. The summary is: %s", maxBytes, h.Summary)
 }

@@ -33,7 +33,8 @@ func (r Report) Envelope(query string, maxBytes int) ([]byte, error) {
 	type metadata struct {
 		Query string `json:"query,omitempty"`
 	}
-	for listed := maxListed; ; listed /= 2 {
+	listed := maxListed
+	return result.Shrink(maxBytes, func() ([]byte, error) {
 		data, err := result.Marshal(struct {
 			ResultType string `json:"result_type"`
 			DryRun     bool   `json:"dry_run"`
@@ -47,10 +48,8 @@ func (r Report) Envelope(query string, maxBytes int) ([]byte, error) {
 		if r.Sample != nil {
 			data = append(r.Sample.AppendMembers(append(bytes.TrimSuffix(data, []byte("}")), ',')), '}')
 		}
-		if envelope := result.WrapData("write_result", data); len(envelope) <= maxBytes || listed == 1 {
-			return envelope, nil
-		}
-	}
+		return result.WrapData("write_result", data), nil
+	}, func(int) bool { listed /= 2; return listed > 0 })
 }
 
 // overwrittenJSON tells a count that cannot be had, which is null, from one that does not apply.
