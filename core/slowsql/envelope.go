@@ -1,7 +1,6 @@
 package slowsql
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +16,7 @@ const (
 	overBytesNotice = " More match than fit in --max-result-bytes."
 	queryCutNotice  = " A long query was cut."
 
-	envelopeFormat = `{"status":"success","type":"slow_sql_inspection","data":[%s],"error":null,"truncated":%t,%s"notice":%s}`
+	envelopeFormat = `{"status":"success","type":"slow_sql_inspection","data":%s,"error":null,"truncated":%t,%s"notice":%s}`
 )
 
 // Envelope is the result for one node's statements, with no word of which node.
@@ -40,12 +39,9 @@ func (c Coverage) Envelope(entries []Entry, budget result.Budget) ([]byte, error
 }
 
 func encode(entries []Entry, members, scope string, budget result.Budget) ([]byte, error) {
-	longestNotice, err := result.Marshal(scope + overBytesNotice + queryCutNotice)
-	if err != nil {
-		return nil, err
-	}
-	room := budget.Bytes - len(envelopeFormat+members) - len(longestNotice)
-	var kept [][]byte
+	longestNotice := result.AppendString(nil, scope+overBytesNotice+queryCutNotice)
+	room := result.Room(budget.Bytes - len(envelopeFormat+members) - len(longestNotice))
+	kept := []Entry{}
 	var leftOut, cut string
 	for i, entry := range entries {
 		if i == budget.Rows {
@@ -54,19 +50,16 @@ func encode(entries []Entry, members, scope string, budget result.Budget) ([]byt
 		}
 		whole := entry.Query
 		entry.Query = result.Cut(whole, min(maxQueryBytes, budget.Bytes/4))
-		encoded, err := result.Marshal(entry)
-		if err != nil {
-			return nil, err
-		}
-		if room -= len(encoded) + 1; room < 0 {
+		if !result.Take(&room, 0, entry) {
 			leftOut = overBytesNotice
 			break
 		}
 		if entry.Query != whole {
 			cut = queryCutNotice
 		}
-		kept = append(kept, encoded)
+		kept = append(kept, entry)
 	}
-	notice, err := result.Marshal(scope + leftOut + cut)
-	return fmt.Appendf(nil, envelopeFormat, bytes.Join(kept, []byte(",")), leftOut+cut != "", members, notice), err
+	data, err := result.Marshal(kept)
+	notice := result.AppendString(nil, scope+leftOut+cut)
+	return fmt.Appendf(nil, envelopeFormat, data, leftOut+cut != "", members, notice), err
 }

@@ -68,17 +68,16 @@ func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArgument
 	if err != nil {
 		return nil, err
 	}
-	room := s.roomBeside(empty)
+	room := result.Room(s.roomBeside(empty))
 	for _, entry := range calls[:min(len(calls), cmp.Or(args.Limit, defaultHistoryCalls), s.options.MaxRows)] {
-		encoded, _ := result.Marshal(entry)
-		if len(page.Calls) == 0 && len(encoded) >= room {
-			textBytes := room / 16 // two texts then fit with the rest, even if JSON takes six bytes for each of theirs
+		if !result.Take(&room, 0, entry) {
+			if len(page.Calls) > 0 {
+				break
+			}
+			textBytes := int(room / 16) // two texts then fit with the rest, even if JSON takes six bytes for each of theirs
 			entry.Statement, entry.Error = result.Cut(entry.Statement, textBytes), result.Cut(entry.Error, textBytes)
-			entry.Arguments, entry.Cut = nil, true
-		} else if len(encoded) >= room {
-			break
+			entry.Arguments, entry.Cut, room = nil, true, 0
 		}
-		room -= len(encoded) + 1
 		page.Calls = append(page.Calls, entry)
 	}
 	if page.Truncated = len(page.Calls) < len(calls); page.Truncated {
