@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // RowDigest stands for a result of any size in constant memory. Values count as a caller sees them,
 // so column names and the width of an integer do not.
 type RowDigest struct {
 	columns []result.Column
-	types   []string
+	types   []sqltype.Type
 	count   int64
 	// exact and rounded are sums of row hashes, which order does not change and a repeated row does.
 	exact, rounded hashSum
@@ -39,7 +40,7 @@ const roundedDigits = 9
 func (d *RowDigest) Begin(columns []result.Column) {
 	*d = RowDigest{columns: columns}
 	for _, c := range columns {
-		d.types = append(d.types, result.TypeName(c.OID))
+		d.types = append(d.types, c.Type())
 	}
 }
 
@@ -50,7 +51,7 @@ func (d *RowDigest) Add(row [][]byte) bool {
 		start := len(exact)
 		exact = d.appendCanonical(exact, i, wire)
 		value, roundedStart := exact[start:], len(rounded)
-		if wire != nil && (d.types[i] == "float8" || d.types[i] == "float4") {
+		if wire != nil && d.types[i].Family == sqltype.Float {
 			number, _ := strconv.ParseFloat(string(value), 64)
 			rounded = strconv.AppendFloat(rounded, number, 'g', roundedDigits, 64)
 		} else {
@@ -77,12 +78,12 @@ func (d *RowDigest) Add(row [][]byte) bool {
 func (d *RowDigest) appendCanonical(row []byte, column int, wire []byte) []byte {
 	start := len(row)
 	row = result.AppendText(row, d.columns[column], wire)
-	switch text := row[start:]; d.types[column] {
-	case "numeric": // 1.50 is 1.5
+	switch text, t := row[start:], d.types[column]; {
+	case t.Family == sqltype.Decimal: // 1.50 is 1.5
 		if bytes.IndexByte(text, '.') >= 0 && bytes.IndexByte(text, 'E') < 0 {
 			return bytes.TrimSuffix(bytes.TrimRight(row, "0"), []byte("."))
 		}
-	case "timestamptz": // KWDB's two engines print one instant with different offsets
+	case t.Family == sqltype.Timestamp && t.Zoned: // KWDB's two engines print one instant with different offsets
 		if at, err := time.Parse(time.RFC3339Nano, string(text)); err == nil {
 			return at.UTC().AppendFormat(row[:start], time.RFC3339Nano)
 		}

@@ -6,13 +6,14 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // columnsComparedBy lists the columns that the scan's filters set against constants with one of the operators.
 func (s scan) columnsComparedBy(operators ...string) (columns []string) {
 	for _, filter := range s.filters {
 		left, operator, right := filter.Comparison()
-		if inner, typeName := left.Uncast(); typeName == "text" && s.table.column(inner.LastName()).Family() == schema.Text {
+		if inner, typeName := left.Uncast(); typeName == "text" && s.table.column(inner.LastName()).Family() == sqltype.Text {
 			left = inner // PostgreSQL shows a VARCHAR so
 		}
 		variable := slices.ContainsFunc(right.Names(), func(name sqltext.Range) bool {
@@ -76,7 +77,7 @@ func (r *review) replaceLikes(table *PlanTable) string {
 			}
 			isPrimaryTag := b.tableOfColumn(tag) == table && slices.Contains(table.PrimaryKey, tag.LastName())
 			// CHAR is left alone, since = and LIKE need not treat its padding alike.
-			if !isPrimaryTag || table.column(tag.LastName()).BaseType() != "varchar" {
+			if !isPrimaryTag || table.column(tag.LastName()).ValueType().Name != "varchar" {
 				continue
 			}
 			equality := tag.String() + " = " + pattern.String()
@@ -101,7 +102,7 @@ func (r *review) checkTagIndexes() {
 				Evidence: "The tag " + sqltext.QuoteName(name) + " has no index, so this step tests every device: " + s.String(),
 				Fix: "KWDB cannot index a " + tag.Type + " tag. With many devices, filter by the primary tags (" +
 					schema.QuotedList(s.table.PrimaryKey) + "), or keep the value in an integer or CHAR tag."}
-			if family := tag.Family(); family == schema.Integer || family == schema.Fraction || tag.BaseType() == "char" || tag.BaseType() == "nchar" {
+			if t := tag.ValueType(); t.Family.IsNumber() || t.Name == "char" || t.Name == "nchar" {
 				f.Rule, f.Fix = "tag-index", "If this filter is frequent and the devices are many, run the statement with write-query."
 				f.Statement = "CREATE INDEX " + sqltext.QuoteName(s.table.Name+"_"+name+"_idx") + " ON " + s.label + " (" + sqltext.QuoteName(name) + ")"
 			}
@@ -125,7 +126,8 @@ func (r *review) checkColumnIndexes() {
 		}
 		isUnindexable := func(name string) bool {
 			c := s.table.column(name)
-			return c.Family() == schema.Boolean || c.Family() == schema.Other && c.BaseType() != "date" && c.BaseType() != "uuid"
+			t := c.ValueType()
+			return !t.Family.IsNumber() && !t.Family.IsTime() && t.Family != sqltype.Text && t.Name != "uuid"
 		}
 		// An index serves equalities, and after them one range.
 		key := slices.DeleteFunc(s.columnsComparedBy("=", "in"), isUnindexable)

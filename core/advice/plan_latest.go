@@ -6,6 +6,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // latestQuery is SELECT DISTINCT ON (keys) outputs FROM table ORDER BY keys, time DESC.
@@ -64,7 +65,7 @@ func asLatestQuery(b *selectBlock) (q latestQuery, ok bool) {
 	if q.table.TimeSeries {
 		return q, q.timeColumn() == q.table.timeColumn()
 	}
-	return q, q.table.column(q.timeColumn()).Family() == schema.Timestamp
+	return q, q.table.column(q.timeColumn()).Family() == sqltype.Timestamp
 }
 
 // rewriteWithLastRow does nothing unless the rows are sure to stay. A group must be one device, whose timestamps

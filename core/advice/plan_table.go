@@ -6,6 +6,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // PlanTable is what the rules need to know of a table.
@@ -103,7 +104,7 @@ func (t *PlanTable) column(name string) schema.Column {
 func (t *PlanTable) timeColumn() string {
 	for _, c := range t.Columns {
 		indexed := slices.ContainsFunc(t.Indexes, func(i schema.Index) bool { return slices.Contains(i.Columns, c.Name) })
-		if (t.TimeSeries || indexed) && t.column(c.Name).Family() == schema.Timestamp {
+		if (t.TimeSeries || indexed) && t.column(c.Name).Family() == sqltype.Timestamp {
 			return c.Name
 		}
 	}

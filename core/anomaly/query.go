@@ -9,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 const (
@@ -54,7 +55,7 @@ func (q *Query) chooseColumns() error {
 	if typed := strings.TrimSpace(q.request.TimeColumn); typed != "" {
 		named = []string{typed}
 	}
-	times, err := q.find("time_column", named, result.TimestampCell, result.DateCell)
+	times, err := q.find("time_column", named, sqltype.Family.IsTime)
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (q *Query) chooseColumns() error {
 	if err := q.chooseDevice(); err != nil {
 		return err
 	}
-	if q.values, err = q.find("columns", q.request.Columns, result.NumberCell); err != nil {
+	if q.values, err = q.find("columns", q.request.Columns, sqltype.Family.IsNumber); err != nil {
 		return err
 	}
 	switch q.values = slices.DeleteFunc(q.values, func(i int) bool { return slices.Contains(q.device, i) }); {
@@ -79,11 +80,10 @@ func (q *Query) chooseColumns() error {
 
 func (q *Query) chooseDevice() (err error) {
 	if len(q.request.DeviceColumns) > 0 {
-		q.device, err = q.find("device_columns", q.request.DeviceColumns, result.OtherCell, result.NumberCell, result.DateCell)
+		q.device, err = q.find("device_columns", q.request.DeviceColumns, func(f sqltype.Family) bool { return f != sqltype.Timestamp })
 		return err
 	}
-	texts, _ := q.find("", nil, result.OtherCell)
-	texts = slices.DeleteFunc(texts, func(i int) bool { return result.TypeName(q.columns[i].OID) == "bool" })
+	texts, _ := q.find("", nil, func(f sqltype.Family) bool { return !f.IsNumber() && !f.IsTime() && f != sqltype.Boolean })
 	if len(texts) > 1 && q.request.DeviceColumns == nil {
 		return fmt.Errorf("several of %s could name the device; give device_columns", result.ListColumns(q.columns))
 	}
@@ -94,10 +94,10 @@ func (q *Query) chooseDevice() (err error) {
 }
 
 // find gives the columns that an argument names, or with no names all those of the kinds.
-func (q *Query) find(argument string, typed []string, kinds ...result.CellKind) (found []int, err error) {
+func (q *Query) find(argument string, typed []string, suits func(sqltype.Family) bool) (found []int, err error) {
 	for _, name := range typed {
 		at := result.FindColumn(q.names, name)
-		if at < 0 || !slices.Contains(kinds, result.CellKindOf(q.columns[at])) {
+		if at < 0 || !suits(q.columns[at].Type().Family) {
 			return nil, fmt.Errorf("%s: the query has no column %.80q of a fitting type; it has %s", argument, name, result.ListColumns(q.columns))
 		}
 		if !slices.Contains(found, at) {
@@ -105,7 +105,7 @@ func (q *Query) find(argument string, typed []string, kinds ...result.CellKind) 
 		}
 	}
 	for i, column := range q.columns {
-		if len(typed) == 0 && slices.Contains(kinds, result.CellKindOf(column)) {
+		if len(typed) == 0 && suits(column.Type().Family) {
 			found = append(found, i)
 		}
 	}
@@ -172,7 +172,7 @@ func (q *Query) Report(zone *time.Location) (*Report, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	s := newSearch(q.request, q.namesOf(q.values), zone, result.TypeName(q.columns[q.time].OID) == "timestamptz", len(q.devices))
+	s := newSearch(q.request, q.namesOf(q.values), zone, q.columns[q.time].Type().Zoned, len(q.devices))
 	s.report.TimeColumn, s.report.DeviceColumns = q.namesOf([]int{q.time})[0], q.namesOf(q.device)
 	byName := map[string]*device{}
 	for _, d := range q.devices {

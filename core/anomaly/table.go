@@ -64,7 +64,7 @@ func InTable(table *schema.Table, r Request, zone *time.Location, read Reader) (
 
 // valueColumns leaves out, unless they are named, the numbers that are no measurements: tags, keys and serial numbers.
 func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
-	isNumber := func(c schema.Column) bool { return c.Family() == schema.Integer || c.Family() == schema.Fraction }
+	isNumber := func(c schema.Column) bool { return c.Family().IsNumber() }
 	for _, name := range typed {
 		column, err := scope.FindColumn(s.Table, "columns", name)
 		if err != nil {

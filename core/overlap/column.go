@@ -5,6 +5,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // value is a tag's value in one spelling, so that 07 equals 7 and 1.50 equals 1.5.
@@ -13,13 +14,13 @@ type value struct {
 	null bool
 }
 
-// column is a column of the table, with its family worked out once and not for each row.
+// column is a column of the table, with its type taken apart once and not for each row.
 type column struct {
 	schema.Column
-	family schema.Family
+	valueType sqltype.Type
 }
 
-func newColumn(c schema.Column) column { return column{c, c.Family()} }
+func newColumn(c schema.Column) column { return column{c, c.ValueType()} }
 
 func (c column) canonical(wire []byte) value {
 	text, _ := c.spelling(string(wire))
@@ -28,24 +29,21 @@ func (c column) canonical(wire []byte) value {
 
 // spelling reports false for text that only the database can read as the column's type.
 func (c column) spelling(text string) (string, bool) {
-	switch c.family {
-	case schema.Integer:
+	switch c.valueType.Family {
+	case sqltype.Integer:
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return strconv.FormatInt(n, 10), true
 		}
-	case schema.Fraction:
-		bits := 64
-		if base := c.BaseType(); base == "float4" || base == "real" {
-			bits = 32
-		}
+	case sqltype.Float:
+		bits := c.valueType.Bits
 		if f, err := strconv.ParseFloat(text, bits); err == nil {
 			return strconv.FormatFloat(f, 'g', -1, bits), true
 		}
-	case schema.Boolean:
+	case sqltype.Boolean:
 		if truth, err := strconv.ParseBool(text); err == nil {
 			return strconv.FormatBool(truth), true
 		}
-	case schema.Text:
+	case sqltype.Text:
 		return text, true
 	}
 	return text, false
@@ -64,7 +62,7 @@ func (b *Batch) Reader(c schema.Column) func(text []byte) bool {
 }
 
 func (c column) literal(text string) string {
-	if _, ok := c.spelling(text); ok && (c.family == schema.Integer || c.family == schema.Boolean) {
+	if _, ok := c.spelling(text); ok && (c.valueType.Family == sqltype.Integer || c.valueType.Family == sqltype.Boolean) {
 		return text
 	}
 	return sqltext.QuoteString(text)

@@ -6,15 +6,13 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltype"
 )
-
-// kwdbNullLosingOIDs are the element types of the arrays in whose text KWDB reads a quoted "NULL" as SQL NULL.
-var kwdbNullLosingOIDs = map[string]uint32{"text": 25, "name": 19}
 
 // textArray writes a valid JSON array as a SQL array, in one pass. An inner array is a further
 // dimension, unless the elements are JSON themselves.
 func textArray(array []byte, elementType string) ([]byte, error) {
-	elementsAreJSON := elementType == "json" || elementType == "jsonb"
+	elementsAreJSON := sqltype.Parse(elementType).Family == sqltype.JSON
 	out := make([]byte, 0, len(array))
 	for at := 0; at < len(array); {
 		length := 1

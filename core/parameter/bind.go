@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // Bound is what the wire protocol's Bind message carries.
@@ -56,11 +57,11 @@ func fitToType(value []byte, typeName string, dialect sqltext.Dialect) (fitted [
 	if !takesArray {
 		return value, false, refuseUnixTime(value, typeName)
 	}
-	elementOID, losesNullString := kwdbNullLosingOIDs[elementType]
-	losesNullString = losesNullString && dialect == sqltext.KWDB
+	// In the text of these arrays, KWDB reads a quoted "NULL" as SQL NULL.
+	losesNullString := dialect == sqltext.KWDB && (elementType == "text" || elementType == "name")
 	switch {
 	case isJSONArray(value) && losesNullString:
-		fitted, err = binaryArray(value, elementOID)
+		fitted, err = binaryArray(value, sqltype.Parse(elementType).OID)
 		return fitted, true, err
 	case isJSONArray(value):
 		fitted, err = textArray(value, elementType)

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"kwdb-mcp-server/core/sqltype"
 )
 
 const (
@@ -52,8 +54,7 @@ func magnitude(number []byte) float64 {
 // refuseUnixTime stops a number on its way into a time: 1777595400123 would be the year 177759540.
 // Its unit can only be guessed, so the guess goes to the caller and not into the table.
 func refuseUnixTime(value []byte, typeName string) error {
-	takesTime := typeName == "timestamptz" || typeName == "timestamp" || typeName == "date"
-	if !takesTime || !isUnixTime(value) {
+	if !sqltype.Parse(typeName).Family.IsTime() || !isUnixTime(value) {
 		return nil
 	}
 	value = bytes.TrimSpace(value)

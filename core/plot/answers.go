@@ -11,6 +11,7 @@ import (
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // Table is the data of a read-query answer, with its rows as arrays.
@@ -18,15 +19,6 @@ type Table struct {
 	Columns []string            `json:"columns"`
 	Types   []string            `json:"column_types"`
 	Rows    [][]json.RawMessage `json:"rows"`
-}
-
-const oidBool, oidText, oidDate, oidTimestamp, oidTimestampTZ, oidNumeric = 16, 25, 1082, 1114, 1184, 1700
-
-// tableOIDs has the types that a chart tells from text. Every number is read from its digits.
-var tableOIDs = map[string]uint32{
-	"int1": oidNumeric, "int2": oidNumeric, "int4": oidNumeric, "int8": oidNumeric,
-	"float4": oidNumeric, "float8": oidNumeric, "numeric": oidNumeric,
-	"bool": oidBool, "date": oidDate, "timestamp": oidTimestamp, "timestamptz": oidTimestampTZ,
 }
 
 // maxSplitsTried bounds the passes over a table in search of its series.
@@ -45,7 +37,7 @@ func BuilderOfTable(table Table, request Request) (*Builder, error) {
 		case i == plain.roles.x:
 		case scaleOf(plain.columns[i]) == Labels:
 			texts = append(texts, name)
-		case strings.HasPrefix(table.Types[i], "int"):
+		case sqltype.Parse(table.Types[i]).Family == sqltype.Integer:
 			integers = append(integers, name)
 		}
 	}
@@ -64,10 +56,14 @@ func (b *Builder) addTable(table Table) error {
 	}
 	columns := make([]result.Column, len(table.Columns))
 	for i, name := range table.Columns {
-		columns[i] = result.Column{Name: name, OID: oidText}
-		if oid, ok := tableOIDs[table.Types[i]]; ok {
-			columns[i].OID = oid
+		t := sqltype.Parse(table.Types[i])
+		switch {
+		case t.Family.IsNumber(): // every number is read from its digits
+			t = sqltype.Parse("numeric")
+		case !t.Family.IsTime() && t.Family != sqltype.Boolean:
+			t = sqltype.Parse("text")
 		}
+		columns[i] = result.Column{Name: name, OID: t.OID}
 	}
 	b.Begin(columns)
 	for i, values := range table.Rows {

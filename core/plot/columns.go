@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 const none = -1
@@ -19,7 +20,15 @@ type roles struct {
 }
 
 func scaleOf(c result.Column) Scale {
-	return [...]Scale{result.OtherCell: Labels, result.NumberCell: Numbers, result.TimestampCell: Times, result.DateCell: Dates}[result.CellKindOf(c)]
+	switch family := c.Type().Family; {
+	case family.IsNumber():
+		return Numbers
+	case family == sqltype.Timestamp:
+		return Times
+	case family == sqltype.Date:
+		return Dates
+	}
+	return Labels
 }
 
 // chooseRoles takes for x the request's column, or the first time column, or the first that leaves a number to draw.
@@ -59,7 +68,7 @@ func chooseRoles(columns []result.Column, request Request) (roles, error) {
 	case r.group != none: // the groups are all that there is to compare
 		r.x, r.group = r.group, none
 	}
-	if texts = free(Labels); r.group == none && len(texts) == 1 && result.TypeName(columns[texts[0]].OID) != "bool" {
+	if texts = free(Labels); r.group == none && len(texts) == 1 && columns[texts[0]].Type().Family != sqltype.Boolean {
 		r.group = texts[0]
 	}
 	if r.values = free(Numbers); len(r.values) > MaxSeries {

@@ -2,7 +2,6 @@ package preview
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"math/big"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 func (f *filter) readTag(tag schema.Column, c comparison, values [][]byte) (all []selection, _ error) {
@@ -48,15 +48,15 @@ func (f *filter) readTag(tag schema.Column, c comparison, values [][]byte) (all 
 func (f *filter) tagLiteral(tag schema.Column, value []byte) (string, error) {
 	text := string(value)
 	switch tag.Family() {
-	case schema.Integer:
+	case sqltype.Integer:
 		return f.integerLiteral(tag, text)
-	case schema.Boolean:
+	case sqltype.Boolean:
 		if truth, err := strconv.ParseBool(text); err == nil {
 			return strconv.FormatBool(truth), nil
 		}
-	case schema.Text:
+	case sqltype.Text:
 		length := len(value)
-		if strings.HasPrefix(tag.BaseType(), "n") { // NCHAR counts characters
+		if strings.HasPrefix(tag.ValueType().Name, "n") { // NCHAR counts characters
 			length = utf8.RuneCount(value)
 		}
 		if length > widthOf(tag) || bytes.IndexByte(value, 0) >= 0 {
@@ -76,8 +76,7 @@ func (f *filter) integerLiteral(tag schema.Column, text string) (string, error) 
 	if !ok {
 		return "", fmt.Errorf("%.40q is no plain integer", text)
 	}
-	bits := cmp.Or(map[string]int{"int2": 16, "smallint": 16, "int4": 32}[tag.BaseType()], 64)
-	if _, err := strconv.ParseInt(n.String(), 10, bits); err != nil || strings.Trim(fraction, "0") != "" {
+	if _, err := strconv.ParseInt(n.String(), 10, tag.ValueType().Bits); err != nil || strings.Trim(fraction, "0") != "" {
 		return "", nil
 	}
 	if hasPoint || n.String() != text { // KWDB reads a parameter 010 as octal
@@ -89,12 +88,5 @@ func (f *filter) integerLiteral(tag schema.Column, text string) (string, error) 
 // widthOf allows for the widths that KWDB gives a primary tag which is declared with none.
 func widthOf(tag schema.Column) int {
 	const defaultVarying = 64
-	_, declared, _ := strings.Cut(strings.TrimSuffix(tag.Type, ")"), "(")
-	if width, err := strconv.Atoi(declared); err == nil {
-		return width
-	}
-	if strings.Contains(tag.BaseType(), "var") {
-		return defaultVarying
-	}
-	return 1
+	return tag.ValueType().Width(defaultVarying)
 }

@@ -11,6 +11,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // KWDB does not run the WHERE of a time-series DELETE or UPDATE. It takes tags and spans of time out of
@@ -167,7 +168,7 @@ func literalFor(tag schema.Column, value []byte) string {
 	switch {
 	case value == nil:
 		return "NULL"
-	case tag.Family() != schema.Text && tag.Family() != schema.Other && bareLiteral().Match(value):
+	case (tag.Family().IsNumber() || tag.Family() == sqltype.Boolean || tag.Family() == sqltype.Timestamp) && bareLiteral().Match(value):
 		return string(value)
 	}
 	return sqltext.QuoteString(string(value))

@@ -3,6 +3,8 @@ package result
 import (
 	"bytes"
 	"encoding/binary"
+
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // PostgreSQL allows 6 dimensions and KWDB one.
@@ -60,7 +62,7 @@ func (c codec) appendArray(dst, wire []byte) ([]byte, bool) {
 // array writes an array as JSON. It reports false if wire is none, or if the stream stopped.
 func (s *Stream) array(c codec, wire []byte) bool {
 	if c.binary {
-		return c.kind == kindFloat && s.binaryFloatArray(wire)
+		return c.family == sqltype.Float && s.binaryFloatArray(wire)
 	}
 	rest, ok := s.dimension(c, skipBounds(wire), 1)
 	return ok && len(rest) == 0
@@ -102,7 +104,7 @@ func (s *Stream) element(array codec, wire []byte) {
 	if array.zoneless {
 		wire = withoutOffset(wire)
 	}
-	s.json(codec{kind: array.kind}, wire)
+	s.json(codec{family: array.family}, wire)
 }
 
 // binaryFloatArray decodes the dimension count, a null flag and the element type, then a length

@@ -10,30 +10,6 @@ import (
 	"time"
 )
 
-// CellKind is what a column is good for.
-type CellKind uint8
-
-// The kinds.
-const (
-	OtherCell CellKind = iota
-	NumberCell
-	TimestampCell
-	DateCell
-)
-
-// CellKindOf goes by the column's type.
-func CellKindOf(c Column) CellKind {
-	switch TypeName(c.OID) {
-	case "int1", "int2", "int4", "int8", "float4", "float8", "numeric":
-		return NumberCell
-	case "timestamp", "timestamptz":
-		return TimestampCell
-	case "date":
-		return DateCell
-	}
-	return OtherCell
-}
-
 // CellReader keeps its scratch space from one value to the next.
 type CellReader struct{ text []byte }
 

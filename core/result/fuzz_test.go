@@ -8,7 +8,11 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"kwdb-mcp-server/core/sqltype"
 )
+
+const oidFloat4, oidFloat4Array, oidBoxArray = 700, 1021, 1020
 
 var (
 	textArray   = Column{OID: 1009}
@@ -88,7 +92,7 @@ func expectedTimestamp(wire string) string {
 
 func FuzzTimestampText(f *testing.F) {
 	for i, c := range loadValueCases(f) {
-		if c.column.codec().kind == kindTimestamp {
+		if c.column.codec().family == sqltype.Timestamp {
 			f.Add(string(c.wire), int64(i)<<54+1, int8(i))
 		}
 	}

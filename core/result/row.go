@@ -85,7 +85,7 @@ func (c codec) appendCSV(dst, wire []byte) (out []byte, guarded bool) {
 		return dst, false
 	}
 	start := len(dst)
-	if guarded = c.kind == kindText && looksLikeFormula(wire); guarded {
+	if guarded = c.family.IsFreeText() && looksLikeFormula(wire); guarded {
 		dst = append(dst, '\'')
 	}
 	dst = c.appendText(dst, wire)

@@ -3,6 +3,8 @@ package result
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // pieceBytes is how much a Stream gathers before it drains, and how much of a long value it shapes at a time.
@@ -64,7 +66,7 @@ func (s *Stream) CSVRow(cols []Column, row [][]byte) (guarded bool) {
 
 // mayBeLarge reports whether a value must be shaped in pieces. Any other takes a few pieces' room at most.
 func (c codec) mayBeLarge(wire []byte) bool {
-	return len(wire) > pieceBytes || c.delimiter != 0 && c.kind == kindDecimal && bytes.ContainsAny(wire, "Ee")
+	return len(wire) > pieceBytes || c.delimiter != 0 && c.family == sqltype.Decimal && bytes.ContainsAny(wire, "Ee")
 }
 
 // form is how a value is written.
@@ -137,7 +139,7 @@ func (s *Stream) csv(c codec, wire []byte) (guarded bool) {
 		quote = `"`
 	}
 	s.Buffer = append(s.Buffer, quote...)
-	if guarded = c.kind == kindText && looksLikeFormula(wire); guarded {
+	if guarded = c.family.IsFreeText() && looksLikeFormula(wire); guarded {
 		s.Buffer = append(s.Buffer, '\'')
 	}
 	// The inner stream works on a copy, which keeps s off the heap for the small values above.

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/sqltype"
 )
 
 const (
@@ -113,7 +115,7 @@ func (t *Table) layOutColumns(cols []Column, room int) []string {
 // UnknownTypes lists the OIDs of the columns whose types a user has defined.
 func (t *Table) UnknownTypes() (oids []uint32) {
 	for _, oid := range t.oids {
-		if _, known := typesByOID[oid]; !known && !slices.Contains(oids, oid) {
+		if known := sqltype.ByOID(oid).Name != ""; !known && !slices.Contains(oids, oid) {
 			oids = append(oids, oid)
 		}
 	}
@@ -165,9 +167,9 @@ func (t *Table) addRow(row [][]byte, cellCap int) bool {
 		body, cellGuarded = t.appendCell(body, c, wire, min(cellCap, t.maxBody))
 		guarded = guarded || cellGuarded
 		if len(body)-start > cellCap {
-			asString := codec{kind: kindLiteral}
-			if c.kind == kindText {
-				asString.kind = kindText
+			asString := codec{family: sqltype.Notation}
+			if c.family.IsFreeText() {
+				asString.family = sqltype.Text
 			}
 			body = appendCut(body[:start], string(c.appendTextPast(nil, wire, cellCap)), cellCap, func(dst []byte, s string) []byte {
 				dst, cellGuarded := t.appendCell(dst, asString, []byte(s), cellCap)

@@ -3,6 +3,8 @@ package result
 import (
 	"bytes"
 	"encoding/hex"
+
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // AppendValue appends a value as exact JSON. A nil wire is NULL. A value that is not in its type's notation becomes a string.
@@ -46,16 +48,16 @@ func (c codec) appendTyped(dst, wire []byte) ([]byte, bool) {
 	case c.delimiter != 0:
 		return c.appendArray(dst, wire)
 	}
-	switch c.kind {
-	case kindBool:
+	switch c.family {
+	case sqltype.Boolean:
 		return appendBool(dst, wire)
-	case kindInt:
+	case sqltype.Integer, sqltype.ObjectID:
 		return appendInteger(dst, wire)
-	case kindFloat:
+	case sqltype.Float:
 		return appendFloatText(dst, wire)
-	case kindDecimal:
+	case sqltype.Decimal:
 		return appendExpandedDecimal(dst, wire)
-	case kindTimestamp:
+	case sqltype.Timestamp:
 		return appendTimestamp(dst, wire)
 	default:
 		return dst, false
@@ -67,7 +69,7 @@ func (c codec) appendBinary(dst, wire []byte) []byte {
 	if c.delimiter != 0 {
 		decode = c.appendArray
 	}
-	if c.kind == kindFloat {
+	if c.family == sqltype.Float {
 		if out, ok := decode(dst, wire); ok {
 			return out
 		}

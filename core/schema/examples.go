@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // These keep the examples of a wide table short.
@@ -32,7 +33,7 @@ func (t *Table) ReadExamples() []string {
 		examples = append(examples, fmt.Sprintf(
 			"SELECT date_trunc('hour', %[1]s) AS hour, avg(%[2]s) FROM %[3]s WHERE %[1]s > now() - INTERVAL '1 day' GROUP BY 1 ORDER BY 1 LIMIT 25",
 			sqltext.QuoteName(time), measure, table))
-	} else if labels := t.columnsWhere(func(c Column) bool { return c.Family() == Text && !t.InKey(c) }); len(labels) > 0 {
+	} else if labels := t.columnsWhere(func(c Column) bool { return c.Family() == sqltype.Text && !t.InKey(c) }); len(labels) > 0 {
 		examples = append(examples, fmt.Sprintf("SELECT %s, count(*) FROM %s GROUP BY 1 ORDER BY 2 DESC LIMIT 10", sqltext.QuoteName(labels[0].Name), table))
 	}
 	return examples
@@ -48,8 +49,8 @@ func (t *Table) withSpellableColumns() *Table {
 
 // measure is the quoted name of a column worth averaging.
 func (t *Table) measure() (string, bool) {
-	for _, family := range []Family{Fraction, Integer} {
-		if found := t.columnsWhere(func(c Column) bool { return c.Family() == family && !c.Tag && !t.InKey(c) }); len(found) > 0 {
+	for _, isOfKind := range []func(sqltype.Family) bool{sqltype.Family.IsFraction, sqltype.Family.IsNumber} {
+		if found := t.columnsWhere(func(c Column) bool { return isOfKind(c.Family()) && !c.Tag && !t.InKey(c) }); len(found) > 0 {
 			return sqltext.QuoteName(found[0].Name), true
 		}
 	}
@@ -82,10 +83,10 @@ func (t *Table) timeSeriesReads() []string {
 
 func (t *Table) realTagValue(c Column) string {
 	if t.Extent == nil || len(t.Extent.TagValues[c.Name]) == 0 {
-		return c.madeUpValue()
+		return c.example()
 	}
 	value := t.Extent.TagValues[c.Name][0]
-	if c.Family() == Integer || c.Family() == Boolean {
+	if c.Family() == sqltype.Integer || c.Family() == sqltype.Boolean {
 		return value
 	}
 	return sqltext.QuoteString(value)
@@ -114,10 +115,10 @@ func (t *Table) WriteExamples() []string {
 	}
 	settable := t.columnsWhere(func(c Column) bool {
 		isUpdatable := c.Tag || t.Type != TimeSeries // of a time series, only tags are
-		return isUpdatable && !t.InKey(c) && c.Generation == "" && c.madeUpValue() != ""
+		return isUpdatable && !t.InKey(c) && c.Generation == "" && c.example() != ""
 	})
 	if len(settable) > 0 && t.canBeUpdated() {
-		examples = append(examples, fmt.Sprintf("UPDATE %s SET %s WHERE %s", table, t.equalities([]string{settable[0].Name}, Column.madeUpValue), where))
+		examples = append(examples, fmt.Sprintf("UPDATE %s SET %s WHERE %s", table, t.equalities([]string{settable[0].Name}, Column.example), where))
 	}
 	if t.Type == TimeSeries {
 		where += fmt.Sprintf(" AND %[1]s >= '2000-01-01' AND %[1]s < '2000-01-02'", sqltext.QuoteName(t.TimeColumn()))
@@ -138,7 +139,7 @@ func (t *Table) madeUpRow() string {
 	if len(key) == 0 {
 		return "false"
 	}
-	return t.equalities(key, Column.madeUpValue)
+	return t.equalities(key, Column.example)
 }
 
 func (t *Table) insertExample(where string) string {
@@ -153,14 +154,14 @@ func (t *Table) insertExample(where string) string {
 			return true
 		}
 		optional++
-		return optional <= shownOptionalColumns && c.madeUpValue() != ""
+		return optional <= shownOptionalColumns && c.example() != ""
 	})
 	if len(columns) == 0 {
 		return ""
 	}
 	values := make([]string, len(columns))
 	for i, c := range columns {
-		values[i] = c.madeUpValue()
+		values[i] = c.example()
 	}
 	list := QuotedList(names(columns))
 	insert := fmt.Sprintf("INSERT INTO %s (%s) ", t.SQLName(), list)

@@ -45,11 +45,5 @@ func (t *Table) OldestKept(now time.Time) (time.Time, bool) {
 // TimePrecision is the digits of a second that a time-series table's time column keeps.
 func (t *Table) TimePrecision() int {
 	column, _ := t.Column(t.TimeColumn())
-	switch {
-	case strings.HasSuffix(column.Type, "(9)"):
-		return 9
-	case strings.HasSuffix(column.Type, "(6)"):
-		return 6
-	}
-	return 3
+	return column.ValueType().SecondDigits(true)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // Table types, as KWDB names them.
@@ -179,7 +180,7 @@ func (t *Table) tagNames() []string {
 // TimeColumn is a time-series table's first column, or another table's first timestamp, or "".
 func (t *Table) TimeColumn() string {
 	for _, c := range t.Columns {
-		if c.Family() == Timestamp {
+		if c.Family() == sqltype.Timestamp {
 			return c.Name
 		}
 	}

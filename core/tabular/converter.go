@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // Conventions say how a file spells its values.
@@ -105,7 +106,7 @@ func NewConverter(table *schema.Table, mapping []Mapped, conventions Conventions
 // Columns name the values of a converted row.
 func (c *Converter) Columns() (names []string) {
 	for _, f := range c.fields {
-		names = append(names, f.Name)
+		names = append(names, f.column.Name)
 	}
 	return names
 }
@@ -192,7 +193,7 @@ func (f *field) value(cell Cell) ([]byte, error) {
 	switch {
 	case cell.Kind != Empty:
 		return f.convert(f, cell)
-	case !f.Nullable:
+	case !f.column.Nullable:
 		return nil, errNeedsValue
 	}
 	return nil, nil
@@ -205,7 +206,7 @@ func (f *field) meansNull(cell Cell) bool {
 	if len(cell.Text) > longest || isDigit(cell.Text[len(cell.Text)-1]) {
 		return false
 	}
-	if f.isOpaque() || f.isJSON() { // an enum may have "none", and JSON has null
+	if f.isOpaque() || f.Family == sqltype.JSON { // an enum may have "none", and JSON has null
 		return string(cell.Text) == "NULL"
 	}
 	return slices.Contains(nullWords, strings.ToLower(string(cell.Text)))

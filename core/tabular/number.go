@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // sheetDigits is how many digits of a number a spreadsheet keeps, and a FLOAT8 is sure to.
@@ -92,7 +92,7 @@ func (f *field) number(cell Cell) (number, error) {
 	switch {
 	case cell.Kind == SheetTime:
 		return n, errors.New("is a date or a time in the workbook, not a number")
-	case plain && cell.Kind == SheetNumber && !f.isFloat():
+	case plain && cell.Kind == SheetNumber && f.Family != sqltype.Float:
 		return asShown(cell.Text, n)
 	case plain && (cell.Kind == JSON || cell.Kind == SheetNumber || len(n.fraction) == 0):
 		return n, nil
@@ -188,15 +188,12 @@ func readWith(mark byte, text []byte) (number, bool) {
 	return parsePlain(plain)
 }
 
-func (f *field) isInteger() bool { return f.family == schema.Integer }
-func (f *field) isFloat() bool   { return f.bits > 0 && !f.isInteger() }
-
 // presumedMarkFor is the decimal mark that a lone mark before three digits suggests in such a file, or 0.
 func (f *field) presumedMarkFor(found byte) byte {
 	switch delimiter := f.conventions.Delimiter; {
 	case delimiter == ';' && found == ',', delimiter != ';' && found == '.':
 		return found
-	case delimiter == ',' && f.isInteger():
+	case delimiter == ',' && f.Family == sqltype.Integer:
 		return '.'
 	}
 	return 0

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-func (f *field) outOfRange() error { return errors.New("is out of range for " + f.Type) }
+func (f *field) outOfRange() error { return errors.New("is out of range for " + f.column.Type) }
 
 func (f *field) integer(cell Cell) ([]byte, error) {
 	const alwaysFits = 4
@@ -23,7 +23,7 @@ func (f *field) integer(cell Cell) ([]byte, error) {
 	if n.exponent != 0 || len(n.fraction) > 0 {
 		digits, point := n.significant()
 		if len(digits) > point {
-			return nil, errors.New("would be rounded: " + f.Type + " holds whole numbers")
+			return nil, errors.New("would be rounded: " + f.column.Type + " holds whole numbers")
 		}
 		if n.isCutBySpreadsheet(cell.Kind) {
 			return nil, errCutBySpreadsheet
@@ -31,7 +31,7 @@ func (f *field) integer(cell Cell) ([]byte, error) {
 	}
 	f.out = n.appendPlain(f.out[:0])
 	whole, _, _ := bytes.Cut(f.out, []byte("."))
-	value, err := strconv.ParseInt(string(whole), 10, f.bits)
+	value, err := strconv.ParseInt(string(whole), 10, f.Bits)
 	if err != nil {
 		return nil, f.outOfRange()
 	}
@@ -77,18 +77,18 @@ func (f *field) float(cell Cell) ([]byte, error) {
 		return nil, err
 	}
 	sureDigits := sheetDigits
-	if f.bits == 32 {
+	if f.Bits == 32 {
 		sureDigits = float4Digits
 	}
 	if f.out = n.appendPlain(f.out[:0]); n.exponent == 0 && len(n.whole)+len(n.fraction) <= sureDigits {
 		return f.out, nil
 	}
 	digits, _ := n.significant()
-	value, err := strconv.ParseFloat(string(f.out), f.bits)
+	value, err := strconv.ParseFloat(string(f.out), f.Bits)
 	if err != nil || value == 0 && digits != nil {
 		return nil, f.outOfRange()
 	}
-	f.out = strconv.AppendFloat(f.out[:0], value, 'g', -1, f.bits)
+	f.out = strconv.AppendFloat(f.out[:0], value, 'g', -1, f.Bits)
 	if len(digits) > sureDigits && f.remarks[lostDigits].line == 0 && !floatKeepsDigits(value, f.out, digits) {
 		f.remark(lostDigits, cell.Text)
 	}
@@ -112,13 +112,13 @@ func (f *field) decimal(cell Cell) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	surelyFits := n.exponent == 0 && len(n.fraction) <= f.scale && len(n.whole) <= f.size-f.scale
-	if f.size >= 0 && !surelyFits {
+	surelyFits := n.exponent == 0 && len(n.fraction) <= f.Scale && len(n.whole) <= f.Size-f.Scale
+	if f.Size >= 0 && !surelyFits {
 		switch digits, point := n.significant(); {
 		case digits == nil:
-		case len(digits)-point > f.scale:
-			return nil, fmt.Errorf("would be rounded: %s keeps %d decimals", f.Type, f.scale)
-		case point > f.size-f.scale:
+		case len(digits)-point > f.Scale:
+			return nil, fmt.Errorf("would be rounded: %s keeps %d decimals", f.column.Type, f.Scale)
+		case point > f.Size-f.Scale:
 			return nil, f.outOfRange()
 		}
 	}

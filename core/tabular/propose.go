@@ -9,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 const (
@@ -92,14 +93,14 @@ func (c *surveyedColumn) add(cell Cell, line int) {
 	c.fits = slices.DeleteFunc(c.fits, func(f *field) bool {
 		f.line, f.neededMark, f.neededOrder = line, false, false
 		_, err := f.value(cell)
-		isAmbiguous := f.neededOrder || f.neededMark && !f.isInteger()
-		isNumeric := f.family == schema.Integer || f.family == schema.Fraction
+		isAmbiguous := f.neededOrder || f.neededMark && f.Family != sqltype.Integer
+		isNumeric := f.Family.IsNumber()
 		return err != nil && !isAmbiguous || isCode && isNumeric || f.remarks[lostDigits].line > 0
 	})
 }
 
-func (c *surveyedColumn) fieldOf(family schema.Family) *field {
-	if at := slices.IndexFunc(c.fits, func(f *field) bool { return f.family == family }); at >= 0 && c.values > 0 {
+func (c *surveyedColumn) fieldOf(family sqltype.Family) *field {
+	if at := slices.IndexFunc(c.fits, func(f *field) bool { return f.Family == family }); at >= 0 && c.values > 0 {
 		return c.fits[at]
 	}
 	return nil
@@ -108,11 +109,11 @@ func (c *surveyedColumn) fieldOf(family schema.Family) *field {
 // chosenType is "" for text. Numbers are times only under a name that says so.
 func (c *surveyedColumn) chosenType() string {
 	isTimeName := c.name == "ts" || slices.ContainsFunc([]string{"time", "date", "epoch", "时间", "日期"}, func(word string) bool { return strings.Contains(c.name, word) })
-	switch asTime := c.fieldOf(schema.Timestamp); {
+	switch asTime := c.fieldOf(sqltype.Timestamp); {
 	case asTime != nil && isTimeName:
-		return asTime.Type
+		return asTime.column.Type
 	case c.values > 0 && len(c.fits) > 0:
-		return c.fits[0].Type
+		return c.fits[0].column.Type
 	}
 	return ""
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"kwdb-mcp-server/core/sqltype"
 )
 
 const secondsPerDay, nanosecondDigits = 86400, 9
@@ -79,9 +81,9 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 		return nil, err
 	}
 	switch f.out = at.AppendFormat(f.out[:0], time.RFC3339Nano); {
-	case f.base == "date":
+	case f.Family == sqltype.Date:
 		f.out = f.out[:len(time.DateOnly)]
-	case !f.hasZone:
+	case !f.Zoned:
 		f.out = f.out[:len(f.out)-len("Z")]
 	}
 	f.latestTime = append(f.latestTime, cell.Text...)
@@ -91,13 +93,13 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 // storedTime is the instant in UTC or, for a column that keeps no zone, the clock's reading.
 func (f *field) storedTime(m moment, text []byte) (_ time.Time, err error) {
 	switch {
-	case f.hasZone && !m.hasOffset:
+	case f.Zoned && !m.hasOffset:
 		m.offset, err = f.clock.offsetOf(m.wall)
-	case !f.hasZone && m.hasOffset && f.base != "date":
+	case !f.Zoned && m.hasOffset && f.Family != sqltype.Date:
 		f.remark(offsetDropped, text)
 		f.clock.used = true
 		m.offset -= f.clock.offsetAt(m.wall.Unix() - int64(m.offset))
-	case !f.hasZone:
+	case !f.Zoned:
 		m.offset = 0
 	}
 	return m.wall.Add(-time.Duration(m.offset) * time.Second), err
@@ -112,7 +114,7 @@ const (
 func (f *field) checkFits(at time.Time) error {
 	first, last := int64(firstSecond), int64(lastSecond)
 	switch {
-	case f.timeSeries && f.size == nanosecondDigits:
+	case f.timeSeries && f.Size == nanosecondDigits:
 		first, last = 0, lastOfNanoseconds-1
 	case f.timeSeries:
 		last = lastOfTimeSeries - 1
@@ -120,9 +122,9 @@ func (f *field) checkFits(at time.Time) error {
 	switch seconds, nanoseconds := at.Unix(), at.Nanosecond(); {
 	case seconds < first || seconds > last:
 		return f.outOfRange()
-	case f.base == "date" && (seconds%secondsPerDay != 0 || nanoseconds != 0):
+	case f.Family == sqltype.Date && (seconds%secondsPerDay != 0 || nanoseconds != 0):
 		return errors.New("would lose its time of day: the column is a date")
-	case nanoseconds != 0 && nanoseconds%int(math.Pow10(max(nanosecondDigits-f.secondDigits(), 0))) != 0:
+	case nanoseconds != 0 && nanoseconds%int(math.Pow10(max(nanosecondDigits-f.SecondDigits(f.timeSeries), 0))) != 0:
 		return f.tooFine()
 	}
 	return nil

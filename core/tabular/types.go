@@ -12,36 +12,37 @@ import (
 	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/parameter"
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 func (f *field) converter() func(*field, Cell) ([]byte, error) {
-	switch {
-	case f.family == schema.Integer:
+	switch f.Family {
+	case sqltype.Integer:
 		return (*field).integer
-	case f.family == schema.Fraction && f.bits > 0:
+	case sqltype.Float:
 		return (*field).float
-	case f.family == schema.Fraction:
+	case sqltype.Decimal:
 		return (*field).decimal
-	case f.family == schema.Boolean:
+	case sqltype.Boolean:
 		return (*field).boolean
-	case f.family == schema.Text:
+	case sqltype.Text:
 		return (*field).text
-	case f.family == schema.Timestamp, f.base == "date":
+	case sqltype.Timestamp, sqltype.Date:
 		return (*field).timestamp
-	case f.isBytes():
+	case sqltype.Bytes:
 		return (*field).bytes
-	case f.isJSON():
+	case sqltype.JSON:
 		return (*field).json
-	case f.base == "array":
+	case sqltype.Array:
 		return (*field).array
-	case f.base == "geometry" && f.timeSeries:
+	case sqltype.Geometry:
 		return (*field).geometry
-	case f.base == "time", f.base == "timetz", f.base == "interval":
+	case sqltype.Clock:
 		return (*field).duration
+	default:
+		return (*field).opaque
 	}
-	return (*field).opaque
 }
 
 func (f *field) boolean(cell Cell) ([]byte, error) {
@@ -73,13 +74,13 @@ func (f *field) text(cell Cell) ([]byte, error) {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, errNUL
 	}
-	if f.size >= 0 && len(text) > f.size {
+	if f.Size >= 0 && len(text) > f.Size {
 		length, unit := utf8.RuneCount(text), "characters"
-		if f.timeSeries && (f.base == "char" || f.base == "varchar") {
+		if f.timeSeries && (f.Name == "char" || f.Name == "varchar") {
 			length, unit = len(text), "bytes"
 		}
-		if length > f.size {
-			return nil, fmt.Errorf("has %d %s, too many for %s", length, unit, f.Type)
+		if length > f.Size {
+			return nil, fmt.Errorf("has %d %s, too many for %s", length, unit, f.column.Type)
 		}
 	}
 	return text, nil
@@ -114,8 +115,8 @@ func (f *field) bytes(cell Cell) ([]byte, error) {
 			return nil, errors.New(`is not \x and pairs of hex digits`)
 		}
 	}
-	if f.size >= 0 && len(value) > f.size {
-		return nil, fmt.Errorf("has %d bytes, too many for %s", len(value), f.Type)
+	if f.Size >= 0 && len(value) > f.Size {
+		return nil, fmt.Errorf("has %d bytes, too many for %s", len(value), f.column.Type)
 	}
 	f.out = hex.AppendEncode(append(f.out[:0], `\x`...), value)
 	return f.out, nil
@@ -137,7 +138,7 @@ func (f *field) array(cell Cell) ([]byte, error) {
 	if cell.Text[0] != '[' || !json.Valid(cell.Text) {
 		return f.opaque(cell)
 	}
-	bound, err := parameter.Bind([][]byte{cell.Text}, []string{strings.ToLower(f.Type)}, sqltext.PostgreSQL)
+	bound, err := parameter.Bind([][]byte{cell.Text}, []string{strings.ToLower(f.column.Type)}, sqltext.PostgreSQL)
 	if err != nil {
 		return nil, errors.New("holds a number where a time is needed")
 	}
@@ -147,6 +148,9 @@ func (f *field) array(cell Cell) ([]byte, error) {
 var wellKnownText = lazy.Regexp(`^(?i:POINT|LINESTRING|POLYGON) ?\([-+0-9.eE ,()]+\)$`)
 
 func (f *field) geometry(cell Cell) ([]byte, error) {
+	if !f.timeSeries {
+		return f.opaque(cell)
+	}
 	if !wellKnownText().Match(cell.Text) || bytes.Count(cell.Text, []byte("(")) != bytes.Count(cell.Text, []byte(")")) {
 		return nil, errors.New("is not a POINT, LINESTRING or POLYGON such as POINT(1 2)")
 	}
@@ -157,7 +161,7 @@ func (f *field) geometry(cell Cell) ([]byte, error) {
 func (f *field) duration(cell Cell) ([]byte, error) {
 	if at := bytes.LastIndexByte(cell.Text, '.'); at >= 0 && bytes.IndexByte(cell.Text[:at], ':') >= 0 {
 		fraction := cell.Text[at+1:]
-		if len(bytes.TrimRight(fraction[:leadingDigits(fraction)], "0")) > f.secondDigits() {
+		if len(bytes.TrimRight(fraction[:leadingDigits(fraction)], "0")) > f.SecondDigits(f.timeSeries) {
 			return nil, f.tooFine()
 		}
 	}
@@ -168,10 +172,9 @@ func (f *field) opaque(cell Cell) ([]byte, error) {
 	if bytes.IndexByte(cell.Text, 0) >= 0 {
 		return nil, errNUL
 	}
-	isBits := f.base == "bit" || f.base == "varbit"
-	isFixedWidth := f.base == "bit" && !strings.Contains(f.Type, "varying")
-	if isBits && f.size >= 0 && (len(cell.Text) > f.size || isFixedWidth && len(cell.Text) < f.size) {
-		return nil, errors.New("has the wrong number of bits for " + f.Type) // a cast would cut or pad it
+	isFixedWidth := f.Name == "bit"
+	if f.Family == sqltype.BitString && f.Size >= 0 && (len(cell.Text) > f.Size || isFixedWidth && len(cell.Text) < f.Size) {
+		return nil, errors.New("has the wrong number of bits for " + f.column.Type) // a cast would cut or pad it
 	}
 	return f.unwrapped(cell), nil
 }

@@ -9,6 +9,7 @@ import (
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // call is a function's name and its brackets.
@@ -95,14 +96,14 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 	if !ok || column.Tag && c.name != "last_row" || needsReadingOrder && !s.db.Release.Has(release.SoundReadingOrder) {
 		return aggregate{}, false
 	}
-	isNumber := column.Family() == schema.Integer || column.Family() == schema.Fraction
+	isNumber := column.Family().IsNumber()
 	switch c.name {
 	case "sum", "avg":
 		ok = isNumber && s.canBeSummedExactly(column)
 	case "min", "max":
-		ok = isNumber && column.BaseType() != "float4" || s.isTime(column) // the engine takes close FLOAT4s for equal
+		ok = isNumber && !column.ValueType().IsFloat4() || s.isTime(column) // the engine takes close FLOAT4s for equal
 	default:
-		ok = isNumber || column.Family() == schema.Boolean || column.Family() == schema.Timestamp || isPlainText(column)
+		ok = isNumber || column.Family() == sqltype.Boolean || column.Family() == sqltype.Timestamp || isPlainText(column)
 	}
 	return aggregate{c, column}, ok
 }

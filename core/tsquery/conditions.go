@@ -7,6 +7,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // condition is a test of one column against constants, in a form that the engine gets right.
@@ -139,7 +140,7 @@ func (s *scan) booleanCondition(written sqltext.Range) (condition, bool) {
 		named, wanted = named.After(1), " IS FALSE"
 	}
 	column, ok := s.column(named)
-	return condition{column: column, sql: sqltext.QuoteName(column.Name) + wanted, isReworded: true}, ok && column.Family() == schema.Boolean
+	return condition{column: column, sql: sqltext.QuoteName(column.Name) + wanted, isReworded: true}, ok && column.Family() == sqltype.Boolean
 }
 
 func (s *scan) comparison(left sqltext.Range, operator string, right sqltext.Range) (condition, bool) {
@@ -154,20 +155,20 @@ func (s *scan) comparison(left sqltext.Range, operator string, right sqltext.Ran
 	}
 	c := condition{column: column, sql: sqltext.QuoteName(column.Name) + " " + strings.ToUpper(operator) + " " + right.String()}
 	operands := operandsOf(operator, right)
-	if column.Family() == schema.Fraction && operator != "is" {
+	if column.Family().IsFraction() && operator != "is" {
 		return s.floatCondition(c, operator, operands)
 	}
 	switch operator {
 	case "is":
 		c.keepsNulls = right.Len() == 1 && right.Begins("null")
-		isTruth := column.Family() == schema.Boolean && s.fits(column, right)
+		isTruth := column.Family() == sqltype.Boolean && s.fits(column, right)
 		return c, c.keepsNulls || right.Len() == 2 && right.Begins("not", "null") || isTruth
 	case "=", "in":
 		for _, operand := range operands {
 			c.values = append(c.values, operand.String())
 		}
 	case "<", "<=", ">", ">=", "between":
-		if column.Family() != schema.Integer {
+		if column.Family() != sqltype.Integer {
 			return c, false
 		}
 	case "<>", "!=", "not in":

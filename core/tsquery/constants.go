@@ -8,6 +8,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // constant is a literal, or a parameter that is not NULL.
@@ -39,34 +40,23 @@ func (r *rewriter) constantOf(expression sqltext.Range) (constant, bool) {
 
 // fits reports a constant that the engine compares rightly with a tag or a value: one that the column could hold.
 func (r *rewriter) fits(column schema.Column, expression sqltext.Range) bool {
-	if column.Family() == schema.Boolean && expression.Len() == 1 && (expression.Begins("true") || expression.Begins("false")) {
+	if column.Family() == sqltype.Boolean && expression.Len() == 1 && (expression.Begins("true") || expression.Begins("false")) {
 		return true
 	}
+	const usualWidth = 63 // the bytes that a column of text with no declared width holds for certain
 	value, ok := r.constantOf(expression)
-	switch {
+	switch t := column.ValueType(); {
 	case !ok:
 		return false
-	case column.Family() == schema.Integer:
-		_, err := strconv.ParseInt(value.text, 10, bitsOf(column))
+	case t.Family == sqltype.Integer:
+		_, err := strconv.ParseInt(value.text, 10, t.Bits)
 		return err == nil
-	case column.BaseType() == "float8":
-		return value.isNumber && isPlainNumber(value.text)
-	case column.BaseType() == "float4":
-		return value.isNumber && isPlainNumber(value.text) && r.asFloat4(expression) == expression.String()
+	case t.Family == sqltype.Float:
+		return value.isNumber && isPlainNumber(value.text) && (!t.IsFloat4() || r.asFloat4(expression) == expression.String())
 	case isPlainText(column):
-		return value.isString && isPlainString(value.text) && len(value.text) <= widthOf(column)
+		return value.isString && isPlainString(value.text) && len(value.text) <= t.Width(usualWidth)
 	}
 	return false
-}
-
-func bitsOf(column schema.Column) int {
-	switch column.BaseType() {
-	case "int2":
-		return 16
-	case "int4":
-		return 32
-	}
-	return 64
 }
 
 // isPlainNumber leaves out exponents and long digits, which the engine is handed as text and reads again.
@@ -78,7 +68,7 @@ func isPlainNumber(text string) bool {
 }
 
 func isPlainText(column schema.Column) bool {
-	switch column.BaseType() {
+	switch column.ValueType().Name {
 	case "varchar", "nvarchar", "char", "nchar":
 		return true
 	}
@@ -89,18 +79,4 @@ func isPlainText(column schema.Column) bool {
 func isPlainString(text string) bool {
 	return text != "" && strings.TrimSpace(text) == text &&
 		!strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) || c == '\'' || c == '\\' || c == '"' })
-}
-
-// widthOf is the bytes that a column of text holds for certain.
-func widthOf(column schema.Column) int {
-	_, declared, _ := strings.Cut(strings.TrimSuffix(column.Type, ")"), "(")
-	width, err := strconv.Atoi(declared)
-	const usualWidth = 63
-	switch {
-	case err == nil:
-		return width
-	case strings.HasSuffix(column.BaseType(), "varchar"):
-		return usualWidth
-	}
-	return 1
 }

@@ -48,7 +48,7 @@ func (s *scan) daysSuitEngine() bool {
 
 // canBeSummedExactly is false if a sum of the column may outgrow 64 bits, where the engine goes on with a float.
 func (s *scan) canBeSummedExactly(column schema.Column) bool {
-	if column.BaseType() != "int8" {
+	if column.ValueType().Name != "int8" {
 		return true
 	}
 	largestSum := fmt.Sprintf("greatest(max(%[1]s)::FLOAT8, -min(%[1]s)::FLOAT8) * count(%[1]s)::FLOAT8", sqltext.QuoteName(column.Name))

@@ -44,7 +44,7 @@ func outputsOfTable(table *schema.Table) []output {
 	var values, tags []output
 	for _, column := range table.Columns {
 		isTime := table.Type == schema.TimeSeries && column.Name == table.TimeColumn()
-		switch o := (output{column.Name, isTime, column.Tag, !isTime && column.BaseType() == "timestamp", column.BaseType() == "float4"}); {
+		switch o := (output{column.Name, isTime, column.Tag, !isTime && column.ValueType().Name == "timestamp", column.ValueType().IsFloat4()}); {
 		case column.Hidden:
 		case column.Tag:
 			tags = append(tags, o)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -88,7 +87,7 @@ func (m *summary) combined(a aggregate) string {
 		return "coalesce(sum_int(" + m.part("count", name) + "), 0)"
 	case "avg":
 		count := "sum(" + m.part("count", name) + ")"
-		if a.column.Family() == schema.Fraction {
+		if a.column.Family().IsFraction() {
 			count = "sum_int(" + m.part("count", name) + ")::FLOAT8"
 		}
 		return "(sum(" + m.part("sum", name) + ") / " + count + ")"

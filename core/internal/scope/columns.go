@@ -11,8 +11,6 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-func isTime(c schema.Column) bool { return c.Family() == schema.Timestamp || c.BaseType() == "date" }
-
 func timeColumn(table *schema.Table, typed string) (schema.Column, error) {
 	if typed != "" {
 		column, err := FindColumn(table, "time_column", typed)
@@ -21,12 +19,12 @@ func timeColumn(table *schema.Table, typed string) (schema.Column, error) {
 			return column, err
 		case table.Type == schema.TimeSeries && column.Name != table.TimeColumn():
 			return column, fmt.Errorf("leave time_column out: a time-series table is timed by its first column, %s", sqltext.QuoteName(table.TimeColumn()))
-		case !isTime(column):
+		case !column.Family().IsTime():
 			return column, fmt.Errorf("time_column must be a timestamp or a date, and %s is %s", sqltext.QuoteName(column.Name), column.Type)
 		}
 		return column, nil
 	}
-	times := slices.DeleteFunc(slices.Clone(table.Columns), func(c schema.Column) bool { return c.Hidden || !isTime(c) })
+	times := slices.DeleteFunc(slices.Clone(table.Columns), func(c schema.Column) bool { return c.Hidden || !c.Family().IsTime() })
 	if len(times) == 0 {
 		return schema.Column{}, fmt.Errorf("%s is not a time series: it has no timestamp column. Name a table of readings; describe-schema lists the tables", table.SQLName())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // Request is the arguments as typed.
@@ -52,7 +53,7 @@ func New(table *schema.Table, r Request) (*Scope, error) {
 
 // TimeSQL is the time column as a timestamp.
 func (s *Scope) TimeSQL() string {
-	if s.Time.BaseType() == "date" {
+	if s.Time.Family() == sqltype.Date {
 		return sqltext.QuoteName(s.Time.Name) + "::timestamp"
 	}
 	return sqltext.QuoteName(s.Time.Name)

@@ -3,7 +3,6 @@ package scope
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -39,7 +38,7 @@ func (s *Scope) WindowSQL(defaultSpan time.Duration) string {
 		since = until + " - " + IntervalSQL(s.since.ago)
 	}
 	cast := "::timestamp"
-	if s.Time.BaseType() == "timestamptz" || strings.Contains(s.Time.Type, "with time zone") {
+	if s.Time.ValueType().Zoned {
 		cast = ""
 	}
 	return fmt.Sprintf("SELECT (%s)%s, (%s)%[2]s, %[4]s > now(), current_setting('timezone')", since, cast, until, asked)

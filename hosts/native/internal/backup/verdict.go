@@ -8,6 +8,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
@@ -50,7 +51,9 @@ func (j *job) uncheckedResults() (results []TableResult) {
 
 func (t *table) hasFineTimes() bool {
 	return slices.ContainsFunc(t.columns, func(c column) bool {
-		return slices.Contains([]string{"TIMESTAMP(6)", "TIMESTAMP(9)", "TIMESTAMPTZ(6)", "TIMESTAMPTZ(9)"}, c.sqlType)
+		const millisecondDigits = 3
+		valueType := sqltype.Parse(c.sqlType)
+		return valueType.Family == sqltype.Timestamp && valueType.Size > millisecondDigits
 	})
 }
 

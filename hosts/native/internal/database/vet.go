@@ -125,7 +125,7 @@ func (v vetting) times(sql string) ([]string, bool) {
 	}
 	found, err := v.run(decision)
 	isOther := func(c result.Column) bool {
-		return !slices.Contains([]string{"timestamptz", "timestamp", "date"}, result.TypeName(c.OID))
+		return !c.Type().Family.IsTime()
 	}
 	if err != nil || len(found.Values) != 1 || slices.ContainsFunc(found.Columns, isOther) {
 		return nil, false

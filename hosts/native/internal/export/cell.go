@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // cell is a value as a sheet holds it. A time is a count of days.
@@ -49,27 +51,28 @@ const (
 )
 
 // cellOf takes a value in the notation of tool results. A string is never read as a formula.
-func cellOf(typeName, text string, zone *time.Location) cell {
-	switch typeName {
-	case "bool":
+func cellOf(t sqltype.Type, text string, zone *time.Location) cell {
+	switch t.Family {
+	case sqltype.Boolean:
 		if text == "true" {
 			return cell{booleanCell, "1"}
 		}
 		return cell{booleanCell, "0"}
-	case "int1", "int2", "int4", "int8", "oid":
+	case sqltype.Integer, sqltype.ObjectID:
 		return numberOf(text, integerCell, len(strings.TrimPrefix(text, "-")) <= excelDigits)
-	case "numeric":
+	case sqltype.Decimal:
 		return numberOf(text, generalCell, len(strings.Trim(strings.Replace(text, ".", "", 1), "-0")) <= excelDigits)
-	case "float4", "float8":
+	case sqltype.Float:
 		return numberOf(text, generalCell, true)
-	case "date":
+	case sqltype.Date:
 		return wallTimeOf(text, time.DateOnly, dateCell)
-	case "timestamp":
+	case sqltype.Timestamp:
+		if t.Zoned {
+			return instantOf(text, zone)
+		}
 		return wallTimeOf(text, "2006-01-02T15:04:05", secondCell)
-	case "timestamptz":
-		return instantOf(text, zone)
-	case "time":
-		if clock, err := time.Parse(time.TimeOnly, text); err == nil && clock.Nanosecond() == 0 {
+	case sqltype.Clock:
+		if clock, err := time.Parse(time.TimeOnly, text); t.Name == "time" && err == nil && clock.Nanosecond() == 0 {
 			return numberCell(clockCell, clock.Sub(clock.Truncate(24*time.Hour)).Hours()/24)
 		}
 	}

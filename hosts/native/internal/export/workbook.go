@@ -65,7 +65,7 @@ func (w *workbook) add(row [][]byte) error {
 		if w.room -= int64(len(text) + cellMarkupBytes); w.room < 0 {
 			return errTooLarge
 		}
-		c := cellOf(result.TypeName(w.columns[i].OID), text, w.zone)
+		c := cellOf(w.columns[i].Type(), text, w.zone)
 		w.inexact[i] = w.inexact[i] || c.kind == inexactCell
 		w.sheet.addCell(i, c)
 	}

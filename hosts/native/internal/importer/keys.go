@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
 	"kwdb-mcp-server/hosts/native/internal/undo"
@@ -119,10 +120,10 @@ func (k *keys) countExisting(ctx context.Context) (count int64, err error) {
 
 // eachLookup gives the FROM and WHERE that find the file's keys in the table, some at a time.
 func (k *keys) eachLookup(ctx context.Context, ask func(from string) error) error {
-	var literals []load.Literal
+	var literals []sqltype.Literal
 	for _, name := range k.names {
 		column, _ := k.im.Table.Column(name)
-		literals = append(literals, load.LiteralFor(k.im.Table, column))
+		literals = append(literals, k.im.Table.LiteralFor(column))
 	}
 	var list []byte
 	count := 0

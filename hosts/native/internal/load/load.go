@@ -9,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
@@ -77,7 +78,7 @@ type loader struct {
 type field struct {
 	schema.Column
 	position int
-	literal  Literal
+	literal  sqltype.Literal
 }
 
 func newLoader(target Target) (*loader, error) {
@@ -94,7 +95,7 @@ func newLoader(target Target) (*loader, error) {
 			return nil, fmt.Errorf("%s has no column %s", l.Table.Path(), sqltext.QuoteName(name))
 		}
 		if !IsComputed(column) {
-			l.fields = append(l.fields, field{column, position, LiteralFor(l.Table, column)})
+			l.fields = append(l.fields, field{column, position, l.Table.LiteralFor(column)})
 		}
 	}
 	isMissing := func(name string) bool { return !slices.Contains(l.Columns, name) }

@@ -9,7 +9,6 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
 // currentRows gives rows by their keys, in the text in which they would be saved.
@@ -83,6 +82,6 @@ func (c *comparison) rangeFilter(batch [][][]byte) (string, error) {
 // literal writes a value of the layout's column i.
 func (c *comparison) literal(i int, value []byte) (string, error) {
 	column, _ := c.layout.Table.Column(c.layout.Columns[i])
-	sql, err := load.LiteralFor(c.layout.Table, column)(nil, value)
+	sql, err := c.layout.Table.LiteralFor(column)(nil, value)
 	return string(sql), err
 }

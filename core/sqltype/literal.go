@@ -1,15 +1,14 @@
-package load
+package sqltype
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
-	"strings"
 
-	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -17,30 +16,28 @@ import (
 type Literal func(sql, value []byte) ([]byte, error)
 
 // typeSize is left out of a cast, which would cut a value to it in silence.
-var typeSize = regexp.MustCompile(`\(.*\)`)
+var typeSize = lazy.Regexp(`\(.*\)`)
 
 // LiteralFor writes the values of one column. A relational table reads every type from a string. A
 // time-series table reads no number from one, and takes a string for bytes letter by letter.
-func LiteralFor(table *schema.Table, column schema.Column) Literal {
+func LiteralFor(column, declared string, dialect sqltext.Dialect, inTimeSeries bool) Literal {
 	write := appendString
-	if table.Type == schema.TimeSeries {
-		switch family := column.Family(); {
-		case column.BaseType() == "float4":
-			write = appendFloat4
-		case family == schema.Integer, family == schema.Fraction:
-			write = appendNumber
-		case family == schema.Boolean:
-			write = appendBoolean
-		case strings.HasSuffix(column.BaseType(), "bytes"):
-			write = appendBytes
-		}
-	}
-	if column.BaseType() == "array" && table.Dialect == sqltext.KWDB { // which reads only some arrays from a bare string
-		cast := "::" + typeSize.ReplaceAllString(column.Type, "")
+	switch t := Parse(declared); {
+	case t.Family == Array && dialect == sqltext.KWDB: // which reads only some arrays from a bare string
+		cast := "::" + typeSize().ReplaceAllString(declared, "")
 		write = func(sql, value []byte) ([]byte, bool) {
 			sql, ok := appendString(sql, value)
 			return append(sql, cast...), ok
 		}
+	case !inTimeSeries:
+	case t.IsFloat4():
+		write = appendFloat4
+	case t.Family.IsNumber():
+		write = appendNumber
+	case t.Family == Boolean:
+		write = appendBoolean
+	case t.Family == Bytes:
+		write = appendBytes
 	}
 	return func(sql, value []byte) ([]byte, error) {
 		if value == nil {
@@ -48,7 +45,7 @@ func LiteralFor(table *schema.Table, column schema.Column) Literal {
 		}
 		sql, ok := write(sql, value)
 		if !ok {
-			return sql, fmt.Errorf("%.40q is no value for %s, of type %s", value, sqltext.QuoteName(column.Name), column.Type)
+			return sql, fmt.Errorf("%.40q is no value for %s, of type %s", value, sqltext.QuoteName(column), declared)
 		}
 		return sql, nil
 	}
@@ -97,4 +94,21 @@ func appendBytes(sql, value []byte) ([]byte, bool) {
 	digits, isHex := bytes.CutPrefix(value, []byte(`\x`))
 	_, err := hex.AppendDecode(nil, digits)
 	return append(append(append(sql, "x'"...), digits...), '\''), isHex && err == nil
+}
+
+var (
+	familyExamples = map[Family]string{
+		Boolean: "false", Integer: "-1", Float: "0.0", Decimal: "0.0", Text: "'example'", Bytes: "'x'", JSON: "'{}'", Array: "'{}'",
+		Timestamp: "'2000-01-01 00:00:00'", Date: "'2000-01-01'", Clock: "'00:00:00'", Geometry: "'POINT(0 0)'",
+	}
+	typeExamples = map[string]string{"uuid": "'00000000-0000-0000-0000-000000000000'", "inet": "'192.0.2.1'"}
+)
+
+// Example is a made-up literal that fits the type, and that as a key is unlikely to be a real row's.
+// It is "" for a type that has none, such as an enum.
+func (t Type) Example() string {
+	if t.Family == Text && t.Width(math.MaxInt) < len("example") {
+		return "'x'"
+	}
+	return cmp.Or(typeExamples[t.Name], familyExamples[t.Family])
 }
