@@ -34,7 +34,8 @@ type TimesAnswer struct {
 	Values []string `json:"values"`
 }
 
-type vetted struct {
+// Vetted is the result of Vet.
+type Vetted struct {
 	Method         string `json:"method"`
 	Query          string `json:"query,omitempty"`
 	Advice         string `json:"advice,omitempty"`
@@ -54,7 +55,7 @@ func (v *Vet) run() ([]byte, error) {
 			return nil, fmt.Errorf("params %w", err)
 		}
 	}
-	var answer vetted
+	var answer Vetted
 	decision, err := tsquery.Decide(statement.Outline(), params, tsquery.Database{
 		Release: release.Parse(v.Version), Table: v.table, Zone: v.zone,
 		Times: func(sql string) ([]string, bool) {
