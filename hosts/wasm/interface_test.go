@@ -134,9 +134,11 @@ func (p page) checkValue(t *testing.T, path string, value any, want string, unse
 // A field that no example happens to fill would otherwise join the interface unseen.
 func TestTheCodeHasNoFieldThatThePageLacks(t *testing.T) {
 	p := readPage(t)
-	// These need a table or a zone's name, which find_anomalies is not given.
-	for _, neverFilled := range []string{"table", "since", "until", "time_zone"} {
-		p["find_anomalies result"][neverFilled] = "string"
+	// Only the server fills these: they need a table, a zone's name or a budget, which the operation is not given.
+	for heading, names := range map[string]string{"find_anomalies result": "table since until time_zone", "Check": "readings_omitted"} {
+		for name := range strings.FieldsSeq(names) {
+			p[heading][name] = "any"
+		}
 	}
 	for operation := range reflect.TypeFor[dispatch.Request]().Fields() {
 		p.checkType(t, operation.Type, jsonName(operation)+" request")
