@@ -18,7 +18,7 @@ func (s *Server) describedTable(ctx context.Context, name string) (*database.Ten
 	if err != nil {
 		return nil, nil, err
 	}
-	table, err := cat.Describe(ctx, entry)
+	table, err := cat.Define(ctx, entry)
 	return cat.Tenant, table, err
 }
 

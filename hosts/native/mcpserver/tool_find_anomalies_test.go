@@ -95,6 +95,15 @@ func TestEveryFaultOfAFleetIsOneEntry(t *testing.T) {
 	checkFleet(t, mcptest.Start(t, mcptest.Postgres(t, "CREATE TABLE fleet AS "+fleetRows(200)+"; ALTER TABLE fleet ADD PRIMARY KEY (meter, ts)")), 200)
 }
 
+func TestAColumnOfADomainIsSearchedAsTheTypeBeneath(t *testing.T) {
+	c := mcptest.Start(t, mcptest.Postgres(t, `CREATE DOMAIN moment AS timestamptz; CREATE DOMAIN measure AS float8;
+CREATE DOMAIN voltage AS measure CHECK (VALUE > 0);
+CREATE TABLE dense (ts moment, volts voltage, meter int, phases voltage[], PRIMARY KEY (meter, ts));
+INSERT INTO dense `+denseRows))
+	checkDense(t, c)
+	contains(t, c.Call("describe-schema", `{"table":"dense"}`).OK().Text, `"data_type":"voltage"`)
+}
+
 // denseRows selects two days of readings, one every three seconds, of which one is high and one low.
 const denseRows = `SELECT '2026-03-02 00:00:00+00'::TIMESTAMPTZ + n * INTERVAL '3 seconds' AS ts,
 	CASE n WHEN 40001 THEN 260.125 WHEN 50002 THEN 201.5 ELSE 230.0 + sin(n::FLOAT8 * n::FLOAT8) END::FLOAT8 AS volts, 1::INT4 AS meter

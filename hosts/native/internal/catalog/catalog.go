@@ -26,14 +26,18 @@ type engine interface {
 	columnSearchSQL() string
 	// followersSQL, for a verb $1: a description of each trigger, rule or foreign key that it sets off.
 	followersSQL(schema.Entry) string
-	describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error
+	// define fills in the definition of the table that its Entry names.
+	define(*batch, *schema.Table)
 }
 
-// Catalog is one tenant's catalog.
+// Catalog is one tenant's catalog for one call. It reads a listing or a definition once, however many statements need it.
 type Catalog struct {
 	Tenant *database.Tenant
 	database.Engine
 	engine engine
+
+	listed  []schema.Entry
+	defined map[schema.Entry]*schema.Table
 }
 
 // Open connects if the tenant's engine is not yet known.
@@ -42,10 +46,11 @@ func Open(ctx context.Context, tenant *database.Tenant) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found.Dialect == sqltext.PostgreSQL {
-		return &Catalog{tenant, found, postgres{}}, nil
+	c := &Catalog{Tenant: tenant, Engine: found, engine: postgres{}, defined: map[schema.Entry]*schema.Table{}}
+	if found.Dialect == sqltext.KWDB {
+		c.engine = kwdb{found.Release()}
 	}
-	return &Catalog{tenant, found, kwdb{found.Release()}}, nil
+	return c, nil
 }
 
 // NotFoundError says that nothing has a name, and what it may have meant.
@@ -89,10 +94,16 @@ func (c *Catalog) Database(ctx context.Context, name string) (schema.Database, e
 }
 
 func (c *Catalog) entries(ctx context.Context, system bool) ([]schema.Entry, error) {
+	if c.listed != nil && !system {
+		return slices.Clone(c.listed), nil
+	}
 	entries, err := c.engine.tables(ctx, c.Tenant, system)
 	slices.SortFunc(entries, func(a, b schema.Entry) int {
 		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})
+	if err == nil && !system {
+		c.listed = slices.Clone(entries)
+	}
 	return entries, err
 }
 

@@ -15,11 +15,24 @@ const (
 	maxExpression = 500
 )
 
-// Describe reads a table's definition, and none of its data.
+// Define gives what tools work with: a table's columns, key, indexes and retention. A column whose type
+// is a domain has the type beneath it. Callers share the table, and must not change it.
+func (c *Catalog) Define(ctx context.Context, entry schema.Entry) (*schema.Table, error) {
+	if c.defined[entry] == nil {
+		table, b := &schema.Table{Entry: entry}, &batch{ctx: ctx, tenant: c.Tenant}
+		if c.engine.define(b, table); b.err != nil {
+			return nil, b.err
+		}
+		c.defined[entry] = table
+	}
+	return c.defined[entry], nil
+}
+
+// Describe gives a table's definition as people are shown it: with comments, constraints, partitions and the names of domains.
 func (c *Catalog) Describe(ctx context.Context, entry schema.Entry) (*schema.Table, error) {
-	table := &schema.Table{Entry: entry}
-	if err := c.engine.describe(ctx, c.Tenant, table); err != nil {
-		return nil, err
+	table, b := &schema.Table{Entry: entry}, &batch{ctx: ctx, tenant: c.Tenant, isForShow: true}
+	if c.engine.define(b, table); b.err != nil {
+		return nil, b.err
 	}
 	for i := range table.Columns {
 		column := &table.Columns[i]
@@ -77,7 +90,9 @@ func constraintsFrom(rows [][]string) []schema.Constraint {
 type batch struct {
 	ctx    context.Context
 	tenant *database.Tenant
-	err    error
+	// isForShow tells Describe from Define.
+	isForShow bool
+	err       error
 	// hasGuess says that some text was not stored as UTF-8.
 	hasGuess bool
 }

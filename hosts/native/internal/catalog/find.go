@@ -94,7 +94,7 @@ const (
 	maxResolvedNames    = 100
 )
 
-// Referenced describes the first few tables that a statement names.
+// Referenced defines the first few tables that a statement names.
 func (c *Catalog) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*schema.Table, error) {
 	entries, err := c.Tables(ctx, "")
 	if err != nil {
@@ -107,7 +107,7 @@ func (c *Catalog) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*sc
 		if !ok || len(tables) == maxReferencedTables || slices.ContainsFunc(tables, func(t *schema.Table) bool { return t.Entry == entry }) {
 			continue
 		}
-		table, err := c.Describe(ctx, entry)
+		table, err := c.Define(ctx, entry)
 		if err != nil {
 			return nil, err
 		}

@@ -52,30 +52,34 @@ LEFT JOIN system.comments c ON c.type = 2 AND c.object_id = a.descriptor_id AND 
 WHERE NOT a.hidden AND (a.column_name ~* $1::STRING OR c.comment ~* $1::STRING) ORDER BY a.descriptor_id, a.column_id`
 }
 
-func (k kwdb) describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error {
-	b, path := &batch{ctx: ctx, tenant: tenant}, table.Path()
+func (k kwdb) define(b *batch, table *schema.Table) {
+	path := table.Path()
 	readColumns(b, table)
 	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
-		if strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
+		if b.isForShow && strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
 			for _, r := range b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]") {
 				table.Definition = r[0]
 			}
 		}
-		return b.err
+		return
 	}
 	table.Indexes = indexesFrom(b.query(`SELECT index_name, column_name, NOT non_unique FROM [SHOW INDEXES FROM ` + path + `]
 WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name, seq_in_index`))
 	if table.Type == schema.TimeSeries {
-		k.describeTimeSeries(b, table)
+		k.defineTimeSeries(b, table)
 	} else {
-		k.describeRelational(b, table)
+		k.defineRelational(b, table)
 	}
-	return b.err
 }
 
+// readColumns asks for comments only to show them: on a very wide table they take KWDB half a minute.
 func readColumns(b *batch, table *schema.Table) {
+	comments := `'' FROM [SHOW COLUMNS FROM ` + table.Path() + `]`
+	if b.isForShow {
+		comments = `"comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`
+	}
 	table.SetKWDBColumns(columnsFrom(b.rows(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
-  is_hidden, is_tag, "comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`)))
+  is_hidden, is_tag, ` + comments)))
 }
 
 // readTagsAndRetention does without SHOW TAGS, which fails on a name with a quote in it, and SHOW
@@ -90,11 +94,14 @@ func readTagsAndRetention(b *batch, table *schema.Table) {
 	}
 }
 
-func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
+func (kwdb) defineTimeSeries(b *batch, table *schema.Table) {
 	readTagsAndRetention(b, table)
 	// KWDB lists the time column as a unique index, but it is unique only within a device.
 	for i := range table.Indexes {
 		table.Indexes[i].Unique = false
+	}
+	if !b.isForShow {
+		return
 	}
 	table.Partitions = &schema.Partitioning{Key: table.TimeColumn()}
 	// This needs a privilege on the database, which a reader of the table may lack.
@@ -104,7 +111,7 @@ func (kwdb) describeTimeSeries(b *batch, table *schema.Table) {
 	}
 }
 
-func (kwdb) describeRelational(b *batch, table *schema.Table) {
+func (kwdb) defineRelational(b *batch, table *schema.Table) {
 	constraints := b.query("SELECT constraint_name, details, constraint_type FROM [SHOW CONSTRAINTS FROM " + table.Path() + "] ORDER BY 1")
 	constraints = slices.DeleteFunc(constraints, func(r []string) bool {
 		if i := slices.IndexFunc(table.Indexes, func(index schema.Index) bool { return index.Name == r[0] }); i >= 0 && r[2] == "PRIMARY KEY" {
@@ -112,6 +119,9 @@ func (kwdb) describeRelational(b *batch, table *schema.Table) {
 		}
 		return r[2] == "PRIMARY KEY" || r[2] == "UNIQUE"
 	})
+	if !b.isForShow {
+		return
+	}
 	table.Constraints = constraintsFrom(constraints)
 	for _, r := range b.query("SELECT column_names, partition_name, partition_value FROM [SHOW PARTITIONS FROM TABLE " + table.Path() + "]") {
 		table.Partitions = cmp.Or(table.Partitions, &schema.Partitioning{Key: r[0]})

@@ -1,21 +1,21 @@
 package catalog
 
 import (
-	"context"
 	"slices"
 	"strconv"
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 const maxEnumLabels = 50
 
-func (p postgres) describe(ctx context.Context, tenant *database.Tenant, table *schema.Table) error {
-	b := &batch{ctx: ctx, tenant: tenant}
+func (p postgres) define(b *batch, table *schema.Table) {
 	p.readColumns(b, table)
 	p.readIndexes(b, table)
+	if !b.isForShow {
+		return
+	}
 	// A foreign key to a partitioned table has a copy for each of that table's partitions.
 	table.Constraints = constraintsFrom(b.query(`SELECT conname, pg_get_constraintdef(oid) FROM pg_catalog.pg_constraint k
 WHERE conrelid = $1::regclass AND contype IN ('f', 'c', 'x')
@@ -23,7 +23,6 @@ WHERE conrelid = $1::regclass AND contype IN ('f', 'c', 'x')
 ORDER BY conname`, table.Path()))
 	p.readViewAndPartitions(b, table)
 	table.HasGuessedText = b.hasGuess
-	return b.err
 }
 
 func (p postgres) readColumns(b *batch, table *schema.Table) {
@@ -42,10 +41,10 @@ WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnu
 }
 
 // typeLayersSQL follows each column's type down through domains and arrays, a row for each layer.
-const typeLayersSQL = `WITH RECURSIVE layers (attname, type_id, depth) AS (
-  SELECT attname, atttypid, 0 FROM pg_catalog.pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped
+const typeLayersSQL = `WITH RECURSIVE layers (attname, type_id, depth, is_element) AS (
+  SELECT attname, atttypid, 0, false FROM pg_catalog.pg_attribute WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped
   UNION ALL
-  SELECT attname, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, depth + 1
+  SELECT attname, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, depth + 1, is_element OR typtype <> 'd'
   FROM layers JOIN pg_catalog.pg_type t ON t.oid = type_id WHERE typtype = 'd' OR typcategory = 'A')
 `
 
@@ -67,16 +66,22 @@ FROM layers, LATERAL (SELECT enumlabel, enumsortorder, count(*) OVER () AS total
 }
 
 // readDomains gives the type beneath a column's innermost domain, and the checks of all its domains.
+// An array of a domain stays an array.
 func (postgres) readDomains(b *batch, table *schema.Table) {
-	domains := map[string]string{}
+	type domain struct{ description, beneath string }
+	domains := map[string]domain{}
 	for _, r := range b.query(typeLayersSQL+`SELECT attname, concat_ws(' ', (array_agg(format_type(typbasetype, typtypmod) ORDER BY depth DESC))[1],
-  CASE WHEN bool_or(typnotnull) THEN 'NOT NULL' END, string_agg(pg_get_constraintdef(k.oid, true), ' ' ORDER BY depth DESC, conname))
+  CASE WHEN bool_or(typnotnull) THEN 'NOT NULL' END, string_agg(pg_get_constraintdef(k.oid, true), ' ' ORDER BY depth DESC, conname)),
+  (array_agg(format_type(typbasetype, typtypmod) ORDER BY depth DESC) FILTER (WHERE NOT is_element))[1]
 FROM layers JOIN pg_catalog.pg_type t ON t.oid = type_id AND typtype = 'd'
 LEFT JOIN pg_catalog.pg_constraint k ON contypid = t.oid AND contype = 'c' GROUP BY attname`, table.Path()) {
-		domains[r[0]] = result.Cut(r[1], maxExpression)
+		domains[r[0]] = domain{result.Cut(r[1], maxExpression), r[2]}
 	}
 	for i, column := range table.Columns {
-		table.Columns[i].Domain = domains[column.Name]
+		found := domains[column.Name]
+		if table.Columns[i].Domain = found.description; found.beneath != "" && !b.isForShow {
+			table.Columns[i].Type = found.beneath
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ func Stored(ctx context.Context, tenant *database.Tenant, path []string) (table 
 	}
 	if c.Dialect == sqltext.KWDB {
 		if table, err = Definition(ctx, tenant, path); err == nil && table.Type != schema.TimeSeries {
-			err = c.engine.describe(ctx, tenant, table)
+			table, err = c.Define(ctx, table.Entry)
 		}
 		return table, "", err
 	}
@@ -34,8 +34,7 @@ FROM `+postgresRelations+` WHERE c.oid = $1::regclass`, sqltext.QuotePath(path..
 		return nil, "", fmt.Errorf("%s is not a table", sqltext.QuotePath(path...))
 	}
 	r := rows.Values[0]
-	table = &schema.Table{Entry: schema.Entry{Dialect: c.Dialect, Database: r[0], Schema: r[1], Name: r[2], Type: r[3]}}
-	if err := c.engine.describe(ctx, tenant, table); err != nil {
+	if table, err = c.Define(ctx, schema.Entry{Dialect: c.Dialect, Database: r[0], Schema: r[1], Name: r[2], Type: r[3]}); err != nil {
 		return nil, "", err
 	}
 	if slices.ContainsFunc(table.Columns, func(c schema.Column) bool { return c.NotUTF8 }) {

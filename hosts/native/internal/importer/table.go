@@ -7,13 +7,8 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 )
-
-// domainsSQL gives the columns whose type is a domain, with the type that it is over.
-const domainsSQL = `SELECT attname, format_type(typbasetype, typtypmod) FROM pg_catalog.pg_attribute
-JOIN pg_catalog.pg_type t ON t.oid = atttypid WHERE attrelid = $1::regclass AND typtype = 'd'`
 
 // FindTable describes the table of a typed name. It never guesses at a database or schema.
 func FindTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Table, error) {
@@ -28,17 +23,7 @@ func FindTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Ta
 	case strings.Contains(entry.Type, schema.View):
 		return nil, fmt.Errorf("%s is a view; name a table", entry.SQLName())
 	}
-	table, err := c.Describe(ctx, entry)
-	if err != nil || c.Dialect != sqltext.PostgreSQL {
-		return table, err
-	}
-	domains, err := c.Tenant.Query(ctx, domainsSQL, table.Path())
-	for _, domain := range domains.Values {
-		if at := slices.IndexFunc(table.Columns, func(c schema.Column) bool { return c.Name == domain[0] }); at >= 0 {
-			table.Columns[at].Type = domain[1]
-		}
-	}
-	return table, err
+	return c.Define(ctx, entry)
 }
 
 // NewEntry names a table that is yet to be made, and says whether its database holds time series.

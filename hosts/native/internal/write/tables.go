@@ -17,7 +17,6 @@ type tables struct {
 	tenant      *database.Tenant
 	catalog     *catalog.Catalog
 	entries     []schema.Entry
-	described   map[schema.Entry]*schema.Table
 	sideEffects map[tableAndVerb][]string
 	// defined holds what is known of each table that is written to, by preview.Target's Key.
 	defined map[[2]string]definition
@@ -34,8 +33,7 @@ type definition struct {
 }
 
 func newTables(tenant *database.Tenant) *tables {
-	return &tables{tenant: tenant, described: map[schema.Entry]*schema.Table{},
-		sideEffects: map[tableAndVerb][]string{}, defined: map[[2]string]definition{}}
+	return &tables{tenant: tenant, sideEffects: map[tableAndVerb][]string{}, defined: map[[2]string]definition{}}
 }
 
 var errUnknownName = errors.New("an earlier statement of the script may change which table its name means")
@@ -101,13 +99,6 @@ func (t *tables) resolve(ctx context.Context, path []string) (schema.Entry, bool
 	err := t.load(ctx)
 	entry, found := schema.Resolve(t.entries, path)
 	return entry, found, err
-}
-
-func (t *tables) describe(ctx context.Context, entry schema.Entry) (_ *schema.Table, err error) {
-	if t.described[entry] == nil {
-		t.described[entry], err = t.catalog.Describe(ctx, entry)
-	}
-	return t.described[entry], err
 }
 
 // sideEffectsOf names the triggers, rules and foreign keys by which the verb changes further rows, as far as the catalog tells.
