@@ -24,10 +24,10 @@ func Find(entries []Entry, typed string) []Entry {
 	return nil
 }
 
-// Resolve gives the entry that a name in a statement refers to, as the engine would find it.
+// Resolve gives the entry that a name in a statement refers to, as the engine would find it, if the user may use it.
 func Resolve(entries []Entry, parts []string) (Entry, bool) {
 	for _, e := range matching(entries, func(spelling []string) bool { return slices.Equal(spelling, parts) }) {
-		if isInReach := e.Local || len(parts) > 1; isInReach && !e.NotUTF8 {
+		if isInReach := e.Local || len(parts) > 1; isInReach && !e.NotUTF8 && !e.Forbidden {
 			return e, true
 		}
 	}

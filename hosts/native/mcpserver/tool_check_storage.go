@@ -42,7 +42,7 @@ func (s *Server) checkStorage(ctx context.Context, _ *call, args storageArgument
 
 func (s *Server) storageEvidence(ctx context.Context, cat *catalog.Catalog, databaseName string) (storage.Evidence, error) {
 	if cat.Dialect == sqltext.PostgreSQL {
-		return diagnose.StorageOfPostgres(ctx, cat.Tenant)
+		return diagnose.StorageOfPostgres(ctx, cat)
 	}
 	session, err := diagnose.ReadSession(ctx, cat.Tenant)
 	if err != nil {

@@ -48,7 +48,7 @@ func Run(ctx context.Context, tenant *database.Tenant, r Request) (Report, error
 	}
 	if r.Verify {
 		for _, t := range j.source.tables {
-			if t.before, err = j.digestOf(ctx, j.source.path(t.object)); err != nil {
+			if t.before, err = j.digestOf(ctx, j.source.path(t.Object)); err != nil {
 				return Report{}, err
 			}
 		}

@@ -79,5 +79,5 @@ func plainInFolderName(r rune) rune {
 }
 
 func (p place) folderOf(t *table) string {
-	return p.url + "/" + url.PathEscape(t.schema) + "/" + url.PathEscape(t.name)
+	return p.url + "/" + url.PathEscape(t.Schema) + "/" + url.PathEscape(t.Name)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -12,8 +13,8 @@ import (
 // default that needs a sequence, and a name that is not one plain folder.
 func (s *source) importsWhole() bool {
 	return !slices.ContainsFunc(s.tables, func(t *table) bool {
-		return strings.ContainsAny(t.schema+t.name, specialInPath+"/") || slices.ContainsFunc(t.columns, func(c column) bool {
-			return c.computed || strings.Contains(c.defaultValue, "nextval(")
+		return strings.ContainsAny(t.Schema+t.Name, specialInPath+"/") || slices.ContainsFunc(t.Columns, func(c schema.Column) bool {
+			return c.Generation != "" || c.Default != nil && strings.Contains(*c.Default, "nextval(")
 		})
 	})
 }
@@ -30,8 +31,8 @@ func (j *job) restoreStatements() []string {
 		statements = append(statements, scriptInSchema(s.name, "public", "CREATE SCHEMA "+sqltext.QuoteName(schema)))
 	}
 	for _, q := range s.sequences {
-		statements = append(statements, scriptInSchema(s.name, q.schema, q.definition,
-			fmt.Sprintf("SELECT setval(%s, %s, %s)", sqltext.QuoteString(s.path(q.object)), q.lastValue, q.isCalled)))
+		statements = append(statements, scriptInSchema(s.name, q.Schema, q.Definition,
+			fmt.Sprintf("SELECT setval(%s, %s, %s)", sqltext.QuoteString(s.path(q.Object)), q.lastValue, q.isCalled)))
 	}
 	if !s.importsWhole() {
 		for _, t := range s.tables {
@@ -40,7 +41,7 @@ func (j *job) restoreStatements() []string {
 	}
 	statements = append(statements, s.foreignKeys...)
 	for _, view := range s.views {
-		statements = append(statements, scriptInSchema(s.name, view.schema, view.definition))
+		statements = append(statements, scriptInSchema(s.name, view.Schema, view.Definition))
 	}
 	return statements
 }
@@ -56,14 +57,14 @@ func (s *source) createDatabase(name string) string {
 func (s *source) schemasToCreate() []string {
 	needed := map[string]bool{}
 	for _, view := range s.views {
-		needed[view.schema] = true
+		needed[view.Schema] = true
 	}
 	for _, q := range s.sequences {
-		needed[q.schema] = true
+		needed[q.Schema] = true
 	}
 	importsWhole := s.importsWhole()
 	for _, t := range s.tables {
-		needed[t.schema] = !importsWhole
+		needed[t.Schema] = !importsWhole
 	}
 	var schemas []string
 	for schema, isNeeded := range needed {
@@ -78,20 +79,20 @@ func (s *source) schemasToCreate() []string {
 // restoreTable takes a relational table's defaults off while it loads, as IMPORT INTO refuses them.
 func (j *job) restoreTable(t *table) []string {
 	s := j.source
-	create := []string{t.definition}
+	create := []string{t.Definition}
 	if t.isEmpty || !s.timeSeries && len(t.files) == 0 {
-		return []string{scriptInSchema(s.name, t.schema, create...)}
+		return []string{scriptInSchema(s.name, t.Schema, create...)}
 	}
 	var putBack []string
-	for _, c := range t.columns {
-		if c.defaultValue != "" && !s.timeSeries {
-			alter := "ALTER TABLE " + t.label() + " ALTER COLUMN " + sqltext.QuoteName(c.name)
-			create, putBack = append(create, alter+" DROP DEFAULT"), append(putBack, alter+" SET DEFAULT "+c.defaultValue)
+	for _, c := range t.Columns {
+		if c.Default != nil && !s.timeSeries {
+			alter := "ALTER TABLE " + label(t.Object) + " ALTER COLUMN " + sqltext.QuoteName(c.Name)
+			create, putBack = append(create, alter+" DROP DEFAULT"), append(putBack, alter+" SET DEFAULT "+*c.Default)
 		}
 	}
-	statements := []string{scriptInSchema(s.name, t.schema, create...), j.importInto(s.path(t.object), t)}
+	statements := []string{scriptInSchema(s.name, t.Schema, create...), j.importInto(s.path(t.Object), t)}
 	if len(putBack) > 0 {
-		statements = append(statements, scriptInSchema(s.name, t.schema, putBack...))
+		statements = append(statements, scriptInSchema(s.name, t.Schema, putBack...))
 	}
 	return statements
 }

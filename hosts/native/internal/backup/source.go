@@ -9,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
@@ -17,37 +18,29 @@ type source struct {
 	name       string
 	timeSeries bool
 	tables     []*table
-	views      []object
+	views      []catalog.Object
 	sequences  []sequence
 	// foreignKeys are whole statements.
 	foreignKeys []string
 }
 
-type object struct{ schema, name, definition string }
-
 type sequence struct {
-	object
+	catalog.Object
 	lastValue, isCalled string
 }
 
 type table struct {
-	object
-	columns []column
-	before  digest
+	catalog.Object
+	before digest
 	// files are those of a relational table's rows.
 	files []string
 	// isEmpty is known only for a time-series table that is restored by itself.
 	isEmpty bool
 }
 
-type column struct {
-	name, sqlType, defaultValue string
-	computed                    bool
-}
+func (s *source) path(o catalog.Object) string { return sqltext.QuotePath(s.name, o.Schema, o.Name) }
 
-func (s *source) path(o object) string { return sqltext.QuotePath(s.name, o.schema, o.name) }
-
-func (o object) label() string { return sqltext.QuotePath(o.schema, o.name) }
+func label(o catalog.Object) string { return sqltext.QuotePath(o.Schema, o.Name) }
 
 func readSource(ctx context.Context, tenant *database.Tenant, typed string) (*source, error) {
 	s, err := findDatabase(ctx, tenant, typed)
@@ -57,17 +50,25 @@ func readSource(ctx context.Context, tenant *database.Tenant, typed string) (*so
 	if s.name == "system" {
 		return nil, errors.New("KWDB cannot import the system database; use EXPORT USERS and EXPORT CLUSTER SETTING")
 	}
-	if err := s.readObjects(ctx, tenant); err != nil {
+	objects, err := catalog.Objects(ctx, tenant, s.name)
+	if err != nil {
 		return nil, err
+	}
+	for _, o := range objects {
+		switch o.Kind {
+		case "sequence":
+			s.sequences = append(s.sequences, sequence{Object: o})
+		case "view":
+			s.views = append(s.views, o)
+		default:
+			s.tables = append(s.tables, &table{Object: o})
+		}
 	}
 	if len(s.tables) == 0 {
 		return nil, fmt.Errorf("the database %q has no tables, so there is nothing to back up", s.name)
 	}
-	if err := s.readColumns(ctx, tenant); err != nil {
-		return nil, err
-	}
 	if !s.timeSeries {
-		if err := s.readForeignKeys(ctx, tenant); err != nil {
+		if s.foreignKeys, err = catalog.ForeignKeys(ctx, tenant, s.name); err != nil {
 			return nil, err
 		}
 	}
@@ -100,43 +101,10 @@ func findDatabase(ctx context.Context, tenant *database.Tenant, typed string) (*
 	return nil, fmt.Errorf("there is no database %.100q; there are %s", typed, strings.Join(names, ", "))
 }
 
-// readObjects keeps the order of creation, in which a view follows what it reads.
-func (s *source) readObjects(ctx context.Context, tenant *database.Tenant) error {
-	rows, err := tenant.Query(ctx, "SELECT schema_name, descriptor_name, create_nofks, descriptor_type FROM "+
-		sqltext.QuoteName(s.name)+".kwdb_internal.create_statements WHERE database_name = $1 AND state = 'PUBLIC' AND schema_name NOT IN "+
-		"('pg_catalog', 'information_schema', 'kwdb_internal') AND left(schema_name, 8) <> 'pg_temp_' ORDER BY descriptor_id", s.name)
-	if err != nil {
-		return err
-	}
-	for _, row := range rows.Values {
-		switch o := (object{row[0], row[1], row[2]}); row[3] {
-		case "sequence":
-			s.sequences = append(s.sequences, sequence{object: o})
-		case "view":
-			s.views = append(s.views, o)
-		default:
-			s.tables = append(s.tables, &table{object: o})
-		}
-	}
-	return nil
-}
-
-func (s *source) readColumns(ctx context.Context, tenant *database.Tenant) error {
-	rows, err := tenant.Query(ctx, "SELECT table_schema, table_name, column_name, kwdb_sql_type, column_default, generation_expression FROM "+
-		sqltext.QuoteName(s.name)+".information_schema.columns WHERE table_catalog = $1 AND is_hidden = 'NO' AND table_schema NOT IN "+
-		"('pg_catalog', 'information_schema', 'kwdb_internal') ORDER BY ordinal_position", s.name)
-	for _, row := range rows.Values {
-		if t := s.table(row[0], row[1]); t != nil {
-			t.columns = append(t.columns, column{name: row[2], sqlType: row[3], defaultValue: row[4], computed: row[5] != ""})
-		}
-	}
-	return err
-}
-
 // readContents learns what the restoring statements need besides definitions.
 func (s *source) readContents(ctx context.Context, tenant *database.Tenant) error {
 	for i, q := range s.sequences {
-		rows, err := tenant.Query(ctx, "SELECT last_value, is_called FROM "+s.path(q.object))
+		rows, err := tenant.Query(ctx, "SELECT last_value, is_called FROM "+s.path(q.Object))
 		if err != nil {
 			return err
 		}
@@ -146,7 +114,7 @@ func (s *source) readContents(ctx context.Context, tenant *database.Tenant) erro
 		return nil
 	}
 	for _, t := range s.tables {
-		rows, err := tenant.Query(ctx, "SELECT count(*) FROM "+s.path(t.object))
+		rows, err := tenant.Query(ctx, "SELECT count(*) FROM "+s.path(t.Object))
 		if err != nil {
 			return err
 		}
@@ -156,7 +124,7 @@ func (s *source) readContents(ctx context.Context, tenant *database.Tenant) erro
 }
 
 func (s *source) table(schema, name string) *table {
-	if i := slices.IndexFunc(s.tables, func(t *table) bool { return t.schema == schema && t.name == name }); i >= 0 {
+	if i := slices.IndexFunc(s.tables, func(t *table) bool { return t.Schema == schema && t.Name == name }); i >= 0 {
 		return s.tables[i]
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -40,7 +41,7 @@ type TableResult struct {
 
 func (j *job) uncheckedResults() (results []TableResult) {
 	for _, t := range j.source.tables {
-		r := TableResult{Table: t.label(), Status: notChecked}
+		r := TableResult{Table: label(t.Object), Status: notChecked}
 		if j.source.timeSeries && t.hasFineTimes() {
 			r.Note = fineTimesNote
 		}
@@ -50,9 +51,9 @@ func (j *job) uncheckedResults() (results []TableResult) {
 }
 
 func (t *table) hasFineTimes() bool {
-	return slices.ContainsFunc(t.columns, func(c column) bool {
+	return slices.ContainsFunc(t.Columns, func(c schema.Column) bool {
 		const millisecondDigits = 3
-		valueType := sqltype.Parse(c.sqlType)
+		valueType := sqltype.Parse(c.Type)
 		return valueType.Family == sqltype.Timestamp && valueType.Size > millisecondDigits
 	})
 }

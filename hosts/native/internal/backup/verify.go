@@ -34,7 +34,7 @@ func (j *job) verify(ctx context.Context) (results []TableResult, notices []stri
 		if _, refused := database.Refusal(err); refused {
 			results[i].Note = reasonOf(err)
 		} else if err != nil {
-			return results, []string{"The check stopped at " + t.label() + ": " + reasonOf(err) + "."}
+			return results, []string{"The check stopped at " + label(t.Object) + ": " + reasonOf(err) + "."}
 		} else {
 			results[i] = checked
 		}
@@ -89,7 +89,7 @@ func (j *job) check(ctx context.Context, scratch string, index int) (TableResult
 		case refused && strings.Contains(refusal.Message, "has no csv files"): // as for an empty table
 			importNote = "The backup has no file of its rows."
 		case refused:
-			return TableResult{Table: t.label(), Status: broken, Rows: new(t.before.total().rows), Note: "IMPORT failed: " + reasonOf(err)}, nil
+			return TableResult{Table: label(t.Object), Status: broken, Rows: new(t.before.total().rows), Note: "IMPORT failed: " + reasonOf(err)}, nil
 		case err != nil:
 			return TableResult{}, err
 		case rejected != "" && rejected != "0":
@@ -102,12 +102,12 @@ func (j *job) check(ctx context.Context, scratch string, index int) (TableResult
 	}
 	after := t.before
 	if restored.total() != t.before.total() {
-		if after, err = j.digestOf(ctx, j.source.path(t.object)); err != nil {
+		if after, err = j.digestOf(ctx, j.source.path(t.Object)); err != nil {
 			return TableResult{}, err
 		}
 	}
 	checked := judge(t.before, restored, after)
-	checked.Table = t.label()
+	checked.Table = label(t.Object)
 	if checked.Status == broken && j.source.timeSeries && t.hasFineTimes() {
 		importNote += " " + fineTimesNote
 	}
@@ -121,11 +121,11 @@ func (j *job) check(ctx context.Context, scratch string, index int) (TableResult
 func (j *job) scratchTable(scratch string, index int) (create, path string) {
 	t := j.source.tables[index]
 	if j.source.timeSeries {
-		return scriptInSchema(scratch, "public", t.definition), sqltext.QuotePath(scratch, "public", t.name)
+		return scriptInSchema(scratch, "public", t.Definition), sqltext.QuotePath(scratch, "public", t.Name)
 	}
 	var columns []string
-	for _, c := range t.columns {
-		columns = append(columns, sqltext.QuoteName(c.name)+" "+c.sqlType)
+	for _, c := range t.Columns {
+		columns = append(columns, sqltext.QuoteName(c.Name)+" "+c.Type)
 	}
 	path = fmt.Sprintf("%s.public.t%d", scratch, index)
 	return "CREATE TABLE " + path + " (" + strings.Join(columns, ", ") + ")", path

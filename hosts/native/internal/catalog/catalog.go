@@ -3,12 +3,11 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/spelling"
@@ -24,33 +23,22 @@ type engine interface {
 	tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error)
 	// columnSearchSQL, for a pattern $1: database, schema, table, column, comment.
 	columnSearchSQL() string
-	// followersSQL, for a verb $1: a description of each trigger, rule or foreign key that it sets off.
-	followersSQL(schema.Entry) string
+	// sideEffectsSQL, for a verb $1: a description of each trigger, rule or foreign key that it sets off.
+	sideEffectsSQL(schema.Entry, release.Version) string
 	// define fills in the definition of the table that its Entry names.
 	define(*batch, *schema.Table)
 }
 
-// Catalog is one tenant's catalog for one call. It reads a listing or a definition once, however many statements need it.
+// Catalog is one tenant's catalog, for one call.
 type Catalog struct {
-	Tenant *database.Tenant
 	database.Engine
-	engine engine
-
-	listed  []schema.Entry
-	defined map[schema.Entry]*schema.Table
+	*Lookup
 }
 
 // Open connects if the tenant's engine is not yet known.
 func Open(ctx context.Context, tenant *database.Tenant) (*Catalog, error) {
 	found, err := tenant.Engine(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c := &Catalog{Tenant: tenant, Engine: found, engine: postgres{}, defined: map[schema.Entry]*schema.Table{}}
-	if found.Dialect == sqltext.KWDB {
-		c.engine = kwdb{found.Release()}
-	}
-	return c, nil
+	return &Catalog{found, NewLookup(tenant, found.Dialect)}, err
 }
 
 // NotFoundError says that nothing has a name, and what it may have meant.
@@ -60,7 +48,7 @@ func (e NotFoundError) Error() string { return string(e) }
 
 // Databases lists the databases, the current one first.
 func (c *Catalog) Databases(ctx context.Context) ([]schema.Database, error) {
-	rows, err := QueryDecoded(ctx, c.Tenant, c.engine.databasesSQL())
+	rows, err := queryDecoded(ctx, c.Tenant, c.engine.databasesSQL())
 	var databases []schema.Database
 	for _, row := range rows {
 		r := row.Values
@@ -93,20 +81,6 @@ func (c *Catalog) Database(ctx context.Context, name string) (schema.Database, e
 	return schema.Database{}, NotFoundError(fmt.Sprintf("database %.200q does not exist; %s", name, known))
 }
 
-func (c *Catalog) entries(ctx context.Context, system bool) ([]schema.Entry, error) {
-	if c.listed != nil && !system {
-		return slices.Clone(c.listed), nil
-	}
-	entries, err := c.engine.tables(ctx, c.Tenant, system)
-	slices.SortFunc(entries, func(a, b schema.Entry) int {
-		return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
-	})
-	if err == nil && !system {
-		c.listed = slices.Clone(entries)
-	}
-	return entries, err
-}
-
 // entryFrom reads a row of: database, schema, name, type, comment, is local, is forbidden.
 func entryFrom(dialect sqltext.Dialect, r []string) schema.Entry {
 	return schema.Entry{
@@ -122,19 +96,9 @@ func tableType(listed string) string {
 	return listed
 }
 
-// Tables lists the tables, partitions and views that the user may use, in one database or, for "", in all.
-func (c *Catalog) Tables(ctx context.Context, databaseName string) ([]schema.Entry, error) {
-	entries, err := c.entries(ctx, databaseName == "system" && c.Dialect == sqltext.KWDB)
-	return slices.DeleteFunc(inDatabase(entries, databaseName), func(e schema.Entry) bool { return e.Forbidden }), err
-}
-
-func inDatabase(entries []schema.Entry, name string) []schema.Entry {
-	return slices.DeleteFunc(entries, func(e schema.Entry) bool { return name != "" && e.Database != name })
-}
-
 // SearchColumns finds the columns whose name or comment may hold a term.
 func (c *Catalog) SearchColumns(ctx context.Context, terms schema.Terms) ([]schema.ColumnHit, error) {
-	rows, err := QueryDecoded(ctx, c.Tenant, c.engine.columnSearchSQL(), terms.Pattern())
+	rows, err := queryDecoded(ctx, c.Tenant, c.engine.columnSearchSQL(), terms.Pattern())
 	hits := make([]schema.ColumnHit, len(rows))
 	for i, row := range rows {
 		r := row.Values

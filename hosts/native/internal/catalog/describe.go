@@ -15,23 +15,10 @@ const (
 	maxExpression = 500
 )
 
-// Define gives what tools work with: a table's columns, key, indexes and retention. A column whose type
-// is a domain has the type beneath it. Callers share the table, and must not change it.
-func (c *Catalog) Define(ctx context.Context, entry schema.Entry) (*schema.Table, error) {
-	if c.defined[entry] == nil {
-		table, b := &schema.Table{Entry: entry}, &batch{ctx: ctx, tenant: c.Tenant}
-		if c.engine.define(b, table); b.err != nil {
-			return nil, b.err
-		}
-		c.defined[entry] = table
-	}
-	return c.defined[entry], nil
-}
-
 // Describe gives a table's definition as people are shown it: with comments, constraints, partitions and the names of domains.
-func (c *Catalog) Describe(ctx context.Context, entry schema.Entry) (*schema.Table, error) {
-	table, b := &schema.Table{Entry: entry}, &batch{ctx: ctx, tenant: c.Tenant, isForShow: true}
-	if c.engine.define(b, table); b.err != nil {
+func (l *Lookup) Describe(ctx context.Context, entry schema.Entry) (*schema.Table, error) {
+	table, b := &schema.Table{Entry: entry}, &batch{ctx: ctx, tenant: l.Tenant, isForShow: true}
+	if l.engine.define(b, table); b.err != nil {
 		return nil, b.err
 	}
 	for i := range table.Columns {
@@ -50,19 +37,23 @@ func (c *Catalog) Describe(ctx context.Context, entry schema.Entry) (*schema.Tab
 }
 
 // columnsFrom reads rows of: name, type, is nullable, default, generation, is hidden, is tag, comment.
-func columnsFrom(rows []DecodedRow) []schema.Column {
+func columnsFrom(rows []decodedRow) []schema.Column {
 	columns := make([]schema.Column, len(rows))
 	for i, row := range rows {
 		r := row.Values
 		columns[i] = schema.Column{
-			Name: r[0], NotUTF8: row.IsGuessed(0), Type: r[1], Nullable: r[2] == "true", Generation: r[4],
+			Name: r[0], NotUTF8: row.isGuessed(0), Type: r[1], Nullable: r[2] == "true", Default: unlessEmpty(r[3]), Generation: r[4],
 			Hidden: r[5] == "true", Tag: r[6] == "true", Comment: r[7],
-		}
-		if r[3] != "" {
-			columns[i].Default = &r[3]
 		}
 	}
 	return columns
+}
+
+func unlessEmpty(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }
 
 // indexesFrom reads rows of: index, column, is unique; each index's columns together and in order.
@@ -97,11 +88,13 @@ type batch struct {
 	hasGuess bool
 }
 
-func (b *batch) rows(sql string, params ...string) (rows []DecodedRow) {
+func (l *Lookup) batch(ctx context.Context) *batch { return &batch{ctx: ctx, tenant: l.Tenant} }
+
+func (b *batch) rows(sql string, params ...string) (rows []decodedRow) {
 	if b.err == nil {
-		rows, b.err = QueryDecoded(b.ctx, b.tenant, sql, params...)
+		rows, b.err = queryDecoded(b.ctx, b.tenant, sql, params...)
 	}
-	b.hasGuess = b.hasGuess || slices.ContainsFunc(rows, DecodedRow.HasGuess)
+	b.hasGuess = b.hasGuess || slices.ContainsFunc(rows, decodedRow.hasGuess)
 	return rows
 }
 

@@ -15,24 +15,24 @@ const maxTypedNameBytes = 1000
 
 // Find finds a table by its name as typed, in one database or, for "", in any. Among namesakes it
 // takes the one that SQL would, and returns the others too.
-func (c *Catalog) Find(ctx context.Context, databaseName, name string) (found schema.Entry, namesakes []schema.Entry, err error) {
+func (l *Lookup) Find(ctx context.Context, databaseName, name string) (found schema.Entry, namesakes []schema.Entry, err error) {
 	if len(name) > maxTypedNameBytes || strings.ContainsRune(name, 0) {
 		return found, nil, NotFoundError("no table has that name: it is over 1,000 bytes or holds a NUL character")
 	}
-	all, err := c.entries(ctx, false)
+	all, err := l.entries(ctx, false)
 	if err != nil {
 		return found, nil, err
 	}
 	matches := inDatabase(schema.Find(all, name), databaseName)
 	if len(matches) == 0 {
-		system, err := c.entries(ctx, true)
+		system, err := l.entries(ctx, true)
 		if err != nil {
 			return found, nil, err
 		}
 		matches = inDatabase(schema.Find(system, name), databaseName)
 	}
 	if len(matches) == 0 {
-		return found, nil, c.explainMissing(ctx, all, databaseName, name)
+		return found, nil, l.explainMissing(ctx, all, databaseName, name)
 	}
 	if usable := slices.DeleteFunc(slices.Clone(matches), func(e schema.Entry) bool { return e.Forbidden || e.NotUTF8 }); len(usable) > 0 {
 		matches = usable
@@ -66,24 +66,24 @@ func forbidden(table string) error {
 	return fmt.Errorf("permission denied: table %s exists, but this user has no privilege on it; an administrator can GRANT SELECT", table)
 }
 
-func (c *Catalog) explainMissing(ctx context.Context, all []schema.Entry, databaseName, name string) error {
+func (l *Lookup) explainMissing(ctx context.Context, all []schema.Entry, databaseName, name string) error {
 	// KWDB lists only what the user has a privilege on, but tells a forbidden table from a missing one.
-	if parts := schema.SplitName(name); c.Dialect == sqltext.KWDB && len(parts) <= 3 {
+	if parts := schema.SplitName(name); l.dialect == sqltext.KWDB && len(parts) <= 3 {
 		if len(parts) < 3 {
 			parts = slices.Insert(parts, 0, databaseName)
 		}
 		path := sqltext.QuotePath(parts...)
-		if _, err := c.Tenant.Query(ctx, "SHOW COLUMNS FROM "+path); database.IsForbidden(err) {
+		if _, err := l.Tenant.Query(ctx, "SHOW COLUMNS FROM "+path); database.IsForbidden(err) {
 			return forbidden(path)
 		}
 	}
 	text := fmt.Sprintf("table %q does not exist", name)
 	if databaseName != "" {
 		text += " in database " + sqltext.QuoteName(databaseName)
-	} else if c.Dialect == sqltext.KWDB {
+	} else if l.dialect == sqltext.KWDB {
 		text += " among those that this user can see"
 	}
-	if similar := schema.Similar(slices.DeleteFunc(all, func(e schema.Entry) bool { return e.Forbidden }), name); len(similar) > 0 {
+	if similar := schema.Similar(permitted(all), name); len(similar) > 0 {
 		return NotFoundError(text + "; did you mean " + schema.NameList(similar) + "?")
 	}
 	return NotFoundError(text + "; describe-schema with no arguments lists the tables")
@@ -95,19 +95,18 @@ const (
 )
 
 // Referenced defines the first few tables that a statement names.
-func (c *Catalog) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*schema.Table, error) {
-	entries, err := c.Tables(ctx, "")
-	if err != nil {
-		return nil, err
-	}
+func (l *Lookup) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*schema.Table, error) {
 	var tables []*schema.Table
 	names := tokens.TableNames()
 	for _, parts := range names[:min(len(names), maxResolvedNames)] {
-		entry, ok := schema.Resolve(entries, parts)
+		entry, ok, err := l.Resolve(ctx, parts)
+		if err != nil {
+			return nil, err
+		}
 		if !ok || len(tables) == maxReferencedTables || slices.ContainsFunc(tables, func(t *schema.Table) bool { return t.Entry == entry }) {
 			continue
 		}
-		table, err := c.Define(ctx, entry)
+		table, err := l.Define(ctx, entry)
 		if err != nil {
 			return nil, err
 		}

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // kwdb reads the catalog named "", which spans every database and shows a user what they have a privilege on.
-type kwdb struct{ version release.Version }
+type kwdb struct{}
 
 func (kwdb) databasesSQL() string {
 	return `SELECT database_name, engine_type, "comment", 'UTF8', '', database_name = current_database() AS is_current, true

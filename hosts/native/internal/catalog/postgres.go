@@ -23,12 +23,12 @@ FROM pg_catalog.pg_database WHERE NOT datistemplate ORDER BY is_current DESC, da
 
 func (p postgres) tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error) {
 	const schemaColumn, nameColumn, oidColumn, parentColumn = 1, 2, 7, 8
-	rows, err := QueryDecoded(ctx, tenant, p.tablesSQL(system))
+	rows, err := queryDecoded(ctx, tenant, p.tablesSQL(system))
 	entries := make([]schema.Entry, len(rows))
 	position := make(map[string]int, len(rows))
 	for i, row := range rows {
 		entries[i], position[row.Values[oidColumn]] = entryFrom(sqltext.PostgreSQL, row.Values), i
-		entries[i].NotUTF8 = row.IsGuessed(schemaColumn, nameColumn)
+		entries[i].NotUTF8 = row.isGuessed(schemaColumn, nameColumn)
 	}
 	parentOf := func(i int) (int, bool) {
 		parent, found := position[rows[i].Values[parentColumn]]

@@ -34,7 +34,7 @@ func (p postgres) readColumns(b *batch, table *schema.Table) {
 FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = attrelid AND adnum = attnum
 WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, table.Path())
 	table.Columns = columnsFrom(rows)
-	if slices.ContainsFunc(rows, func(row DecodedRow) bool { return row.Values[isUserTypeColumn] == "true" }) {
+	if slices.ContainsFunc(rows, func(row decodedRow) bool { return row.Values[isUserTypeColumn] == "true" }) {
 		p.readEnums(b, table)
 		p.readDomains(b, table)
 	}

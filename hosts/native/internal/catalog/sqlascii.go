@@ -15,15 +15,15 @@ import (
 
 const invalidByteSequence = "22021"
 
-// DecodedRow is one row as text. NULL is "".
-type DecodedRow struct {
+// decodedRow is one row as text. NULL is "".
+type decodedRow struct {
 	Values []string
 	// guessed marks the values that were not UTF-8. It is nil if all were.
 	guessed map[int]bool
 }
 
-// IsGuessed reports whether any of these values was not UTF-8, so that no statement can spell it.
-func (r DecodedRow) IsGuessed(columns ...int) bool {
+// isGuessed reports whether any of these values was not UTF-8, so that no statement can spell it.
+func (r decodedRow) isGuessed(columns ...int) bool {
 	for _, column := range columns {
 		if r.guessed[column] {
 			return true
@@ -32,19 +32,19 @@ func (r DecodedRow) IsGuessed(columns ...int) bool {
 	return false
 }
 
-// HasGuess reports whether any value of the row was not UTF-8.
-func (r DecodedRow) HasGuess() bool { return r.guessed != nil }
+// hasGuess reports whether any value of the row was not UTF-8.
+func (r decodedRow) hasGuess() bool { return r.guessed != nil }
 
-// QueryDecoded is Tenant.Query, except that text which is not UTF-8 does not fail it.
+// queryDecoded is Tenant.Query, except that text which is not UTF-8 does not fail it.
 //
 // A PostgreSQL database whose encoding is SQL_ASCII stores whatever bytes it is given, and fails a whole statement over
 // one value that is not UTF-8. Such text is guessed at, so this is for names and comments, never for a table's data.
-func QueryDecoded(ctx context.Context, tenant *database.Tenant, sql string, params ...string) ([]DecodedRow, error) {
+func queryDecoded(ctx context.Context, tenant *database.Tenant, sql string, params ...string) ([]decodedRow, error) {
 	found, err := tenant.Query(ctx, sql, params...)
 	if refusal, ok := database.Refusal(err); ok && refusal.Code == invalidByteSequence && isPostgres(ctx, tenant) {
 		return queryBytes(ctx, tenant, sql, params)
 	}
-	rows := make([]DecodedRow, len(found.Values))
+	rows := make([]decodedRow, len(found.Values))
 	for i, values := range found.Values {
 		rows[i].Values = values
 	}
@@ -57,13 +57,13 @@ func isPostgres(ctx context.Context, tenant *database.Tenant) bool {
 }
 
 // queryBytes asks for each row as a JSON array of its values in base64, which the database does not check.
-func queryBytes(ctx context.Context, tenant *database.Tenant, sql string, params []string) ([]DecodedRow, error) {
+func queryBytes(ctx context.Context, tenant *database.Tenant, sql string, params []string) ([]decodedRow, error) {
 	found, err := tenant.Query(ctx, `SELECT (SELECT json_agg(encode(convert_to(value, 'SQL_ASCII'), 'base64') ORDER BY ordinality)
   FROM json_each_text(to_json(original)) WITH ORDINALITY) FROM (`+sql+`) original`, params...)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]DecodedRow, len(found.Values))
+	rows := make([]decodedRow, len(found.Values))
 	for i, encoded := range found.Values {
 		var stored [][]byte
 		if err := json.Unmarshal([]byte(encoded[0]), &stored); err != nil {
@@ -74,8 +74,8 @@ func queryBytes(ctx context.Context, tenant *database.Tenant, sql string, params
 	return rows, nil
 }
 
-func decodeRow(stored [][]byte) DecodedRow {
-	row := DecodedRow{Values: make([]string, len(stored))}
+func decodeRow(stored [][]byte) decodedRow {
+	row := decodedRow{Values: make([]string, len(stored))}
 	for i, value := range stored {
 		if utf8.Valid(value) {
 			row.Values[i] = string(value)

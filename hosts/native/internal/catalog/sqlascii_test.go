@@ -16,7 +16,7 @@ func TestTextIsKeptDecodedOrEscaped(t *testing.T) {
 		{"电\xff\xff", `电\xff\xff`, true},
 	} {
 		row := decodeRow([][]byte{[]byte("plain"), []byte(c.stored)})
-		if row.Values[1] != c.want || row.IsGuessed(0, 1) != c.guessed || row.HasGuess() != c.guessed || row.IsGuessed(0) {
+		if row.Values[1] != c.want || row.isGuessed(0, 1) != c.guessed || row.hasGuess() != c.guessed || row.isGuessed(0) {
 			t.Errorf("%q: got %+v, want %q", c.stored, row, c.want)
 		}
 	}

@@ -41,17 +41,17 @@ func ReadSession(ctx context.Context, tenant *database.Tenant) (Session, error) 
 	return Session{ClusterID: row[0], Node: node, IsAdmin: row[2] == "true", Now: now}, cmp.Or(nodeErr, timeErr)
 }
 
-// ClusterAPI is the admin ClusterAPI of a session's cluster.
+// ClusterAPI is the admin API of a session's cluster.
 type ClusterAPI struct {
 	Session
-	// Err is why the ClusterAPI cannot be had. The methods then say so, and send nothing.
+	// Err is why the API cannot be had. The methods then say so, and send nothing.
 	Err error
 	// Nodes leaves out the decommissioned ones.
 	Nodes  []metrics.Node
 	client *admin.Client
 }
 
-// OpenClusterAPI lists the nodes. It refuses the ClusterAPI of another cluster, to which the default port may lead.
+// OpenClusterAPI lists the nodes. It refuses the API of another cluster, to which the default port may lead.
 func OpenClusterAPI(ctx context.Context, client *admin.Client, session Session) ClusterAPI {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errSilent)
 	defer cancel()
@@ -62,7 +62,7 @@ func OpenClusterAPI(ctx context.Context, client *admin.Client, session Session) 
 	case err != nil:
 		api.Err = err
 	case json.Unmarshal(body, &reply) != nil || reply.ClusterID != session.ClusterID:
-		api.Err = fmt.Errorf("the admin ClusterAPI at %s is not this cluster's. Give the right one with --admin-base-url", client.URL())
+		api.Err = fmt.Errorf("the admin API at %s is not this cluster's. Give the right one with --admin-base-url", client.URL())
 	default:
 		api.Nodes, api.Err = client.Nodes(ctx)
 	}

@@ -9,22 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/storage"
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
-
-// kwdbTablesSQL takes a retention from lifetime, since retentions is empty when it is the database's.
-const kwdbTablesSQL = `SELECT i.table_catalog, i.table_schema, i.table_name, i.table_type,
-  i.table_catalog = current_database() AND i.table_schema = current_schema(), t.table_id, r.retentions, r.lifetime
-FROM "".information_schema.tables i
-JOIN "".kwdb_internal.tables t
-  ON t.database_name = i.table_catalog AND t.schema_name = i.table_schema AND t.name = i.table_name AND t.state = 'PUBLIC'
-LEFT JOIN "".kwdb_internal.kwdb_retention r ON r.table_id = t.table_id
-WHERE i.table_type NOT IN ('VIEW', 'SYSTEM VIEW', 'SEQUENCE') AND (i.table_catalog <> 'system' OR $1::STRING = 'system')
-ORDER BY t.table_id`
 
 const storesSQL = `SELECT node_id, store_id, capacity, available, used, updated_at
 FROM kwdb_internal.kv_store_status JOIN kwdb_internal.kv_node_status USING (node_id) ORDER BY store_id`
@@ -37,7 +26,7 @@ func StorageOfKWDB(ctx context.Context, cat *catalog.Catalog, session Session, o
 	var readingStores sync.WaitGroup
 	readingStores.Go(func() { e.Stores, missingOfStores = readStores(ctx, cat.Tenant, openAPI()) })
 
-	all, err := listTables(ctx, cat.Tenant, databaseName)
+	all, err := listTables(ctx, cat, databaseName)
 	e.Tables = slices.DeleteFunc(slices.Clone(all), func(t *storage.Table) bool { return databaseName != "" && t.Database != databaseName })
 	e.Missing = noteMissing("The tables", err)
 	if !session.IsAdmin {
@@ -57,24 +46,14 @@ func StorageOfKWDB(ctx context.Context, cat *catalog.Catalog, session Session, o
 	return e, err
 }
 
-func listTables(ctx context.Context, tenant *database.Tenant, databaseName string) ([]*storage.Table, error) {
+func listTables(ctx context.Context, cat *catalog.Catalog, databaseName string) ([]*storage.Table, error) {
 	ctx, cancel := withStepTimeout(ctx)
 	defer cancel()
-	rows, err := query(ctx, tenant, kwdbTablesSQL, databaseName)
-	tables := make([]*storage.Table, len(rows))
-	for i, r := range rows {
-		t := &storage.Table{Entry: schema.Entry{Dialect: sqltext.KWDB, Database: r[0], Schema: r[1], Name: r[2], Type: r[3], Local: r[4] == "true"}}
-		if t.ID, err = strconv.ParseInt(r[5], 10, 64); err != nil {
-			return nil, err
-		}
-		own, lifetime := r[6], r[7]
-		if t.TimeSeries = lifetime != ""; t.TimeSeries {
-			t.Retention = schema.RetentionText(cmp.Or(own, lifetime+"s"))
-			t.Inherited = own == "" && t.Retention != schema.KeptForEver
-		}
-		tables[i] = t
+	tables, err := cat.StorageOfKWDB(ctx, databaseName)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return tables, err
+	return tables, nil
 }
 
 // readStores prefers the admin API, which tells any user, to SQL, which tells only an administrator.

@@ -13,6 +13,7 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/internal/clientconfig"
 	"kwdb-mcp-server/hosts/native/internal/admin"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/diagnose"
 	"kwdb-mcp-server/hosts/native/internal/egress"
@@ -131,37 +132,22 @@ func (e *examination) connection(ctx context.Context) (verdict, text string) {
 	return passed, fmt.Sprintf("%s, as %s", engine, e.tenant.Login().User)
 }
 
-const (
-	// KWDB accepts a connection to a database that does not exist.
-	kwdbDatabaseSQL = `SELECT current_setting('database'), count(*) FROM "".information_schema.schemata WHERE catalog_name = current_setting('database')`
-	kwdbTablesSQL   = `SELECT count(*) FROM "".information_schema.tables WHERE table_catalog <> 'system' AND table_type <> 'SYSTEM VIEW'`
-
-	postgresDatabaseSQL = `SELECT current_database(), 1`
-	postgresTablesSQL   = `SELECT count(*) FROM information_schema.tables WHERE table_schema NOT IN ('pg_catalog', 'information_schema')`
-)
-
 func (e *examination) database(ctx context.Context) (verdict, text string) {
-	databaseSQL, tablesSQL, where := kwdbDatabaseSQL, kwdbTablesSQL, "the cluster"
+	seen, err := catalog.NewLookup(e.tenant, e.access.Dialect).InView(ctx)
+	name, where := sqltext.QuoteName(seen.Database), "the cluster"
 	if e.isPostgres() {
-		databaseSQL, tablesSQL, where = postgresDatabaseSQL, postgresTablesSQL, "it"
+		where = "it"
 	}
-	found, err := e.tenant.Query(ctx, databaseSQL)
-	if err != nil {
-		return failed, err.Error()
-	}
-	name := sqltext.QuoteName(found.Value())
-	if schemaCount := found.Values[0][1]; schemaCount == "0" {
-		return failed, name + " does not exist, or the user has no privilege on it. Correct the name in the connection string: SHOW DATABASES lists them."
-	}
-	tables, err := e.tenant.Query(ctx, tablesSQL)
 	switch {
 	case err != nil:
 		return failed, err.Error()
-	case tables.Value() == "0":
+	case !seen.HasDatabase:
+		return failed, name + " does not exist, or the user has no privilege on it. Correct the name in the connection string: SHOW DATABASES lists them."
+	case seen.TableCount == "0":
 		return warned, fmt.Sprintf("%s; the user sees no table in %s. If there are some, have their owner run: GRANT SELECT ON TABLE name TO %s",
 			name, where, sqltext.QuoteName(e.tenant.Login().User))
 	}
-	return passed, fmt.Sprintf("%s; tables that the user sees in %s: %s", name, where, tables.Value())
+	return passed, fmt.Sprintf("%s; tables that the user sees in %s: %s", name, where, seen.TableCount)
 }
 
 func (e *examination) privileges(context.Context) (verdict, text string) {

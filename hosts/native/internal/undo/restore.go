@@ -25,13 +25,17 @@ type Restore struct {
 
 // NewRestore fails if a table can no longer take its rows.
 func NewRestore(ctx context.Context, tenant *database.Tenant, file *File) (*Restore, error) {
+	cat, err := catalog.Open(ctx, tenant)
+	if err != nil {
+		return nil, err
+	}
 	r, tables := &Restore{tenant: tenant, file: file}, map[[3]string]*schema.Table{}
 	for _, part := range slices.Backward(file.Parts) {
 		if part.Rows == 0 {
 			continue
 		}
 		if tables[part.Table] == nil {
-			table, _, err := catalog.Stored(ctx, tenant, part.Table[:])
+			table, _, err := cat.Stored(ctx, part.Table[:])
 			if err != nil {
 				return nil, err
 			}

@@ -12,6 +12,7 @@ import (
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/diagnose"
 )
@@ -22,7 +23,9 @@ type Script struct {
 	script sqltext.Script
 	steps  []preview.Step
 	params [][]byte
-	tables *tables
+	tables *catalog.Lookup
+	// targets holds what is known of each table that is written to, by preview.Target's Key.
+	targets map[[2]string]definition
 
 	// assessed has an effect for each step, once Assess has run.
 	assessed []preview.Effect
@@ -34,7 +37,8 @@ type Script struct {
 // New reads nothing yet.
 func New(tenant *database.Tenant, script sqltext.Script, params [][]byte) *Script {
 	connected, _ := tenant.Place()
-	return &Script{tenant: tenant, script: script, steps: preview.Steps(script, connected), params: params, tables: newTables(tenant)}
+	return &Script{tenant: tenant, script: script, steps: preview.Steps(script, connected), params: params,
+		tables: catalog.NewLookup(tenant, script.Dialect), targets: map[[2]string]definition{}}
 }
 
 // Assess gives each statement's danger, and what it would overwrite in a time-series table. It counts
@@ -159,7 +163,7 @@ func (s *Script) count(ctx context.Context, step *preview.Step, e *preview.Effec
 // readsThroughAView reports a step that may see an earlier one's rows under another name.
 func (s *Script) readsThroughAView(ctx context.Context, step *preview.Step) bool {
 	return step.AfterRowChange && slices.ContainsFunc(step.Reads(), func(path []string) bool {
-		entry, found, err := s.tables.resolve(ctx, path)
+		entry, found, err := s.tables.Resolve(ctx, path)
 		isTable := entry.Type == schema.BaseTable || entry.Type == schema.TimeSeries
 		return err != nil || found && !isTable
 	})

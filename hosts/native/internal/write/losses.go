@@ -25,7 +25,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 	var failure error
 	seen := map[schema.Entry]bool{}
 	for _, path := range change.Targets {
-		entries, err := s.tables.tablesIn(ctx, change.Object, path)
+		entries, err := s.tables.Within(ctx, change.Object, path)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 func (s *Script) lossesOf(ctx context.Context, change *preview.Change, entry schema.Entry, e *preview.Effect) (labels, counts []string, err error) {
 	table := &schema.Table{Entry: entry}
 	if change.Object == "retention" || change.Object == "column" {
-		if table, err = s.tables.catalog.Define(ctx, entry); err != nil {
+		if table, err = s.tables.Define(ctx, entry); err != nil {
 			return nil, nil, err
 		}
 	} else if change.Verb == "truncate" && entry.Type == schema.TimeSeries {

@@ -49,11 +49,11 @@ func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview
 
 // warnOfSideEffects says where the count is not all that would change.
 func (s *Script) warnOfSideEffects(ctx context.Context, step *preview.Step, e *preview.Effect) {
-	entry, found, _ := s.tables.resolve(ctx, step.Targets[0])
+	entry, found, _ := s.tables.Resolve(ctx, step.Targets[0])
 	if !found {
 		return
 	}
-	if sideEffects := s.tables.sideEffectsOf(ctx, entry, step.Verb); len(sideEffects) > 0 {
+	if sideEffects := s.tables.SideEffects(ctx, entry, step.Verb); len(sideEffects) > 0 {
 		e.Warn("Rows that are not counted may change too, through %s.", strings.Join(sideEffects, ", "))
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
@@ -217,7 +216,7 @@ func (s *Script) storedTable(ctx context.Context, path []string) storedTable {
 	found, known := s.saving.stored[name]
 	if !known {
 		if _, found.err = s.tenant.Query(ctx, "SELECT * FROM "+name+" LIMIT 0"); found.err == nil {
-			found.table, found.hidden, found.err = catalog.Stored(ctx, s.tenant, path)
+			found.table, found.hidden, found.err = s.tables.Stored(ctx, path)
 		}
 		s.saving.stored[name] = found
 	}
@@ -226,7 +225,7 @@ func (s *Script) storedTable(ctx context.Context, path []string) storedTable {
 
 func (s *Script) noteSideEffects(ctx context.Context, i int, table *schema.Table) {
 	step := &s.steps[i]
-	if table.Type == schema.TimeSeries || s.tables.load(ctx) != nil {
+	if table.Type == schema.TimeSeries {
 		return
 	}
 	verb := step.Verb
@@ -235,7 +234,7 @@ func (s *Script) noteSideEffects(ctx context.Context, i int, table *schema.Table
 	}
 	var sideEffects []string
 	if verb != "truncate" {
-		sideEffects = s.tables.sideEffectsOf(ctx, table.Entry, verb)
+		sideEffects = s.tables.SideEffects(ctx, table.Entry, verb)
 	} else if step.Cascades() {
 		sideEffects = []string{"CASCADE"}
 	}
