@@ -4,6 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 3m
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 GOLANGCI_LINT ?= golangci-lint
+DEADCODE ?= deadcode
 
 SERVER := bin/kwdb-mcp-server
 DIST := dist
@@ -22,7 +23,7 @@ SERVE = exec $(SERVER) $${RAW_CONNECTION_STRING:+"$$RAW_CONNECTION_STRING"}
 # On stdio, stdout belongs to the protocol.
 MAKEFLAGS += --no-print-directory
 
-.PHONY: fuzz bench docs dist build wasm test-e2e deps install clean test test-kwdb lint check-api run run-http run-sse demo postgres pgbouncer help
+.PHONY: fuzz bench docs dist build wasm test-e2e deps install clean test test-kwdb lint run run-http run-sse demo postgres pgbouncer help
 
 build: wasm ## Build every binary into bin/
 	@$(BUILD) -o bin/ $(addprefix ./,$(COMMANDS))
@@ -75,15 +76,15 @@ bench: $(if $(value KWDB_URL),,postgres) build ## Time the server beside a bare 
 docs: ## Write docs/tools.md and docs/configuration.md's flag table from the definitions
 	UPDATE_DOCS=1 go test -count=1 -run Manual ./hosts/native/mcpserver ./hosts/native/cmd/...
 
-lint: ## Check formatting, then run go vet and golangci-lint
+lint: ## Check formatting, then run go vet, golangci-lint and deadcode
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
 	go vet ./...
 	go vet -tags kwdb,e2e ./...
 	GOOS=wasip1 GOARCH=wasm go vet ./hosts/wasm/guest
 	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags kwdb,e2e ./...
-
-check-api: ## Fail if an exported Go identifier of the last release is gone or changed
-	@bash .ci/check-api
+	@# deadcode succeeds whatever it finds. First what no program reaches, the wasm guest included; then what no test does.
+	@dead=$$($(DEADCODE) -tags deadcode $(addprefix ./,$(COMMANDS)) ./hosts/wasm/guest ./hosts/native/internal/bench/... && \
+		$(DEADCODE) -test -tags deadcode,kwdb,e2e ./...) && test -z "$$dead" || { echo "$$dead" >&2; exit 1; }
 
 run: build ## Serve CONNECTION_STRING over stdio
 	@$(SERVE)

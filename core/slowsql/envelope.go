@@ -11,22 +11,12 @@ import (
 const (
 	maxQueryBytes = 4096
 
-	oneNodeNotice   = "Covers one node, since its statistics were last reset (hourly by default)."
 	overRowsNotice  = " More match than --max-rows."
 	overBytesNotice = " More match than fit in --max-result-bytes."
 	queryCutNotice  = " A long query was cut."
 
 	envelopeFormat = `{"status":"success","type":"slow_sql_inspection","data":%s,"error":null,"truncated":%t,%s"notice":%s}`
 )
-
-// Envelope is the result for one node's statements, with no word of which node.
-func Envelope(statements []Statement, budget result.Budget) ([]byte, error) {
-	entries := make([]Entry, len(statements))
-	for i, statement := range statements {
-		entries[i].Statement = statement
-	}
-	return encode(entries, "", oneNodeNotice, budget)
-}
 
 // Envelope is the tool's result: the first entries that fit the budget. Its data is an array, so
 // what must be said about it goes beside it.
@@ -35,10 +25,7 @@ func (c Coverage) Envelope(entries []Entry, budget result.Budget) ([]byte, error
 	if len(c.Missed) > 0 {
 		members += `"missed_nodes":[` + joinIDs(slices.Sorted(maps.Keys(c.Missed)), ",") + `],`
 	}
-	return encode(entries, members, result.Cut(c.notice(), budget.Bytes/3), budget)
-}
-
-func encode(entries []Entry, members, scope string, budget result.Budget) ([]byte, error) {
+	scope := result.Cut(c.notice(), budget.Bytes/3)
 	longestNotice := result.AppendString(nil, scope+overBytesNotice+queryCutNotice)
 	room := result.Room(budget.Bytes - len(envelopeFormat+members) - len(longestNotice))
 	kept := []Entry{}

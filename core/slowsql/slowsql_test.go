@@ -71,7 +71,11 @@ func TestEnvelopeStaysInItsBudget(t *testing.T) {
 		{slices.Repeat([]slowsql.Statement{long}, 5), result.Budget{Rows: 5, Bytes: 9000}, 2, "--max-result-bytes. A long query was cut"},
 		{[]slowsql.Statement{short}, result.Budget{Rows: 5, Bytes: 256}, 0, "--max-result-bytes"},
 	} {
-		encoded, err := slowsql.Envelope(c.statements, c.budget)
+		var entries []slowsql.Entry
+		for _, statement := range c.statements {
+			entries = append(entries, slowsql.Entry{Statement: statement})
+		}
+		encoded, err := slowsql.Coverage{Read: []int{1}}.Envelope(entries, c.budget)
 		var got struct {
 			Data      []slowsql.Statement
 			Truncated bool

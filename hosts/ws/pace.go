@@ -2,10 +2,7 @@ package ws
 
 import (
 	"context"
-	"strings"
 	"time"
-
-	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const (
@@ -32,10 +29,8 @@ func (p *pace) wait(ctx context.Context, err error) {
 	}
 }
 
-// isTooFast knows a gateway's 429, and the server's own refusal, which comes as a tool's text.
-func isTooFast(err error) bool {
-	return err != nil && (stateOf(err) == stateThrottled || strings.Contains(err.Error(), caller.ErrTooFast.Error()))
-}
+// isTooFast knows a gateway's 429. The server's own --rate-limit does not count what is paced here.
+func isTooFast(err error) bool { return err != nil && stateOf(err) == stateThrottled }
 
 func pause(ctx context.Context, d time.Duration) {
 	select {

@@ -8,27 +8,24 @@ import (
 	"testing/synctest"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/remote"
 )
 
 func TestARefusalSlowsThePollingForAWhile(t *testing.T) {
-	asText := errors.New("History query failed: refused: " + caller.ErrTooFast.Error() + "; try again in 1.0 s")
-	for _, refusal := range []error{asText, &remote.StatusError{Code: http.StatusTooManyRequests}} {
-		synctest.Test(t, func(t *testing.T) {
-			p := pace{usual: historyInterval}
-			expect := func(after error, want time.Duration) {
-				t.Helper()
-				started := time.Now()
-				if p.wait(context.Background(), after); time.Since(started) != want {
-					t.Errorf("after %v: waited %s, want %s", after, time.Since(started), want)
-				}
+	refusal := &remote.StatusError{Code: http.StatusTooManyRequests}
+	synctest.Test(t, func(t *testing.T) {
+		p := pace{usual: historyInterval}
+		expect := func(after error, want time.Duration) {
+			t.Helper()
+			started := time.Now()
+			if p.wait(context.Background(), after); time.Since(started) != want {
+				t.Errorf("after %v: waited %s, want %s", after, time.Since(started), want)
 			}
-			expect(errors.New("another failure"), historyInterval)
-			expect(refusal, slowInterval)
-			expect(nil, slowInterval)
-			time.Sleep(slowPeriod)
-			expect(nil, historyInterval)
-		})
-	}
+		}
+		expect(errors.New("another failure"), historyInterval)
+		expect(refusal, slowInterval)
+		expect(nil, slowInterval)
+		time.Sleep(slowPeriod)
+		expect(nil, historyInterval)
+	})
 }

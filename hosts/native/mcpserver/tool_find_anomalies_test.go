@@ -13,7 +13,7 @@ import (
 
 	"kwdb-mcp-server/core/anomaly"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
-	"kwdb-mcp-server/testdata/demo"
+	"kwdb-mcp-server/hosts/native/demo"
 )
 
 func findAnomalies(c *mcptest.Client, arguments string) anomaly.Report {
@@ -32,7 +32,7 @@ func faultsOf(r anomaly.Report) string {
 
 func TestTheDemosOddMetersAreFound(t *testing.T) {
 	// The demo's readings end now. Here they end at a fixed time, so that every run sees the same days.
-	c := mcptest.Start(t, mcptest.Postgres(t, strings.ReplaceAll(demo.Meters, "now()", "'2026-05-06 10:00+00'::timestamptz")))
+	c := mcptest.Start(t, mcptest.Postgres(t, strings.ReplaceAll(demo.MetersSQL, "now()", "'2026-05-06 10:00+00'::timestamptz")))
 	const readings = `{"table":"readings","until":"2026-05-06 10:00"`
 	const want = `{"meter_id":"M002"} spike; {"meter_id":"M004"} spike; {"meter_id":"M006"} spike; {"meter_id":"M008"} drift; ` +
 		`{"meter_id":"M011"} spike; {"meter_id":"M012"} stuck`

@@ -1,4 +1,4 @@
-//go:build wasip1
+//go:build wasip1 || deadcode
 
 // Command guest is the core as a wasip1 reactor. docs/wasm.md describes its two exports.
 package main
@@ -24,4 +24,8 @@ func call() uint64 {
 	return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(response))))<<32 | uint64(len(response))
 }
 
-func main() {}
+// main never runs in a reactor. It shows the exports to deadcode, which does not take them for entry points.
+func main() {
+	reserve(0)
+	call()
+}

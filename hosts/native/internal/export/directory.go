@@ -74,11 +74,6 @@ type Request struct {
 	Zone *time.Location
 }
 
-// Create is Start for a file with a random name.
-func (d *Directory) Create(tenantID string, format Format) (*File, error) {
-	return d.Start(Request{Owner: Owner{TenantID: tenantID}, Format: format})
-}
-
 // Start begins a file, which gets its name only when it is whole. The caller must Close it.
 func (d *Directory) Start(r Request) (*File, error) {
 	stem, format, err := stemAndFormat(r.Name, r.Format)

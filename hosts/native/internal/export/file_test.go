@@ -20,7 +20,7 @@ func create(t *testing.T) (file *File, directory string) {
 	directory = t.TempDir()
 	d, err := Open(directory)
 	if err == nil {
-		file, err = d.Create("tenant", CSV)
+		file, err = d.Start(Request{Owner: Owner{TenantID: "tenant"}, Format: CSV})
 	}
 	if err != nil {
 		t.Fatal(err)

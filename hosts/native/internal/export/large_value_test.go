@@ -30,7 +30,7 @@ func TestAValueThatGrowsIsWrittenExactlyInPieces(t *testing.T) {
 		"csv":   "a\n\"" + strings.ReplaceAll(array, `"`, `""`) + "\"\n",
 		"jsonl": `{"a":` + array + "}\n",
 	} {
-		file, err := directory.Create("tenant", format)
+		file, err := directory.Start(Request{Owner: Owner{TenantID: "tenant"}, Format: format})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -33,7 +33,7 @@ func TestAnotherReaderFindsEveryCellOfAWorkbook(t *testing.T) {
 
 	directory, err := Open(t.TempDir())
 	must(t, err)
-	file, err := directory.Create("tenant", XLSX)
+	file, err := directory.Start(Request{Owner: Owner{TenantID: "tenant"}, Format: XLSX})
 	must(t, err)
 	defer file.Close()
 	file.Begin(oneColumn) // a read that is tried again
