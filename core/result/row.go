@@ -46,13 +46,6 @@ func UniqueNames(cols []Column) []string {
 	return names
 }
 
-// AppendObject appends a row as a JSON object whose keys are names, from UniqueNames.
-func AppendObject(dst []byte, names []string, cols []Column, row [][]byte) []byte {
-	s := Stream{Buffer: dst}
-	s.Object(names, cols, row)
-	return s.Buffer
-}
-
 // FormulaNotice goes with CSV in which a cell was guarded.
 const FormulaNotice = "A leading ' was added to cells that a spreadsheet would run as formulas; it is not in the data."
 

@@ -37,7 +37,7 @@ func (s *Stream) flushIfFull() bool { return !s.stopped && len(s.Buffer) < piece
 // Text writes what AppendText appends.
 func (s *Stream) Text(c Column, wire []byte) { s.text(c.codec(), wire) }
 
-// Object writes what AppendObject appends.
+// Object writes a row as a JSON object whose keys are names, from UniqueNames.
 func (s *Stream) Object(names []string, cols []Column, row [][]byte) {
 	s.Buffer = append(s.Buffer, '{')
 	for i, c := range cols {

@@ -123,8 +123,9 @@ func TestRowEncoders(t *testing.T) {
 	if got, guarded := AppendCSVHeader(nil, []string{"@a", "b"}); string(got) != "'@a,b\n" || !guarded {
 		t.Errorf("header: got %q, %t", got, guarded)
 	}
-	if got := AppendObject(nil, UniqueNames(cols), cols, wireRow("=1", "2")); string(got) != `{"s":"=1","n":"2","i":null}` {
-		t.Errorf("object: got %s", got)
+	var object Stream
+	if object.Object(UniqueNames(cols), cols, wireRow("=1", "2")); string(object.Buffer) != `{"s":"=1","n":"2","i":null}` {
+		t.Errorf("object: got %s", object.Buffer)
 	}
 }
 

@@ -27,8 +27,8 @@ const (
 	stopTimeout  = 30 * time.Second
 	portAttempts = 3
 
-	// Of PostgreSQL's signals, the first writes out what was committed, and the second does not.
-	fastShutdown, immediateShutdown = "INT", "QUIT"
+	// The data is thrown away, so PostgreSQL need not write it out.
+	immediateShutdown = "QUIT"
 )
 
 // MetersSQL creates and fills the tables customers, meters and readings.
@@ -51,7 +51,6 @@ type Postgres struct {
 	mu      sync.Mutex
 	process *os.Process   // nil until the first launch
 	exited  chan struct{} // closed when process has ended
-	removed bool
 }
 
 // Start creates a server with an empty database "demo". ctx bounds the start only; Stop ends the server.
@@ -96,23 +95,11 @@ func (p *Postgres) LoadMeters(ctx context.Context) error {
 	return nil
 }
 
-// Restart drops every connection and serves the same data on the same port again.
-func (p *Postgres) Restart(ctx context.Context) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.removed {
-		return errors.New("restart PostgreSQL: it has been stopped")
-	}
-	p.halt(fastShutdown)
-	return p.launch(ctx)
-}
-
 // Stop ends the server and removes its data. It may be called more than once.
 func (p *Postgres) Stop() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.halt(immediateShutdown)
-	p.removed = true
+	p.halt()
 	return os.RemoveAll(p.dir)
 }
 
@@ -196,7 +183,7 @@ func (p *Postgres) ready() bool {
 }
 
 // halt signals the server through pg_ctl, which can do so on Windows too, and waits for it to end.
-func (p *Postgres) halt(signal string) {
+func (p *Postgres) halt() {
 	if p.process == nil {
 		return
 	}
@@ -207,7 +194,7 @@ func (p *Postgres) halt(signal string) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
-	if run(ctx, p.command(ctx, "pg_ctl", "kill", signal, strconv.Itoa(p.process.Pid))) != nil {
+	if run(ctx, p.command(ctx, "pg_ctl", "kill", immediateShutdown, strconv.Itoa(p.process.Pid))) != nil {
 		cancel()
 	}
 	select {

@@ -45,9 +45,6 @@ func TestLifeCycle(t *testing.T) {
 		return
 	}
 	t.Cleanup(func() { _ = p.Stop() })
-	if err := p.Restart(t.Context()); err != nil {
-		t.Fatal(err)
-	}
 
 	const steps = `(SELECT meter_id, ts - lag(ts) OVER w AS wait, energy_kwh - lag(energy_kwh) OVER w AS used, power_kw
 		FROM readings WINDOW w AS (PARTITION BY meter_id ORDER BY ts)) steps`
@@ -83,9 +80,6 @@ func TestLifeCycle(t *testing.T) {
 	}
 	if _, err := os.Stat(p.dir); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the directory after Stop: %v", err)
-	}
-	if p.Restart(t.Context()) == nil {
-		t.Error("Restart succeeded after Stop")
 	}
 }
 

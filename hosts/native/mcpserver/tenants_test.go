@@ -91,10 +91,13 @@ func TestDatabaseDownThenUp(t *testing.T) {
 	proxy.Up()
 	c.Write("CREATE TABLE t (n int)").OK()
 
+	endSessions := func() { // as a restart does
+		mcptest.Exec(t, postgres.URL(), "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()")
+	}
 	equal(t, c.Rows("SELECT 1"), "[[1]]")
-	must(t, postgres.Restart(t.Context()))
+	endSessions()
 	equal(t, c.Rows("SELECT 2"), "[[2]]")
-	must(t, postgres.Restart(t.Context()))
+	endSessions()
 	c.Write("INSERT INTO t VALUES (1)").OK()
 	equal(t, c.Rows("SELECT count(*) FROM t"), "[[1]]")
 }
