@@ -10,6 +10,7 @@ import (
 // starred is a column that a star stands for.
 type starred struct {
 	output
+	// source is nil for a column that USING has merged from both sides of a RIGHT or FULL JOIN.
 	source *sqltext.Source
 }
 
@@ -33,13 +34,17 @@ func (r *rewriter) columnsOfStar(block *sqltext.Select, star sqltext.Item) (colu
 const maxOutputs = 50_000
 
 func mergeJoined(columns []starred, block *sqltext.Select, joined *sqltext.Source) (merged []starred) {
-	if joined.Using.Empty() || block.Tangled || len(block.From.List()) > 1 {
-		return append(columns, starred{source: joined}) // which are merged, or from which side, is not known
+	if joined.Using.Empty() || len(block.From.List()) > 1 {
+		return append(columns, starred{source: joined}) // which are merged is not known
 	}
 	for _, name := range joined.Using.Unbracketed().List() {
 		isNamed := func(c starred) bool { return c.name == name.LastName() }
 		if i := slices.IndexFunc(columns, isNamed); i >= 0 {
-			merged, columns = append(merged, columns[i]), slices.DeleteFunc(columns, isNamed)
+			column := columns[i]
+			if block.Tangled {
+				column.source = nil
+			}
+			merged, columns = append(merged, column), slices.DeleteFunc(columns, isNamed)
 		}
 	}
 	return append(merged, columns...)
@@ -72,10 +77,14 @@ func (r *rewriter) keepColumnOrder(block *sqltext.Select) error {
 // namesOf reports false if one of the columns cannot be named.
 func namesOf(block *sqltext.Select, columns []starred) (names []string, ok bool) {
 	for _, c := range columns {
-		if c.name == "" || c.source.Alias == "" && len(block.Sources) > 1 {
+		switch {
+		case c.name == "", c.source != nil && c.source.Alias == "" && len(block.Sources) > 1:
 			return nil, false
+		case c.source == nil:
+			names = append(names, sqltext.QuoteName(c.name))
+		default:
+			names = append(names, nameIn(block, c.source, c.name))
 		}
-		names = append(names, nameIn(block, c.source, c.name))
 	}
 	return names, len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
 }
