@@ -81,7 +81,7 @@ func TestKWDBAReadTakesOneTripUntilItMeetsAFloat4(t *testing.T) {
 	c.Read("SELECT 1 / 0").Fails("22012")
 	equal(t, c.Rows("SELECT current_setting('transaction_read_only')"), `[["on"]]`)
 	equal(t, network.Count(describeStatement), 0)
-	equal(t, network.Connections(), 1)
+	mcptest.Eventually(t, "the login that told the engine has closed", func() bool { return network.Connections() == 1 })
 
 	equal(t, c.Rows("SELECT 'first', ARRAY[1.1e-7::FLOAT4]"), `[["first",[1.1e-7]]]`)
 	equal(t, c.Rows("SELECT 'second', 1.1e-7::FLOAT4"), `[["second",1.1e-7]]`)
