@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
-	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // ResultType is the type of a report's envelope.
@@ -150,9 +150,9 @@ func (s *search) sentence(f finding) string {
 		return fmt.Sprintf("%s fell from %s to %s and counts on from there, so a total across that moment is too low.", subject, shortNumber(f.expected), shortNumber(f.value))
 	}
 	if f.isCounter {
-		subject = "the increase of " + subject + " in " + metrics.FormatSpan(f.step)
+		subject = "the increase of " + subject + " in " + timetext.FormatSpan(f.step)
 	}
-	length := " for " + metrics.FormatSpan(f.end.Sub(f.start)+f.step)
+	length := " for " + timetext.FormatSpan(f.end.Sub(f.start)+f.step)
 	if f.isOngoing && !f.isBrief() {
 		length += ", up to its last reading"
 	}

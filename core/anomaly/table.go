@@ -11,10 +11,10 @@ import (
 
 	"kwdb-mcp-server/core/internal/detect"
 	"kwdb-mcp-server/core/internal/scope"
-	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/timetext"
 )
 
 const (
@@ -130,13 +130,13 @@ func (t *tableScan) report(s *search) (*Report, error) {
 		r.Note(scope.FutureNotice)
 	}
 	if t.IsDefault {
-		r.Note("The window is the default, " + metrics.FormatSpan(defaultSpan) + "; give since to change it.")
+		r.Note("The window is the default, " + timetext.FormatSpan(defaultSpan) + "; give since to change it.")
 	}
 	if r.DeviceCount == 0 {
 		r.Note("Nothing was judged: no reading matches in the window. If the data is historical, set since and until to its time.")
 	}
 	if t.bucket > 0 {
-		r.Note("The readings are dense, so they were judged by the mean, least and greatest of each " + metrics.FormatSpan(t.bucket) + ".")
+		r.Note("The readings are dense, so they were judged by the mean, least and greatest of each " + timetext.FormatSpan(t.bucket) + ".")
 	}
 	listed := s.worst()
 	for i := range listed {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/internal/scope"
-	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // maxListed is the length of each list in a report, where the budget allows it.
@@ -110,7 +110,7 @@ func (s *scan) openWindow(read Reader) (*Report, error) {
 	}
 	report := &Report{
 		Table: s.Table.SQLName(), TimeColumn: s.Time.Name, DeviceColumns: s.Devices,
-		Interval: metrics.FormatSpan(s.plan.interval), Tolerance: metrics.FormatSpan(s.plan.tolerance()),
+		Interval: timetext.FormatSpan(s.plan.interval), Tolerance: timetext.FormatSpan(s.plan.tolerance()),
 		Since: s.From.Text, Until: s.To.Text, Zone: s.Zone, Stopped: []Stopped{}, Gaps: []Gap{},
 	}
 	if s.WasFuture {
@@ -135,7 +135,7 @@ func (s scan) addStopped(report *Report, rows []row) (err error) {
 			return err
 		}
 		silence := s.To.Sub(last.Time)
-		report.Stopped = append(report.Stopped, Stopped{r.device, last.Text, metrics.FormatSpan(silence), silence.Seconds(), int64(silence / s.plan.interval)})
+		report.Stopped = append(report.Stopped, Stopped{r.device, last.Text, timetext.FormatSpan(silence), silence.Seconds(), int64(silence / s.plan.interval)})
 	}
 	return nil
 }
@@ -162,5 +162,5 @@ func (s scan) addGaps(report *Report, rows []row) error {
 func (s scan) gap(device json.RawMessage, start, end scope.Instant) Gap {
 	length := end.Sub(start.Time)
 	missed := int64(length.Round(s.plan.interval)/s.plan.interval) - 1
-	return Gap{device, start.Text, end.Text, metrics.FormatSpan(length), length.Seconds(), missed}
+	return Gap{device, start.Text, end.Text, timetext.FormatSpan(length), length.Seconds(), missed}
 }

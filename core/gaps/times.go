@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/timetext"
 )
 
 const (
@@ -14,7 +14,7 @@ const (
 )
 
 func parseInterval(text string) (time.Duration, error) {
-	interval, err := metrics.ParseSpan(text)
+	interval, err := timetext.ParseSpan(text)
 	if err == nil && (interval < shortestInterval || interval > 366*day) {
 		err = errors.New("it must be from 2ms to 366d")
 	}

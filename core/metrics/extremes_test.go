@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/timetext"
 )
 
 const readingMS, keptMS = 10_000, 10 * 24 * 3600_000
@@ -71,7 +72,7 @@ func (s store) read(w metrics.Window, queries []metrics.Query) (reply []metrics.
 }
 
 func (s store) report(t *testing.T, name string, span time.Duration) (metrics.Plan, metrics.Report) {
-	plan, err := metrics.NewPlan(metrics.Ask{Names: []string{name}, Last: metrics.FormatSpan(span), Rate: true, NowMS: s.nowMS, MaxBytes: 1 << 18, MaxPoints: 1000})
+	plan, err := metrics.NewPlan(metrics.Ask{Names: []string{name}, Last: timetext.FormatSpan(span), Rate: true, NowMS: s.nowMS, MaxBytes: 1 << 18, MaxPoints: 1000})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // Status is a verdict. A greater one is worse.
@@ -158,7 +159,7 @@ func (r rule) thresholdText() string {
 	}
 	text := strings.Join(limits, ", ")
 	if r.hold > 0 {
-		text += " for " + FormatSpan(r.hold)
+		text += " for " + timetext.FormatSpan(r.hold)
 	}
 	return cmp.Or(r.threshold, text, "none: only reported")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 )
 
 func rounded(value float64) string {
@@ -18,7 +19,7 @@ func mebibytes(value float64) string { return fmt.Sprintf("%.0f MiB", value/(1<<
 
 // seconds keeps tenths.
 func seconds(value float64) string {
-	return FormatSpan(time.Duration(max(value, 0)*10) * time.Second / 10)
+	return timetext.FormatSpan(time.Duration(max(value, 0)*10) * time.Second / 10)
 }
 
 func nanoseconds(value float64) string {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/timetext"
 )
 
 const (
@@ -33,7 +34,7 @@ func NewHealthPlan(last string, nowMS int64) (HealthPlan, error) {
 	span := healthSpan
 	if strings.TrimSpace(last) != "" {
 		var err error
-		if span, err = ParseSpan(last); err != nil {
+		if span, err = timetext.ParseSpan(last); err != nil {
 			return HealthPlan{}, fmt.Errorf("last: %w", err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/timetext"
 )
 
 const (
@@ -136,7 +137,7 @@ func (r rule) seriesReading(id string, points []Point, p HealthPlan) Reading {
 		reading.Detail = "mean; the peak was " + r.format(float64(Summarize(slices.Concat(earlier, points)).Max))
 	case restartCount:
 		reading = r.reading(id, restarts(points, sample))
-		reading.Detail = "up " + FormatSpan((time.Duration(latest.Value) * time.Second).Truncate(time.Minute))
+		reading.Detail = "up " + timetext.FormatSpan((time.Duration(latest.Value) * time.Second).Truncate(time.Minute))
 	case worstSample:
 		reading = r.worstReading(id, latest.Value, r.highestHeld(earlier, p.Window.sample()), r.highestHeld(points, sample))
 	}

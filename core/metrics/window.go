@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/timetext"
 )
 
 const (
@@ -63,7 +65,7 @@ func (w Window) withDefaults(last string, nowMS int64) (Window, error) {
 			return w, errors.New("give either last or start_ms, not both")
 		}
 		var err error
-		if span, err = ParseSpan(last); err != nil {
+		if span, err = timetext.ParseSpan(last); err != nil {
 			return w, fmt.Errorf("last: %w", err)
 		}
 	}
@@ -97,9 +99,9 @@ func (w Window) withSample(nowMS int64, maxPoints int) (Window, []string, error)
 	case sample < finest:
 		sample = roundSample(finest, old)
 		notices = append(notices, fmt.Sprintf("The sample was raised from %s to %s so that the result fits; "+
-			"ask for a shorter window or fewer metrics to see finer detail.", FormatSpan(asked), FormatSpan(sample)))
+			"ask for a shorter window or fewer metrics to see finer detail.", timetext.FormatSpan(asked), timetext.FormatSpan(sample)))
 	case sample != asked:
-		notices = append(notices, fmt.Sprintf("The sample was rounded from %s to %s: KWDB takes multiples of 10s.", FormatSpan(asked), FormatSpan(sample)))
+		notices = append(notices, fmt.Sprintf("The sample was rounded from %s to %s: KWDB takes multiples of 10s.", timetext.FormatSpan(asked), timetext.FormatSpan(sample)))
 	}
 	if old && sample%coarseSample != 0 {
 		notices = append(notices, "Data over 10 days old shows only at a sample that is a multiple of 30m.")

@@ -1,14 +1,12 @@
 package preview
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/timetext"
 )
@@ -27,7 +25,7 @@ func (f *filter) readTimes(operator string, values [][]byte) ([]selection, error
 		if value == nil {
 			continue
 		}
-		at, ok := parseTime(string(value), f.zone)
+		at, ok := timetext.ParseLiteral(string(value), f.zone)
 		if !ok {
 			return nil, fmt.Errorf("%.40q is not a time in the form 2026-01-15 08:00:00, with or without an offset", value)
 		}
@@ -112,25 +110,4 @@ func (f *filter) allBut(moments []*moment) (all []selection) {
 		all, rest = append(all, intersect(rest, f.upTo(m, "<"))...), f.from(m, ">")
 	}
 	return append(all, rest...)
-}
-
-var isoTime = lazy.Regexp(`^\s*(\d{4})[-/](\d\d?)[-/](\d\d?)(?:(?:T| +)(\d\d?):(\d\d)(:\d\d(?:\.\d{1,9})?)?)?` +
-	` *(?:(Z|UTC)|([+-]\d\d)(?::?(\d\d)(:\d\d)?)?)?\s*$`)
-
-// parseTime takes only the forms that KWDB reads in the same way. It is wider than timetext.ParseISO,
-// since a time that it does not know is refused.
-func parseTime(text string, zone *time.Location) (time.Time, bool) {
-	p := isoTime().FindStringSubmatch(text)
-	if p == nil {
-		return time.Time{}, false
-	}
-	layout := time.DateTime
-	tidy := fmt.Sprintf("%s-%02s-%02s %02s:%02s%s", p[1], p[2], p[3], p[4], p[5], cmp.Or(p[6], ":00"))
-	if utc, hours, minutes, seconds := p[7], p[8], p[9], p[10]; utc != "" {
-		zone = time.UTC
-	} else if hours != "" {
-		layout, tidy = layout+"-07:00:00", tidy+hours+":"+cmp.Or(minutes, "00")+cmp.Or(seconds, ":00")
-	}
-	at, err := time.ParseInLocation(layout, tidy, zone)
-	return at, err == nil
 }

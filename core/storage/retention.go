@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/timetext"
 )
 
 const (
@@ -52,9 +53,5 @@ func (e Evidence) retentionEffect() retentionEffect {
 }
 
 func (t *Table) oldestTime() (time.Time, bool) {
-	oldest, err := time.Parse(time.RFC3339Nano, t.Oldest)
-	if err != nil {
-		oldest, err = time.Parse(time.RFC3339Nano, t.Oldest+"Z") // a column with no zone
-	}
-	return oldest, err == nil
+	return timetext.ParseISO(t.Oldest, time.UTC)
 }

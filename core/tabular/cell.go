@@ -73,20 +73,3 @@ func leadingDigits(text []byte) (n int) {
 	}
 	return n
 }
-
-// withASCIIForms replaces the full-width forms of an East Asian keyboard, and typographic signs and spaces.
-func withASCIIForms(text []byte) []byte {
-	return bytes.Map(func(r rune) rune {
-		switch {
-		case r >= '！' && r <= '～':
-			return r - '！' + '!'
-		case r == '−':
-			return '-'
-		case r == '’':
-			return '\''
-		case r == '\u00a0', r == '\u202f', r == '\u2009', r == '\u3000':
-			return ' '
-		}
-		return r
-	}, text)
-}

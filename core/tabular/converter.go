@@ -59,6 +59,7 @@ type field struct {
 	out []byte
 	// mark and order are how its ambiguous numbers and dates are read.
 	mark, order choice
+	givenOrder  byte
 	// presumedMark is the mark that was assumed for an ambiguous number.
 	presumedMark byte
 	// markIsContested says that the unambiguous numbers disagree with that, or with each other.
@@ -94,7 +95,7 @@ func NewConverter(table *schema.Table, mapping []Mapped, conventions Conventions
 			f := &field{columnType: typeOf(table, column), heading: m.Heading, position: position, clock: zone}
 			f.convert, f.mark.taken, f.conventions = f.converter(), conventions.DecimalMark, &c.conventions
 			if conventions.DateOrder != "" {
-				f.order.taken = conventions.DateOrder[0]
+				f.givenOrder = conventions.DateOrder[0]
 			}
 			c.fields = append(c.fields, f)
 		}

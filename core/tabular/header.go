@@ -58,7 +58,7 @@ func fold(name string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, string(withASCIIForms([]byte(name))))
+	}, spelling.ASCIIForms(name))
 }
 
 func (m *Matcher) column(name string) string {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/core/sqltype"
 )
 
@@ -133,7 +134,7 @@ func otherMark(mark byte) byte {
 
 // localNumber reads a number that may have a decimal comma, or marks between thousands.
 func (f *field) localNumber(typed []byte) (number, error) {
-	text := withASCIIForms(typed)
+	text := []byte(spelling.ASCIIForms(string(typed)))
 	withPoint, pointFits := readWith('.', text)
 	withComma, commaFits := readWith(',', text)
 	mark, last := f.conventions.DecimalMark, bytes.LastIndexAny(text, ".,")

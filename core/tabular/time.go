@@ -5,21 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
+	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/sqltype"
+	"kwdb-mcp-server/core/timetext"
 )
 
 const secondsPerDay, nanosecondDigits = 86400, 9
-
-// moment is a time as a file gives it.
-type moment struct {
-	// wall is the clock's reading, held as if in UTC.
-	wall      time.Time
-	offset    int
-	hasOffset bool
-}
 
 // clock places local times in a zone.
 type clock struct {
@@ -67,11 +60,14 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 		return bytes.ToLower(word), nil
 	}
 	f.latestTime = f.latestTime[:0]
-	m, ok := parseISO(cell.Text)
+	m, ok := timetext.ParseCommon(cell.Text)
 	if !ok {
-		if m, err = f.typedMoment(cell); err != nil {
+		if m, err = f.typedTime(cell); err != nil {
 			return nil, err
 		}
+	}
+	if m.TooFine {
+		return nil, f.tooFine()
 	}
 	at, err := f.storedTime(m, cell.Text)
 	if err == nil {
@@ -90,19 +86,53 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 	return f.out, nil
 }
 
-// storedTime is the instant in UTC or, for a column that keeps no zone, the clock's reading.
-func (f *field) storedTime(m moment, text []byte) (_ time.Time, err error) {
+// typedTime reads a time in any spelling, and notes what that shows of the column.
+func (f *field) typedTime(cell Cell) (m timetext.Time, err error) {
+	if n, ok := parsePlain(bytes.Replace(cell.Text, []byte(","), []byte("."), 1)); ok {
+		if cell.Kind == SheetNumber {
+			n, err = asShown(cell.Text, n)
+		}
+		if err != nil || n.isCutBySpreadsheet(cell.Kind) {
+			return m, errCutBySpreadsheet
+		}
+		whole, fraction, _ := strings.Cut(string(n.appendPlain(nil)), ".")
+		m, err = timetext.ParseNumber(whole, fraction)
+	} else {
+		m, err = timetext.Parse(string(cell.Text), timetext.DateOrder{Given: f.givenOrder, Usual: f.order.taken})
+	}
+	if r, ok := readingRemarks[m.Reading]; ok {
+		f.remark(r, cell.Text)
+	}
 	switch {
-	case f.Zoned && !m.hasOffset:
-		m.offset, err = f.clock.offsetOf(m.wall)
-	case !f.Zoned && m.hasOffset && f.Family != sqltype.Date:
+	case m.Reading == timetext.ShowsDayFirst:
+		f.order.show('d')
+	case m.Reading == timetext.ShowsMonthFirst:
+		f.order.show('m')
+	case errors.Is(err, timetext.ErrDateOrder):
+		f.neededOrder = true
+		return m, fmt.Errorf(`%w; set date_order to "dmy" or "mdy"`, err)
+	case errors.Is(err, timetext.ErrShortYear):
+		return m, fmt.Errorf(`%w; set date_order to "dmy", "mdy" or "ymd"`, err)
+	}
+	return m, err
+}
+
+var readingRemarks = map[timetext.Reading]remark{timetext.PresumedDayFirst: dayFirst, timetext.PresumedMonthFirst: monthFirst,
+	timetext.UnixTime: unixTime, timetext.SheetSerial: serialTime}
+
+// storedTime is the instant in UTC or, for a column that keeps no zone, the clock's reading.
+func (f *field) storedTime(m timetext.Time, text []byte) (_ time.Time, err error) {
+	switch {
+	case f.Zoned && !m.HasOffset:
+		m.Offset, err = f.clock.offsetOf(m.Wall)
+	case !f.Zoned && m.HasOffset && f.Family != sqltype.Date:
 		f.remark(offsetDropped, text)
 		f.clock.used = true
-		m.offset -= f.clock.offsetAt(m.wall.Unix() - int64(m.offset))
+		m.Offset -= f.clock.offsetAt(m.Wall.Unix() - int64(m.Offset))
 	case !f.Zoned:
-		m.offset = 0
+		m.Offset = 0
 	}
-	return m.wall.Add(-time.Duration(m.offset) * time.Second), err
+	return m.Wall.Add(-time.Duration(m.Offset) * time.Second), err
 }
 
 // The Unix times that a column holds: years 1 to 9999, and less in a time-series table.
@@ -128,57 +158,4 @@ func (f *field) checkFits(at time.Time) error {
 		return f.tooFine()
 	}
 	return nil
-}
-
-// momentOfNumber reads a time that is one number, by its length.
-func (f *field) momentOfNumber(n number, text []byte) (moment, error) {
-	const firstSerial, lastSerial = 20000, 80000 // 1954 to 2119
-	whole, fraction, _ := bytes.Cut(n.appendPlain(nil), []byte("."))
-	if wall, ok := compactDate(whole); ok && len(fraction) == 0 {
-		return moment{wall: wall}, nil
-	}
-	if days, _ := strconv.ParseFloat(string(n.appendPlain(nil)), 64); days >= firstSerial && days < lastSerial {
-		f.remark(serialTime, text)
-		return moment{wall: SheetDate(days)}, nil
-	}
-	// Seconds have 9 or 10 digits from 1973 to 2286, and each finer unit three more.
-	const fewestOfSeconds, mostOfSeconds, digitsPerUnit = 9, 10, 3
-	finer := (len(whole) - fewestOfSeconds) / digitsPerUnit * digitsPerUnit
-	if n.negative || len(whole) < fewestOfSeconds || finer > nanosecondDigits || len(whole)-finer > mostOfSeconds {
-		return moment{}, errors.New("is not a time: as a number, it is neither a Unix time nor a date of Excel's")
-	}
-	seconds, _ := strconv.ParseInt(string(whole[:len(whole)-finer]), 10, 64) // ten digits at most
-	nanoseconds, ok := nanosecondsOf(append(bytes.Clone(whole[len(whole)-finer:]), fraction...))
-	if !ok {
-		return moment{}, f.tooFine()
-	}
-	f.remark(unixTime, text)
-	return moment{wall: time.Unix(seconds, int64(nanoseconds)).UTC(), hasOffset: true}, nil
-}
-
-// compactDate reads digits such as 20260313, perhaps with a time of day.
-func compactDate(digits []byte) (wall time.Time, ok bool) {
-	const firstYear, lastYear = 1900, 2199
-	for _, layout := range []string{"20060102", "200601021504", "20060102150405"} {
-		if len(digits) == len(layout) {
-			wall, err := time.Parse(layout, string(digits))
-			return wall, err == nil && wall.Year() >= firstYear && wall.Year() <= lastYear
-		}
-	}
-	return wall, false
-}
-
-// SheetDate is the clock's reading, to the millisecond, for a spreadsheet's count of days since 1899-12-30.
-func SheetDate(days float64) time.Time {
-	const daysTo1970 = 25569
-	return time.UnixMilli(int64(math.Round(days*secondsPerDay*1000)) - daysTo1970*secondsPerDay*1000).UTC()
-}
-
-func nanosecondsOf(fraction []byte) (nanoseconds int, ok bool) {
-	for i := range nanosecondDigits {
-		if nanoseconds *= 10; i < len(fraction) {
-			nanoseconds += int(fraction[i] - '0')
-		}
-	}
-	return nanoseconds, len(fraction) <= nanosecondDigits || len(bytes.TrimRight(fraction, "0")) <= nanosecondDigits
 }

@@ -1,9 +1,12 @@
-// Package timetext reads and writes times as text.
+// Package timetext is the one reader of times, spans and zones as people type them, and of times from the database.
+// ParseISO and ParseLiteral decide what is proved about SQL, so they take only what the engines read in the same way.
 package timetext
 
 import (
 	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/internal/lazy"
 )
 
 // ParseISO reads a date, or a time in ISO 8601, as both engines do. One with no offset is in zone.
@@ -40,6 +43,16 @@ func clockLayout(text string) string {
 		return layout + "Z07:00:00"
 	}
 	return layout + "Z07:00"
+}
+
+var kwdbLiteral = lazy.Regexp(`^\d{4}[-/]\d\d?[-/]\d\d?(?:(?:T| +)\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?)? *(?:Z|UTC|[+-]\d\d(?::?\d\d(?::\d\d)?)?)?$`)
+
+// ParseLiteral takes the forms that KWDB reads in the same way. It is wider than ParseISO, for a
+// caller that must refuse a time which it does not know.
+func ParseLiteral(text string, zone *time.Location) (time.Time, bool) {
+	text = strings.Trim(text, " \t\n\f\r")
+	t, err := Parse(withPlainClock(strings.ToLower(text)), DateOrder{})
+	return t.In(zone), err == nil && kwdbLiteral().MatchString(text)
 }
 
 // Literal is an instant as a SQL string, which means the same in every zone.

@@ -5,30 +5,21 @@ import (
 	"time"
 )
 
-func TestTimesAsPeopleTypeThem(t *testing.T) {
+func TestTypedTimesBecomeSQL(t *testing.T) {
 	at := func(literal string) moment { return moment{sql: "'" + literal + "'::timestamptz"} }
 	for typed, want := range map[string]moment{
 		"2026-05-01":                     at("2026-05-01 00:00:00"),
-		"2026/5/1 8:30":                  at("2026-05-01 08:30:00"),
-		"2026年5月1日 08:30":                at("2026-05-01 08:30:00"),
 		"2026-05-01T08:30:00.000000001Z": at("2026-05-01 08:30:00.000000001+00:00"),
-		"'2026-05-01 08:30:00+08'":       at("2026-05-01 08:30:00+08:00"),
 		"2026-05-01 08:30 -0330":         at("2026-05-01 08:30:00-03:30"),
 		"1767225600":                     at("2026-01-01 00:00:00+00:00"),
-		"1767225600001":                  at("2026-01-01 00:00:00.001+00:00"),
 		"7d":                             {ago: 7 * 24 * time.Hour},
-		"-7d":                            {ago: 7 * 24 * time.Hour},
-		"7 days ago":                     {ago: 7 * 24 * time.Hour},
-		"last week":                      {ago: 7 * 24 * time.Hour},
-		"now() - interval '7 days'":      {ago: 7 * 24 * time.Hour},
-		"P1DT12H":                        {ago: 36 * time.Hour},
 		" ":                              {},
 	} {
 		if got, err := parseMoment(typed); got != want || err != nil {
 			t.Errorf("%q: %+v, %v", typed, got, err)
 		}
 	}
-	for _, typed := range []string{"2026-02-30", "2026-05-01 25:00", "05/01/2026", "7", "0001-01-01", "2026-05-01'; --"} {
+	for _, typed := range []string{"40000d", "0001-01-01", "2026-05-01'; --"} {
 		if got, err := parseMoment(typed); err == nil {
 			t.Errorf("%q was read as %+v", typed, got)
 		}

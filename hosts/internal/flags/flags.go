@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/transport"
 )
@@ -85,14 +86,14 @@ func (c *Config) Definitions() []Definition {
 		numberFlag("max-rows", &s.MaxRows, 1, "most rows in a result"),
 		numberFlag("max-result-bytes", &s.MaxResultBytes, 1, fmt.Sprintf("most bytes in a result; a value under %d is raised to that", result.MinBytes)),
 		textFlag("row-format", &c.rowFormat, "objects, arrays or csv"),
-		durationFlag("query-timeout", &s.QueryTimeout, "time allowed for a read"),
-		durationFlag("write-timeout", &s.WriteTimeout, "time allowed for a write"),
+		spanFlag("query-timeout", &s.QueryTimeout, "time allowed for a read"),
+		spanFlag("write-timeout", &s.WriteTimeout, "time allowed for a write"),
 		numberFlag("max-connections", &s.Database.MaxConnections, 1, "database connections for all tenants together"),
 		textFlag("history-file", &s.HistoryFile, "append every call to this file, as JSON lines"),
 		textFlag("export-dir", &s.ExportDir, "offer export-query, which writes its files here"),
 		textFlag("import-dir", &s.ImportDir, "offer import-file, which reads files from here"),
 		textFlag("undo-dir", &s.UndoDir, "save here the rows that a write removes or replaces, and offer undo-write"),
-		daysFlag("undo-keep", &s.UndoKeep, "how long saved rows stay, such as 7d or 12h"),
+		spanFlag("undo-keep", &s.UndoKeep, "how long saved rows stay, such as 7d or 12h"),
 		textFlag("chart-font", &s.ChartFont, "font for chart labels, in place of the machine's font for Chinese"),
 		textFlag("remote", &c.Remote, "bridge stdio to the server at this URL"),
 		listFlag("header", &c.Headers, "'Name: value' to send to --remote; may be repeated"),
@@ -122,7 +123,7 @@ func (c *Config) Finish(cmd *cli.Command) error {
 		return fmt.Errorf("--row-format: %w", err)
 	}
 	if text := strings.TrimSpace(os.Getenv(heartbeatVariable)); text != "" {
-		if c.HTTP.Heartbeat, err = time.ParseDuration(text); err != nil || c.HTTP.Heartbeat < 0 {
+		if c.HTTP.Heartbeat, err = timetext.ParseSpan(text); err != nil && !errors.Is(err, timetext.ErrZeroSpan) {
 			return fmt.Errorf("%s must be a duration such as 25s, or 0", heartbeatVariable)
 		}
 	}

@@ -3,11 +3,12 @@ package flags
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
+
+	"kwdb-mcp-server/core/timetext"
 )
 
 // Definition is a flag that is bound to its field, before a command has chosen its Look.
@@ -74,50 +75,22 @@ func numberFlag(names string, target *int, least int, usage string) Definition {
 	}}, names, target, usage)
 }
 
-func durationFlag(names string, target *time.Duration, usage string) Definition {
-	return newFlag(&cli.DurationFlag{Validator: func(d time.Duration) error {
-		if d <= 0 {
-			return errors.New("it must be above zero, such as 30s")
-		}
-		return nil
-	}}, names, target, usage)
+func spanFlag(names string, target *time.Duration, usage string) Definition {
+	return newFlag(&cli.FlagBase[time.Duration, cli.NoConfig, spanValue]{}, names, target, usage)
 }
 
-const day = 24 * time.Hour
+type spanValue struct{ target *time.Duration }
 
-// daysFlag is a durationFlag that also takes days: 7d, or 1d12h.
-func daysFlag(names string, target *time.Duration, usage string) Definition {
-	return newFlag(&cli.FlagBase[time.Duration, cli.NoConfig, daysValue]{}, names, target, usage)
-}
-
-type daysValue struct{ target *time.Duration }
-
-func (daysValue) Create(value time.Duration, target *time.Duration, _ cli.NoConfig) cli.Value {
+func (spanValue) Create(value time.Duration, target *time.Duration, _ cli.NoConfig) cli.Value {
 	*target = value
-	return daysValue{target}
+	return spanValue{target}
 }
 
-func (daysValue) ToString(d time.Duration) string {
-	if d%day == 0 {
-		return fmt.Sprintf("%dd", d/day)
-	}
-	return d.String()
-}
+func (spanValue) ToString(d time.Duration) string { return timetext.FormatSpan(d) }
+func (v spanValue) String() string                { return v.ToString(*v.target) }
+func (v spanValue) Get() any                      { return *v.target }
 
-func (v daysValue) String() string { return v.ToString(*v.target) }
-func (v daysValue) Get() any       { return *v.target }
-
-func (v daysValue) Set(text string) error {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if count, rest, hasDays := strings.Cut(text, "d"); hasDays {
-		if days, err := strconv.ParseFloat(count, 64); err == nil {
-			text = strconv.FormatFloat(days*day.Hours(), 'f', -1, 64) + "h" + rest
-		}
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 {
-		return errors.New("it must be a time above zero, such as 7d or 12h")
-	}
-	*v.target = d
-	return nil
+func (v spanValue) Set(text string) (err error) {
+	*v.target, err = timetext.ParseSpan(text)
+	return err
 }

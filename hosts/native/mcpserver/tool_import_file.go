@@ -11,6 +11,7 @@ import (
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/tabular"
+	"kwdb-mcp-server/core/timetext"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -150,15 +151,9 @@ func (p *pendingImport) zone(ctx context.Context) (*time.Location, error) {
 	if name == "" {
 		return p.tenant.Zone(ctx)
 	}
-	if zone, ok := tabular.FixedZone(name); ok {
-		return zone, nil
-	}
-	if strings.EqualFold(name, "utc") {
-		return time.UTC, nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" {
-		return nil, fmt.Errorf("time_zone %.60q is not known; it takes a name such as Asia/Shanghai, or an offset such as +08:00", name)
+	zone, err := timetext.ParseZone(name, time.LoadLocation)
+	if err != nil {
+		return nil, fmt.Errorf("time_zone %w", err)
 	}
 	return zone, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,9 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 	"kwdb-mcp-server/hosts/native/history"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 var queryHistoryTool = tool{
@@ -26,7 +29,7 @@ var queryHistoryTool = tool{
 
 type historyArguments struct {
 	Limit      int    `arg:"limit" help:"Default 20"`
-	After      string `arg:"after" help:"A call's id or an RFC 3339 time"`
+	After      string `arg:"after" help:"A call's id, a time or a span"`
 	Search     string `arg:"search" help:"Text in the statement, tool, caller or error"`
 	FailedOnly bool   `arg:"failed_only" help:"Refused, failed or cancelled"`
 }
@@ -50,11 +53,11 @@ func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArgument
 		return nil, errors.New("limit must be 1 or more")
 	}
 	args.After = strings.TrimSpace(args.After)
-	after, err := parseAfter(args.After)
+	tenant, err := s.tenant(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tenant, err := s.tenant(ctx)
+	after, err := parseAfter(ctx, tenant, args.After)
 	if err != nil {
 		return nil, err
 	}
@@ -92,13 +95,19 @@ func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArgument
 	return dataResult(historyResultType, page)
 }
 
-func parseAfter(text string) (int64, error) {
+func parseAfter(ctx context.Context, tenant *database.Tenant, text string) (int64, error) {
 	if id, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64); err == nil {
 		return id, nil
 	}
-	at, err := time.Parse(time.RFC3339, text)
+	moment, err := timetext.ParseMoment(text)
 	if err != nil {
-		return 0, errors.New("after must be a call's id, or a time such as 2026-05-01T08:00:00Z")
+		return 0, fmt.Errorf("after must be a call's id or a time: %w", err)
 	}
-	return at.UnixMicro(), nil
+	zone := time.UTC
+	if moment.NeedsZone() { // else the history answers while the database is down
+		if zone, err = tenant.Zone(ctx); err != nil {
+			return 0, err
+		}
+	}
+	return moment.At(time.Now(), zone).UnixMicro(), nil
 }

@@ -42,7 +42,7 @@ func TestHistoryTellsWhatHappened(t *testing.T) {
 	equal(t, outcomes(next), "write-query ok 1, read-query refused 0")
 	equal(t, next.Truncated, true)
 	equal(t, len(historyOf(c, `{"after":"2999-01-01T00:00:00Z"}`).Calls), 0)
-	c.Call("query-history", `{"after":"yesterday"}`).Fails("a call's id")
+	c.Call("query-history", `{"after":"lunch"}`).Fails("a call's id")
 }
 
 func TestHistoryStaysWithItsTenantAndItsBudget(t *testing.T) {

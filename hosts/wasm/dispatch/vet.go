@@ -15,6 +15,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/timetext"
 	"kwdb-mcp-server/core/tsquery"
 )
 
@@ -86,12 +87,9 @@ func (v *Vet) table(path []string) (*schema.Table, error) {
 }
 
 func (v *Vet) zone() (*time.Location, error) {
-	if offset, err := time.Parse("-07:00", v.TimeZone); err == nil {
-		_, seconds := offset.Zone()
-		return time.FixedZone(v.TimeZone, seconds), nil
+	zone, err := timetext.ParseZone(cmp.Or(v.TimeZone, "UTC"), time.LoadLocation)
+	if err != nil {
+		return nil, fmt.Errorf("time_zone %w", err)
 	}
-	if v.TimeZone == "Local" {
-		return nil, errors.New("time_zone must be a region's name, or an offset such as +08:00")
-	}
-	return time.LoadLocation(cmp.Or(v.TimeZone, "UTC"))
+	return zone, nil
 }

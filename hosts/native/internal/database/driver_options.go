@@ -2,9 +2,10 @@ package database
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
+
+	"kwdb-mcp-server/core/timetext"
 )
 
 // synonyms are other drivers' names, in lower case, for what libpq or the database calls otherwise.
@@ -125,31 +126,18 @@ func expandOptions(parameters settings) error {
 	return nil
 }
 
-// offsetZone matches 8, +08:00, +0530 and GMT-5. A space is a + that something decoded.
-var offsetZone = lazyPattern(`(?i)^(?:GMT|UTC)?\s*([+-]?)(\d{1,2})(?::?([0-5]\d))?$`)
-
 // zoneAsMeant rewrites an offset so that + is east of Greenwich. The databases read +08:00 and GMT+8 with
 // POSIX's sign, as eight hours west, and +0800 as 800 hours.
 func zoneAsMeant(zone string) (string, error) {
-	const maxHours = 14
-	if zone == "" { // the usual case, which need not compile the pattern
-		return "", nil
-	}
-	match := offsetZone().FindStringSubmatch(zone)
-	if match == nil {
+	const hour, maxHours = 60 * 60, 14
+	switch east, isOffset := timetext.ParseOffset(zone); {
+	case !isOffset:
 		return zone, nil
-	}
-	hours, _ := strconv.Atoi(match[2])
-	west, minutes := match[1] == "-", match[3]
-	switch wholeHours := minutes == "" || minutes == "00"; {
-	case hours > maxHours:
+	case max(east, -east)/hour > maxHours:
 		return "", errors.New("timezone is more than 14 hours from UTC: name a region, such as Asia/Shanghai")
-	case wholeHours && west:
-		return strconv.Itoa(-hours), nil
-	case wholeHours:
-		return strconv.Itoa(hours), nil
-	case west:
-		return fmt.Sprintf("UTC+%02d:%s", hours, minutes), nil
+	case east%hour == 0:
+		return strconv.Itoa(east / hour), nil
+	default:
+		return "UTC" + timetext.FormatOffset(-east), nil
 	}
-	return fmt.Sprintf("UTC-%02d:%s", hours, minutes), nil
 }

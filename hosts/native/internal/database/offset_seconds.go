@@ -2,10 +2,11 @@ package database
 
 import (
 	"bytes"
-	"fmt"
+	"slices"
 	"time"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // wholeMinutesSince is the year from which every zone's offset is whole minutes.
@@ -56,8 +57,8 @@ func withOffsetSeconds(wire []byte, region *time.Location) []byte {
 	if isBC { // a zone's first offset holds for all earlier times
 		text = append([]byte("0001-01-01 00:00:00"), printedOffset...)
 	}
-	printed, err := time.Parse(time.DateTime+"-07:00", string(text))
-	if err != nil {
+	printed, ok := timetext.ParseISO(string(text), time.UTC)
+	if !ok {
 		return wire
 	}
 	_, shortened := printed.Zone()
@@ -69,11 +70,7 @@ func withOffsetSeconds(wire []byte, region *time.Location) []byte {
 		if seconds == 0 || offset-seconds != shortened || then != offset {
 			continue
 		}
-		sign := '+'
-		if offset < 0 {
-			sign, offset = '-', -offset
-		}
-		return fmt.Appendf(nil, "%s%c%02d:%02d:%02d%s", wall, sign, offset/3600, offset/60%60, offset%60, wire[len(wall)+len(printedOffset):])
+		return slices.Concat(wall, []byte(timetext.FormatOffset(offset)), wire[len(wall)+len(printedOffset):])
 	}
 	return wire
 }

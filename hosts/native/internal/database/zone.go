@@ -10,6 +10,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // zoneLifetime is how long a zone that the connection string does not name is trusted. The database's
@@ -49,7 +50,7 @@ func newSessionZone(setting string, dialect sqltext.Dialect) *sessionZone {
 }
 
 func fixedZone(offset int) *time.Location {
-	return time.FixedZone("UTC"+time.Time{}.In(time.FixedZone("", offset)).Format("-07:00"), offset)
+	return time.FixedZone("UTC"+timetext.FormatOffset(offset), offset)
 }
 
 // SetsZone reports whether the connection string names a time zone. Without one, the database's default holds.

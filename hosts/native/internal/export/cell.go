@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"kwdb-mcp-server/core/sqltype"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // cell is a value as a sheet holds it. A time is a count of days.
@@ -65,12 +66,12 @@ func cellOf(t sqltype.Type, text string, zone *time.Location) cell {
 	case sqltype.Float:
 		return numberOf(text, generalCell, true)
 	case sqltype.Date:
-		return wallTimeOf(text, time.DateOnly, dateCell)
+		return wallTimeOf(text, dateCell)
 	case sqltype.Timestamp:
 		if t.Zoned {
 			return instantOf(text, zone)
 		}
-		return wallTimeOf(text, "2006-01-02T15:04:05", secondCell)
+		return wallTimeOf(text, secondCell)
 	case sqltype.Clock:
 		if clock, err := time.Parse(time.TimeOnly, text); t.Name == "time" && err == nil && clock.Nanosecond() == 0 {
 			return numberCell(clockCell, clock.Sub(clock.Truncate(24*time.Hour)).Hours()/24)
@@ -98,9 +99,9 @@ func numberCell(kind cellKind, number float64) cell {
 	return cell{kind, strconv.FormatFloat(number, notation, -1, 64)}
 }
 
-func wallTimeOf(text, layout string, kind cellKind) cell {
-	t, err := time.Parse(layout, text)
-	if err != nil {
+func wallTimeOf(text string, kind cellKind) cell {
+	t, ok := timetext.ParseISO(text, time.UTC)
+	if !ok {
 		return cell{inexactCell, text}
 	}
 	return dateOf(t, text, kind)

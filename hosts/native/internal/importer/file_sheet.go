@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/tabular"
+	"kwdb-mcp-server/core/timetext"
 )
 
 type sheetRow struct {
@@ -115,7 +116,7 @@ func (w *workbook) timeText(value string, format numberFormat) string {
 		days++
 	}
 	if !format.showsTime && days == math.Trunc(days) {
-		return tabular.SheetDate(days).Format(time.DateOnly)
+		return timetext.SheetDate(days).Format(time.DateOnly)
 	}
-	return tabular.SheetDate(days).Format("2006-01-02 15:04:05.999")
+	return timetext.SheetDate(days).Format("2006-01-02 15:04:05.999")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 )
 
 var quotedElement = regexp.MustCompile(`"[^"]*"`)
@@ -35,10 +36,8 @@ func exactText(columns []result.Column, row [][]byte) [][]byte {
 
 // inUTC leaves alone what has no place in Go's calendar, such as infinity.
 func inUTC(text []byte) []byte {
-	for _, offset := range []string{"Z07:00", "Z07", "Z07:00:00"} {
-		if at, err := time.Parse(time.DateTime+offset, string(text)); err == nil && at.UTC().Year() > 0 {
-			return at.UTC().AppendFormat(nil, time.DateTime+".999999999+00:00")
-		}
+	if at, ok := timetext.ParseISO(string(text), time.UTC); ok && at.UTC().Year() > 0 {
+		return at.UTC().AppendFormat(nil, time.DateTime+".999999999+00:00")
 	}
 	return text
 }

@@ -1,19 +1,26 @@
-package metrics
+package timetext
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/internal/lazy"
+	"kwdb-mcp-server/core/spelling"
 )
 
-const longestSpan = 100 * 365 * day
+// Day is 24 hours, whatever the clocks do.
+const Day = 24 * time.Hour
+
+// ErrZeroSpan is the error of ParseSpan for 0 and 0s, which to some callers mean none.
+var ErrZeroSpan = errors.New("is not a length of time above zero")
 
 var (
-	spanPart  = lazy.Regexp(`^(\d+(?:\.\d+)?)\s*(\pL+)[\s,]*`)
+	spanPart  = lazy.Regexp(`^\+?((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(\pL+)[\s,]*`)
 	isoSpan   = lazy.Regexp(`^p((?:[\d.]+[wd])*)(?:t((?:[\d.]+[hms])+))?$`)
 	clockSpan = lazy.Regexp(`^(\d+):(\d\d):(\d\d(?:\.\d+)?)$`)
 	// spanWords are what people write around a length of time.
@@ -23,9 +30,9 @@ var (
 	namedSpans = map[string]string{"minute": "1m", "hour": "1h", "hourly": "1h", "day": "1d", "daily": "1d", "week": "1w", "weekly": "1w"}
 )
 
-// TidyTime gives a typed time or length of time in lower case, with plain single spaces and no quotes.
-func TidyTime(typed string) string {
-	return strings.ToLower(strings.Join(strings.Fields(quoteMarks.Replace(typed)), " "))
+// tidy gives a typed time or length of time in lower case, with plain single spaces and no quotes.
+func tidy(typed string) string {
+	return strings.ToLower(strings.Join(strings.Fields(quoteMarks.Replace(spelling.ASCIIForms(typed))), " "))
 }
 
 // countsAndUnits rewrites the other notations of a span as numbers with units.
@@ -42,6 +49,10 @@ func countsAndUnits(text string) string {
 
 func spanUnit(word string) time.Duration {
 	switch word {
+	case "ns":
+		return time.Nanosecond
+	case "us", "µs", "μs":
+		return time.Microsecond
 	case "ms", "millisecond", "milliseconds", "毫秒":
 		return time.Millisecond
 	case "s", "sec", "secs", "second", "seconds", "秒":
@@ -51,31 +62,37 @@ func spanUnit(word string) time.Duration {
 	case "h", "hr", "hrs", "hour", "hours", "小时":
 		return time.Hour
 	case "d", "day", "days", "天":
-		return day
+		return Day
 	case "w", "week", "weeks", "周":
-		return 7 * day
+		return 7 * Day
 	}
 	return 0
 }
 
 // ParseSpan reads a length of time as people write it: 15m, 1h30m, 2 hours, PT15M, 00:15:00, past week.
+// An m is a minute in either case. Months and years are refused, as they have no one length.
 func ParseSpan(text string) (time.Duration, error) {
-	wrong := fmt.Errorf("%.40q is not a length of time above zero; write it with a unit, as in 30s, 15m, 2h or 7d", text)
+	const advice = "; write it with a unit, as in 30s, 15m, 2h or 7d"
+	wrong := fmt.Errorf("%.40q is not a length of time above zero"+advice, text)
+	rest := countsAndUnits(tidy(text))
+	if rest == "" {
+		return 0, wrong
+	}
 	total := 0.0
-	for rest := countsAndUnits(TidyTime(text)); rest != ""; {
+	for rest != "" && (rest != "0" || total > 0) {
 		part := spanPart().FindStringSubmatch(rest)
 		if part == nil || spanUnit(part[2]) == 0 {
 			return 0, wrong
 		}
 		count, _ := strconv.ParseFloat(part[1], 64) // too large a count is infinite, and refused below
-		total += count * float64(spanUnit(part[2]))
+		total += math.Round(count * float64(spanUnit(part[2])))
 		rest = rest[len(part[0]):]
 	}
 	switch {
-	case total < 1:
-		return 0, wrong
-	case total > float64(longestSpan):
-		return 0, fmt.Errorf("%.40q is over 100 years", text)
+	case total == 0:
+		return 0, fmt.Errorf("%.40q %w"+advice, text, ErrZeroSpan)
+	case total >= math.MaxInt64:
+		return 0, fmt.Errorf("%.40q is over 292 years", text)
 	}
 	return time.Duration(total), nil
 }
