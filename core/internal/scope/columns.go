@@ -57,7 +57,7 @@ func deviceColumns(table *schema.Table, timed schema.Column, typed []string) ([]
 			return nil, fmt.Errorf("leave device_columns out: a time-series table's devices are its primary tags, %s. Use where to pick some", schema.QuotedList(table.PrimaryKey))
 		}
 		return table.PrimaryKey, nil
-	case len(devices) == 0 && table.InKey(timed):
+	case typed == nil && table.InKey(timed):
 		return slices.DeleteFunc(slices.Clone(table.PrimaryKey), func(name string) bool { return name == timed.Name }), nil
 	case typed == nil:
 		return nil, fmt.Errorf("%s is not a time-series table, so give device_columns: those that identify a device, or [] if it holds one series. Its columns are %s",
