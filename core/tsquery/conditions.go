@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -171,11 +172,23 @@ func (s *scan) comparison(left sqltext.Range, operator string, right sqltext.Ran
 		if column.Family() != sqltype.Integer {
 			return c, false
 		}
+	case "like":
+		return s.likeCondition(c, right)
 	case "<>", "!=", "not in":
 	default:
 		return c, false
 	}
 	return c, len(operands) > 0 && !slices.ContainsFunc(operands, func(operand sqltext.Range) bool { return !s.fits(column, operand) })
+}
+
+// likeCondition narrows the devices by a pattern of plain characters. The engine takes _ for one byte, so it gets a % there.
+func (s *scan) likeCondition(c condition, pattern sqltext.Range) (condition, bool) {
+	given, ok := s.constantOf(pattern)
+	isSpecial := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_%", r) }
+	c.sql = sqltext.QuoteName(c.column.Name) + " LIKE " + sqltext.QuoteString(strings.ReplaceAll(given.text, "_", "%"))
+	c.onlyNarrows = true
+	isVarchar := strings.HasPrefix(strings.ToLower(c.column.Type), "varchar") // CHAR has padding
+	return c, ok && given.isString && c.column.Tag && isVarchar && strings.Trim(given.text, "%_") != "" && !strings.ContainsFunc(given.text, isSpecial)
 }
 
 // floatCondition makes a comparison exact. The engine takes floats within 5e-7 of each other for equal, so it

@@ -84,7 +84,7 @@ func (s *scan) timeCondition(column schema.Column, operator string, right sqltex
 		c := s.spanCondition(slices.MinFunc(bounds, time.Time.Compare).Truncate(s.tick()), slices.MaxFunc(bounds, time.Time.Compare).Truncate(s.tick()))
 		// In a list, the engine cuts each time to the millisecond.
 		if c.onlyNarrows = !isPlain || slices.ContainsFunc(bounds, isFinerThanMillisecond); !c.onlyNarrows {
-			c.sql, c.isReworded, c.listsTimes = asWritten, false, true
+			c.sql, c.listsTimes = c.sql+" AND "+asWritten, true // by the list alone it would go through all of history
 		}
 		return c, true
 	}
