@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kwdb-mcp-server/core/release"
 )
 
 const (
@@ -42,8 +44,7 @@ type cluster struct {
 }
 
 func newCluster(e Evidence) *cluster {
-	c := &cluster{}
-	c.version, _, _ = strings.Cut(strings.TrimPrefix(e.Version, "KaiwuDB "), " (")
+	c := &cluster{version: strings.TrimPrefix(release.Name(e.Version), "KaiwuDB ")}
 	c.listMembers(e)
 	for _, host := range e.Hosts {
 		if vars := ParseVars(host.Vars); vars.NodeID != 0 {

@@ -12,7 +12,7 @@ import (
 // Rule is KWDB's cluster setting ts.dedup.rule: what becomes of a row whose device and time the table has.
 type Rule string
 
-// The rules. Any other value is taken for Override, which loses the most.
+// The rules. Older versions have two more, which core/release names. Any other value is taken for Override, which loses the most.
 const (
 	Override Rule = "override"          // the new row replaces the whole reading
 	Merge    Rule = "merge"             // its values replace the reading's, but its NULLs do not
@@ -95,7 +95,7 @@ func (b *Batch) findCollisions(rows []row, oldestKept int64, findings []Finding)
 
 // Overwritten counts the readings whose values are replaced.
 func (f Finding) Overwritten() int64 {
-	if f.Rule == Discard || f.Rule == Keep {
+	if slices.Contains([]Rule{Discard, Keep, release.FormerKeepRule, release.FormerRejectRule}, f.Rule) {
 		return 0
 	}
 	return f.Collisions

@@ -3,6 +3,7 @@ package overlap
 import (
 	"fmt"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 )
@@ -38,8 +39,10 @@ func (f Finding) collisionWarnings(hasRun bool) []string {
 	switch f.Rule {
 	case Discard:
 		return []string{"The rows for " + readings + " are discarded, and the old values stay: the cluster's ts.dedup.rule is discard."}
-	case Keep:
-		return []string{"Its rows are stored beside " + readings + " with the same device and timestamp: the cluster's ts.dedup.rule is " + string(Keep) + "."}
+	case release.FormerRejectRule:
+		return []string{"The rows for " + readings + " are rejected, and others may be rejected with them. The old values stay: the cluster's ts.dedup.rule is reject."}
+	case Keep, release.FormerKeepRule:
+		return []string{"Its rows are stored beside " + readings + " with the same device and timestamp: the cluster's ts.dedup.rule is " + string(f.Rule) + "."}
 	}
 	overwrites, lose := "would overwrite", "would lose"
 	if hasRun {
@@ -59,7 +62,9 @@ func (f Finding) fateOfRepeats() string {
 	switch f.Rule {
 	case Discard:
 		return "only the first is stored"
-	case Keep:
+	case release.FormerRejectRule:
+		return "they are rejected, and others may be rejected with them"
+	case Keep, release.FormerKeepRule:
 		return "all are stored"
 	case Merge:
 		return "they are merged into one reading"

@@ -36,7 +36,7 @@ func (v Version) Lacks(sql string) string {
 	for _, syntax := range newSyntax {
 		for i := 0; i < t.Len() && !v.Has(syntax.feature); i++ {
 			if t.Words(i, syntax.words...) && (!syntax.isCall || t.Symbol(i+1) == '(') {
-				first := firstWith[syntax.feature]
+				first := syntax.feature
 				return fmt.Sprintf("%s needs KWDB %d.%d or later, and this is %d.%d.%d.", syntax.name, first.major, first.minor, v.major, v.minor, v.patch)
 			}
 		}

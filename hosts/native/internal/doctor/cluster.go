@@ -73,7 +73,7 @@ func (e *examination) version(context.Context) (verdict, text string) {
 }
 
 func judgeVersion(engine database.Engine) (verdict, text string) {
-	name, _, _ := strings.Cut(engine.Version, " (") // without the details of the build
+	name := release.Name(engine.Version)
 	switch version := engine.Release(); {
 	case version.IsTooOld():
 		return failed, name + " is older than the supported versions, " + release.Supported + ": its time-series tables cannot be read. Upgrade KWDB."
