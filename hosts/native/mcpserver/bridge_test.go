@@ -52,7 +52,7 @@ func TestBridgePassesEverything(t *testing.T) {
 			contains(t, readResource(t, c, "kwdb://table/meters"), "column_name")
 			prompt, err := c.GetPrompt(t.Context(), mcp.GetPromptRequest{Params: mcp.GetPromptParams{Name: "installation"}})
 			must(t, err)
-			equal(t, len(prompt.Messages) > 0, true)
+			mcptest.Above(t, len(prompt.Messages), 0)
 			completed, err := c.Complete(t.Context(), mcp.CompleteRequest{Params: mcp.CompleteParams{
 				Ref: mcp.ResourceReference{Type: "ref/resource", URI: "kwdb://table/{table_name}"}, Argument: mcp.CompleteArgument{Name: "table_name", Value: "met"}}})
 			must(t, err)

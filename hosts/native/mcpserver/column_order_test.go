@@ -17,7 +17,7 @@ func TestKWDBAnInsertAfterAddColumnKeepsEachValueInItsPlace(t *testing.T) {
 	stored := func(table string) string { return c.Rows("SELECT v, w, dev FROM " + table + " ORDER BY dev") }
 
 	described := c.Call("describe-schema", `{"table":"a"}`).OK().Text
-	equal(t, strings.Index(described, `"w"`) < strings.Index(described, `"dev"`), true)
+	mcptest.AtMost(t, strings.Index(described, `"w"`), strings.Index(described, `"dev"`)-1)
 	equal(t, strings.Join(c.Read("SELECT * FROM a").Table().Columns, " "), "ts v w dev")
 
 	c.Write("INSERT INTO a VALUES ('2026-08-01', 2, 20, 7)", refuse).Fails("overwrite 1 existing reading")

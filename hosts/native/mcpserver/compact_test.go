@@ -35,14 +35,16 @@ func TestCompactReadsAreCSVWithoutTheirSQL(t *testing.T) {
 	sentOnce(t, limited)
 	lacks(t, limited.Text, "SELECT", `"query"`, "original_query")
 	table := limited.Table()
-	equal(t, strings.HasPrefix(table.CSV, "id,label\n1,row-1.\n"), true)
-	equal(t, table.Metadata.Truncated && table.Metadata.AutoLimited, true)
+	mcptest.StartsWith(t, table.CSV, "id,label\n1,row-1.\n")
+	equal(t, table.Metadata.Truncated, true)
+	equal(t, table.Metadata.AutoLimited, true)
 	contains(t, table.Metadata.Notice, "More rows exist than the 20 shown")
 
 	contains(t, c.Read("SELECT id FROM samples WHERE id = 7", `"format":"arrays"`).OK().Text, `"columns":["id"]`, `"rows":[[7]]`)
 
 	large := c.Read("SELECT * FROM samples ORDER BY id LIMIT 1000")
-	equal(t, len(large.Text) <= 40_000 && large.Table().Metadata.Truncated, true)
+	mcptest.AtMost(t, len(large.Text), 40_000)
+	equal(t, large.Table().Metadata.Truncated, true)
 	equal(t, strings.Count(large.Table().CSV, "\n"), 1+large.Table().Metadata.RowCount)
 	contains(t, large.Table().Metadata.Notice, "40000 bytes")
 }
@@ -84,7 +86,7 @@ func TestCompactToolsHaveNoStructuredCopy(t *testing.T) {
 	equal(t, hasImage, true)
 	for _, answer := range []mcptest.Answer{chart, c.Call("describe-schema", `{"table":"samples"}`), c.Call("query-history", `{}`)} {
 		sentOnce(t, answer)
-		equal(t, json.Valid([]byte(answer.Text)), true)
+		must(t, json.Unmarshal([]byte(answer.Text), new(json.RawMessage)))
 	}
 }
 
@@ -92,5 +94,6 @@ func TestACompactAnswerIsCutAsJSON(t *testing.T) {
 	c := mcptest.Start(t, "", compact, func(o *mcpserver.Options) { o.MaxResultBytes = result.MinBytes })
 	answer := c.Call("search-guides", `{"query":"time-series table"}`)
 	sentOnce(t, answer)
-	equal(t, len(answer.Text) <= result.MinBytes && json.Valid([]byte(answer.Text)), true)
+	mcptest.AtMost(t, len(answer.Text), result.MinBytes)
+	must(t, json.Unmarshal([]byte(answer.Text), new(json.RawMessage)))
 }

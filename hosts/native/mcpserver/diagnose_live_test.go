@@ -81,5 +81,5 @@ func TestKWDBLiveHealthMakesEveryCheck(t *testing.T) {
 		size -= len(job.Detail) // how many there are depends on the tests that ran before
 	}
 	t.Logf("%d bytes without the errors of failed jobs", size)
-	equal(t, size < 6000, true)
+	mcptest.AtMost(t, size, 6000)
 }

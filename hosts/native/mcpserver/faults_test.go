@@ -56,7 +56,7 @@ func TestACutInAResultIsReadAgain(t *testing.T) {
 			equal(t, table.Metadata.RowCount, 900)
 			equal(t, strings.Count(string(table.Rows), `"n":1,`), 1)
 		}
-		equal(t, f.Count("generate_series") > repeats, true)
+		mcptest.Above(t, f.Count("generate_series"), repeats)
 	})
 }
 

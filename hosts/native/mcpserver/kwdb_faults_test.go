@@ -166,9 +166,12 @@ func TestKWDBAnswersRightlyWhatTheBareNodeGetsWrong(t *testing.T) {
 	}
 
 	newest, answer := listed(t, clients[""], newestHours)
-	equal(t, strings.HasPrefix(newest, `["2026-02-11T15:00:00Z",999] `) && strings.HasSuffix(newest, ",980]") && answer.Metadata.Truncated, true)
+	mcptest.StartsWith(t, newest, `["2026-02-11T15:00:00Z",999] `)
+	mcptest.EndsWith(t, newest, ",980]")
+	equal(t, answer.Metadata.Truncated, true)
 	means, answer := listed(t, clients[""], dailyMeans)
-	equal(t, answer.Metadata.RowCount == 20 && answer.Metadata.Truncated, true)
+	equal(t, answer.Metadata.RowCount, 20)
+	equal(t, answer.Metadata.Truncated, true)
 	contains(t, meansOfDays(30), strings.Fields(means)...)
 }
 

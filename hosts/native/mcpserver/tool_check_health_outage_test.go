@@ -1,6 +1,7 @@
 package mcpserver_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -94,17 +95,21 @@ func (o outage) verifyCheck(t *testing.T, check outageCheck) {
 		equal(t, strings.Join(readings, ", "), o.nodes)
 		equal(t, check.NextStep != "", o.summary != "")
 	case "sql":
-		equal(t, o.sql == "" || check.Status == o.sql, true)
+		equal(t, check.Status, cmp.Or(o.sql, check.Status))
 	case "memory", "disk_free":
 		equal(t, check.Status, "ok")
-		equal(t, strings.Join(ids, " ") == o.judged || ids == nil && len(o.judged) == 1, true) // a lone reading is not listed
+		if ids != nil || len(o.judged) != 1 { // a lone reading is not listed
+			equal(t, strings.Join(ids, " "), o.judged)
+		}
 	case "long_statements":
 		if nodeDown && !quorumLost {
 			contains(t, check.Reason, "The statements of node "+o.nodes[:1])
 		}
 		equal(t, check.Status == "ok", o.summary == "")
 	case "connections", "failed_jobs":
-		equal(t, check.Status != "unknown" || o.sql != "ok" || o.user != "", true)
+		if o.sql == "ok" && o.user == "" {
+			mcptest.Differs(t, check.Status, "unknown")
+		}
 	default:
 		if check.Status == "unknown" && !quorumLost {
 			t.Errorf("the survivors are not judged: %+v", check)

@@ -15,6 +15,8 @@ func TestKWDBLiveStorageAndSlowSQLReachEveryNode(t *testing.T) {
 	contains(t, c.Call("query-slow-sql", `{}`).OK().Text, "Covers every node")
 	answer := c.Call("check-storage", `{}`)
 	stores := mcptest.Data[storage.Report](answer).Stores
-	equal(t, len(stores) > 0 && stores[0].FreeBytes > 0, true)
+	if len(stores) == 0 || stores[0].FreeBytes <= 0 {
+		t.Errorf("no store has free bytes: %+v", stores)
+	}
 	lacks(t, answer.Text, "Unknown", "Growth:", "did not answer")
 }

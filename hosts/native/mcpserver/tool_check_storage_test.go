@@ -1,6 +1,7 @@
 package mcpserver_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -37,7 +38,7 @@ func TestStorageOnPostgreSQL(t *testing.T) {
 	largest := report.Tables[0]
 	equal(t, fmt.Sprint(report.TableCount, " ", largest.Name, " ", largest.TimeColumn, " ", largest.OldestRow), `2 "Log" At 2026-01-01T00:00:00Z`)
 	equal(t, fmt.Sprint(*largest.Bytes), mcptest.Exec(t, uri, "SELECT pg_total_relation_size('log_rest')"))
-	equal(t, report.DatabaseBytes > *largest.Bytes, true)
+	mcptest.Above(t, report.DatabaseBytes, *largest.Bytes)
 	contains(t, report.Missing[0], "Free space")
 	c.Call("check-storage", `{"database":"postgres"}`).Fails("connect to")
 	c.Call("check-storage", `{"database":"postgre"}`).Fails("did you mean postgres")
@@ -59,11 +60,13 @@ func TestKWDBStorageWithoutTheAdminAPI(t *testing.T) {
 	inherits, own := tables["inherits"], tables[`"Own"`]
 	equal(t, fmt.Sprint(len(tables), inherits.Inherited, own.Inherited), "2 true false")
 	equal(t, inherits.Retention+" "+inherits.OldestRow+" "+own.Retention+" "+own.Note, "36500d 2026-01-01T00:00:00Z 2d It has no rows.")
-	equal(t, inherits.Bytes == nil || *inherits.Bytes > 0, true)
+	if inherits.Bytes != nil {
+		mcptest.Above(t, *inherits.Bytes, 0)
+	}
 	contains(t, answer.Text, `"free_bytes":`, "its history could not be read", "Growth: the admin API")
 
 	sites := storedTables(c.Call("check-storage", `{"database":"mcp_storage_rel"}`))["mcp_storage_rel.sites"]
-	equal(t, sites.AtMostBytes > 10_000 || sites.Bytes != nil && *sites.Bytes > 10_000, true)
+	mcptest.Above(t, max(sites.AtMostBytes, *cmp.Or(sites.Bytes, new(int64))), 10_000)
 
 	reader := mcptest.Start(t, mcptest.KWDBUser(t, uri, "mcp_storage_reader", "SELECT ON TABLE inherits"), noAdminAPI(t)).Call("check-storage", `{}`).OK().Text
 	contains(t, reader, `"stores":[]`, `"oldest_row":"2026-01-01T00:00:00Z"`, "need the admin role or the admin API", "no privilege")
@@ -76,7 +79,7 @@ func TestKWDBSlowSQLWithoutTheAdminAPI(t *testing.T) {
 	answer := c.Call("query-slow-sql", `{"database":"MCP_local_ts","search":"AS Slow_Here","min_latency_ms":1000}`)
 	entries := mcptest.Data[[]slowsql.Entry](answer)
 	equal(t, len(entries), 1)
-	equal(t, entries[0].Node > 0, true)
+	mcptest.Above(t, entries[0].Node, 0)
 	contains(t, answer.Text, "Covers only the connected node", "need the admin API")
 	contains(t, c.Call("query-slow-sql", `{"database":"mcp_local_rel","search":"slow_here"}`).OK().Text, `"data":[]`)
 	c.Call("query-slow-sql", `{"database":"mcp_locl_ts"}`).Fails("did you mean mcp_local_ts")

@@ -73,10 +73,11 @@ func TestExportsArePrivateToATenant(t *testing.T) {
 	}
 	other := mcptest.Postgres(t, threeMeters)
 	first, second := path(server, other), path(server, other)
-	equal(t, first != second && filepath.Dir(first) == filepath.Dir(second), true)
-	equal(t, filepath.Dir(first) != filepath.Dir(path(server, "")), true)
+	mcptest.Differs(t, first, second)
+	equal(t, filepath.Dir(first), filepath.Dir(second))
+	mcptest.Differs(t, filepath.Dir(first), filepath.Dir(path(server, "")))
 	// The name is no function of the connection string alone.
-	equal(t, filepath.Dir(first) != filepath.Dir(path(mcptest.Serve(t, "", exportingTo(directory)), other)), true)
+	mcptest.Differs(t, filepath.Dir(first), filepath.Dir(path(mcptest.Serve(t, "", exportingTo(directory)), other)))
 	for name, mode := range map[string]os.FileMode{first: 0o600, filepath.Dir(first): 0o700} {
 		info, err := os.Stat(name)
 		must(t, err)

@@ -85,7 +85,7 @@ func TestMetricsChartNeedsNoDatabase(t *testing.T) {
 	answer := c.Call("query-metrics", `{"metric_names":["sys.rss"],"last":"1h","detail":"summary","chart":true}`)
 	lacks(t, answer.Text, "datapoints")
 	picture := pictureOf(t, answer)
-	equal(t, firstSeries(picture, picture.Bounds()).Dx() > 1000, true)
+	mcptest.Above(t, firstSeries(picture, picture.Bounds()).Dx(), 1000)
 	equal(t, len(c.Call("query-metrics", oneMetric).OK().Content), 1)
 }
 

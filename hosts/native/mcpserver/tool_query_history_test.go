@@ -55,7 +55,7 @@ func TestHistoryStaysWithItsTenantAndItsBudget(t *testing.T) {
 	equal(t, len(historyOf(other, `{}`).Calls), 0)
 	answer := own.Call("query-history", `{}`)
 	contains(t, answer.Text, `"truncated":true`, "SELECT 1")
-	equal(t, len(answer.Text) <= 2000, true)
+	mcptest.AtMost(t, len(answer.Text), 2000)
 }
 
 func TestHistoryHoldsNoPassword(t *testing.T) {

@@ -25,7 +25,7 @@ func TestKWDBLiveEveryMetricHasPoints(t *testing.T) {
 	c := mcptest.Start(t, kwdbtest.LiveURL(t), adminAt(strings.Replace(kwdbtest.LiveAdminURL(t), "https:", "http:", 1)))
 	for _, window := range []string{`"last":"10m"`, `"last":"10s","sample_ms":45000`, `"last":"30m","per_node":true,"rate":true`} {
 		report := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":"`+strings.Join(names, ",")+`",`+window+`}`))
-		equal(t, len(report.Results) >= len(names), true)
+		mcptest.AtMost(t, len(names), len(report.Results))
 		points := map[string]int{} // over all nodes, as one that has left the cluster may have none
 		for _, r := range report.Results {
 			points[r.Query.Name] += len(r.Datapoints)

@@ -87,7 +87,7 @@ func TestWhatAVersionDoesNotMeasureIsLeftOut(t *testing.T) {
 		c := mcptest.Start(t, "", adminAt(node.URL))
 		report := mcptest.Data[metrics.Report](c.Call("query-metrics", `{"metric_names":["sys.rss","ranges.unavailable"]}`))
 		equal(t, len(report.Results[0].Datapoints) > 0, measured)
-		equal(t, len(report.Results[1].Datapoints) > 0, true)
+		mcptest.Above(t, len(report.Results[1].Datapoints), 0)
 		equal(t, strings.Contains(report.Notice, "V2.2.2 does not measure"), !measured)
 		equal(t, strings.Contains(readResource(t, c, "kwdb://metrics"), `"name":"cr.node.sys.rss"`), measured)
 	}

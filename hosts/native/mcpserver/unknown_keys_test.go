@@ -35,6 +35,6 @@ func TestTheNoticeOfIgnoredKeysIsShortAndChangesNoValue(t *testing.T) {
 	const sql = `SELECT 1e300::float8 AS notice, '<"\>' AS data, ARRAY[[1.10]] AS metadata`
 	table := c.Read(sql, keys...).Table()
 	contains(t, table.Metadata.Notice, "295 more")
-	equal(t, len(table.Metadata.Notice) < 400, true)
+	mcptest.AtMost(t, len(table.Metadata.Notice), 400)
 	equal(t, string(table.Rows), string(c.Read(sql).Table().Rows))
 }

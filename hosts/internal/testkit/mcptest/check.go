@@ -1,6 +1,7 @@
 package mcptest
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,30 @@ func Equal[T comparable](t testing.TB, got, want T) {
 	}
 }
 
+// Differs fails the test if got is other.
+func Differs[T comparable](t testing.TB, got, other T) {
+	t.Helper()
+	if got == other {
+		t.Errorf("got %v, want anything else", got)
+	}
+}
+
+// AtMost fails the test if got is over limit.
+func AtMost[T cmp.Ordered](t testing.TB, got, limit T) {
+	t.Helper()
+	if got > limit {
+		t.Errorf("got %v, want at most %v", got, limit)
+	}
+}
+
+// Above fails the test unless got is over floor.
+func Above[T cmp.Ordered](t testing.TB, got, floor T) {
+	t.Helper()
+	if got <= floor {
+		t.Errorf("got %v, want more than %v", got, floor)
+	}
+}
+
 // Contains fails the test unless text holds every fragment.
 func Contains(t testing.TB, text string, fragments ...string) {
 	t.Helper()
@@ -30,6 +55,18 @@ func Contains(t testing.TB, text string, fragments ...string) {
 			t.Errorf("%q is missing from: %.3000s", fragment, text)
 		}
 	}
+}
+
+// StartsWith fails the test unless text starts with start.
+func StartsWith(t testing.TB, text, start string) {
+	t.Helper()
+	Equal(t, text[:min(len(start), len(text))], start)
+}
+
+// EndsWith fails the test unless text ends with end.
+func EndsWith(t testing.TB, text, end string) {
+	t.Helper()
+	Equal(t, text[max(len(text)-len(end), 0):], end)
 }
 
 // Lacks fails the test if text holds any fragment.
