@@ -28,8 +28,8 @@ type anomalyArguments struct {
 	Since         string   `arg:"since" help:"A time, or a span. Default 30d"`
 	Until         string   `arg:"until" help:"Default now"`
 	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"If relational"`
-	DeviceColumns []string `arg:"device_columns" help:"If relational"`
+	TimeColumn    string   `arg:"time_column" help:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" help:"The columns that name a device in a relational table"`
 	Sensitivity   string   `arg:"sensitivity" enum:"low,normal,high" help:"Default normal"`
 	Limit         int      `arg:"limit" help:"Default 20, at most 100"`
 	Chart         bool     `arg:"chart" help:"Draw the worst"`

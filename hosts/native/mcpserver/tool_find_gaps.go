@@ -21,8 +21,8 @@ type gapArguments struct {
 	Since         string   `arg:"since" help:"A time, or a span: 7d"`
 	Until         string   `arg:"until" help:"Default now"`
 	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"If relational"`
-	DeviceColumns []string `arg:"device_columns" help:"If relational"`
+	TimeColumn    string   `arg:"time_column" help:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" help:"The columns that name a device in a relational table"`
 }
 
 func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp.CallToolResult, error) {

@@ -25,7 +25,7 @@ type slowSQLArguments struct {
 	MinLatencyMS    float64 `arg:"min_latency_ms" help:"Least mean service latency"`
 	SortBy          string  `arg:"sort_by" enum:"service_lat,run_lat,plan_lat,count,total_time" help:"Descending; default service_lat"`
 	ExcludeInternal bool    `arg:"exclude_internal" help:"Leave out KWDB's own"`
-	Database        string  `arg:"database" help:"The connection's"`
+	Database        string  `arg:"database" help:"Only statements from connections to this database"`
 	Search          string  `arg:"search" help:"Text in the statement"`
 }
 
