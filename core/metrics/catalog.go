@@ -15,7 +15,7 @@ type Metric struct {
 	Name     string `json:"name"`
 	Category string `json:"category"`
 	Unit     string `json:"unit"`
-	// Kind is Counter, which only grows until a restart, or Gauge.
+	// Kind is counter, which only grows until a restart, or gauge.
 	Kind        string `json:"kind"`
 	Description string `json:"description"`
 	// AcrossNodes is how the values of several nodes or stores become one.
@@ -45,45 +45,45 @@ func (c Combination) aggregator() Aggregator {
 
 // The kinds of metric.
 const (
-	Gauge   = "gauge"
-	Counter = "counter"
+	gauge   = "gauge"
+	counter = "counter"
 )
 
 // Catalog lists the metrics that query-metrics offers.
 func Catalog() []Metric {
 	return []Metric{
-		{"cr.node.liveness.livenodes", "basic", "count", Gauge, "Nodes that are live; a node without a quorum counts none", highest},
-		{"cr.node.sys.uptime", "basic", "seconds", Gauge, "Time since the process started", lowest},
-		{"cr.node.sys.cpu.user.percent", "system", "cores", Gauge, "CPU in user mode; 1 is one core busy", summed},
-		{"cr.node.sys.cpu.sys.percent", "system", "cores", Gauge, "CPU in the kernel; 1 is one core busy", summed},
-		{"cr.node.sys.cpu.combined.percent-normalized", "system", "fraction", Gauge, "Share of a node's cores in use, 0 to 1", highest},
-		{"cr.store.capacity", "system", "bytes", Gauge, "Size of the stores' disks", summed},
-		{"cr.store.capacity.available", "system", "bytes", Gauge, "Free space on the stores' disks", summed},
-		{"cr.store.capacity.used", "system", "bytes", Gauge, "Disk space that KWDB takes", summed},
-		{"cr.node.sys.rss", "system", "bytes", Gauge, "Resident memory of the process", summed},
-		{"cr.node.sys.go.allocbytes", "system", "bytes", Gauge, "Go heap in use", summed},
-		{"cr.node.sys.go.totalbytes", "system", "bytes", Gauge, "Memory that the Go runtime holds", summed},
-		{"cr.node.sql.insert.count", "sql", "count", Counter, "INSERT statements since the start", summed},
-		{"cr.node.sql.update.count", "sql", "count", Counter, "UPDATE statements since the start", summed},
-		{"cr.node.sql.delete.count", "sql", "count", Counter, "DELETE statements since the start", summed},
-		{"cr.node.sql.select.count", "sql", "count", Counter, "SELECT statements since the start", summed},
-		{"cr.node.sql.query.count", "sql", "count", Counter, "All statements since the start; its rate is QPS", summed},
-		{"cr.store.rebalancing.writespersecond", "sql", "per second", Gauge, "Keys written, as the rebalancer averages them", summed},
-		{"cr.store.rebalancing.queriespersecond", "sql", "per second", Gauge, "Key-value requests, as the rebalancer averages them", summed},
-		{"cr.node.exec.latency-p99", "sql", "nanoseconds", Gauge, "99th percentile time of a key-value batch", highest},
-		{"cr.node.sql.service.latency-p99", "sql", "nanoseconds", Gauge, "99th percentile time of a statement, from parsing to its last row", highest},
-		{"cr.node.sql.distsql.exec.latency-p99", "sql", "nanoseconds", Gauge, "99th percentile run time of a distributed statement", highest},
-		{"cr.store.totalbytes", "storage", "bytes", Gauge, "Relational keys and values, old versions included", summed},
-		{"cr.store.livebytes", "storage", "bytes", Gauge, "Relational keys and values, current versions only", summed},
-		{"cr.store.replicas", "cluster", "count", Gauge, "Replicas of ranges", summed},
-		{"cr.store.replicas.leaders", "cluster", "count", Gauge, "Replicas that lead their Raft group", summed},
-		{"cr.store.replicas.leaseholders", "cluster", "count", Gauge, "Replicas that hold their range's lease", summed},
-		{"cr.store.ranges.unavailable", "cluster", "count", Gauge, "Ranges without a quorum", summed},
-		{"cr.store.ranges.underreplicated", "cluster", "count", Gauge, "Ranges with too few replicas", summed},
-		{"cr.store.ranges.overreplicated", "cluster", "count", Gauge, "Ranges with too many replicas", summed},
-		{"cr.store.raftlog.behind", "cluster", "count", Gauge, "Raft entries that followers lack", summed},
-		{"cr.store.raft.replica.consistent.latency-p99", "cluster", "nanoseconds", Gauge, "99th percentile time of a Raft commit on the store itself", highest},
-		{clockOffsetMetric, "network", "nanoseconds", Gauge, "Mean clock offset from the other nodes, with its sign", farthest},
+		{"cr.node.liveness.livenodes", "basic", "count", gauge, "Nodes that are live; a node without a quorum counts none", highest},
+		{"cr.node.sys.uptime", "basic", "seconds", gauge, "Time since the process started", lowest},
+		{"cr.node.sys.cpu.user.percent", "system", "cores", gauge, "CPU in user mode; 1 is one core busy", summed},
+		{"cr.node.sys.cpu.sys.percent", "system", "cores", gauge, "CPU in the kernel; 1 is one core busy", summed},
+		{"cr.node.sys.cpu.combined.percent-normalized", "system", "fraction", gauge, "Share of a node's cores in use, 0 to 1", highest},
+		{"cr.store.capacity", "system", "bytes", gauge, "Size of the stores' disks", summed},
+		{"cr.store.capacity.available", "system", "bytes", gauge, "Free space on the stores' disks", summed},
+		{"cr.store.capacity.used", "system", "bytes", gauge, "Disk space that KWDB takes", summed},
+		{"cr.node.sys.rss", "system", "bytes", gauge, "Resident memory of the process", summed},
+		{"cr.node.sys.go.allocbytes", "system", "bytes", gauge, "Go heap in use", summed},
+		{"cr.node.sys.go.totalbytes", "system", "bytes", gauge, "Memory that the Go runtime holds", summed},
+		{"cr.node.sql.insert.count", "sql", "count", counter, "INSERT statements since the start", summed},
+		{"cr.node.sql.update.count", "sql", "count", counter, "UPDATE statements since the start", summed},
+		{"cr.node.sql.delete.count", "sql", "count", counter, "DELETE statements since the start", summed},
+		{"cr.node.sql.select.count", "sql", "count", counter, "SELECT statements since the start", summed},
+		{"cr.node.sql.query.count", "sql", "count", counter, "All statements since the start; its rate is QPS", summed},
+		{"cr.store.rebalancing.writespersecond", "sql", "per second", gauge, "Keys written, as the rebalancer averages them", summed},
+		{"cr.store.rebalancing.queriespersecond", "sql", "per second", gauge, "Key-value requests, as the rebalancer averages them", summed},
+		{"cr.node.exec.latency-p99", "sql", "nanoseconds", gauge, "99th percentile time of a key-value batch", highest},
+		{"cr.node.sql.service.latency-p99", "sql", "nanoseconds", gauge, "99th percentile time of a statement, from parsing to its last row", highest},
+		{"cr.node.sql.distsql.exec.latency-p99", "sql", "nanoseconds", gauge, "99th percentile run time of a distributed statement", highest},
+		{"cr.store.totalbytes", "storage", "bytes", gauge, "Relational keys and values, old versions included", summed},
+		{"cr.store.livebytes", "storage", "bytes", gauge, "Relational keys and values, current versions only", summed},
+		{"cr.store.replicas", "cluster", "count", gauge, "Replicas of ranges", summed},
+		{"cr.store.replicas.leaders", "cluster", "count", gauge, "Replicas that lead their Raft group", summed},
+		{"cr.store.replicas.leaseholders", "cluster", "count", gauge, "Replicas that hold their range's lease", summed},
+		{"cr.store.ranges.unavailable", "cluster", "count", gauge, "Ranges without a quorum", summed},
+		{"cr.store.ranges.underreplicated", "cluster", "count", gauge, "Ranges with too few replicas", summed},
+		{"cr.store.ranges.overreplicated", "cluster", "count", gauge, "Ranges with too many replicas", summed},
+		{"cr.store.raftlog.behind", "cluster", "count", gauge, "Raft entries that followers lack", summed},
+		{"cr.store.raft.replica.consistent.latency-p99", "cluster", "nanoseconds", gauge, "99th percentile time of a Raft commit on the store itself", highest},
+		{clockOffsetMetric, "network", "nanoseconds", gauge, "Mean clock offset from the other nodes, with its sign", farthest},
 	}
 }
 
@@ -115,7 +115,7 @@ func Find(name string) (Metric, error) {
 
 // Query asks for the metric over all nodes or stores. With rate, a counter becomes its growth a second.
 func (m Metric) Query(rate bool) Query {
-	if rate && m.Kind == Counter {
+	if rate && m.Kind == counter {
 		// The maximum is a sample's last reading, and the non-negative rate hides a restart.
 		return Query{Name: m.Name, Downsampler: Max, SourceAggregator: m.AcrossNodes.aggregator(), Derivative: NonNegativeRate}
 	}

@@ -69,7 +69,7 @@ func (p Plan) Report(reply []Series) Report {
 		}
 		if series.Query.Derivative != 0 {
 			r.Unit = "per second"
-		} else if m.Kind == Counter {
+		} else if m.Kind == counter {
 			counters = true
 		}
 		if !p.ask.SummaryOnly {

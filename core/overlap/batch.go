@@ -13,8 +13,8 @@ import (
 	"kwdb-mcp-server/core/schema"
 )
 
-// MaxRows is the most rows that a Batch takes. It holds 16 bytes for each.
-const MaxRows = 5_000_000
+// maxRows is the most rows that a Batch takes. It holds 16 bytes for each.
+const maxRows = 5_000_000
 
 // Batch is the rows that one or more statements would insert into one table, in order.
 type Batch struct {
@@ -126,14 +126,14 @@ func (b *Batch) DropLastInsert() {
 
 var (
 	errNoKey               = errors.New("not every row gives its timestamp and primary tags")
-	errTooManyRows         = fmt.Errorf("there are over %d rows; insert them in parts", MaxRows)
+	errTooManyRows         = fmt.Errorf("there are over %d rows; insert them in parts", maxRows)
 	errTooManyNullPatterns = errors.New("the rows have too many patterns of NULLs; insert them in parts")
 )
 
 // Add takes one row as wire text, in which nil is NULL.
 func (in *Insert) Add(values [][]byte) error {
 	b := in.batch
-	if b.rows++; b.rows > MaxRows {
+	if b.rows++; b.rows > maxRows {
 		return errTooManyRows
 	}
 	text := valueAt(values, in.time)

@@ -68,7 +68,7 @@ func (b *Builder) Add(row [][]byte) bool {
 }
 
 func (b *Builder) add(row [][]byte) error {
-	if b.rows++; b.rows > MaxRows {
+	if b.rows++; b.rows > maxRows {
 		return errTooManyRows
 	}
 	x, xWire, err := b.xOf(row)
@@ -109,9 +109,9 @@ func (b *Builder) xOf(row [][]byte) (x float64, wire []byte, err error) {
 	case Labels:
 	}
 	index, err := b.labels.index(column, wire)
-	if b.kind == Bar && index >= MaxBarLabels || index >= MaxLineLabels {
+	if b.kind == Bar && index >= maxBarLabels || index >= maxLineLabels {
 		err = fmt.Errorf("too many labels: a text column such as %q may have %d values as bars, and %d with kind line; "+
-			"keep the largest with ORDER BY and LIMIT, or select a time column", column.Name, MaxBarLabels, MaxLineLabels)
+			"keep the largest with ORDER BY and LIMIT, or select a time column", column.Name, maxBarLabels, maxLineLabels)
 	}
 	return float64(index), wire, err
 }
@@ -124,7 +124,7 @@ func (b *Builder) tracesOf(row [][]byte) (traces []trace, err error) {
 		}
 	}
 	if index == len(b.traces) {
-		if most := min(MaxSeries, MaxTotalSeries/len(b.roles.values)); index >= most {
+		if most := min(MaxSeries, maxTotalSeries/len(b.roles.values)); index >= most {
 			return nil, fmt.Errorf("too many series: %q has over %d values; pick some with WHERE, "+
 				"aggregate over it, or choose a coarser series_by", b.roles.names[b.roles.group], most)
 		}

@@ -80,8 +80,8 @@ func TestWhatCannotBeDrawnSaysWhatToChange(t *testing.T) {
 		{Request{}, "a text,b float", "every value is NULL", []string{"x|NULL", "y|NaN", "z|-Infinity"}},
 		{Request{}, "a date,b int", `"a", the x axis, is NULL`, []string{"NULL|1", "infinity|2"}},
 		{Request{}, "a text,b int", "GROUP BY", []string{"x|1", "y|1", "x|2"}},
-		{Request{}, "a text,b int", "too many labels", numbered(MaxBarLabels+1, "%d|1")},
-		{Request{Kind: Line}, "a text,b int", "too many labels", numbered(MaxLineLabels+1, "%d|1")},
+		{Request{}, "a text,b int", "too many labels", numbered(maxBarLabels+1, "%d|1")},
+		{Request{Kind: Line}, "a text,b int", "too many labels", numbered(maxLineLabels+1, "%d|1")},
 		{Request{SeriesBy: "a"}, "x int,a int,b int", `"a" has over 12 values`, numbered(MaxSeries+1, "1|%d|1")},
 		{Request{}, strings.Repeat("a int,", 13) + "a int", "select at most 12", nil},
 		{Request{}, "a text,b int", "substring()", []string{strings.Repeat("x", 501) + "|1"}},
@@ -199,7 +199,7 @@ func TestAMillionRowsAreTheLimit(t *testing.T) {
 	b := NewBuilder(Request{})
 	b.Begin([]result.Column{{Name: "n", OID: oids["int"]}})
 	taken := 0
-	for taken <= MaxRows && b.Add([][]byte{strconv.AppendInt(nil, int64(taken), 10)}) {
+	for taken <= maxRows && b.Add([][]byte{strconv.AppendInt(nil, int64(taken), 10)}) {
 		taken++
 	}
 	if _, _, err := b.Finish(nil); taken != 1_000_000 || err == nil || !strings.Contains(err.Error(), "time_bucket") {

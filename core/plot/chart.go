@@ -8,14 +8,14 @@ import (
 
 // Limits of one chart.
 const (
-	MaxRows = 1_000_000
+	maxRows = 1_000_000
 	// MaxSeries is how many series can be told apart in one panel, and how many panels there may be.
 	MaxSeries = 12
-	// MaxTotalSeries is for all panels together.
-	MaxTotalSeries = 36
-	// MaxBarLabels and MaxLineLabels bound the values of a text x column.
-	MaxBarLabels  = 50
-	MaxLineLabels = 1000
+	// maxTotalSeries is for all panels together.
+	maxTotalSeries = 36
+	// maxBarLabels and maxLineLabels bound the values of a text x column.
+	maxBarLabels  = 50
+	maxLineLabels = 1000
 
 	maxLabelBytes = 500
 	maxNameBytes  = 200

@@ -41,7 +41,7 @@ type SeriesSummary struct {
 type trace struct {
 	downsampler
 	count, missing int
-	// scaledSum is sum divided by MaxRows, which stays finite where sum does not.
+	// scaledSum is sum divided by maxRows, which stays finite where sum does not.
 	sum, scaledSum float64
 	low, high      reading
 	// zoomed has the points near the request's window, if it has one.
@@ -88,7 +88,7 @@ func (t *trace) observe(r reading, window *Range) {
 		t.high.set(r)
 	}
 	t.count++
-	t.sum, t.scaledSum = t.sum+r.Y, t.scaledSum+r.Y/MaxRows
+	t.sum, t.scaledSum = t.sum+r.Y, t.scaledSum+r.Y/maxRows
 }
 
 func (t *trace) magnitude() float64 { return max(math.Abs(t.low.Y), math.Abs(t.high.Y)) }
@@ -102,7 +102,7 @@ func (t *trace) mean() *float64 {
 	}
 	mean := t.sum / float64(t.count)
 	if math.IsInf(mean, 0) {
-		mean = t.scaledSum / float64(t.count) * MaxRows
+		mean = t.scaledSum / float64(t.count) * maxRows
 	}
 	const reliableDigits = 10 // of a sum of a million floats
 	return new(min(max(result.RoundToDigits(mean, reliableDigits), t.low.Y), t.high.Y))

@@ -72,8 +72,8 @@ var timeSteps = []float64{0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 
 	day, 2 * day, 7 * day, 14 * day, month, 2 * month, 3 * month, 6 * month,
 	year, 2 * year, 5 * year, 10 * year, 20 * year, 50 * year, 100 * year, 200 * year, 500 * year, 1000 * year, 5000 * year}
 
-// Time is an x on the axis's own clock.
-func (a Axis) Time(x float64) time.Time {
+// time is an x on the axis's own clock.
+func (a Axis) time(x float64) time.Time {
 	return time.UnixMilli(int64(math.Round(x * 1000))).In(cmp.Or(a.Zone, time.UTC))
 }
 
@@ -109,7 +109,7 @@ func (a Axis) timeTicks(shown Range, count int) (ticks []Tick) {
 	label, detail := tickLayouts(step)
 	lastDetail := ""
 	for n := 0; ; n++ {
-		t := nthMark(a.Time(shown.Low), step, n)
+		t := nthMark(a.time(shown.Low), step, n)
 		at := float64(t.UnixMilli()) / 1000
 		if at > shown.High {
 			return ticks
@@ -175,8 +175,8 @@ func (a Axis) Period() string {
 	case a.Scale != Dates:
 		return ""
 	}
-	text := a.Time(a.Range.Low).Format(layout)
-	if end := a.Time(a.Range.High).Format(layout); end != text {
+	text := a.time(a.Range.Low).Format(layout)
+	if end := a.time(a.Range.High).Format(layout); end != text {
 		text += " to " + end
 	}
 	if a.Zone != nil {

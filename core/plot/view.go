@@ -104,7 +104,7 @@ func (c Chart) viewAxis() viewAxis {
 	}
 	count := c.TickCount(viewTicks)
 	if c.X.Scale == Labels {
-		count = MaxBarLabels
+		count = maxBarLabels
 	}
 	detail := ""
 	for _, tick := range c.X.Ticks(shown, count) {
@@ -136,11 +136,11 @@ func (a Axis) textAt(x float64) string {
 	case a.Scale == Numbers:
 		return floatText(x)
 	case a.Scale == Dates:
-		return a.Time(x).Format(time.DateOnly)
+		return a.time(x).Format(time.DateOnly)
 	case a.Zone == nil:
-		return strings.TrimSuffix(a.Time(x).Format(time.RFC3339Nano), "Z")
+		return strings.TrimSuffix(a.time(x).Format(time.RFC3339Nano), "Z")
 	}
-	return a.Time(x).Format(time.RFC3339Nano)
+	return a.time(x).Format(time.RFC3339Nano)
 }
 
 func floatText(v float64) string {

@@ -49,8 +49,8 @@ func (t *Table) Describe(offset, columnBytes int) Description {
 		Retention:   t.Retention,
 		Definition:  result.Cut(t.Definition, maxViewQuery),
 		Extent:      t.Extent,
-		Reads:       t.ReadExamples(),
-		Writes:      t.WriteExamples(),
+		Reads:       t.readExamples(),
+		Writes:      t.writeExamples(),
 	}
 	if t.HasGuessedText {
 		d.EncodingNotice = guessedTextNotice

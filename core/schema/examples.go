@@ -17,8 +17,8 @@ const (
 
 func firstFew[T any](list []T, most int) []T { return list[:min(len(list), most)] }
 
-// ReadExamples are queries that run as they stand, made from the table's own columns.
-func (t *Table) ReadExamples() []string {
+// readExamples are queries that run as they stand, made from the table's own columns.
+func (t *Table) readExamples() []string {
 	if t.Type == TimeSeries {
 		return t.timeSeriesReads()
 	}
@@ -101,9 +101,9 @@ func (t *Table) equalities(columns []string, value func(Column) string) string {
 	return strings.Join(conditions, " AND ")
 }
 
-// WriteExamples are writes that run as they stand. They aim at a made-up key, so that one pasted
+// writeExamples are writes that run as they stand. They aim at a made-up key, so that one pasted
 // unchanged spoils no real row. A view has none, nor has a table with a column that SQL cannot spell.
-func (t *Table) WriteExamples() []string {
+func (t *Table) writeExamples() []string {
 	isTable := t.Type == TimeSeries || t.Type == BaseTable
 	if !isTable || slices.ContainsFunc(t.Columns, isUnspellable) {
 		return []string{}

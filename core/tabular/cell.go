@@ -27,8 +27,8 @@ type Cell struct {
 	Digits uint8
 }
 
-// IsBlank reports a cell that shows nothing.
-func (c Cell) IsBlank() bool { return len(trimSpace(c.Text)) == 0 }
+// isBlank reports a cell that shows nothing.
+func (c Cell) isBlank() bool { return len(trimSpace(c.Text)) == 0 }
 
 // Record is a row of a file, and the line on which it starts.
 type Record struct {
@@ -40,7 +40,7 @@ type Record struct {
 func (r Record) IsBlank() bool {
 	for _, c := range r.Cells {
 		isExplicit := c.Kind == Text && len(c.Text) == 0 || c.Kind == Quoted && len(r.Cells) == 1
-		if !c.IsBlank() || isExplicit {
+		if !c.isBlank() || isExplicit {
 			return false
 		}
 	}

@@ -152,10 +152,10 @@ func (c *Converter) shapeProblem(r Record) string {
 				return fmt.Sprintf(counts+"; the row is cut short, or is no data", len(r.Cells), len(c.mapping))
 			}
 		case i >= len(c.mapping):
-			if !r.Cells[i].IsBlank() {
+			if !r.Cells[i].isBlank() {
 				return fmt.Sprintf(counts+"; a value that holds the delimiter needs quotes", len(r.Cells), len(c.mapping))
 			}
-		case c.mapping[i].mustBeBlank && !r.Cells[i].IsBlank():
+		case c.mapping[i].mustBeBlank && !r.Cells[i].isBlank():
 			return fmt.Sprintf(`cell %d has a value and no heading; map it with columns: ["#%[1]d=column"], or leave it out with "#%[1]d="`, i+1)
 		}
 	}
@@ -188,7 +188,7 @@ func (f *field) value(cell Cell) ([]byte, error) {
 			f.remark(nullWord, cell.Text)
 			cell.Kind = Empty
 		}
-	} else if cell.Kind == Bare && cell.IsBlank() {
+	} else if cell.Kind == Bare && cell.isBlank() {
 		cell.Kind = Empty
 	}
 	switch {

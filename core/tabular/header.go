@@ -117,7 +117,7 @@ func (m *Matcher) knownNames(r Record) int {
 
 func (r Record) filledCells() (n int) {
 	for _, c := range r.Cells {
-		if !c.IsBlank() {
+		if !c.isBlank() {
 			n++
 		}
 	}

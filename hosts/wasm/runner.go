@@ -14,11 +14,11 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 )
 
-// MaxRequestBytes leaves room for the longest SQL with every byte escaped.
-const MaxRequestBytes = 32 << 20
+// maxRequestBytes leaves room for the longest SQL with every byte escaped.
+const maxRequestBytes = 32 << 20
 
-// ErrClosed is the error of a call on a closed Runner.
-var ErrClosed = errors.New("the WebAssembly runner is closed")
+// errClosed is the error of a call on a closed Runner.
+var errClosed = errors.New("the WebAssembly runner is closed")
 
 // limits bound a Runner.
 type limits struct {
@@ -95,8 +95,8 @@ func (r *Runner) Close() {
 // Call sends a dispatch.Request as JSON, and returns the response. A request that the core rejects is a
 // response too: an error means that the call was too large, was stopped or trapped.
 func (r *Runner) Call(ctx context.Context, request []byte) ([]byte, error) {
-	if len(request) > MaxRequestBytes {
-		return nil, fmt.Errorf("the request is over %d MiB", MaxRequestBytes>>20)
+	if len(request) > maxRequestBytes {
+		return nil, fmt.Errorf("the request is over %d MiB", maxRequestBytes>>20)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (r *Runner) Call(ctx context.Context, request []byte) ([]byte, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-r.lifetime.Done():
-		return nil, ErrClosed
+		return nil, errClosed
 	}
 	running, stop := context.WithTimeout(r.lifetime, r.limits.callTime)
 	defer stop()
@@ -116,7 +116,7 @@ func (r *Runner) Call(ctx context.Context, request []byte) ([]byte, error) {
 	response, err := r.run(running, request)
 	switch {
 	case r.lifetime.Err() != nil:
-		return nil, ErrClosed
+		return nil, errClosed
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil && running.Err() != nil:

@@ -119,7 +119,7 @@ func TestSandbox(t *testing.T) {
 		p.answers("count", "2")
 	})
 	step("request cap", func(t *testing.T, p probed) {
-		if _, err := p.Call(t.Context(), make([]byte, MaxRequestBytes+1)); err == nil || !strings.Contains(err.Error(), "over 32 MiB") {
+		if _, err := p.Call(t.Context(), make([]byte, maxRequestBytes+1)); err == nil || !strings.Contains(err.Error(), "over 32 MiB") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -128,7 +128,7 @@ func TestSandbox(t *testing.T) {
 		ended := p.spin(t.Context())
 		p.Close()
 		_, later := p.Call(t.Context(), []byte("count"))
-		if running := <-ended; !errors.Is(running, ErrClosed) || !errors.Is(later, ErrClosed) {
+		if running := <-ended; !errors.Is(running, errClosed) || !errors.Is(later, errClosed) {
 			t.Errorf("got %v and %v", running, later)
 		}
 	})

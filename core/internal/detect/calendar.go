@@ -33,7 +33,7 @@ func newCalendar(times []int64, zone *time.Location) (*calendar, bool) {
 			steps = append(steps, float64(step))
 		}
 	}
-	if len(steps) < MinPoints-1 {
+	if len(steps) < minPoints-1 {
 		return nil, false
 	}
 	c := &calendar{step: int64(median(steps)), slot: make([]int32, len(times)), day: make([]int32, len(times))}

@@ -74,5 +74,5 @@ func growsLikeACounter(readings []float64) bool {
 		}
 	}
 	const risesPerFall = 15
-	return rises >= max(len(readings)/10, MinPoints/2) && rises >= risesPerFall*falls
+	return rises >= max(len(readings)/10, minPoints/2) && rises >= risesPerFall*falls
 }

@@ -70,20 +70,20 @@ type Judgement struct {
 	Judged, Expected, Margin []float64
 }
 
-// MinPoints is the fewest readings from which normal can be told.
-const MinPoints = 30
+// minPoints is the fewest readings from which normal can be told.
+const minPoints = 30
 
-// ErrTooShort is Judge's only error.
-var ErrTooShort = errors.New("it has fewer than 30 readings at different times")
+// errTooShort is Judge's only error.
+var errTooShort = errors.New("it has fewer than 30 readings at different times")
 
 // Judge finds the anomalies of a series.
 func Judge(s Series, o Options) (Judgement, error) {
-	if len(s.Times) < MinPoints {
-		return Judgement{}, ErrTooShort
+	if len(s.Times) < minPoints {
+		return Judgement{}, errTooShort
 	}
 	c, ok := newCalendar(s.Times, cmp.Or(o.Zone, time.UTC))
 	if !ok {
-		return Judgement{}, ErrTooShort
+		return Judgement{}, errTooShort
 	}
 	j := judge{Series: s, calendar: c, strictness: cmp.Or(o.Strictness, 1), amongMany: o.AmongMany}
 	isCounter, resets := j.readAsCounter()

@@ -75,20 +75,20 @@ func (p *Postgres) URL() string {
 	return fmt.Sprintf("postgresql://%s:%s@127.0.0.1:%s/%s?sslmode=disable", superuser, p.password, p.port, database)
 }
 
-// StartWithMeters starts the demo: Start, then LoadMeters.
+// StartWithMeters starts the demo: Start, then loadMeters.
 func StartWithMeters(ctx context.Context) (*Postgres, error) {
 	p, err := Start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.LoadMeters(ctx); err != nil {
+	if err := p.loadMeters(ctx); err != nil {
 		return nil, errors.Join(err, p.Stop())
 	}
 	return p, nil
 }
 
-// LoadMeters creates customers, meters and three weeks of readings that end now.
-func (p *Postgres) LoadMeters(ctx context.Context) error {
+// loadMeters creates customers, meters and three weeks of readings that end now.
+func (p *Postgres) loadMeters(ctx context.Context) error {
 	if err := p.psql(ctx, database, "BEGIN;\n"+MetersSQL+"COMMIT;"); err != nil {
 		return fmt.Errorf("load the demo data: %w", err)
 	}

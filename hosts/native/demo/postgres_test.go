@@ -37,7 +37,7 @@ func TestLifeCycle(t *testing.T) {
 		if p, err = Start(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		if err := p.LoadMeters(t.Context()); err != nil {
+		if err := p.loadMeters(t.Context()); err != nil {
 			t.Error(errors.Join(err, p.Stop()))
 		}
 	})

@@ -8,8 +8,8 @@ import (
 	"kwdb-mcp-server/core/result"
 )
 
-// FormatVersion is the "version" of every line of a File.
-const FormatVersion = 1
+// formatVersion is the "version" of every line of a File.
+const formatVersion = 1
 
 const ownerOnly = 0o600
 
@@ -42,7 +42,7 @@ func (f *File) Append(database string, e Entry) error {
 		Version  int    `json:"version"`
 		Database string `json:"database,omitempty"`
 		Entry
-	}{FormatVersion, database, e})
+	}{formatVersion, database, e})
 	if err != nil {
 		return err
 	}

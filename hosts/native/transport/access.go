@@ -35,12 +35,12 @@ type Identity struct {
 
 // Why a request is not let in.
 var (
-	ErrMissing = errors.New("send the header Authorization: Bearer TOKEN")
+	errMissing = errors.New("send the header Authorization: Bearer TOKEN")
 	ErrInvalid = errors.New("the token is not accepted")
 	// ErrMayNotRead is for a valid token that lacks the scope or role to read.
 	ErrMayNotRead = errors.New("the token may not read")
-	// ErrIssuerDown is no verdict on the token.
-	ErrIssuerDown = errors.New("the OIDC issuer cannot be reached")
+	// errIssuerDown is no verdict on the token.
+	errIssuerDown = errors.New("the OIDC issuer cannot be reached")
 )
 
 // Gate checks tokens.
@@ -97,35 +97,35 @@ func (g *Gate) holderOf(token string) (Identity, bool) {
 	return Identity{}, false
 }
 
-// Issuer is the OIDC issuer's URL, or "".
-func (g *Gate) Issuer() string {
+// issuer is the OIDC issuer's URL, or "".
+func (g *Gate) issuer() string {
 	if g.oidc == nil {
 		return ""
 	}
 	return g.oidc.url
 }
 
-// ScopesToRead is what a client should ask the issuer for at first. It is empty if reading has no scope.
-func (g *Gate) ScopesToRead() []string {
+// scopesToRead is what a client should ask the issuer for at first. It is empty if reading has no scope.
+func (g *Gate) scopesToRead() []string {
 	if g.oidc == nil {
 		return nil
 	}
 	return strings.Fields(g.oidc.policy.read.scope)
 }
 
-// ScopesToWrite is what a client should ask for to step up: the scope that writes, then any that it had before.
-func (g *Gate) ScopesToWrite() []string {
+// scopesToWrite is what a client should ask for to step up: the scope that writes, then any that it had before.
+func (g *Gate) scopesToWrite() []string {
 	if g.oidc == nil || g.oidc.policy.write.scope == "" {
 		return nil
 	}
-	return append([]string{g.oidc.policy.write.scope}, g.ScopesToRead()...)
+	return append([]string{g.oidc.policy.write.scope}, g.scopesToRead()...)
 }
 
 // Identify checks the value of an Authorization header.
 func (g *Gate) Identify(ctx context.Context, authorization string) (Identity, error) {
 	scheme, token, _ := strings.Cut(authorization, " ")
 	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return Identity{}, ErrMissing
+		return Identity{}, errMissing
 	}
 	if holder, ok := g.holderOf(token); ok {
 		return holder, nil

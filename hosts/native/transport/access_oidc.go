@@ -90,7 +90,7 @@ func (i *issuer) verify(ctx context.Context, rawToken string) (*oidc.IDToken, er
 	token, err := oidc.NewVerifier(i.url, watched, config).Verify(ctx, rawToken)
 	switch {
 	case watched.fetchFailure != nil:
-		return nil, fmt.Errorf("%w: %w", ErrIssuerDown, watched.fetchFailure)
+		return nil, fmt.Errorf("%w: %w", errIssuerDown, watched.fetchFailure)
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
@@ -112,7 +112,7 @@ func discoverKeys(issuerURL string) (oidc.KeySet, error) {
 	ctx := oidc.ClientContext(context.Background(), &http.Client{Timeout: issuerTimeout})
 	provider, err := oidc.NewProvider(ctx, issuerURL)
 	if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
-		return nil, &IssuerMismatchError{configured: mismatch.Provided, actual: mismatch.Discovered}
+		return nil, &issuerMismatchError{configured: mismatch.Provided, actual: mismatch.Discovered}
 	}
 	var discovered struct {
 		KeysURL string `json:"jwks_uri"`
@@ -121,15 +121,15 @@ func discoverKeys(issuerURL string) (oidc.KeySet, error) {
 		err = provider.Claims(&discovered)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrIssuerDown, err)
+		return nil, fmt.Errorf("%w: %w", errIssuerDown, err)
 	}
 	return oidc.NewRemoteKeySet(ctx, discovered.KeysURL), nil
 }
 
-// IssuerMismatchError is an ErrIssuerDown that no waiting mends: the issuer has another name than --oidc-issuer.
-type IssuerMismatchError struct{ configured, actual string }
+// issuerMismatchError is an errIssuerDown that no waiting mends: the issuer has another name than --oidc-issuer.
+type issuerMismatchError struct{ configured, actual string }
 
-func (e *IssuerMismatchError) Error() string {
+func (e *issuerMismatchError) Error() string {
 	cure := "they must be the same"
 	if strings.TrimSuffix(e.configured, "/") == strings.TrimSuffix(e.actual, "/") {
 		cure += ", trailing slash included"
@@ -137,7 +137,7 @@ func (e *IssuerMismatchError) Error() string {
 	return fmt.Sprintf("--oidc-issuer is %q, but the issuer calls itself %q: %s", e.configured, e.actual, cure)
 }
 
-func (*IssuerMismatchError) Unwrap() error { return ErrIssuerDown }
+func (*issuerMismatchError) Unwrap() error { return errIssuerDown }
 
 // watchedKeys notes that one token's keys could not be fetched, which go-oidc's verifier reports as a bad signature.
 type watchedKeys struct {

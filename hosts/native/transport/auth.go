@@ -31,7 +31,7 @@ type authenticator struct {
 	servesExports bool
 }
 
-func (a authenticator) usesOIDC() bool { return a.gate != nil && a.gate.Issuer() != "" }
+func (a authenticator) usesOIDC() bool { return a.gate != nil && a.gate.issuer() != "" }
 
 // identify serves next with the caller in the request's context.
 func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
@@ -58,7 +58,7 @@ func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 
 func (a authenticator) logRefusal(r *http.Request, address string, reason error) {
 	level := slog.LevelInfo
-	if errors.Is(reason, ErrIssuerDown) { // only the operator can mend it
+	if errors.Is(reason, errIssuerDown) { // only the operator can mend it
 		level = slog.LevelWarn
 	}
 	a.logger.Log(r.Context(), level, "request not let in", "address", address, "reason", result.Cut(reason.Error(), errorHeadBytes))
@@ -66,20 +66,20 @@ func (a authenticator) logRefusal(r *http.Request, address string, reason error)
 
 func (a authenticator) refuse(w http.ResponseWriter, r *http.Request, reason error) {
 	text := result.Cut(reason.Error(), errorHeadBytes)
-	_, isMisconfigured := errors.AsType[*IssuerMismatchError](reason)
+	_, isMisconfigured := errors.AsType[*issuerMismatchError](reason)
 	switch {
 	case isMisconfigured:
 		http.Error(w, "the server is misconfigured: "+text, http.StatusServiceUnavailable)
-	case errors.Is(reason, ErrIssuerDown):
-		unavailable(w, ErrIssuerDown.Error())
+	case errors.Is(reason, errIssuerDown):
+		unavailable(w, errIssuerDown.Error())
 	case errors.Is(reason, ErrMayNotRead):
-		a.challenge(w, r, insufficientScope, a.gate.ScopesToRead())
+		a.challenge(w, r, insufficientScope, a.gate.scopesToRead())
 		http.Error(w, "forbidden: "+text, http.StatusForbidden)
-	case errors.Is(reason, ErrMissing):
-		a.challenge(w, r, "", a.gate.ScopesToRead())
+	case errors.Is(reason, errMissing):
+		a.challenge(w, r, "", a.gate.scopesToRead())
 		http.Error(w, "unauthorized: "+text, http.StatusUnauthorized)
 	default:
-		a.challenge(w, r, invalidToken, a.gate.ScopesToRead())
+		a.challenge(w, r, invalidToken, a.gate.scopesToRead())
 		http.Error(w, "unauthorized: "+text, http.StatusUnauthorized)
 	}
 }
@@ -116,5 +116,5 @@ func (a authenticator) metadata(w http.ResponseWriter, r *http.Request) {
 		Servers  []string `json:"authorization_servers"`
 		Scopes   []string `json:"scopes_supported,omitempty"`
 		Methods  []string `json:"bearer_methods_supported"`
-	}{a.publicURL(r) + a.endpointPath, []string{a.gate.Issuer()}, a.gate.ScopesToRead(), []string{"header"}})
+	}{a.publicURL(r) + a.endpointPath, []string{a.gate.issuer()}, a.gate.scopesToRead(), []string{"header"}})
 }

@@ -31,7 +31,7 @@ func (a authenticator) offerStepUp(s *server.MCPServer, next http.HandlerFunc) h
 			next(w, r)
 			return
 		}
-		scopes := a.gate.ScopesToWrite()
+		scopes := a.gate.scopesToWrite()
 		a.logger.Info("write needs a wider token", "caller", who.Name, "address", who.Address, "tool", tool.Tool.Name)
 		a.challenge(w, r, insufficientScope, scopes)
 		http.Error(w, "forbidden: "+tool.Tool.Name+" changes data, and needs a token with the scope "+scopes[0], http.StatusForbidden)

@@ -15,8 +15,8 @@ import (
 const queryTimeout = 20 * time.Second
 
 var (
-	// ErrForbidden is in the error of a request that the user logged in for, and may not make.
-	ErrForbidden = errors.New("it needs the admin role")
+	// errForbidden is in the error of a request that the user logged in for, and may not make.
+	errForbidden = errors.New("it needs the admin role")
 
 	errSlow = fmt.Errorf("no answer in %s", queryTimeout)
 )

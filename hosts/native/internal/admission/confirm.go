@@ -25,7 +25,7 @@ var (
 	ErrForeign        = errors.New("the confirmation is for another caller or statement, or from a server with another --state-key")
 	ErrExpired        = errors.New("the confirmation is over five minutes old")
 	ErrUsed           = errors.New("the confirmation has already been used")
-	ErrTooManyAnswers = errors.New("too many confirmations in five minutes")
+	errTooManyAnswers = errors.New("too many confirmations in five minutes")
 )
 
 // Signer issues states and redeems each once.
@@ -79,7 +79,7 @@ func (s *Signer) Redeem(state string, subject []byte, now time.Time) error {
 		return ErrUsed
 	}
 	if len(s.used) >= maxRemembered {
-		return ErrTooManyAnswers
+		return errTooManyAnswers
 	}
 	s.used[nonce] = expiry
 	return nil

@@ -25,8 +25,8 @@ const (
 	minAdvisedWaitSeconds = 0.1         // less would be printed as 0.0
 )
 
-// ErrBusy says that too many calls are running.
-var ErrBusy = errors.New("the server is busy")
+// errBusy says that too many calls are running.
+var errBusy = errors.New("the server is busy")
 
 // Limits counts the calls of one server.
 type Limits struct {
@@ -50,9 +50,9 @@ func (l *Limits) Enter(who, tenant string, now time.Time) error {
 	defer l.mu.Unlock()
 	switch {
 	case l.byTenant[tenant] >= maxCallsPerTenant:
-		return fmt.Errorf("%w: %d calls are already running on this database; try again shortly", ErrBusy, maxCallsPerTenant)
+		return fmt.Errorf("%w: %d calls are already running on this database; try again shortly", errBusy, maxCallsPerTenant)
 	case l.calls >= maxCalls:
-		return fmt.Errorf("%w: %d calls are already running; try again shortly", ErrBusy, maxCalls)
+		return fmt.Errorf("%w: %d calls are already running; try again shortly", errBusy, maxCalls)
 	}
 	if l.perSecond > 0 {
 		if err := l.countTowardRate(who, now); err != nil {
@@ -72,7 +72,7 @@ func (l *Limits) countTowardRate(who string, now time.Time) error {
 			l.lastSweep = now
 		}
 		if len(l.byCaller) >= maxCallers {
-			return fmt.Errorf("%w: too many callers; try again shortly", ErrBusy)
+			return fmt.Errorf("%w: too many callers; try again shortly", errBusy)
 		}
 		limiter = rate.NewLimiter(rate.Limit(l.perSecond), int(math.Ceil(l.perSecond)))
 		l.byCaller[who] = limiter

@@ -33,9 +33,9 @@ func TestAStalledTenantLeavesRoom(t *testing.T) {
 		for range maxCallsPerTenant {
 			expect(t, l.Enter("a", strconv.Itoa(tenant), start), nil)
 		}
-		expect(t, l.Enter("a", strconv.Itoa(tenant), start), ErrBusy)
+		expect(t, l.Enter("a", strconv.Itoa(tenant), start), errBusy)
 	}
-	expect(t, l.Enter("a", "another", start), ErrBusy)
+	expect(t, l.Enter("a", "another", start), errBusy)
 	l.Leave("0")
 	expect(t, l.Enter("a", "another", start), nil)
 }
@@ -46,7 +46,7 @@ func TestCallersAreBoundedAndForgotten(t *testing.T) {
 		expect(t, l.Enter(strconv.Itoa(n), "", start), nil)
 		l.Leave("")
 	}
-	expect(t, l.Enter("late", "", start), ErrBusy)
+	expect(t, l.Enter("late", "", start), errBusy)
 	expect(t, l.Enter("late", "", start.Add(2*time.Second)), nil)
 	if len(l.byCaller) != 1 {
 		t.Errorf("%d callers are remembered", len(l.byCaller))

@@ -107,7 +107,7 @@ func (t *Tenant) inferSettings(ctx context.Context) (map[string]string, error) {
 			values[autoLimitSetting] = description
 		}
 	}
-	if t.SetsZone() {
+	if t.setsZone() {
 		return values, nil
 	}
 	zone, err := t.currentZone(ctx)

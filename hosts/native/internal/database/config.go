@@ -15,8 +15,8 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/egress"
 )
 
-// MaxRowBytes is the largest row that is read. A row is buffered whole, so this bounds memory.
-const MaxRowBytes = 16 << 20
+// maxRowBytes is the largest row that is read. A row is buffered whole, so this bounds memory.
+const maxRowBytes = 16 << 20
 
 const defaultConnectTimeout = 5 * time.Second
 
@@ -153,14 +153,14 @@ func withFixedSettings(config *pgconn.Config) (*pgconn.Config, error) {
 		"extra_float_digits":          "3", // the shortest exact form
 	})
 	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = ApplicationName
+		config.RuntimeParams["application_name"] = applicationName
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = defaultConnectTimeout
 	}
-	config.MaxProtocolMessageBodyLen = MaxRowBytes
+	config.MaxProtocolMessageBodyLen = maxRowBytes
 	return config, nil
 }
 
-// ApplicationName is how the server's connections appear in the database, unless the string names another.
-const ApplicationName = "kwdb-mcp-server"
+// applicationName is how the server's connections appear in the database, unless the string names another.
+const applicationName = "kwdb-mcp-server"

@@ -22,7 +22,7 @@ func summary(uri string, configure func(settings) (*pgconn.Config, error)) strin
 	for _, fixed := range []string{"client_encoding", "standard_conforming_strings", "datestyle", "bytea_output", "extra_float_digits"} {
 		delete(config.RuntimeParams, fixed)
 	}
-	if config.RuntimeParams["application_name"] == ApplicationName {
+	if config.RuntimeParams["application_name"] == applicationName {
 		delete(config.RuntimeParams, "application_name")
 	}
 	var hosts []string

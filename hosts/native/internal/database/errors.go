@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	// ErrConnectionLost says that the connection failed while a statement was on it.
-	ErrConnectionLost = result.ErrConnectionLost
+	// errConnectionLost says that the connection failed while a statement was on it.
+	errConnectionLost = result.ErrConnectionLost
 
 	errRowTooLarge   = errors.New("one row is over 16 MiB; select fewer columns, or part of the value with substring()")
 	errEngineChanged = errors.New("a different database engine now answers at this address; send the statement again")
@@ -46,7 +46,7 @@ func (c *conn) failure(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	c.tenant.pool.dropIdleOf(c.tenant)
-	return fmt.Errorf("%w: %w", ErrConnectionLost, err)
+	return fmt.Errorf("%w: %w", errConnectionLost, err)
 }
 
 func (c *conn) wasCancelled(refusal *pgconn.PgError) bool {
@@ -63,12 +63,12 @@ func (c *conn) blameVersion(refusal *pgconn.PgError) {
 
 // isWorthRetrying reports a lost connection that another could replace.
 func (t *Tenant) isWorthRetrying(err error) bool {
-	return errors.Is(err, ErrConnectionLost) && (len(t.hosts) > 1 || !is[silentHostError](err))
+	return errors.Is(err, errConnectionLost) && (len(t.hosts) > 1 || !is[silentHostError](err))
 }
 
 // Refusal is the database's refusal of a statement, as opposed to a refused or lost connection.
 func Refusal(err error) (*pgconn.PgError, bool) {
-	if _, connecting := errors.AsType[*ConnectError](err); connecting || errors.Is(err, ErrConnectionLost) {
+	if _, connecting := errors.AsType[*ConnectError](err); connecting || errors.Is(err, errConnectionLost) {
 		return nil, false
 	}
 	return errors.AsType[*pgconn.PgError](err)

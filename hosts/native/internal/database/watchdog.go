@@ -44,7 +44,7 @@ func (t *Tenant) readPatience() patience {
 // silentHostError is a host that stopped answering while a statement was on it.
 type silentHostError struct{ host string }
 
-func (e silentHostError) Unwrap() error { return ErrConnectionLost }
+func (e silentHostError) Unwrap() error { return errConnectionLost }
 func (e silentHostError) Error() string {
 	return "timeout: no answer from the database at " + e.host + ", on a new connection either. " +
 		"The statement is not the cause: the host is frozen or overloaded, or the network drops packets."

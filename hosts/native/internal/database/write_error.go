@@ -36,7 +36,7 @@ func (e *WriteError) Aftermath() string {
 		}
 	}
 	_, answered := errors.AsType[*pgconn.PgError](e.Cause)
-	unknown := !e.Unsent && (!answered || errors.Is(e.Cause, ErrConnectionLost))
+	unknown := !e.Unsent && (!answered || errors.Is(e.Cause, errConnectionLost))
 	if e.Committed < e.Failed {
 		fate := " was rolled back."
 		if unknown {

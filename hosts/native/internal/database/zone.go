@@ -53,11 +53,11 @@ func fixedZone(offset int) *time.Location {
 	return time.FixedZone("UTC"+timetext.FormatOffset(offset), offset)
 }
 
-// SetsZone reports whether the connection string names a time zone. Without one, the database's default holds.
-func (t *Tenant) SetsZone() bool { return t.config.RuntimeParams["timezone"] != "" }
+// setsZone reports whether the connection string names a time zone. Without one, the database's default holds.
+func (t *Tenant) setsZone() bool { return t.config.RuntimeParams["timezone"] != "" }
 
 func (t *Tenant) isOutdated(zone *sessionZone) bool {
-	return !t.SetsZone() && time.Since(zone.learntAt) > zoneLifetime
+	return !t.setsZone() && time.Since(zone.learntAt) > zoneLifetime
 }
 
 // learnZone also drops the connections that began with another zone, so that all statements agree.

@@ -56,7 +56,7 @@ func GatherHealth(ctx context.Context, plan metrics.HealthPlan, tenant *database
 			e.SQLFailure = caller.ErrNoTenant.Error()
 			return
 		}
-		ReadSQL(untilLate, tenant, plan, &e)
+		readSQL(untilLate, tenant, plan, &e)
 		if neverAnswered := e.Down && e.Answers == nil; neverAnswered && untilLate.Err() != nil {
 			e.SQLFailure = "SQL hangs: " + e.SQLFailure
 		}
@@ -72,7 +72,7 @@ func GatherHealth(ctx context.Context, plan metrics.HealthPlan, tenant *database
 				context.AfterFunc(untilLate, func() { giveUp(errLate) })
 			}
 		})
-		err = ReadMetrics(untilGivenUp, client, plan, &e)
+		err = readMetrics(untilGivenUp, client, plan, &e)
 	}
 	if err != nil {
 		e.MetricsFailure = err.Error()

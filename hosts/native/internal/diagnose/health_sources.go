@@ -50,8 +50,8 @@ func ReadAccess(ctx context.Context, tenant *database.Tenant) (Access, error) {
 	return Access{engine, rows.Value() == "true"}, err
 }
 
-// ReadSQL fills in the SQL part of the evidence.
-func ReadSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPlan, e *metrics.Evidence) {
+// readSQL fills in the SQL part of the evidence.
+func readSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPlan, e *metrics.Evidence) {
 	access, err := ReadAccess(ctx, tenant)
 	if err != nil {
 		e.SQLFailure, e.Down = err.Error(), isDown(err)
@@ -100,8 +100,8 @@ func queryInShare(ctx context.Context, tenant *database.Tenant, probe metrics.Pr
 	return tenant.Query(ctx, probe.SQL, probe.Params...)
 }
 
-// ReadMetrics fills in the admin API's part of the evidence.
-func ReadMetrics(ctx context.Context, client *admin.Client, plan metrics.HealthPlan, e *metrics.Evidence) (err error) {
+// readMetrics fills in the admin API's part of the evidence.
+func readMetrics(ctx context.Context, client *admin.Client, plan metrics.HealthPlan, e *metrics.Evidence) (err error) {
 	upToNow := func(queries []metrics.Query) ([]metrics.Series, error) {
 		window, err := client.Query(ctx, plan.Window, queries)
 		if err != nil || !plan.HasTail() {

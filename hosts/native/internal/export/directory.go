@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// MaxBytes is the size limit of one file: 1 GiB.
-const MaxBytes = 1 << 30
+// maxBytes is the size limit of one file: 1 GiB.
+const maxBytes = 1 << 30
 
 // Format is a file's format, and its extension.
 type Format string
@@ -85,7 +85,7 @@ func (d *Directory) Start(r Request) (*File, error) {
 		return nil, fileError(err)
 	}
 	path := filepath.Join(d.directoryOf(r.Owner), stem+"."+string(format))
-	return &File{partial: partial, out: partial, limit: MaxBytes, zone: cmp.Or(r.Zone, time.UTC), summary: Summary{Path: path, Format: format}}, nil
+	return &File{partial: partial, out: partial, limit: maxBytes, zone: cmp.Or(r.Zone, time.UTC), summary: Summary{Path: path, Format: format}}, nil
 }
 
 func (d *Directory) directoryOf(owner Owner) string {

@@ -19,7 +19,7 @@ type limitError string
 func (e limitError) Error() string { return string(e) }
 
 var errTooLarge = limitError(fmt.Sprintf("the file would be over the limit of %d GiB, so none was kept; "+
-	"export fewer columns, or one time range at a time", MaxBytes>>30))
+	"export fewer columns, or one time range at a time", maxBytes>>30))
 
 // Summary describes a finished file.
 type Summary struct {
