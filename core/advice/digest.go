@@ -15,6 +15,10 @@ import (
 // RowDigest stands for a result of any size in constant memory. Values count as a caller sees them,
 // so column names and the width of an integer do not.
 type RowDigest struct {
+	// Cancelled stops the work on a value that stands for gigabytes. Its error is kept in Err.
+	Cancelled func() error
+	Err       error
+
 	columns []result.Column
 	types   []sqltype.Type
 	count   int64
@@ -38,13 +42,13 @@ const roundedDigits = 9
 
 // Begin starts a result, in place of any earlier one.
 func (d *RowDigest) Begin(columns []result.Column) {
-	*d = RowDigest{columns: columns}
+	*d = RowDigest{Cancelled: d.Cancelled, columns: columns}
 	for _, c := range columns {
 		d.types = append(d.types, c.Type())
 	}
 }
 
-// Add takes a row in wire format, and always wants more.
+// Add takes a row in wire format.
 func (d *RowDigest) Add(row [][]byte) bool {
 	exact, rounded := d.exactRow[:0], d.roundedRow[:0]
 	for i, wire := range row {
@@ -58,6 +62,9 @@ func (d *RowDigest) Add(row [][]byte) bool {
 			rounded = append(rounded, value...)
 		}
 		exact, rounded = endValue(exact, start, wire == nil), endValue(rounded, roundedStart, wire == nil)
+	}
+	if d.Err != nil {
+		return false
 	}
 	hash := sha256.Sum256(exact)
 	d.exact.add(hash)
@@ -76,6 +83,10 @@ func (d *RowDigest) Add(row [][]byte) bool {
 
 // appendCanonical spells equal values of a column alike.
 func (d *RowDigest) appendCanonical(row []byte, column int, wire []byte) []byte {
+	// A number stays as it is, however long, since 1.50 must still equal 1.5.
+	if family := d.types[column].Family; family == sqltype.Array || len(wire) > maxComparedBytes && family != sqltype.Decimal {
+		return d.appendTextOrHash(row, d.columns[column], wire)
+	}
 	start := len(row)
 	row = result.AppendText(row, d.columns[column], wire)
 	switch text, t := row[start:], d.types[column]; {
@@ -89,6 +100,26 @@ func (d *RowDigest) appendCanonical(row []byte, column int, wire []byte) []byte 
 		}
 	}
 	return row
+}
+
+// maxComparedBytes is the longest value that is compared by its text rather than by its hash.
+const maxComparedBytes = 4 << 10
+
+// appendTextOrHash never holds a long value whole.
+func (d *RowDigest) appendTextOrHash(row []byte, column result.Column, wire []byte) []byte {
+	if text, cut := result.CutText(column, wire, maxComparedBytes); !cut {
+		return append(row, text...)
+	}
+	hash := sha256.New()
+	stream := result.Stream{Drain: func(piece []byte) bool {
+		hash.Write(piece)
+		d.Err = d.Cancelled()
+		return d.Err == nil
+	}}
+	stream.Text(column, wire)
+	stream.Flush()
+	// The NUL keeps a column that holds hashes as text from matching one that holds what was hashed.
+	return fmt.Appendf(row, "\x00sha256 %x", hash.Sum(nil))
 }
 
 // endValue appends the value's length, which keeps it apart from its neighbours, and NULL from "".

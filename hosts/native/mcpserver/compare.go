@@ -74,9 +74,9 @@ func (r *timedRead) run(ctx context.Context, tenant *database.Tenant, read sqlte
 	limited, cancel := context.WithTimeoutCause(ctx, time.Duration(share*float64(time.Until(deadline))), errShareSpent)
 	defer cancel()
 	started := time.Now()
-	sink := newHashingSink(limited, &r.rows)
-	err = tenant.Read(limited, read, params, sink)
-	err = cmp.Or(err, sink.err)
+	r.rows.Cancelled = func() error { return context.Cause(limited) }
+	err = tenant.Read(limited, read, params, &r.rows)
+	err = cmp.Or(err, r.rows.Err)
 	r.Milliseconds = float64(time.Since(started).Microseconds()) / 1000
 	r.RowCount, r.Finished = r.rows.Count(), err == nil
 	if errors.Is(err, errShareSpent) {
