@@ -18,12 +18,19 @@ const CallKeyHeader = "X-Call-Key"
 // ServerHeader is the Server header of every HTTP answer, by which the server knows its own port.
 const ServerHeader = "kwdb-mcp-server"
 
+// DownloadPath is the route under which files are served.
+const DownloadPath = "/exports/"
+
 // Caller is the sender of one request. The zero value uses the default database.
 type Caller struct {
 	DatabaseURI string
 	AdminURL    string
 	// Name is who the transport knows the caller to be, if anyone.
 	Name string
+	// Subject is the same for all of one identity's tokens, and empty with no authentication.
+	Subject string
+	// DownloadURL is DownloadPath as the caller reaches it, or "" for one who cannot download, as on stdio.
+	DownloadURL string
 	// Address is the IP address that an HTTP request came from.
 	Address string
 	// ReadOnly says that the caller's token does not allow writes.

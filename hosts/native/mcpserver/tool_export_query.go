@@ -47,19 +47,19 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 	if err != nil {
 		return nil, err
 	}
-	if offer := caller.DownloadsFrom(ctx); offer.URL != "" {
+	if downloads := caller.From(ctx).DownloadURL; downloads != "" {
 		link, err := s.exports.Link(summary)
 		if err != nil {
 			return nil, err
 		}
-		summary.URL = offer.URL + link
+		summary.URL = downloads + link
 	}
 	summary.Notice = joinNotices(summary.Notice, slipNotice(read))
 	return dataResult("export_result", summary)
 }
 
 func exportOwner(ctx context.Context, tenant *database.Tenant) export.Owner {
-	return export.Owner{TenantID: tenant.ID, Subject: caller.DownloadsFrom(ctx).Subject}
+	return export.Owner{TenantID: tenant.ID, Subject: caller.From(ctx).Subject}
 }
 
 // OpenExport implements transport.Exports.

@@ -38,9 +38,8 @@ func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := caller.Caller{DatabaseURI: r.Header.Get(caller.DatabaseHeader), AdminURL: r.Header.Get(caller.AdminHeader)}
 		c.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
-		var offer caller.Downloads
 		if a.servesExports {
-			offer.URL = a.publicURL(r) + caller.DownloadPath
+			c.DownloadURL = a.publicURL(r) + caller.DownloadPath
 		}
 		if a.gate != nil {
 			identity, err := a.gate.Identify(r.Context(), r.Header.Get("Authorization"))
@@ -49,10 +48,9 @@ func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 				a.refuse(w, r, err)
 				return
 			}
-			c.Name, c.ReadOnly, c.MayStepUp = identity.Name, identity.ReadOnly, identity.MayStepUp
-			offer.Subject = identity.Subject
+			c.Name, c.Subject, c.ReadOnly, c.MayStepUp = identity.Name, identity.Subject, identity.ReadOnly, identity.MayStepUp
 		}
-		next(w, r.WithContext(caller.With(caller.WithDownloads(r.Context(), offer), c)))
+		next(w, r.WithContext(caller.With(r.Context(), c)))
 	}
 }
 
