@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -175,23 +174,11 @@ func (p *Point) UnmarshalJSON(data []byte) error {
 
 // MarshalJSON writes the time as a string, since it is beyond 2^53.
 func (p Point) MarshalJSON() ([]byte, error) {
-	value, err := Number(p.Value).MarshalJSON()
-	return fmt.Appendf(nil, `{"timestampNanos":"%d","value":%s}`, p.Nanos, value), err
+	return fmt.Appendf(nil, `{"timestampNanos":"%d","value":%s}`, p.Nanos, result.AppendFloat(nil, p.Value, 64)), nil
 }
 
 // Number is a float whose JSON is a string where JSON has no number for it.
 type Number float64
 
 // MarshalJSON implements json.Marshaler.
-func (n Number) MarshalJSON() ([]byte, error) {
-	switch f := float64(n); {
-	case math.IsNaN(f):
-		return []byte(`"NaN"`), nil
-	case math.IsInf(f, 1):
-		return []byte(`"Infinity"`), nil
-	case math.IsInf(f, -1):
-		return []byte(`"-Infinity"`), nil
-	default:
-		return json.Marshal(f)
-	}
-}
+func (n Number) MarshalJSON() ([]byte, error) { return result.AppendFloat(nil, float64(n), 64), nil }

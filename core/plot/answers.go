@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -83,14 +82,13 @@ func (b *Builder) addTable(table Table) error {
 
 // wireOf is nil for null, a string's text, and any other value's JSON.
 func wireOf(value json.RawMessage) []byte {
-	var text *string
-	switch {
-	case json.Unmarshal(value, &text) != nil:
-		return value
-	case text == nil:
+	switch value[0] {
+	case 'n':
 		return nil
+	case '"':
+		return result.Unquoted(value)
 	}
-	return []byte(*text)
+	return value
 }
 
 // metricsAnswer is what a chart needs of a query-metrics answer's data.
@@ -99,11 +97,7 @@ type metricsAnswer struct {
 	Results []struct {
 		Query      metrics.Query
 		Unit       string
-		Datapoints []struct {
-			Nanos int64 `json:"timestampNanos,string"`
-			// Value is a string for NaN and the infinities.
-			Value json.RawMessage
-		}
+		Datapoints []metrics.Point
 	}
 }
 
@@ -122,13 +116,8 @@ func OfMetricsAnswer(data []byte, zone *time.Location) (Chart, error) {
 		if !strings.HasPrefix(r.Query.Name, "cr.") {
 			return Chart{}, fmt.Errorf("%.100q is not the full name of a metric", r.Query.Name)
 		}
-		series := metrics.Series{Query: r.Query}
-		for _, point := range r.Datapoints {
-			if value, err := strconv.ParseFloat(string(wireOf(point.Value)), 64); err == nil {
-				series.Points = append(series.Points, metrics.Point{Nanos: point.Nanos, Value: value})
-			}
-		}
-		report.Results, reply = append(report.Results, metrics.Result{Query: r.Query, Unit: r.Unit}), append(reply, series)
+		report.Results = append(report.Results, metrics.Result{Query: r.Query, Unit: r.Unit})
+		reply = append(reply, metrics.Series{Query: r.Query, Points: r.Datapoints})
 	}
 	return OfMetrics(report, reply, zone)
 }

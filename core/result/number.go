@@ -58,21 +58,21 @@ func appendFloatText(dst, wire []byte) ([]byte, bool) {
 	if err != nil {
 		return dst, false
 	}
-	return appendFloat(dst, f, 64), true
+	return AppendFloat(dst, f, 64), true
 }
 
 func appendBinaryFloat(dst, wire []byte) ([]byte, bool) {
 	switch len(wire) {
 	case 4:
-		return appendFloat(dst, float64(math.Float32frombits(binary.BigEndian.Uint32(wire))), 32), true
+		return AppendFloat(dst, float64(math.Float32frombits(binary.BigEndian.Uint32(wire))), 32), true
 	case 8:
-		return appendFloat(dst, math.Float64frombits(binary.BigEndian.Uint64(wire)), 64), true
+		return AppendFloat(dst, math.Float64frombits(binary.BigEndian.Uint64(wire)), 64), true
 	}
 	return dst, false
 }
 
-// appendFloat writes the shortest exact form, with an exponent where JavaScript would use one.
-func appendFloat(dst []byte, f float64, bits int) []byte {
+// AppendFloat writes the shortest exact JSON, with an exponent where JavaScript would use one.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
 	switch size := math.Abs(f); {
 	case math.IsNaN(f):
 		return append(dst, `"NaN"`...)

@@ -41,10 +41,10 @@ func (c completer) complete(ctx context.Context, typed mcp.CompleteArgument, dat
 	}
 	values := slices.Concat(atStart, afterDot)
 	// A name that was cut would complete to nothing, so one that does not fit is left out.
-	completion, room := &mcp.Completion{Total: len(values)}, c.options.MaxResultBytes
+	completion, room := &mcp.Completion{Total: len(values)}, result.Room(c.options.MaxResultBytes)
 	for _, value := range values {
-		if size := len(result.AppendString(nil, value)) + len(","); size <= room && len(completion.Values) < maxCompletions {
-			completion.Values, room = append(completion.Values, value), room-size
+		if len(completion.Values) < maxCompletions && result.Take(&room, 0, value) {
+			completion.Values = append(completion.Values, value)
 		}
 	}
 	completion.HasMore = len(completion.Values) < len(values)

@@ -24,16 +24,8 @@ func (f *FindAnomalies) run() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	query.Begin(f.Columns)
-	for i, row := range f.Rows {
-		if err := checkWidth(i, row, f.Columns); err != nil {
-			return nil, err
-		}
-		query.Add(row)
-	}
-	report, err := query.Report(time.FixedZone("", f.UTCOffset))
-	if err != nil {
+	if err := fill(query, f.Columns, f.Rows); err != nil {
 		return nil, err
 	}
-	return result.Marshal(report)
+	return encoded(query.Report(time.FixedZone("", f.UTCOffset)))
 }

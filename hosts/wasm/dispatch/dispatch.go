@@ -61,6 +61,13 @@ func Call(request []byte) []byte {
 	return append(append(respond(result.Marshal(report)), RawText...), query...)
 }
 
+func encoded[T any](answer T, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return result.Marshal(answer)
+}
+
 func respond(answer []byte, err error) []byte {
 	if err != nil {
 		return append(result.AppendString([]byte(`{"error":`), result.Cut(err.Error(), maxErrorBytes)), '}')
@@ -76,13 +83,13 @@ func (r Request) run() ([]byte, error) {
 			operation, named = run, named+1
 		}
 	}
-	offer(r.Classify != nil, r.Classify.run)
+	offer(r.Classify != nil, func() ([]byte, error) { return encoded(r.Classify.report()) })
 	offer(r.Vet != nil, r.Vet.run)
 	offer(r.ShapeResult != nil, r.ShapeResult.run)
 	offer(r.PlanMetrics != nil, func() ([]byte, error) { return planMetrics(*r.PlanMetrics) })
 	offer(r.PlanHealth != nil, r.PlanHealth.run)
 	offer(r.JudgeHealth != nil, r.JudgeHealth.run)
-	offer(r.ReviewPlan != nil, func() ([]byte, error) { return reviewPlan(*r.ReviewPlan) })
+	offer(r.ReviewPlan != nil, func() ([]byte, error) { return encoded(advice.ReviewPlan(*r.ReviewPlan)) })
 	offer(r.Hint != nil, r.Hint.run)
 	offer(r.FindAnomalies != nil, r.FindAnomalies.run)
 	if named != 1 {

@@ -29,19 +29,20 @@ func (s *ShapeResult) run() ([]byte, error) {
 	if s.MaxBytes != 0 && s.MaxBytes < result.MinBytes {
 		return nil, fmt.Errorf("max_bytes is %d; give at least %d, or 0 for no cap", s.MaxBytes, result.MinBytes)
 	}
-	table := result.NewTable(s.Columns, format, result.Budget{Rows: s.MaxRows, Bytes: s.MaxBytes})
-	for i, row := range s.Rows {
-		if err := checkWidth(i, row, s.Columns); err != nil {
-			return nil, err
-		}
-		table.Add(row)
+	table := &result.TableSink{Format: format, Budget: result.Budget{Rows: s.MaxRows, Bytes: s.MaxBytes}}
+	if err := fill(table, s.Columns, s.Rows); err != nil {
+		return nil, err
 	}
 	return table.QueryResult(result.Query{Sent: s.Query, Original: cmp.Or(s.OriginalQuery, s.Query), AutoLimited: s.AutoLimited}), nil
 }
 
-func checkWidth(index int, row [][]byte, columns []result.Column) error {
-	if len(row) != len(columns) {
-		return fmt.Errorf("row %d has %d values for %d columns", index+1, len(row), len(columns))
+func fill(sink result.Sink, columns []result.Column, rows [][][]byte) error {
+	sink.Begin(columns)
+	for i, row := range rows {
+		if len(row) != len(columns) {
+			return fmt.Errorf("row %d has %d values for %d columns", i+1, len(row), len(columns))
+		}
+		sink.Add(row)
 	}
 	return nil
 }

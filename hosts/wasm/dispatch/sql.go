@@ -26,14 +26,6 @@ func (c *Classify) report() (sqltext.Report, error) {
 	return sqltext.NewReport(c.SQL, dialect, c.DefaultLimit), nil
 }
 
-func (c *Classify) run() ([]byte, error) {
-	report, err := c.report()
-	if err != nil {
-		return nil, err
-	}
-	return result.Marshal(report)
-}
-
 // Hint asks how to correct SQL that an engine rejected.
 type Hint struct {
 	Engine  Engine `json:"engine,omitempty"`
@@ -48,12 +40,4 @@ func (h *Hint) run() ([]byte, error) {
 		return nil, err
 	}
 	return result.Marshal(advice.Hint(advice.Failure{Code: h.Code, Message: h.Message, SQL: h.SQL, Dialect: dialect}))
-}
-
-func reviewPlan(in advice.PlanInput) ([]byte, error) {
-	report, err := advice.ReviewPlan(in)
-	if err != nil {
-		return nil, err
-	}
-	return result.Marshal(report)
 }
