@@ -93,6 +93,9 @@ func (b *Batch) findCollisions(rows []row, oldestKept int64, findings []Finding)
 	}
 }
 
+// HasConflicts reports rows that have the device and time of a reading, or of each other.
+func (f Finding) HasConflicts() bool { return f.Collisions > 0 || f.Repeats > 0 }
+
 // Overwritten counts the readings whose values are replaced.
 func (f Finding) Overwritten() int64 {
 	if slices.Contains([]Rule{Discard, Keep, release.FormerKeepRule, release.FormerRejectRule}, f.Rule) {

@@ -18,8 +18,3 @@ func (b *Batch) Replaces(stored [][]byte) bool {
 	_, found := d.firstAt(at)
 	return found
 }
-
-// WholeStoredQueries are ReplacedQueries for every column and tag.
-func (b *Batch) WholeStoredQueries() []string {
-	return b.storedQueries(quotedNames(b.primaryTags, []column{b.timeColumn}, b.valueColumns, b.ordinaryTags))
-}

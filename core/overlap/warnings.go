@@ -8,11 +8,12 @@ import (
 	"kwdb-mcp-server/core/schema"
 )
 
-// Warnings puts the finding into words, for a write that is yet to run or that has.
-func (f Finding) Warnings(hasRun bool) (warnings []string) {
+// Warnings puts the finding into words, for a write that is yet to run or that has. saved says that the
+// readings which it replaces are saved first.
+func (f Finding) Warnings(hasRun, saved bool) (warnings []string) {
 	warn := func(format string, values ...any) { warnings = append(warnings, fmt.Sprintf(format, values...)) }
 	if f.Collisions > 0 {
-		warnings = f.collisionWarnings(hasRun)
+		warnings = f.collisionWarnings(hasRun, saved)
 	}
 	if f.Repeats > 0 {
 		warn("%s the device and timestamp of another of its rows: %s.", counted(f.Repeats, "row repeats", "rows repeat"), f.fateOfRepeats())
@@ -34,7 +35,7 @@ func (f Finding) Warnings(hasRun bool) (warnings []string) {
 	return warnings
 }
 
-func (f Finding) collisionWarnings(hasRun bool) []string {
+func (f Finding) collisionWarnings(hasRun, saved bool) []string {
 	readings := counted(f.Collisions, "existing reading", "existing readings")
 	switch f.Rule {
 	case Discard:
@@ -48,7 +49,11 @@ func (f Finding) collisionWarnings(hasRun bool) []string {
 	if hasRun {
 		overwrites, lose = "overwrote", "lost"
 	}
-	warnings := []string{"It " + overwrites + " " + readings + " with the same device and timestamp, which is not reversible."}
+	ending := ", which is not reversible."
+	if saved {
+		ending = "."
+	}
+	warnings := []string{"It " + overwrites + " " + readings + " with the same device and timestamp" + ending}
 	if lost := f.LostColumns(); lost != nil {
 		warnings = append(warnings, "They "+lose+" their values of "+shortList(lost)+", as a row replaces the whole reading. To keep a column, give its value too.")
 	}

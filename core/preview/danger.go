@@ -6,16 +6,32 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-const (
-	timeSeriesDelete = "A time-series DELETE is not reversible, even in a transaction."
-	mayOverwrite     = "A row for an existing device and timestamp overwrites that reading"
+const mayOverwrite = "A row for an existing device and timestamp overwrites that reading"
+
+// Wording is a fact about a statement, which is worded only once it is known whether its rows are saved.
+type Wording struct {
+	// ifSaved is "" where saving changes nothing.
+	plain, ifSaved string
+}
+
+var (
+	timeSeriesDelete = Wording{"A time-series DELETE is not reversible, even in a transaction.", "A time-series DELETE takes effect at once, even in a transaction."}
+	timeSeriesWrite  = Wording{"A time-series write is not reversible, even in a transaction.", "A time-series write takes effect at once, even in a transaction."}
+	truncation       = Wording{"TRUNCATE is not reversible.", "TRUNCATE removes every row."}
 )
 
-// Danger says why a person should confirm the change, or is "". mayBeTimeSeries is asked only where
+func (w Wording) text(saved bool) string {
+	if saved && w.ifSaved != "" {
+		return w.ifSaved
+	}
+	return w.plain
+}
+
+// danger says why a person should confirm the change, or is empty. mayBeTimeSeries is asked only where
 // it matters. A plain INSERT is dangerous only if it overwrites, which Effect.AddOverlap records.
-func (c *Change) Danger(mayBeTimeSeries func(table []string) bool) string {
+func (c *Change) danger(mayBeTimeSeries func(table []string) bool) Wording {
 	for _, nested := range c.Nested() {
-		if danger := nested.nestedDanger(mayBeTimeSeries); danger != "" {
+		if danger := nested.nestedDanger(mayBeTimeSeries); danger.plain != "" {
 			return danger
 		}
 	}
@@ -23,19 +39,19 @@ func (c *Change) Danger(mayBeTimeSeries func(table []string) bool) string {
 }
 
 // nestedDanger is stricter than ownDanger, since nothing counts a write inside another statement.
-func (c *Change) nestedDanger(mayBeTimeSeries func([]string) bool) string {
-	if danger := c.ownDanger(mayBeTimeSeries); danger != "" {
+func (c *Change) nestedDanger(mayBeTimeSeries func([]string) bool) Wording {
+	if danger := c.ownDanger(mayBeTimeSeries); danger.plain != "" {
 		return danger
 	}
 	switch c.outline.Action {
 	case sqltext.Updates, sqltext.Deletes:
-		return "It holds " + c.withArticle() + " inside another statement, whose rows cannot be counted."
+		return Wording{plain: "It holds " + c.withArticle() + " inside another statement, whose rows cannot be counted."}
 	case sqltext.Inserts:
 		if mayBeTimeSeries(c.Targets[0]) {
-			return mayOverwrite + ", and those of an INSERT inside another statement cannot be counted."
+			return Wording{plain: mayOverwrite + ", and those of an INSERT inside another statement cannot be counted."}
 		}
 	}
-	return ""
+	return Wording{}
 }
 
 func (c *Change) withArticle() string {
@@ -46,41 +62,44 @@ func (c *Change) withArticle() string {
 	return "a " + verb
 }
 
-func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) string {
+func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) Wording {
 	switch o := c.outline; o.Action {
 	case sqltext.Queries, sqltext.Inserts, sqltext.Defines, sqltext.Maintains, sqltext.SetsUp:
-		return ""
+		return Wording{}
 	case sqltext.Updates, sqltext.Deletes:
 		return c.filterDanger(mayBeTimeSeries)
 	case sqltext.Imports:
 		if mayBeTimeSeries(c.Targets[0]) {
-			return mayOverwrite + ", and those of an IMPORT cannot be counted."
+			return Wording{plain: mayOverwrite + ", and those of an IMPORT cannot be counted."}
 		}
-		return ""
+		return Wording{}
 	case sqltext.Removes:
-		return c.removalDanger()
+		if c.Verb == "truncate" {
+			return truncation
+		}
+		return Wording{plain: c.removalDanger()}
 	case sqltext.Converts:
-		return "A new type rewrites the column's values, and may round or lose them."
+		return Wording{plain: "A new type rewrites the column's values, and may round or lose them."}
 	case sqltext.StoresCode:
 		if o.Object == "function" {
-			return "CREATE FUNCTION stores code that a later read can run; KWDB runs Lua with no sandbox."
+			return Wording{plain: "CREATE FUNCTION stores code that a later read can run; KWDB runs Lua with no sandbox."}
 		}
-		return "CREATE " + strings.ToUpper(o.Object) + " stores code that can change data later, with nobody asked."
+		return Wording{plain: "CREATE " + strings.ToUpper(o.Object) + " stores code that can change data later, with nobody asked."}
 	}
-	return "It may remove or replace data: " + c.outline.Doubt + "."
+	return Wording{plain: "It may remove or replace data: " + c.outline.Doubt + "."}
 }
 
-func (c *Change) filterDanger(mayBeTimeSeries func([]string) bool) string {
+func (c *Change) filterDanger(mayBeTimeSeries func([]string) bool) Wording {
 	o, verb := c.outline, strings.ToUpper(c.Verb)
 	switch {
 	case o.Where.Empty() && o.Tail.Has("limit"):
-		return "The " + verb + " has no WHERE, so it may apply to any row."
+		return Wording{plain: "The " + verb + " has no WHERE, so it may apply to any row."}
 	case o.Where.Empty():
-		return "The " + verb + " has no WHERE, so it applies to every row."
+		return Wording{plain: "The " + verb + " has no WHERE, so it applies to every row."}
 	case o.Action == sqltext.Deletes && mayBeTimeSeries(c.Targets[0]):
 		return timeSeriesDelete
 	}
-	return ""
+	return Wording{}
 }
 
 func (c *Change) removalDanger() string {

@@ -69,7 +69,7 @@ func TestWhichStatementsAPersonConfirms(t *testing.T) {
 		if !ok {
 			t.Fatalf("%s: %s", sql, verdict.Reason)
 		}
-		got := preview.Parse(&script.Statements[0]).Danger(func(table []string) bool { return table[len(table)-1] == "series" })
+		got := dangerOf(preview.Parse(&script.Statements[0]), func(table []string) bool { return table[len(table)-1] == "series" })
 		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", sql, got, want)
 		}
@@ -98,4 +98,9 @@ func TestBrokenStatementsCauseNoPanic(t *testing.T) {
 	if parsed < 40 {
 		t.Errorf("only %d prefixes were writes", parsed)
 	}
+}
+
+func dangerOf(change *preview.Change, mayBeTimeSeries func([]string) bool) string {
+	effect := (&preview.Step{Change: change}).Effect(mayBeTimeSeries)
+	return effect.WhyConfirm()
 }

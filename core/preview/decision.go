@@ -78,7 +78,7 @@ func (r Report) unmetExpectation(expected *int64) string {
 // conflict says how rows have, or may have, the key of others. It is "" if none does.
 func (r Report) conflict() string {
 	switch {
-	case r.whyUncompared != "", slices.ContainsFunc(r.findings, tableFinding.hasConflicts):
+	case r.whyUncompared != "", slices.ContainsFunc(r.findings, tableFinding.HasConflicts):
 		return strings.Join(r.lossWarnings(false), " ")
 	case r.replacesByKey:
 		return "The statement overwrites rows whose key exists, and those are not counted; a plain INSERT fails on them."

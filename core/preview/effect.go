@@ -31,10 +31,14 @@ type Effect struct {
 	Warnings []string `json:"warnings,omitzero"`
 
 	Sample *result.Table `json:"-"`
-	// Danger is why a person should confirm it, and Forbidden why it must not run at all.
-	Danger    string `json:"-"`
-	Forbidden string `json:"-"`
+	// Danger is a reason why a person should confirm it, beside those that WhyConfirm finds in its other facts.
+	// Forbidden is why it must not run at all.
+	Danger    string  `json:"-"`
+	Forbidden string  `json:"-"`
+	Caution   Wording `json:"-"`
 
+	// hazard is the danger that its text shows.
+	hazard Wording
 	// findings say what its new rows do to the stored readings, for each time-series table.
 	findings []tableFinding
 	// whyUncompared is why those are not known, or "".
@@ -49,8 +53,6 @@ type tableFinding struct {
 	overlap.Finding
 	saved bool
 }
-
-func (m tableFinding) hasConflicts() bool { return m.Collisions > 0 || m.Repeats > 0 }
 
 // Loss is a table or column that would go, and the rows or values in it.
 type Loss struct {
@@ -73,10 +75,7 @@ func (e *Effect) CannotCount(reason string) {
 
 // Effect starts the step's effect, with its danger.
 func (s *Step) Effect(mayBeTimeSeries func(table []string) bool) Effect {
-	e := Effect{Danger: s.Danger(mayBeTimeSeries), replacesByKey: s.replacesByKey()}
-	if e.Danger != "" {
-		e.Warn("%s", e.Danger)
-	}
+	e := Effect{hazard: s.danger(mayBeTimeSeries)}
 	for _, change := range append(s.Nested(), s.Change) {
 		e.replacesByKey = e.replacesByKey || change.replacesByKey() || change.Verb == "merge"
 		if s.cannotReadRowsOf(change) && mayBeTimeSeries(change.Targets[0]) {
@@ -96,16 +95,25 @@ func (s *Step) cannotReadRowsOf(change *Change) bool {
 // AddOverlap records what an INSERT's rows do to the readings in a time-series table.
 func (e *Effect) AddOverlap(table string, finding overlap.Finding) {
 	e.findings = append(e.findings, tableFinding{table: table, Finding: finding})
-	if finding.Overwritten() > 0 && e.Danger == "" {
-		e.Danger = finding.Warnings(false)[0]
-	}
 }
 
 // OverlapUnknown records why those rows cannot be compared with the table. They may then overwrite anything.
-func (e *Effect) OverlapUnknown(reason string) {
-	if e.whyUncompared = reason; e.Danger == "" {
-		e.Danger = uncomparedWarning(reason)
+func (e *Effect) OverlapUnknown(reason string) { e.whyUncompared = reason }
+
+// WhyConfirm says why a person should confirm the statement, or is "".
+func (e *Effect) WhyConfirm() string {
+	if danger := cmp.Or(e.Danger, e.hazard.text(e.isSaved())); danger != "" {
+		return danger
 	}
+	for _, m := range e.findings {
+		if m.Overwritten() > 0 {
+			return m.Warnings(false, e.isSaved())[0]
+		}
+	}
+	if e.whyUncompared != "" {
+		return uncomparedWarning(e.whyUncompared)
+	}
+	return ""
 }
 
 func uncomparedWarning(reason string) string {

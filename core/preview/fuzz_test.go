@@ -59,8 +59,8 @@ func FuzzPreview(f *testing.F) {
 }
 
 func checkDanger(t *testing.T, change *preview.Change, s *sqltext.Statement) {
-	onTimeSeries := change.Danger(func([]string) bool { return true })
-	onRelational := change.Danger(func([]string) bool { return false })
+	onTimeSeries := dangerOf(change, func([]string) bool { return true })
+	onRelational := dangerOf(change, func([]string) bool { return false })
 	tokens, from, to := s.Tokens()
 	unfiltered := (s.Verb == "delete" || s.Verb == "update") && tokens.Find(from, to, "where") == to
 	if onRelational == "" && (unfiltered || s.Verb == "drop" || s.Verb == "truncate") ||

@@ -45,6 +45,19 @@ func LayoutOf(table *schema.Table, devices bool) (Layout, error) {
 	return l, nil
 }
 
+// OverwriteLayout is LayoutOf for rows that are found by key, and get new values for columns.
+func OverwriteLayout(table *schema.Table, key, columns []string) (Layout, error) {
+	l, err := LayoutOf(table, false)
+	changes := func(name string) bool {
+		column, _ := table.Column(name)
+		return slices.Contains(columns, name) && !slices.Contains(key, name) && column.Generation == ""
+	}
+	if err == nil && slices.ContainsFunc(l.Key, changes) {
+		err = errChangesKey
+	}
+	return l, err
+}
+
 // Select begins a query for rows in this layout, up to its FROM.
 func (l Layout) Select() string { return "SELECT " + schema.QuotedList(l.Columns) }
 

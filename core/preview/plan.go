@@ -18,18 +18,22 @@ type Plan struct {
 	Known    int64
 	Obstacle string
 	// Devices says that the count is of devices, as a time-series UPDATE's is.
-	Devices  bool
-	Sample   string
-	Warnings []string
+	Devices bool
+	Sample  string
+	// Caution is what the count does not show.
+	Caution Wording
 }
 
 // Plan derives the SELECTs. timeSeries is the target if it is a time-series table, and otherwise nil.
 func (c *Change) Plan(timeSeries *schema.Table) Plan {
 	o, p := c.outline, Plan{Obstacle: c.Obstacle()}
-	if timeSeries != nil {
-		p.Warnings = []string{c.timeSeriesWarning()}
-	} else if c.replacesByKey() {
-		p.Warnings = []string{"A row whose key exists would overwrite it; how many do is not counted."}
+	switch {
+	case timeSeries != nil && c.Verb == "delete":
+		p.Caution = timeSeriesDelete
+	case timeSeries != nil:
+		p.Caution = timeSeriesWrite
+	case c.replacesByKey():
+		p.Caution.plain = "A row whose key exists would overwrite it; how many do is not counted."
 	}
 	with := c.withClause()
 	switch {

@@ -38,8 +38,8 @@ func NewReport(effects []Effect) Report {
 		r.Warn("%s", warning)
 	}
 	for _, e := range effects {
-		for _, warning := range e.Warnings {
-			if len(r.Warnings) < maxWarnings {
+		for _, warning := range append([]string{e.hazard.text(e.isSaved()), e.Caution.text(e.isSaved())}, e.Warnings...) {
+			if warning != "" && len(r.Warnings) < maxWarnings {
 				r.Warn("%s", warning)
 			}
 		}
@@ -59,14 +59,12 @@ func (r *Report) addFacts(e Effect) {
 	} else {
 		*r.AffectedRows += *e.AffectedRows
 	}
-	if e.OverwrittenRows != nil {
-		r.OverwrittenRows = sum(r.OverwrittenRows, *e.OverwrittenRows)
-	}
 	r.WouldLose = append(r.WouldLose, e.WouldLose...)
-	r.Danger, r.Forbidden, r.whyUncompared = cmp.Or(r.Danger, e.Danger), cmp.Or(r.Forbidden, e.Forbidden), cmp.Or(r.whyUncompared, e.whyUncompared)
+	r.Danger, r.Forbidden, r.whyUncompared = cmp.Or(r.Danger, e.WhyConfirm()), cmp.Or(r.Forbidden, e.Forbidden), cmp.Or(r.whyUncompared, e.whyUncompared)
 	r.addUndoable(e)
 	r.replacesByKey = r.replacesByKey || e.replacesByKey
 	for _, m := range e.findings {
+		m.saved = e.isSaved()
 		if at := slices.IndexFunc(r.findings, func(known tableFinding) bool { return known.table == m.table }); at >= 0 {
 			r.findings[at].Add(m.Finding)
 			r.findings[at].saved = r.findings[at].saved || m.saved
@@ -109,10 +107,7 @@ func (r *Report) qualified(table, separator, text string) string {
 // lossWarnings say what time-series INSERTs lose, of the table's values or their own.
 func (r *Report) lossWarnings(hasRun bool) (warnings []string) {
 	for _, m := range r.findings {
-		for _, warning := range m.Warnings(hasRun) {
-			if m.saved {
-				warning = wordedAsSaved(warning)
-			}
+		for _, warning := range m.Warnings(hasRun, m.saved) {
 			warnings = append(warnings, r.qualified(m.table, ": ", warning))
 		}
 	}

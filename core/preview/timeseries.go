@@ -7,14 +7,6 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// timeSeriesWarning says what a count does not show about a write to a time-series table.
-func (c *Change) timeSeriesWarning() string {
-	if c.Verb == "delete" {
-		return timeSeriesDelete
-	}
-	return timeSeriesWrite
-}
-
 // Crash is why an INSERT into a time-series table must not be sent, or "". KWDB 3.2.1 panics, and the
 // node stops, on rows that come from a query and leave out a column with a default. table is nil
 // if it could not be looked up.

@@ -1,44 +1,15 @@
 package preview
 
 import (
-	"slices"
 	"strings"
 
 	"kwdb-mcp-server/core/result"
 )
 
-const (
-	timeSeriesWrite = "A time-series write is not reversible, even in a transaction."
-	truncateDanger  = "TRUNCATE is not reversible."
-	savedFirst      = "The rows that it removes or replaces are saved first, and undo-write can put them back."
-)
-
-// savedWording has what is still true of a statement whose rows are saved.
-var savedWording = map[string]string{
-	timeSeriesDelete: "A time-series DELETE takes effect at once, even in a transaction.",
-	timeSeriesWrite:  "A time-series write takes effect at once, even in a transaction.",
-	truncateDanger:   "TRUNCATE removes every row.",
-}
-
 // Saved says that the rows which the statement removes or replaces are saved before it runs.
-func (e *Effect) Saved() {
-	e.Undoable = new(true)
-	e.Danger = wordedAsSaved(e.Danger)
-	e.Warnings, e.findings = slices.Clone(e.Warnings), slices.Clone(e.findings)
-	for i := range e.Warnings {
-		e.Warnings[i] = wordedAsSaved(e.Warnings[i])
-	}
-	for i := range e.findings {
-		e.findings[i].saved = true
-	}
-}
+func (e *Effect) Saved() { e.Undoable = new(true) }
 
-func wordedAsSaved(text string) string {
-	if reworded, ok := savedWording[text]; ok {
-		return reworded
-	}
-	return strings.Replace(text, ", which is not reversible.", ".", 1)
-}
+func (e *Effect) isSaved() bool { return e.Undoable != nil && *e.Undoable }
 
 // NotSaved says why they cannot be.
 func (e *Effect) NotSaved(reason string) {
@@ -80,6 +51,6 @@ func (r *Report) warnOfUndo() {
 	if sentence := r.Unsaved(); sentence != "" {
 		r.Warn("%s", sentence)
 	} else if r.savesSome {
-		r.Warn(savedFirst)
+		r.Warn("The rows that it removes or replaces are saved first, and undo-write can put them back.")
 	}
 }

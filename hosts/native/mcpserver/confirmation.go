@@ -58,16 +58,20 @@ func (s *Server) onDanger(ctx context.Context, c *call, tenant *database.Tenant)
 
 const errDeclined = refusal("the person declined to confirm. Nothing was run; do not try another way.")
 
-// ask puts a question to the person. A 2026-07-28 client gets it as the result, and answers in a new
-// call. With an older one, this call waits, and goes on with onYes.
-func (s *Server) ask(ctx context.Context, c *call, tenant *database.Tenant, details string, onYes func() (*mcp.CallToolResult, error)) (*mcp.CallToolResult, error) {
+// openQuestion ends a call whose result is a question. A 2026-07-28 client answers it in a new call.
+type openQuestion struct{ result *mcp.CallToolResult }
+
+func (openQuestion) Error() string { return "the person has yet to answer" }
+
+// ask puts a question to the person, and returns nil for a yes. Only with an older client does it wait for one.
+func (s *Server) ask(ctx context.Context, c *call, tenant *database.Tenant, details string) error {
 	question := mcp.ElicitationParams{
 		Message:         fmt.Sprintf("Run this on %s?\n\n%s", s.placeInWords(tenant), details),
 		RequestedSchema: json.RawMessage(confirmationForm),
 	}
 	if server.IsModernRequest(ctx) {
 		state := s.signer.Issue(confirmationSubject(ctx, c, tenant), time.Now())
-		return server.NewInputRequestBuilder(state).Elicit(questionID, question).ToolResult(), nil
+		return openQuestion{server.NewInputRequestBuilder(state).Elicit(questionID, question).ToolResult()}
 	}
 	// mcp-go would ask an older client for us, but would wait for ever.
 	waiting, cancel := context.WithTimeout(ctx, admission.AnswerLifetime)
@@ -75,13 +79,13 @@ func (s *Server) ask(ctx context.Context, c *call, tenant *database.Tenant, deta
 	answer, err := s.MCP.RequestElicitation(waiting, mcp.ElicitationRequest{Params: question})
 	switch {
 	case errors.Is(err, context.Canceled):
-		return nil, err
+		return err
 	case err != nil:
-		return nil, refusal("no answer came to the request for confirmation (" + result.Cut(err.Error(), 200) + "). Nothing was run.")
+		return refusal("no answer came to the request for confirmation (" + result.Cut(err.Error(), 200) + "). Nothing was run.")
 	case !isYes(answer):
-		return nil, errDeclined
+		return errDeclined
 	}
-	return onYes()
+	return nil
 }
 
 func (s *Server) placeInWords(tenant *database.Tenant) string {

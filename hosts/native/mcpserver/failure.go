@@ -10,7 +10,9 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/caller"
+	"kwdb-mcp-server/hosts/native/internal/admission"
 	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
 // maxFailurePart bounds each part of an error's text: a database quotes values and statements whole.
@@ -45,8 +47,8 @@ func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 			lines = append(lines, aftermath)
 		}
 	}
-	if partial, ok := errors.AsType[partialWrite](err); ok && len(partial.losses) > 0 {
-		lines = append(lines, "Before it stopped: "+result.Cut(strings.Join(partial.losses, " "), maxFailurePart))
+	if stopped, ok := errors.AsType[write.StoppedError](err); ok && len(stopped.Aftermath) > 0 {
+		lines = append(lines, "Before it stopped: "+result.Cut(strings.Join(stopped.Aftermath, " "), maxFailurePart))
 	}
 	return c.tool.failure + ": " + strings.Join(lines, "\n")
 }
@@ -77,7 +79,4 @@ func describeMasked(err error, masked func(string) string) []string {
 	return lines
 }
 
-// refusal is the reason why the server sent nothing to the database.
-type refusal string
-
-func (r refusal) Error() string { return "refused: " + string(r) }
+type refusal = admission.Refusal

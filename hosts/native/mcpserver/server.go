@@ -118,7 +118,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 // Close ends the database connections. Stop the transport first.
 func (s *Server) Close() {
 	s.tenants.Close()
-	if s.savesRows() {
+	if s.undo != nil {
 		s.undo.Close()
 	}
 	if s.audit != nil {

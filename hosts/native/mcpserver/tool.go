@@ -19,8 +19,8 @@ type tool struct {
 	// failure begins the text of the tool's errors.
 	failure string
 	// writes marks a tool that changes the database. --read-only and a read token withhold it, and the
-	// repeat of a call whose answer was lost does not run. It takes no misspelt argument, sets its own
-	// timeouts, and must call beginWriting.
+	// repeat of a call whose answer was lost does not run. It takes no misspelt argument, and goes
+	// through runWrite, which sets its timeouts.
 	writes bool
 	// createsFile marks a tool that leaves a file under --export-dir, and so needs that.
 	createsFile bool

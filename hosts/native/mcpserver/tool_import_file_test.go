@@ -126,6 +126,33 @@ func TestImportConflictsAskAndAreSaved(t *testing.T) {
 	mcptest.Equal(t, im.Rows(all), `[[1,"old"],[2,"a"]]`)
 }
 
+func TestImportPromisesOnlyAnUndoThatWorks(t *testing.T) {
+	for name, c := range map[string]struct{ table, whyNot string }{
+		"no primary key":                  {"(k int UNIQUE, v text)", "has no primary key"},
+		"part of the primary key changes": {"(k int UNIQUE, v text, n int DEFAULT 0, PRIMARY KEY (v, n))", "changes the primary key"},
+		"another table inherits":          {"(k int PRIMARY KEY, v text); CREATE TABLE child () INHERITS (t)", "inherit"},
+		"found by another key":            {"(k int UNIQUE, v text, id serial PRIMARY KEY)", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			uri, person := mcptest.Postgres(t, "CREATE TABLE t "+c.table+"; INSERT INTO t VALUES (1, 'old')"), new(mcptest.Person)
+			person.Accepts.Store(true)
+			im := startImporting(t, uri, mcptest.ClientOptions{Elicit: person})
+			previewed := im.text("k,v\n1,new\n", "t", `"on_conflict":"overwrite","dry_run":true`).OK()
+			loaded := im.path("data.csv", "t", `"on_conflict":"overwrite"`).OK()
+			mcptest.Equal(t, im.Rows("SELECT k, v FROM t"), `[[1,"new"]]`)
+			if c.whyNot == "" {
+				undoCall(im.Client, mcptest.Data[undoable](loaded).UndoID).OK()
+				mcptest.Equal(t, im.Rows("SELECT k, v FROM t"), `[[1,"old"]]`)
+				return
+			}
+			for _, text := range []string{previewed.Text, person.Asked(), loaded.Text} {
+				mcptest.Contains(t, text, "cannot be saved for undo-write", c.whyNot)
+				lacks(t, text, "undo_id", "saved first")
+			}
+		})
+	}
+}
+
 func TestImportTakesNoPartialIndexForAKey(t *testing.T) {
 	im := startImporting(t, mcptest.Postgres(t, `CREATE TABLE t (k int, live bool); CREATE UNIQUE INDEX ON t (k) WHERE live;
 		INSERT INTO t VALUES (1, false)`), mcptest.ClientOptions{})
@@ -163,6 +190,7 @@ func TestKWDBImportIntoAProposedTable(t *testing.T) {
 	mcptest.Equal(t, im.Rows(all), "[[229.8,1],[230,2],[2,null]]")
 	overwritten := im.text(more, "r", `"on_conflict":"overwrite"`).OK()
 	mcptest.Contains(t, overwritten.Text, `"overwritten_rows":2`, `"lost_columns":["amps"]`)
+	lacks(t, overwritten.Text, "not reversible")
 	mcptest.Equal(t, im.Rows(all), "[[1,null],[230,2],[3,null]]")
 	undoCall(im.Client, mcptest.Data[undoable](overwritten).UndoID).OK()
 	mcptest.Equal(t, im.Rows(all), "[[229.8,1],[230,2],[2,null]]")

@@ -21,8 +21,8 @@ const (
 	castValues, castBytes = 500, 1 << 20
 )
 
-// Checked is what a pass over the whole file found.
-type Checked struct {
+// checked is what a pass over the whole file found.
+type checked struct {
 	Rows int64
 	// Sample is the first rows as they would be sent; nil is NULL.
 	Sample [][]*string
@@ -32,23 +32,23 @@ type Checked struct {
 	problemCount int
 }
 
-func (c *Checked) addProblem(p tabular.Problem) {
+func (c *checked) addProblem(p tabular.Problem) {
 	if c.problemCount++; len(c.problems) < maxListedProblems {
 		c.problems = append(c.problems, p)
 	}
 }
 
-// Check converts every value and sends none. Its error lists the first that are bad.
-func (im *Import) Check(ctx context.Context) error {
+// check converts every value and sends none. It gives the rows' keys, or an error that lists the first bad values.
+func (im *Import) check(ctx context.Context) (conflicts, error) {
 	im.converter = tabular.NewConverter(im.Table, im.Mapping, im.Conventions)
 	im.columns = im.converter.Columns()
-	err := im.checkOnce(ctx)
+	found, err := im.checkOnce(ctx)
 	if err == nil && im.converter.Settle() {
 		im.converter.Restart()
-		err = im.checkOnce(ctx)
+		found, err = im.checkOnce(ctx)
 	}
 	if err != nil || im.problemCount == 0 {
-		return err
+		return found, err
 	}
 	slices.SortStableFunc(im.problems, func(a, b tabular.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	lines := []string{"nothing was loaded."}
@@ -58,18 +58,19 @@ func (im *Import) Check(ctx context.Context) error {
 	if im.problemCount > len(im.problems) {
 		lines = append(lines, fmt.Sprintf("and at least %d more", im.problemCount-len(im.problems)))
 	}
-	return errors.New(strings.Join(lines, "\n"))
+	return nil, errors.New(strings.Join(lines, "\n"))
 }
 
-func (im *Import) checkOnce(ctx context.Context) (err error) {
-	im.Checked = Checked{Sample: [][]*string{}}
-	if im.conflicts, err = im.newConflicts(ctx); err != nil {
-		return err
+func (im *Import) checkOnce(ctx context.Context) (conflicts, error) {
+	im.checked = checked{Sample: [][]*string{}}
+	found, err := im.newConflicts(ctx)
+	if err != nil {
+		return nil, err
 	}
 	casts := im.newCasts()
 	im.skippedRows, err = im.eachRecord(ctx, func(r tabular.Record) error {
 		if im.Rows++; im.Rows%rowsPerReport == 0 {
-			im.OnProgress(im.Rows)
+			im.countRows(im.Rows)
 		}
 		row, problems := im.converter.Convert(r)
 		for _, p := range problems {
@@ -81,13 +82,13 @@ func (im *Import) checkOnce(ctx context.Context) (err error) {
 		if len(im.Sample) < sampleRows {
 			im.Sample = append(im.Sample, sampleRow(row))
 		}
-		im.conflicts.add(row)
+		found.add(row)
 		return casts.add(ctx, r.Line, row)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return casts.flush(ctx)
+	return found, casts.flush(ctx)
 }
 
 func sampleRow(row [][]byte) []*string {

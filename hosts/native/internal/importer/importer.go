@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -18,14 +17,15 @@ import (
 // rowsPerReport is how often a pass over the file tells its progress, and looks for a cancellation.
 const rowsPerReport = 1024
 
-// Request is a file and its way into a table.
+// Request is the write.Change of import-file: a file and its way into a table.
 type Request struct {
-	Directory, Path string
-	Encoding, Sheet string
-	Renames         []string
-	Conventions     tabular.Conventions
-	OnConflict      load.OnConflict
-	OnProgress      func(rows int64)
+	Directory, Path, TableName string
+	Encoding, Sheet            string
+	Renames                    []string
+	// TimeZone is as it was typed. It becomes the Conventions' Zone.
+	TimeZone    string
+	Conventions tabular.Conventions
+	OnConflict  load.OnConflict
 }
 
 // Import is an open file, mapped to a table.
@@ -34,42 +34,14 @@ type Import struct {
 	*File
 	Table   *schema.Table
 	Mapping []tabular.Mapped
-	Checked
+	checked
 
 	tenant    *database.Tenant
 	converter *tabular.Converter
 	columns   []string
-	conflicts conflicts
-}
-
-// Open finds the file's header and maps it. With a nil table, only Propose may follow.
-func Open(tenant *database.Tenant, table *schema.Table, request Request) (*Import, error) {
-	matcher, err := tabular.NewMatcher(table, request.Renames)
-	if err != nil {
-		return nil, err
-	}
-	file, err := OpenFile(request.Directory, request.Path, FileOptions{Encoding: request.Encoding, Sheet: request.Sheet, FindHeader: matcher.FindHeader})
-	if err != nil {
-		return nil, err
-	}
-	im := &Import{Request: request, File: file, Table: table, tenant: tenant}
-	im.Conventions.Delimiter = file.Delimiter
-	if im.Mapping, err = matcher.Map(file.Header); err != nil {
-		file.Close()
-		return nil, err
-	}
-	return im, nil
-}
-
-// Propose makes up a table that would take the file, which Check can then try.
-func (im *Import) Propose(ctx context.Context, entry schema.Entry, timeSeries bool) (createStatement string, err error) {
-	survey := tabular.NewSurvey(im.Mapping, im.Conventions)
-	im.converter = tabular.NewConverter(&schema.Table{}, im.Mapping, im.Conventions)
-	if _, err := im.eachRecord(ctx, func(r tabular.Record) error { survey.Add(r); return nil }); err != nil {
-		return "", err
-	}
-	im.Table = survey.Table(entry, timeSeries)
-	return tabular.CreateStatement(im.Table), nil
+	countRows func(int64)
+	// proposal is the CREATE TABLE for a table that does not exist, or "".
+	proposal string
 }
 
 // eachRecord leaves out, and counts, the records that are blank or repeat the header.
@@ -90,7 +62,7 @@ func (im *Import) eachRecord(ctx context.Context, take func(tabular.Record) erro
 	return skippedRows, err
 }
 
-// eachRow gives the rows of a file that has passed Check.
+// eachRow gives the rows of a file that has passed check.
 func (im *Import) eachRow(ctx context.Context, take func(row [][]byte) error) error {
 	_, err := im.eachRecord(ctx, func(r tabular.Record) error {
 		row, problems := im.converter.Convert(r)
@@ -102,8 +74,8 @@ func (im *Import) eachRow(ctx context.Context, take func(row [][]byte) error) er
 	return err
 }
 
-// Warnings say what was not taken to the letter.
-func (im *Import) Warnings() []string {
+// remarks say what was not taken to the letter.
+func (im *Import) remarks() []string {
 	const maxRemarks = 12
 	remarks := im.converter.Remarks()
 	if more := len(remarks) - maxRemarks; more > 0 {
@@ -119,61 +91,4 @@ func (im *Import) Warnings() []string {
 		}
 	}
 	return warnings
-}
-
-// UsedZone reports whether any time was placed by the zone.
-func (im *Import) UsedZone() bool { return im.converter.UsedZone() }
-
-// Columns name the values of a sample row.
-func (im *Import) Columns() []string { return im.columns }
-
-// maxTransactionRows is the most rows that KWDB is given in one transaction, if a key lets the load be resumed.
-const maxTransactionRows = 100_000
-
-// Load sends the rows. It follows Compare. Its error says how far it got.
-func (im *Import) Load(ctx context.Context) (load.Progress, error) {
-	target := load.Target{Table: im.Table, Columns: im.columns, OnConflict: im.OnConflict, OnProgress: im.OnProgress}
-	target.Atomic = im.Table.Dialect == sqltext.PostgreSQL || im.Rows <= maxTransactionRows || !im.HasKey()
-	admit := im.conflicts.prepare(&target)
-	progress, err := load.Rows(ctx, im.tenant, target, func(add func([][]byte) error) error {
-		return im.eachRow(ctx, func(row [][]byte) error {
-			if admit != nil && !admit(row) {
-				return nil
-			}
-			return add(row)
-		})
-	})
-	if err != nil {
-		err = &CutOffError{err, im.describeProgress(progress, err)}
-	}
-	return progress, err
-}
-
-// CutOffError is a load that began and did not end.
-type CutOffError struct {
-	error
-	// Aftermath says how far it got, and how to go on.
-	Aftermath string
-}
-
-func (e *CutOffError) Unwrap() error { return e.error }
-
-func (im *Import) describeProgress(progress load.Progress, cause error) string {
-	sentences := []string{fmt.Sprintf("%d of the file's %d rows were loaded.", progress.Written, im.Rows)}
-	if progress.Unknown > 0 {
-		sentences = append(sentences, fmt.Sprintf("Another %d were sent, and may or may not be stored: outcome unknown.", progress.Unknown))
-	}
-	refusal, refused := database.Refusal(cause)
-	const badDataClasses, badStatementClass = "2", "42" // of SQLSTATE
-	isAboutData := refused && (strings.HasPrefix(refusal.Code, badDataClasses) || strings.HasPrefix(refusal.Code, badStatementClass))
-	next := `The same call with on_conflict "skip" completes the import.`
-	switch {
-	case isAboutData && progress.Done+progress.Unknown == 0:
-		next = "Nothing was changed."
-	case !im.HasKey() && progress.Unknown > 0:
-		next = "The rows have no key, so count the table's rows before you call again: it has all of them or none."
-	case im.OnConflict == load.Overwrite:
-		next = `The same call completes the import; "skip" would leave old rows that are yet to be overwritten.`
-	}
-	return strings.Join(append(sentences, next), " ")
 }

@@ -8,10 +8,9 @@ import (
 	"strconv"
 
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
-	"kwdb-mcp-server/hosts/native/internal/undo"
+	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
 const (
@@ -69,33 +68,34 @@ func (k *keys) add(row [][]byte) {
 	k.hashes = append(k.hashes, maphash.Bytes(k.seed, k.joined))
 }
 
-func (k *keys) compare(ctx context.Context) (c Comparison, err error) {
+func (k *keys) compare(ctx context.Context) (c comparison, err error) {
 	im := k.im
 	if k.names == nil {
-		c.Warnings = []string{"The file gives no unique key of the table, so rows that it already has are not recognised: a second import adds them again."}
+		c.warnings = []string{"The file gives no unique key of the table, so rows that it already has are not recognised: a second import adds them again."}
 		return c, nil
 	}
 	if im.Rows <= maxHashedRows {
 		slices.Sort(k.hashes)
-		c.Repeated = new(int64(len(k.hashes) - len(slices.Compact(k.hashes))))
+		c.repeated = new(int64(len(k.hashes) - len(slices.Compact(k.hashes))))
 	}
 	k.hashes = nil
+	c.overwrite = write.Overwrite{Table: im.Table, Key: k.names, Columns: im.columns, EachFilter: k.eachFilter}
 	existing, err := k.countExisting(ctx)
 	switch {
 	case err == nil:
-		c.Existing = &existing
+		c.existing = &existing
 	case !database.IsForbidden(err):
 		return c, err
 	}
 	key := schema.QuotedList(k.names)
 	if im.OnConflict == load.Overwrite {
-		if c.Existing == nil {
-			c.Effect.Danger = "It overwrites the rows with the same " + key + ", which this user may not count."
+		if c.existing == nil {
+			c.effect.Danger = "It overwrites the rows with the same " + key + ", which this user may not count."
 		} else if existing > 0 {
-			c.Effect.Danger = fmt.Sprintf("It would overwrite existing rows with the same %s: %d.", key, existing)
+			c.effect.Danger = fmt.Sprintf("It would overwrite existing rows with the same %s: %d.", key, existing)
 		}
-		if c.Repeated != nil && *c.Repeated > 0 {
-			c.Warnings = []string{fmt.Sprintf("Rows that repeat the %s of an earlier one replace it: %d.", key, *c.Repeated)}
+		if c.repeated != nil && *c.repeated > 0 {
+			c.warnings = []string{fmt.Sprintf("Rows that repeat the %s of an earlier one replace it: %d.", key, *c.repeated)}
 		}
 	}
 	return c, nil
@@ -106,8 +106,8 @@ func (k *keys) countExisting(ctx context.Context) (count int64, err error) {
 	if err != nil || len(first.Values) == 0 {
 		return 0, err
 	}
-	err = k.eachLookup(ctx, func(from string) error {
-		found, err := k.im.tenant.Query(ctx, "SELECT count(*)"+from)
+	err = k.eachFilter(ctx, func(where string) error {
+		found, err := k.im.tenant.Query(ctx, "SELECT count(*) FROM "+k.im.Table.Path()+" WHERE "+where)
 		if err != nil {
 			return err
 		}
@@ -118,57 +118,17 @@ func (k *keys) countExisting(ctx context.Context) (count int64, err error) {
 	return count, err
 }
 
-// eachLookup gives the FROM and WHERE that find the file's keys in the table, some at a time.
-func (k *keys) eachLookup(ctx context.Context, ask func(from string) error) error {
-	var literals []sqltype.Literal
-	for _, name := range k.names {
-		column, _ := k.im.Table.Column(name)
-		literals = append(literals, k.im.Table.LiteralFor(column))
-	}
-	var list []byte
-	count := 0
-	flush := func() error {
-		if count == 0 {
+// eachFilter gives the conditions that find the file's keys in the table, some at a time.
+func (k *keys) eachFilter(ctx context.Context, take func(where string) error) error {
+	filter := load.NewKeyFilter(k.im.Table, k.names, k.im.columns)
+	err := k.im.eachRow(ctx, func(row [][]byte) error {
+		if filter.Add(row); filter.Keys < lookupKeys && filter.Bytes < lookupBytes {
 			return nil
 		}
-		from := " FROM " + k.im.Table.Path() + " WHERE (" + schema.QuotedList(k.names) + ") IN (" + string(list[:len(list)-1]) + ")"
-		list, count = list[:0], 0
-		return ask(from)
-	}
-	err := k.im.eachRow(ctx, func(row [][]byte) (err error) {
-		separator := byte('(')
-		for i, position := range k.positions {
-			if list, err = literals[i](append(list, separator), row[position]); err != nil {
-				return err
-			}
-			separator = ','
-		}
-		list, count = append(list, "),"...), count+1
-		if count < lookupKeys && len(list) < lookupBytes {
-			return nil
-		}
-		return flush()
+		return take(filter.Take())
 	})
-	if err != nil {
+	if err != nil || filter.Keys == 0 {
 		return err
 	}
-	return flush()
-}
-
-func (k *keys) save(ctx context.Context, writer *undo.Writer) error {
-	var all []string
-	for _, column := range k.im.Table.Columns {
-		all = append(all, column.Name)
-	}
-	return k.eachLookup(ctx, func(from string) error {
-		return k.im.read(ctx, "SELECT "+schema.QuotedList(all)+from, writer.Table(k.im.Table.Entry))
-	})
-}
-
-func (k *keys) prepare(target *load.Target) func([][]byte) bool {
-	target.Key = k.names
-	if k.names == nil && target.OnConflict == load.Overwrite {
-		target.OnConflict = load.Fail
-	}
-	return nil
+	return take(filter.Take())
 }

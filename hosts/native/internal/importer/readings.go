@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/overlap"
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/load"
-	"kwdb-mcp-server/hosts/native/internal/undo"
+	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
 // readings compares rows with a time-series table, which refuses none by itself.
@@ -36,63 +37,35 @@ func (r *readings) add(row [][]byte) {
 	}
 }
 
-func (r *readings) compare(ctx context.Context) (c Comparison, _ error) {
+func (r *readings) compare(ctx context.Context) (c comparison, _ error) {
 	im := r.im
+	var findings []overlap.Finding
 	if r.obstacle == nil {
-		err := r.readStored(ctx)
-		if err != nil && !database.IsForbidden(err) {
-			return c, err
+		if findings, r.obstacle = write.CompareReadings(ctx, im.tenant, r.batch, r.eachRow); r.obstacle != nil && !database.IsForbidden(r.obstacle) {
+			return c, r.obstacle
 		}
-		r.obstacle = err
 	}
 	if r.obstacle != nil {
 		if im.OnConflict != load.Overwrite {
 			return c, fmt.Errorf(`nothing was loaded, as the rows cannot be compared with the table's, which only on_conflict "overwrite" does without: %w`, r.obstacle)
 		}
-		c.Effect.OverlapUnknown(r.obstacle.Error())
+		c.effect.OverlapUnknown(r.obstacle.Error())
 		return c, nil
 	}
-	engine, err := im.tenant.Engine(ctx)
-	if err != nil {
-		return c, err
-	}
-	finding := r.batch.Findings(engine.Release())[0]
-	c.Existing, c.Repeated = new(finding.Collisions), new(finding.Repeats)
+	finding := findings[0]
+	c.existing, c.repeated, c.overwrite = new(finding.Collisions), new(finding.Repeats), write.Overwrite{Table: im.Table, Readings: r.batch}
 	if im.OnConflict == load.Skip {
-		finding.Collisions, finding.Repeats = 0, 0
+		finding.Collisions, finding.Repeats, c.admit = 0, 0, r.insert.Claim
 	}
-	if finding.Collisions+finding.Repeats > 0 {
-		rule, _ := im.tenant.Query(ctx, "SHOW CLUSTER SETTING ts.dedup.rule") // only an admin may; the rule is then Unknown
-		finding.Rule = overlap.Rule(rule.Value())
-	}
-	c.Effect.AddOverlap(im.Table.Path(), finding)
+	c.effect.AddOverlap(im.Table.Path(), finding)
 	return c, nil
 }
 
-// readStored gives the batch what the table holds of its devices and times.
-func (r *readings) readStored(ctx context.Context) error {
-	for _, sql := range r.batch.StoredQueries() {
-		if err := r.im.read(ctx, sql, repeatable(r.batch.AddStored)); err != nil {
-			return err
-		}
+// eachRow lets a read be tried again, since the batch may take a stored row twice.
+func (r *readings) eachRow(ctx context.Context, sql string, take func(row [][]byte) error) error {
+	read, err := r.im.tenant.Checked(ctx, sql)
+	if err != nil {
+		return err
 	}
-	return r.im.read(ctx, r.batch.TagsQuery(), repeatable(r.batch.AddTags))
-}
-
-func (r *readings) save(ctx context.Context, writer *undo.Writer) error {
-	for _, sql := range r.batch.WholeStoredQueries() {
-		sink := writer.Table(r.im.Table.Entry)
-		sink.Keeps = r.batch.Replaces
-		if err := r.im.read(ctx, sql, sink); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *readings) prepare(*load.Target) func([][]byte) bool {
-	if r.im.OnConflict == load.Skip {
-		return r.insert.Claim
-	}
-	return nil
+	return r.im.tenant.Read(ctx, read, nil, &result.EachRow{Start: func([]result.Column) {}, Take: take})
 }

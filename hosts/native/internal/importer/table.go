@@ -10,8 +10,8 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 )
 
-// FindTable describes the table of a typed name. It never guesses at a database or schema.
-func FindTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Table, error) {
+// findTable describes the table of a typed name. It never guesses at a database or schema.
+func findTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Table, error) {
 	entry, sameNamed, err := c.Find(ctx, "", name)
 	switch {
 	case err != nil:
@@ -26,8 +26,8 @@ func FindTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Ta
 	return c.Define(ctx, entry)
 }
 
-// NewEntry names a table that is yet to be made, and says whether its database holds time series.
-func NewEntry(ctx context.Context, c *catalog.Catalog, name string) (entry schema.Entry, timeSeries bool, err error) {
+// newEntry names a table that is yet to be made, and says whether its database holds time series.
+func newEntry(ctx context.Context, c *catalog.Catalog, name string) (entry schema.Entry, timeSeries bool, err error) {
 	parts := schema.SplitName(name)
 	if len(parts) == 0 || len(parts) > 3 || slices.Contains(parts, "") {
 		return entry, false, fmt.Errorf("%.100q is not a table's name", name)

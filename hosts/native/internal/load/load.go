@@ -31,7 +31,7 @@ type Target struct {
 	// Columns name the values of each row. Those of a computed column are left out.
 	Columns    []string
 	OnConflict OnConflict
-	// Key is the unique columns by which Overwrite finds a row. The default is the primary key.
+	// Key is the unique columns by which Overwrite finds a row.
 	Key []string
 	// Atomic loads a relational table in one transaction.
 	Atomic bool
@@ -85,9 +85,6 @@ func newLoader(target Target) (*loader, error) {
 	l := &loader{Target: target}
 	if l.Table.Type == schema.TimeSeries {
 		l.Atomic, l.OnConflict = false, Fail
-	}
-	if l.Key == nil {
-		l.Key = l.Table.PrimaryKey
 	}
 	for position, name := range l.Columns {
 		column, ok := l.Table.Column(name)

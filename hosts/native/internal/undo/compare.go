@@ -93,7 +93,7 @@ func (c *comparison) keyOf(row [][]byte) string {
 }
 
 // compare fills the Difference. replaced gets each current row that putting the saved ones back would replace.
-func (r *Restore) compare(ctx context.Context, c *comparison, replaced func(row [][]byte)) error {
+func (r *Compared) compare(ctx context.Context, c *comparison, replaced func(row [][]byte)) error {
 	c.Difference, c.differs = Difference{Table: c.layout.Table.Path()}, make(bitSet, c.part.Rows/8+1)
 	rowsPerBatch := keysPerBatch
 	if c.part.Devices {

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
 // currentRows gives rows by their keys, in the text in which they would be saved.
-func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]byte) (map[string][][]byte, error) {
+func (r *Compared) currentRows(ctx context.Context, c *comparison, batch [][][]byte) (map[string][][]byte, error) {
 	var wanted map[string]bool // the only keys to collect, where the filter finds more
 	filter := c.keyFilter
 	if c.isTimeSeries() {
@@ -41,16 +41,11 @@ func (r *Restore) currentRows(ctx context.Context, c *comparison, batch [][][]by
 }
 
 func (c *comparison) keyFilter(batch [][][]byte) (string, error) {
-	keys := make([]string, len(batch))
-	for n, row := range batch {
-		var values []string
-		for i, name := range c.layout.Key {
-			column, _ := c.layout.Table.Column(name)
-			values = append(values, sqltext.QuoteString(string(row[i]))+"::"+column.Type)
-		}
-		keys[n] = "(" + strings.Join(values, ", ") + ")"
+	filter := load.NewKeyFilter(c.layout.Table, c.layout.Key, c.layout.Columns)
+	for _, row := range batch {
+		filter.Add(row)
 	}
-	return "(" + schema.QuotedList(c.layout.Key) + ") IN (" + strings.Join(keys, ", ") + ")", nil
+	return filter.Take(), nil
 }
 
 // rangeFilter finds more than the batch, as a time-series table has no index for a list of keys.

@@ -36,19 +36,20 @@ func directory(t *testing.T) *Directory {
 }
 
 // save writes wantedRows, in a read that is tried twice.
-func save(t *testing.T, d *Directory, limit int64) (string, error) {
+func save(d *Directory, limit int64) (string, error) {
 	const timestamptz, float4, text = 1184, 700, 25
-	w, err := d.Create(alice, "Rows that the write added stay.")
-	must(t, err)
-	w.limit = limit
-	sink := w.Table(schema.Entry{Database: "grid", Schema: "public", Name: "r"})
-	sink.Repeats = true
-	for range 2 {
-		sink.Begin([]result.Column{{Name: "ts", OID: timestamptz}, {Name: "v", OID: float4, Binary: true}, {Name: "note", OID: text}})
-		sink.Add([][]byte{[]byte("2026-03-01 08:00:00.123456789+08:00"), {0x33, 0xec, 0x39, 0x24}, {}})
-		sink.Add([][]byte{[]byte("1890-01-01 08:05:43+08:05:43"), nil, []byte("电\x00\xff\n")})
-	}
-	return w.Commit()
+	saved, err := d.Save(alice, []string{"Rows that the write added stay."}, func(w *Writer) error {
+		w.limit = limit
+		sink := w.Table(schema.Entry{Database: "grid", Schema: "public", Name: "r"})
+		sink.Repeats = true
+		for range 2 {
+			sink.Begin([]result.Column{{Name: "ts", OID: timestamptz}, {Name: "v", OID: float4, Binary: true}, {Name: "note", OID: text}})
+			sink.Add([][]byte{[]byte("2026-03-01 08:00:00.123456789+08:00"), {0x33, 0xec, 0x39, 0x24}, {}})
+			sink.Add([][]byte{[]byte("1890-01-01 08:05:43+08:05:43"), nil, []byte("电\x00\xff\n")})
+		}
+		return nil
+	})
+	return saved.ID, err
 }
 
 func checkRows(t *testing.T, d *Directory, id string) {
@@ -77,7 +78,7 @@ func checkRows(t *testing.T, d *Directory, id string) {
 
 func TestRowsAreSavedExactlyAndPrivately(t *testing.T) {
 	d := directory(t)
-	id, err := save(t, d, MaxBytes)
+	id, err := save(d, maxBytes)
 	must(t, err)
 	checkRows(t, d, id)
 	info, err := os.Stat(d.pathOf(alice, id) + finishedSuffix)
@@ -117,7 +118,7 @@ func TestVersion1OpensAndAnyDamageIsFound(t *testing.T) {
 
 func TestTooManyRowsLeaveNoFile(t *testing.T) {
 	d := directory(t)
-	_, err := save(t, d, 300)
+	_, err := save(d, 300)
 	if files, _ := os.ReadDir(d.path); !errors.Is(err, errTooLarge) || len(files) > 0 {
 		t.Errorf("got %v and %v", err, files)
 	}
@@ -125,8 +126,8 @@ func TestTooManyRowsLeaveNoFile(t *testing.T) {
 
 func TestOnlyOldFilesOfOursAreSwept(t *testing.T) {
 	d := directory(t)
-	old, _ := save(t, d, MaxBytes)
-	fresh, _ := save(t, d, MaxBytes)
+	old, _ := save(d, maxBytes)
+	fresh, _ := save(d, maxBytes)
 	torn, foreign := d.pathOf(alice, version1ID)+unfinishedSuffix, filepath.Join(d.path, "notes.undo")
 	must(t, errors.Join(os.WriteFile(torn, nil, 0o600), os.WriteFile(foreign, nil, 0o600)))
 	for _, path := range []string{d.pathOf(alice, old) + finishedSuffix, torn, foreign} {

@@ -8,8 +8,8 @@ import (
 const (
 	magic   = "kwdb-mcp-undo "
 	version = "1"
-	// MaxBytes is the most that one write may save.
-	MaxBytes = 1 << 30
+	// maxBytes is the most that one write may save.
+	maxBytes = 1 << 30
 )
 
 // A record is its kind, the length of its body, and the body.

@@ -40,7 +40,7 @@ func (d *Directory) Read(owner Owner, id string) (*File, error) {
 	}
 	file, err := os.Open(d.pathOf(owner, id) + finishedSuffix)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, ErrNotFound
+		return nil, d.notFound()
 	} else if err != nil {
 		return nil, withoutPath(err)
 	}
@@ -50,13 +50,17 @@ func (d *Directory) Read(owner Owner, id string) (*File, error) {
 		err = f.check(info.Size() - sha256.Size)
 	}
 	if err == nil && (f.Owner != owner || d.hasExpired(info)) {
-		err = ErrNotFound
+		err = d.notFound()
 	}
 	if err != nil {
 		f.Close()
 		return nil, withoutPath(err)
 	}
 	return f, nil
+}
+
+func (d *Directory) notFound() error {
+	return fmt.Errorf("%w; they are kept for %s (--undo-keep)", ErrNotFound, d.keep)
 }
 
 // Close releases the file.

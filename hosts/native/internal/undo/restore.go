@@ -15,21 +15,24 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
-// Restore puts the rows of a file back. Compare comes before Write, which writes only those that differed.
-type Restore struct {
+// Compared is the rows of a file, set against their tables.
+type Compared struct {
+	// Tables is what the latest comparison found.
+	Tables []Difference
+
 	tenant *database.Tenant
 	file   *File
 	// parts are in the order in which they are written: the last that was saved is first.
 	parts []*comparison
 }
 
-// NewRestore fails if a table can no longer take its rows.
-func NewRestore(ctx context.Context, tenant *database.Tenant, file *File) (*Restore, error) {
+// Compare only reads. It fails if a table can no longer take its rows.
+func Compare(ctx context.Context, tenant *database.Tenant, file *File) (*Compared, error) {
 	cat, err := catalog.Open(ctx, tenant)
 	if err != nil {
 		return nil, err
 	}
-	r, tables := &Restore{tenant: tenant, file: file}, map[[3]string]*schema.Table{}
+	r, tables := &Compared{tenant: tenant, file: file}, map[[3]string]*schema.Table{}
 	for _, part := range slices.Backward(file.Parts) {
 		if part.Rows == 0 {
 			continue
@@ -47,11 +50,12 @@ func NewRestore(ctx context.Context, tenant *database.Tenant, file *File) (*Rest
 		}
 		r.parts = append(r.parts, c)
 	}
-	return r, nil
+	return r, r.Again(ctx, nil)
 }
 
-// Compare only reads. If replaced is not nil, it gets the rows that Write would replace.
-func (r *Restore) Compare(ctx context.Context, replaced *Writer) (differences []Difference, err error) {
+// Again compares anew. If replaced is not nil, it gets the rows that Write would replace.
+func (r *Compared) Again(ctx context.Context, replaced *Writer) error {
+	r.Tables = nil
 	for _, c := range r.parts {
 		keep := func([][]byte) {}
 		if replaced != nil {
@@ -59,11 +63,19 @@ func (r *Restore) Compare(ctx context.Context, replaced *Writer) (differences []
 			keep = func(row [][]byte) { replaced.addRow(appendRow(nil, row)) }
 		}
 		if err := r.compare(ctx, c, keep); err != nil {
-			return nil, err
+			return err
 		}
-		differences = merged(differences, c.Difference)
+		r.Tables = merged(r.Tables, c.Difference)
 	}
-	return differences, nil
+	return nil
+}
+
+// DifferingRows counts the rows that are missing or have other values.
+func (r *Compared) DifferingRows() (rows int64) {
+	for _, d := range r.Tables {
+		rows += d.Missing + d.Replaced
+	}
+	return rows
 }
 
 // merged has one Difference for a table, however many statements lost rows of it.
@@ -78,9 +90,9 @@ func merged(all []Difference, d Difference) []Difference {
 	return all
 }
 
-// Write puts back the rows that Compare found missing or changed. A relational table's go in one
+// Write puts back the rows that were found missing or changed. A relational table's go in one
 // transaction. Those that refer to rows of another part wait for it.
-func (r *Restore) Write(ctx context.Context) error {
+func (r *Compared) Write(ctx context.Context) error {
 	const foreignKeyViolation = "23503"
 	for pending := r.parts; len(pending) > 0; {
 		var waiting []*comparison
@@ -101,7 +113,7 @@ func (r *Restore) Write(ctx context.Context) error {
 	return nil
 }
 
-func (r *Restore) write(ctx context.Context, c *comparison) error {
+func (r *Compared) write(ctx context.Context, c *comparison) error {
 	if c.Missing+c.Replaced == 0 {
 		return nil
 	}
@@ -126,7 +138,7 @@ func (r *Restore) write(ctx context.Context, c *comparison) error {
 	return differing(func(saved [][]byte) error { return r.updateTags(ctx, c, c.inLayout(saved)) })
 }
 
-func (r *Restore) updateTags(ctx context.Context, c *comparison, row [][]byte) error {
+func (r *Compared) updateTags(ctx context.Context, c *comparison, row [][]byte) error {
 	var matches, assignments []string
 	for _, i := range c.compared {
 		literal, err := c.literal(i, row[i])

@@ -22,11 +22,11 @@ var errTooLarge = errors.New("they are over the limit of 1 GiB; do it in parts")
 // rowDigest is half of a SHA-256, which is enough to tell rows apart.
 type rowDigest [sha256.Size / 2]byte
 
-// Writer saves the rows of one write. After a failure it takes no more, and Commit reports it.
+// Writer saves the rows of one write. After a failure it takes no more, and Save reports it.
 type Writer struct {
-	id, path string
-	file     *os.File
-	out      *bufio.Writer
+	path string
+	file *os.File
+	out  *bufio.Writer
 	// size and rows are what has been written, and limit is the largest size.
 	size, rows, limit int64
 	// seen has a digest of each row that a later read may give again, and how many rows came before it.
@@ -34,19 +34,45 @@ type Writer struct {
 	err  error
 }
 
-// Create starts a file. notUndone says, in sentences, what putting its rows back will leave as it is.
-func (d *Directory) Create(owner Owner, notUndone ...string) (*Writer, error) {
+// Saved is a file of saved rows. With no rows there is no file, and the ID is "".
+type Saved struct {
+	ID   string
+	Rows int64
+	path string
+}
+
+// Remove deletes the file, for a write that certainly changed nothing.
+func (s Saved) Remove() { _ = os.Remove(s.path + finishedSuffix) }
+
+// Save makes a durable file of the rows that read gives its Writer. notUndone says, in sentences, what
+// putting them back will leave as it is.
+func (d *Directory) Save(owner Owner, notUndone []string, read func(*Writer) error) (Saved, error) {
 	id := strings.ToLower(rand.Text()[:idLength])
-	w := &Writer{id: id, path: d.pathOf(owner, id), limit: MaxBytes, seen: map[rowDigest]int64{}}
+	w := &Writer{path: d.pathOf(owner, id), limit: maxBytes, seen: map[rowDigest]int64{}}
 	if w.file, w.err = os.OpenFile(w.path+unfinishedSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); w.err != nil {
-		return nil, withoutPath(w.err)
+		return Saved{}, withoutPath(w.err)
 	}
+	defer func() {
+		_ = w.file.Close()
+		_ = os.Remove(w.path + unfinishedSuffix)
+	}()
 	w.out = bufio.NewWriter(w.file)
 	w.write([]byte(magic + version + "\n"))
 	header, err := json.Marshal(Header{owner, time.Now().UTC().Truncate(time.Second), notUndone})
 	w.err = cmp.Or(w.err, err)
 	w.record(headerRecord, header)
-	return w, nil
+	if err := read(w); err != nil {
+		return Saved{}, err
+	}
+	if w.err != nil || w.rows == 0 {
+		return Saved{}, withoutPath(w.err)
+	}
+	saved := Saved{id, w.rows, w.path}
+	if err := w.finish(); err != nil {
+		saved.Remove()
+		return Saved{}, withoutPath(err)
+	}
+	return saved, nil
 }
 
 // withoutPath keeps the server's directories out of what a caller reads.
@@ -100,22 +126,6 @@ func (w *Writer) rewind(size, rows int64) {
 	w.size, w.rows, w.err = size, rows, cmp.Or(w.err, err)
 }
 
-// Rows is how many rows have been saved.
-func (w *Writer) Rows() int64 { return w.rows }
-
-// Commit makes the file durable, and gives its id. With no rows there is no file, and the id is "".
-func (w *Writer) Commit() (id string, err error) {
-	defer w.Discard()
-	if w.err != nil || w.rows == 0 {
-		return "", withoutPath(w.err)
-	}
-	if err := w.finish(); err != nil {
-		w.Remove()
-		return "", withoutPath(err)
-	}
-	return w.id, nil
-}
-
 func (w *Writer) finish() error {
 	if err := w.out.Flush(); err != nil {
 		return err
@@ -150,12 +160,3 @@ func syncDirectory(path string) error {
 	}
 	return cmp.Or(directory.Sync(), directory.Close())
 }
-
-// Discard gives up a file that was not committed. After Commit it does nothing.
-func (w *Writer) Discard() {
-	_ = w.file.Close()
-	_ = os.Remove(w.path + unfinishedSuffix)
-}
-
-// Remove deletes a committed file, for a write that certainly changed nothing.
-func (w *Writer) Remove() { _ = os.Remove(w.path + finishedSuffix) }

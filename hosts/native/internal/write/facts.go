@@ -1,67 +1,31 @@
-// Package write gathers the facts about a write that only the database has. It runs SELECTs, and has
-// no way to send a write.
 package write
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/diagnose"
 )
 
-// Script is a write that is being looked at. It asks for each fact once.
-type Script struct {
-	tenant *database.Tenant
-	script sqltext.Script
-	steps  []preview.Step
-	params [][]byte
-	tables *catalog.Lookup
-	// targets holds what is known of each table that is written to, by preview.Target's Key.
-	targets map[[2]string]definition
-
-	// assessed has an effect for each step, once Assess has run.
-	assessed []preview.Effect
-	queries  atomic.Int64
-	// saving is nil unless PlanSaving was called.
-	saving *saving
-}
-
-// New reads nothing yet.
-func New(tenant *database.Tenant, script sqltext.Script, params [][]byte) *Script {
-	connected, _ := tenant.Place()
-	return &Script{tenant: tenant, script: script, steps: preview.Steps(script, connected), params: params,
-		tables: catalog.NewLookup(tenant, script.Dialect), targets: map[[2]string]definition{}}
-}
-
-// Assess gives each statement's danger, and what it would overwrite in a time-series table. It counts
-// nothing else. A fact that cannot be had makes the statement dangerous.
-func (s *Script) Assess(ctx context.Context) []preview.Effect {
-	if s.assessed != nil {
-		return s.assessed
-	}
-	s.assessed = make([]preview.Effect, len(s.steps))
+// assess gives each statement's effect, with its danger and whether it may run at all. It counts nothing. A fact
+// that cannot be had makes the statement dangerous.
+func (s *script) assess(ctx context.Context) []preview.Effect {
+	effects := make([]preview.Effect, len(s.steps))
 	for i := range s.steps {
 		step := &s.steps[i]
-		s.assessed[i] = step.Effect(func(path []string) bool { return s.lookUp(ctx, step.Target(path)).mayBeTimeSeries() })
-		s.assessed[i].Forbidden = s.forbidden(ctx, step)
+		effects[i] = step.Effect(func(path []string) bool { return s.lookUp(ctx, step.Target(path)).mayBeTimeSeries() })
+		effects[i].Forbidden = s.forbidden(ctx, step)
 	}
-	s.findOverlaps(ctx)
-	if s.saving != nil {
-		s.planSaving(ctx)
-	}
-	return s.assessed
+	return effects
 }
 
-func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
-	if s.script.Dialect != sqltext.KWDB {
+func (s *script) forbidden(ctx context.Context, step *preview.Step) string {
+	if s.Dialect != sqltext.KWDB {
 		return ""
 	}
 	if step.ManagesFunctions() && !s.isAdmin(ctx) {
@@ -91,8 +55,8 @@ func (s *Script) forbidden(ctx context.Context, step *preview.Step) string {
 }
 
 // unproved is why a DELETE or UPDATE in the step may change other readings than it names, or "".
-func (s *Script) unproved(ctx context.Context, step *preview.Step) string {
-	writes, reason := step.Filtered(s.params)
+func (s *script) unproved(ctx context.Context, step *preview.Step) string {
+	writes, reason := step.Filtered(s.query.Params)
 	for i := 0; i < len(writes) && reason == ""; i++ {
 		switch found := s.lookUp(ctx, writes[i].Target); {
 		case found.isUnknown():
@@ -109,26 +73,16 @@ func (s *Script) unproved(ctx context.Context, step *preview.Step) string {
 	return reason
 }
 
-func (s *Script) isAdmin(ctx context.Context) bool {
+func (s *script) isAdmin(ctx context.Context) bool {
 	access, err := diagnose.ReadAccess(ctx, s.tenant)
 	return err == nil && access.Monitor // on KWDB, that is the admin role
 }
 
-// Danger says why a person should confirm the script, or is "". It also gives the statements at fault.
-func (s *Script) Danger(ctx context.Context) (reason string, statements []sqltext.Statement) {
-	for i, e := range s.Assess(ctx) {
-		if e.Danger != "" {
-			reason, statements = cmp.Or(reason, e.Danger), append(statements, s.script.Statements[i])
-		}
-	}
-	return reason, statements
-}
-
-// Preview is Assess with counts, against the data as it is now. The sample gets sampleBytes.
-func (s *Script) Preview(ctx context.Context, sampleBytes int) (preview.Report, error) {
+// countAll adds the counts to the steps' effects, against the data as it is now.
+func (s *script) countAll(ctx context.Context, assessed []preview.Effect) (preview.Report, error) {
 	var effects []preview.Effect
-	for i, e := range s.Assess(ctx) {
-		step, text := &s.steps[i], s.script.Statements[i].Text
+	for i, e := range assessed {
+		step, text := &s.steps[i], s.Statements[i].Text
 		if len(s.steps) > 1 {
 			if step.IsNeutral() {
 				continue
@@ -136,32 +90,33 @@ func (s *Script) Preview(ctx context.Context, sampleBytes int) (preview.Report, 
 			e.Statement = sqltext.MaskSecrets(text)
 		}
 		e.Warnings = slices.Clone(e.Warnings)
-		if err := s.count(ctx, step, &e, sampleBytes); err != nil {
+		if err := s.count(ctx, step, &e); err != nil {
 			if len(effects) == 0 && wouldFailToo(err) {
 				return preview.Report{}, err
 			}
 			e.CannotCount(sqltext.MaskSecretsOf(text, err.Error()))
 		}
-		s.markSaving(i, &e) // again, for the warnings that came with the count
 		effects = append(effects, e)
 	}
 	return preview.NewReport(effects), nil
 }
 
-func (s *Script) count(ctx context.Context, step *preview.Step, e *preview.Effect, sampleBytes int) error {
+func (s *script) count(ctx context.Context, step *preview.Step, e *preview.Effect) error {
 	switch {
 	case step.RowsMayDiffer || s.readsThroughAView(ctx, step):
-		return errors.New(preview.DependsOnEarlier)
+		return errDependsOnEarlier
 	case step.IsRowChange() && step.Targets != nil:
-		return s.previewRows(ctx, step, e, sampleBytes)
+		return s.previewRows(ctx, step, e)
 	case step.Obstacle() != "":
 		return errors.New(step.Obstacle())
 	}
 	return s.previewLosses(ctx, step.Change, e)
 }
 
+var errDependsOnEarlier = errors.New(preview.DependsOnEarlier)
+
 // readsThroughAView reports a step that may see an earlier one's rows under another name.
-func (s *Script) readsThroughAView(ctx context.Context, step *preview.Step) bool {
+func (s *script) readsThroughAView(ctx context.Context, step *preview.Step) bool {
 	return step.AfterRowChange && slices.ContainsFunc(step.Reads(), func(path []string) bool {
 		entry, found, err := s.tables.Resolve(ctx, path)
 		isTable := entry.Type == schema.BaseTable || entry.Type == schema.TimeSeries

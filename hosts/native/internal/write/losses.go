@@ -14,7 +14,7 @@ import (
 // maxCountedTables bounds the scans for a DROP DATABASE.
 const maxCountedTables = 20
 
-func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *preview.Effect) error {
+func (s *script) previewLosses(ctx context.Context, change *preview.Change, e *preview.Effect) error {
 	if change.Cascades() {
 		e.Warn("CASCADE also takes whatever depends on it, which is not listed.")
 	}
@@ -58,7 +58,7 @@ func (s *Script) previewLosses(ctx context.Context, change *preview.Change, e *p
 	return failure
 }
 
-func (s *Script) lossesOf(ctx context.Context, change *preview.Change, entry schema.Entry, e *preview.Effect) (labels, counts []string, err error) {
+func (s *script) lossesOf(ctx context.Context, change *preview.Change, entry schema.Entry, e *preview.Effect) (labels, counts []string, err error) {
 	table := &schema.Table{Entry: entry}
 	if change.Object == "retention" || change.Object == "column" {
 		if table, err = s.tables.Define(ctx, entry); err != nil {

@@ -10,7 +10,7 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview.Effect, sampleBytes int) error {
+func (s *script) previewRows(ctx context.Context, step *preview.Step, e *preview.Effect) error {
 	found := s.lookUp(ctx, step.Target(step.Targets[0]))
 	timeSeries, err := found.timeSeries, found.err
 	if isFirst := step == &s.steps[0]; isFirst && !wouldFailToo(err) {
@@ -20,9 +20,7 @@ func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview
 		return err
 	}
 	plan := step.Plan(timeSeries)
-	for _, warning := range plan.Warnings {
-		e.Warn("%s", warning)
-	}
+	e.Caution = plan.Caution
 	if plan.Obstacle != "" {
 		return errors.New(plan.Obstacle)
 	}
@@ -42,13 +40,13 @@ func (s *Script) previewRows(ctx context.Context, step *preview.Step, e *preview
 		s.warnOfSideEffects(ctx, step, e)
 	}
 	if plan.Sample != "" && len(s.steps) == 1 {
-		e.Sample = s.sample(ctx, plan.Sample, sampleBytes)
+		e.Sample = s.sample(ctx, plan.Sample)
 	}
 	return nil
 }
 
 // warnOfSideEffects says where the count is not all that would change.
-func (s *Script) warnOfSideEffects(ctx context.Context, step *preview.Step, e *preview.Effect) {
+func (s *script) warnOfSideEffects(ctx context.Context, step *preview.Step, e *preview.Effect) {
 	entry, found, _ := s.tables.Resolve(ctx, step.Targets[0])
 	if !found {
 		return
@@ -59,7 +57,7 @@ func (s *Script) warnOfSideEffects(ctx context.Context, step *preview.Step, e *p
 }
 
 // checkNames gives the database's own error, which comes with a hint, for a table or column that does not exist.
-func (s *Script) checkNames(ctx context.Context, step *preview.Step) error {
+func (s *script) checkNames(ctx context.Context, step *preview.Step) error {
 	checks := step.NameChecks()
 	if checks == nil && step.IsInsert() {
 		checks = []string{"SELECT 1 FROM " + sqltext.QuotePath(step.Targets[0]...) + " LIMIT 0"}

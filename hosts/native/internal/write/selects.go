@@ -16,25 +16,25 @@ const maxQueries = 500
 
 var errTooManyQueries = fmt.Errorf("it would take over %d queries; preview it in parts", maxQueries)
 
-func (s *Script) countQuery() error {
+func (s *script) countQuery() error {
 	if s.queries.Add(1) > maxQueries {
 		return errTooManyQueries
 	}
 	return nil
 }
 
-func (s *Script) read(ctx context.Context, sql string, limit int, sink result.Sink) error {
+func (s *script) read(ctx context.Context, sql string, limit int, sink result.Sink) error {
 	if err := s.countQuery(); err != nil {
 		return err
 	}
-	read, params, err := preview.Bind(sql, s.script.Dialect, s.params)
+	read, params, err := preview.Bind(sql, s.Dialect, s.query.Params)
 	if err != nil {
 		return err
 	}
 	return s.tenant.Read(ctx, read.Limit(limit).Read, params, sink)
 }
 
-func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
+func (s *script) readCount(ctx context.Context, sql string) (*int64, error) {
 	var rows result.Rows
 	if err := s.read(ctx, sql, 0, &rows); err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (s *Script) readCount(ctx context.Context, sql string) (*int64, error) {
 }
 
 // outputsOf names the columns of a query.
-func (s *Script) outputsOf(ctx context.Context, sql string) (names []string, err error) {
+func (s *script) outputsOf(ctx context.Context, sql string) (names []string, err error) {
 	first := &result.EachRow{Take: func([][]byte) error { return io.EOF }}
 	err = s.read(ctx, sql, 1, first)
 	for _, column := range first.Columns {
@@ -60,7 +60,9 @@ func (s *Script) outputsOf(ctx context.Context, sql string) (names []string, err
 }
 
 // sample is nil where the rows are no valid SELECT, as with DEFAULT among the values.
-func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.Table {
+func (s *script) sample(ctx context.Context, sql string) *result.Table {
+	const maxSampleBytes = 8 << 10
+	maxBytes := min(s.query.Returned.Budget.Bytes/3, maxSampleBytes)
 	sink := &result.TableSink{Format: result.Objects, Budget: result.Budget{Rows: preview.SampleRows, Bytes: maxBytes}}
 	if s.read(ctx, sql, preview.SampleRows, sink) != nil {
 		return nil
@@ -69,7 +71,7 @@ func (s *Script) sample(ctx context.Context, sql string, maxBytes int) *result.T
 }
 
 // eachRow gives every row of a SELECT to add, up to its first error.
-func (s *Script) eachRow(ctx context.Context, sql string, add func(row [][]byte) error) error {
+func (s *script) eachRow(ctx context.Context, sql string, add func(row [][]byte) error) error {
 	sink := &result.EachRow{Take: add}
 	err := s.read(ctx, sql, 0, sink)
 	return cmp.Or(sink.Err, err)

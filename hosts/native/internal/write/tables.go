@@ -27,8 +27,8 @@ func (l lookup) isUnknown() bool { return l.err != nil && !isMissing(l.err) }
 
 func (l lookup) mayBeTimeSeries() bool { return l.timeSeries != nil || l.isUnknown() }
 
-func (s *Script) lookUp(ctx context.Context, target preview.Target) lookup {
-	if s.script.Dialect != sqltext.KWDB {
+func (s *script) lookUp(ctx context.Context, target preview.Target) lookup {
+	if s.Dialect != sqltext.KWDB {
 		return lookup{}
 	}
 	if target.Unknown {
@@ -48,7 +48,7 @@ func (s *Script) lookUp(ctx context.Context, target preview.Target) lookup {
 	return lookup{timeSeries: found.table}
 }
 
-func (s *Script) definition(ctx context.Context, target preview.Target) definition {
+func (s *script) definition(ctx context.Context, target preview.Target) definition {
 	found, known := s.targets[target.Key]
 	if !known {
 		if found.err = s.countQuery(); found.err == nil {

@@ -1,0 +1,127 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/tabular"
+	"kwdb-mcp-server/core/timetext"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
+	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/load"
+	"kwdb-mcp-server/hosts/native/internal/write"
+)
+
+// Examine implements write.Change: it opens the file, checks every value, and compares the rows with the table's.
+func (r Request) Examine(ctx context.Context, flow *write.Flow) (_ write.Facts, err error) {
+	im, err := r.open(ctx, flow)
+	if err != nil {
+		return write.Facts{}, err
+	}
+	defer func() {
+		if err != nil {
+			im.Close()
+		}
+	}()
+	conflicts, err := im.check(ctx)
+	if im.proposal != "" {
+		if err != nil {
+			err = fmt.Errorf("%w\nThe table does not exist; this would fit the file: %s", err, im.proposal)
+		}
+		return write.Facts{Pending: pending{Import: im}}, err
+	} else if err != nil {
+		return write.Facts{}, err
+	}
+	compared, err := conflicts.compare(ctx)
+	if err != nil {
+		return write.Facts{}, err
+	}
+	facts, effect := write.Facts{Pending: pending{im, compared}}, compared.effect
+	effect.AffectedRows = &im.Rows
+	existing, repeated := countOf(compared.existing), countOf(compared.repeated)
+	if im.OnConflict == load.Overwrite {
+		facts.Saving = flow.PlanOverwrite(ctx, compared.overwrite, &effect)
+	} else if im.OnConflict == load.Fail && existing+repeated > 0 {
+		effect.Forbidden = fmt.Sprintf(`of the file's %d rows, %d already exist in the table, and %d repeat the key of an earlier row. Nothing was loaded. `+
+			`on_conflict "skip" loads the others, and "overwrite" replaces the old ones.`, im.Rows, existing, repeated)
+	}
+	facts.Report = preview.NewReport([]preview.Effect{effect})
+	return facts, nil
+}
+
+func countOf(rows *int64) int64 {
+	if rows == nil {
+		return 0
+	}
+	return *rows
+}
+
+// open maps the file to its table. For a dry run whose table does not exist, it makes one up.
+func (r Request) open(ctx context.Context, flow *write.Flow) (*Import, error) {
+	tables, err := catalog.Open(ctx, flow.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	table, err := findTable(ctx, tables, r.TableName)
+	missing, isMissing := errors.AsType[catalog.NotFoundError](err)
+	if isMissing && !flow.DryRun {
+		return nil, fmt.Errorf("%w\nWith dry_run, import-file proposes a CREATE TABLE for the file", missing)
+	}
+	if err != nil && !isMissing {
+		return nil, err
+	}
+	if r.Conventions.Zone, err = r.zone(ctx, flow.Tenant); err != nil {
+		return nil, err
+	}
+	matcher, err := tabular.NewMatcher(table, r.Renames)
+	if err != nil {
+		return nil, err
+	}
+	file, err := OpenFile(r.Directory, r.Path, FileOptions{Encoding: r.Encoding, Sheet: r.Sheet, FindHeader: matcher.FindHeader})
+	if err != nil {
+		return nil, err
+	}
+	im := &Import{Request: r, File: file, Table: table, tenant: flow.Tenant, countRows: flow.CountRows}
+	im.Conventions.Delimiter = file.Delimiter
+	if im.Mapping, err = matcher.Map(file.Header); err == nil && isMissing {
+		im.Notes = append(im.Notes, missing.Error())
+		err = im.propose(ctx, tables)
+	}
+	if err != nil {
+		file.Close()
+	}
+	return im, err
+}
+
+// propose makes up a table that would take the file, which check can then try.
+func (im *Import) propose(ctx context.Context, tables *catalog.Catalog) error {
+	entry, timeSeries, err := newEntry(ctx, tables, im.TableName)
+	if err != nil {
+		return err
+	}
+	survey := tabular.NewSurvey(im.Mapping, im.Conventions)
+	im.converter = tabular.NewConverter(&schema.Table{}, im.Mapping, im.Conventions)
+	if _, err := im.eachRecord(ctx, func(r tabular.Record) error { survey.Add(r); return nil }); err != nil {
+		return err
+	}
+	im.Table = survey.Table(entry, timeSeries)
+	im.proposal = tabular.CreateStatement(im.Table)
+	return nil
+}
+
+func (r Request) zone(ctx context.Context, tenant *database.Tenant) (*time.Location, error) {
+	name := strings.TrimSpace(r.TimeZone)
+	if name == "" {
+		return tenant.Zone(ctx)
+	}
+	zone, err := timetext.ParseZone(name, time.LoadLocation)
+	if err != nil {
+		return nil, fmt.Errorf("time_zone %w", err)
+	}
+	return zone, nil
+}

@@ -1,0 +1,154 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/tabular"
+	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/load"
+	"kwdb-mcp-server/hosts/native/internal/write"
+)
+
+// pending is a file that has been checked, and compared with its table.
+type pending struct {
+	*Import
+	comparison
+}
+
+// importResult is what an import did or, in a dry run, would do.
+type importResult struct {
+	DryRun          bool     `json:"dry_run,omitempty"`
+	Table           string   `json:"table"`
+	CreateTable     string   `json:"create_table,omitempty"`
+	Format          string   `json:"format"`
+	FileRows        int64    `json:"file_rows"`
+	AffectedRows    int64    `json:"affected_rows"`
+	ExistingRows    *int64   `json:"existing_rows,omitempty"`
+	RepeatedRows    *int64   `json:"repeated_rows,omitempty"`
+	SkippedRows     int64    `json:"skipped_rows"`
+	OverwrittenRows *int64   `json:"overwritten_rows"`
+	DiscardedRows   *int64   `json:"discarded_rows,omitempty"`
+	LostColumns     []string `json:"lost_columns,omitempty"`
+	UndoID          string   `json:"undo_id,omitempty"`
+	TimeZone        string   `json:"time_zone,omitempty"`
+	Database        string   `json:"database"`
+	Host            string   `json:"host"`
+	Label           string   `json:"label,omitempty"`
+	Warnings        []string `json:"warnings,omitempty"`
+
+	Mapping []tabular.Mapped `json:"mapping,omitempty"`
+	Sample  *importSample    `json:"sample,omitempty"`
+}
+
+type importSample struct {
+	Columns []string    `json:"columns"`
+	Rows    [][]*string `json:"rows"`
+}
+
+func (p pending) result(report preview.Report) importResult {
+	r := importResult{
+		Table: p.Table.Path(), Format: p.Format, FileRows: p.Rows, AffectedRows: p.Rows, ExistingRows: p.existing, RepeatedRows: p.repeated,
+		OverwrittenRows: report.OverwrittenRows, DiscardedRows: report.DiscardedRows, LostColumns: report.LostColumns,
+		Database: report.Database, Host: report.Host, Label: report.Label, Warnings: slices.Concat(p.warnings, p.remarks()),
+	}
+	switch {
+	case p.OnConflict != load.Overwrite || !p.hasKey():
+		r.OverwrittenRows, r.LostColumns = new(int64(0)), nil
+	case r.OverwrittenRows == nil:
+		r.OverwrittenRows = p.existing
+	}
+	if p.converter.UsedZone() {
+		r.TimeZone = p.Conventions.Zone.String()
+		if p.TimeZone == "" {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("Times without a zone are read in the connection's, %s; time_zone names another.", r.TimeZone))
+		}
+	}
+	return r
+}
+
+func (p pending) Preview(report preview.Report, refused error) ([]byte, error) {
+	r := p.result(report)
+	r.DryRun, r.CreateTable, r.Mapping, r.Sample = true, p.proposal, p.Mapping, &importSample{p.columns, p.Sample}
+	switch {
+	case p.proposal != "":
+		r.Warnings = append(r.Warnings, "create_table is a proposal from the file's values: check its types and keys, run it with write-query, then import.")
+	case refused != nil:
+		r.AffectedRows = 0
+		r.Warnings = slices.Insert(r.Warnings, 0, "The import would be "+refused.Error())
+	case p.OnConflict == load.Skip:
+		r.SkippedRows = min(countOf(p.existing)+countOf(p.repeated), p.Rows)
+		r.AffectedRows -= r.SkippedRows
+		fallthrough
+	default:
+		r.Warnings = slices.Concat(report.Warnings, r.Warnings)
+	}
+	return result.Envelope("import_result", r)
+}
+
+func (p pending) Question(_ context.Context, report preview.Report) (string, error) {
+	return fmt.Sprintf("%s\n\nImport %.200q into %s", report.Summary(), p.Path, p.Table.Path()), nil
+}
+
+// maxTransactionRows is the most rows that KWDB is given in one transaction, if a key lets the load be resumed.
+const maxTransactionRows = 100_000
+
+// Send loads the rows. Its error says how far it got.
+func (p pending) Send(ctx context.Context, report preview.Report, saved write.Saved) ([]byte, error) {
+	target := load.Target{Table: p.Table, Columns: p.columns, OnConflict: p.OnConflict, Key: p.overwrite.Key, OnProgress: p.countRows}
+	target.Atomic = p.Table.Dialect == sqltext.PostgreSQL || p.Rows <= maxTransactionRows || !p.hasKey()
+	if !p.hasKey() && p.OnConflict == load.Overwrite {
+		target.OnConflict = load.Fail
+	}
+	progress, err := load.Rows(ctx, p.tenant, target, func(add func([][]byte) error) error {
+		return p.eachRow(ctx, func(row [][]byte) error {
+			if p.admit != nil && !p.admit(row) {
+				return nil
+			}
+			return add(row)
+		})
+	})
+	p.countRows(progress.Written)
+	if err != nil {
+		aftermath := append(p.describeProgress(progress, err), saved.AfterFailure(progress.Done+progress.Unknown == 0)...)
+		return nil, &CutOffError{err, strings.Join(aftermath, " ")}
+	}
+	r := p.result(report)
+	r.AffectedRows, r.SkippedRows, r.Host, r.UndoID = progress.Written, p.Rows-progress.Written, progress.Host, saved.ID
+	r.Warnings = slices.Concat(report.Losses(), saved.Caveats, r.Warnings)
+	return result.Envelope("import_result", r)
+}
+
+// CutOffError is a load that began and did not end.
+type CutOffError struct {
+	error
+	// Aftermath says how far it got, and how to go on.
+	Aftermath string
+}
+
+func (e *CutOffError) Unwrap() error { return e.error }
+
+func (im *Import) describeProgress(progress load.Progress, cause error) []string {
+	sentences := []string{fmt.Sprintf("%d of the file's %d rows were loaded.", progress.Written, im.Rows)}
+	if progress.Unknown > 0 {
+		sentences = append(sentences, fmt.Sprintf("Another %d were sent, and may or may not be stored: outcome unknown.", progress.Unknown))
+	}
+	refusal, refused := database.Refusal(cause)
+	const badDataClasses, badStatementClass = "2", "42" // of SQLSTATE
+	isAboutData := refused && (strings.HasPrefix(refusal.Code, badDataClasses) || strings.HasPrefix(refusal.Code, badStatementClass))
+	next := `The same call with on_conflict "skip" completes the import.`
+	switch {
+	case isAboutData && progress.Done+progress.Unknown == 0:
+		next = "Nothing was changed."
+	case !im.hasKey() && progress.Unknown > 0:
+		next = "The rows have no key, so count the table's rows before you call again: it has all of them or none."
+	case im.OnConflict == load.Overwrite:
+		next = `The same call completes the import; "skip" would leave old rows that are yet to be overwritten.`
+	}
+	return append(sentences, next)
+}
