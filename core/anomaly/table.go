@@ -64,13 +64,12 @@ func InTable(table *schema.Table, r Request, zone *time.Location, read Reader) (
 
 // valueColumns leaves out, unless they are named, the numbers that are no measurements: tags, keys and serial numbers.
 func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
-	isNumber := func(c schema.Column) bool { return c.Family().IsNumber() }
 	for _, name := range typed {
 		column, err := scope.FindColumn(s.Table, "columns", name)
 		if err != nil {
 			return nil, err
 		}
-		if !isNumber(column) {
+		if !column.Family().IsNumber() {
 			return nil, fmt.Errorf("columns must be numeric, and %s is %s", sqltext.QuoteName(column.Name), column.Type)
 		}
 		if !slices.Contains(names, column.Name) {
@@ -79,7 +78,7 @@ func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
 	}
 	for _, c := range s.Table.Columns {
 		identifiesRows := c.Tag || isSerial(c) || s.Table.InKey(c) || slices.Contains(s.Devices, c.Name)
-		if len(typed) == 0 && isNumber(c) && !c.Hidden && !identifiesRows {
+		if len(typed) == 0 && c.Family().IsNumber() && !c.Hidden && !identifiesRows {
 			names = append(names, c.Name)
 		}
 	}
@@ -126,12 +125,7 @@ func (t *tableScan) survey() (devices int, err error) {
 func (t *tableScan) report(s *search) (*Report, error) {
 	r := &s.report
 	r.Table, r.TimeColumn, r.DeviceColumns, r.Since, r.Until = t.Table.SQLName(), t.Time.Name, t.Devices, t.From.Text, t.To.Text
-	if t.WasFuture {
-		r.Note(scope.FutureNotice)
-	}
-	if t.IsDefault {
-		r.Note("The window is the default, " + timetext.FormatSpan(defaultSpan) + "; give since to change it.")
-	}
+	t.Explain(r.Note, defaultSpan)
 	if r.DeviceCount == 0 {
 		r.Note("Nothing was judged: no reading matches in the window. If the data is historical, set since and until to its time.")
 	}

@@ -108,15 +108,11 @@ func (s *scan) openWindow(read Reader) (*Report, error) {
 	if s.Window, err = s.ReadWindow(values); err != nil {
 		return nil, err
 	}
-	report := &Report{
+	return &Report{
 		Table: s.Table.SQLName(), TimeColumn: s.Time.Name, DeviceColumns: s.Devices,
 		Interval: timetext.FormatSpan(s.plan.interval), Tolerance: timetext.FormatSpan(s.plan.tolerance()),
 		Since: s.From.Text, Until: s.To.Text, Zone: s.Zone, Stopped: []Stopped{}, Gaps: []Gap{},
-	}
-	if s.WasFuture {
-		report.note(scope.FutureNotice)
-	}
-	return report, nil
+	}, nil
 }
 
 func (s scan) addStopped(report *Report, rows []row) (err error) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/timetext"
 )
 
 // ResultType is the type of a report's envelope.
@@ -55,9 +54,7 @@ func (r *Report) note(sentence string) { r.Notice = strings.TrimSpace(r.Notice +
 
 // addNotices adds what a reader could otherwise get wrong.
 func (s scan) addNotices(r *Report) {
-	if s.IsDefault {
-		r.note("The window is the default, " + timetext.FormatSpan(defaultSpan(s.plan.interval)) + "; give since to change it.")
-	}
+	s.Explain(r.note, defaultSpan(s.plan.interval))
 	if len(s.Devices) == 0 {
 		r.note("All rows count as one device.")
 	}

@@ -7,15 +7,12 @@ import (
 	"kwdb-mcp-server/core/timetext"
 )
 
-const (
-	day = 24 * time.Hour
-	// shortestInterval leaves SESSION_WINDOW, which counts milliseconds, something to count.
-	shortestInterval = 2 * time.Millisecond
-)
+// shortestInterval leaves SESSION_WINDOW, which counts milliseconds, something to count.
+const shortestInterval = 2 * time.Millisecond
 
 func parseInterval(text string) (time.Duration, error) {
 	interval, err := timetext.ParseSpan(text)
-	if err == nil && (interval < shortestInterval || interval > 366*day) {
+	if err == nil && (interval < shortestInterval || interval > 366*timetext.Day) {
 		err = errors.New("it must be from 2ms to 366d")
 	}
 	return interval.Round(time.Microsecond), err
@@ -25,9 +22,9 @@ func parseInterval(text string) (time.Duration, error) {
 func defaultSpan(interval time.Duration) time.Duration {
 	switch {
 	case interval < time.Minute:
-		return day
+		return timetext.Day
 	case interval < 10*time.Minute:
-		return 7 * day
+		return 7 * timetext.Day
 	}
-	return max(30*day, 30*interval)
+	return max(30*timetext.Day, 30*interval)
 }

@@ -1,13 +1,14 @@
 package result
 
 import (
-	"bytes"
 	"errors"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/timetext"
 )
 
 // CellReader keeps its scratch space from one value to the next.
@@ -29,17 +30,13 @@ func (r *CellReader) Number(column Column, wire []byte) float64 {
 	return math.NaN()
 }
 
-// Time reads a time that has no zone as UTC. It reports false for NULL, infinity and years outside 1 to 9999.
+// Time is in UTC, and reads a time that has no zone as such. It reports false for NULL, infinity and years outside 1 to 9999.
 func (r *CellReader) Time(column Column, wire []byte) (t time.Time, ok bool) {
-	const date = len(time.DateOnly)
-	switch r.text = AppendText(r.text[:0], column, wire); {
-	case len(r.text) == date:
-		r.text = append(r.text, "T00:00:00Z"...)
-	case len(r.text) > date && !bytes.ContainsAny(r.text[date:], "Z+-"):
-		r.text = append(r.text, 'Z')
+	if r.text = AppendText(r.text[:0], column, wire); len(r.text) == len(time.DateOnly) {
+		r.text = append(r.text, "T00:00:00"...)
 	}
-	err := t.UnmarshalText(r.text)
-	return t, err == nil
+	at, ok := timetext.ParseCommon(r.text)
+	return at.Wall.Add(-time.Duration(at.Offset) * time.Second), ok
 }
 
 // FindColumn gives the index of a column, or -1. It also takes a name as it was typed in the SQL: quoted, qualified or in another case.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"kwdb-mcp-server/core/timetext"
 )
 
 // Window is the time that is looked at, fixed by the database's clock and zone. It is open at its start.
@@ -14,8 +16,15 @@ type Window struct {
 	IsDefault, EndsNow, WasFuture bool
 }
 
-// FutureNotice goes with a window that WasFuture.
-const FutureNotice = "until is in the future, so the window ends now."
+// Explain notes how the window differs from what was typed.
+func (w Window) Explain(note func(sentence string), defaultSpan time.Duration) {
+	if w.WasFuture {
+		note("until is in the future, so the window ends now.")
+	}
+	if w.IsDefault {
+		note("The window is the default, " + timetext.FormatSpan(defaultSpan) + "; give since to change it.")
+	}
+}
 
 // WindowSQL gives one row, for ReadWindow: the window's ends in the time column's type, whether the end asked for is
 // in the future, and the connection's zone.
