@@ -70,8 +70,8 @@ func (c *Change) Reads() [][]string {
 	return slices.Concat(namesIn(o.With), namesIn(o.Source))
 }
 
-// RedirectsNames reports a setting after which a bare name may mean another table.
-func (c *Change) RedirectsNames() bool {
+// redirectsNames reports a setting after which a bare name may mean another table.
+func (c *Change) redirectsNames() bool {
 	return c.Verb == "use" || c.mayChangeSetting("database", "search_path", "schema")
 }
 

@@ -144,7 +144,7 @@ func (s *scriptState) mark(paths [][]string, sets ...map[string]bool) {
 func (s *scriptState) addSettings(c *Change) {
 	if database, ok := c.usedDatabase(); ok {
 		s.names.used = database
-	} else if c.RedirectsNames() {
+	} else if c.redirectsNames() {
 		s.names.unknown, s.allRowsUnknown = true, true
 	}
 	s.settingsChanged = s.settingsChanged || c.mayChangeSetting("timezone", "zone", "datestyle", "dedup")

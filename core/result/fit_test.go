@@ -52,7 +52,7 @@ func TestAWriteSaysWhereItRanAndWhatItReplaced(t *testing.T) {
 func TestWarningsOutlastRows(t *testing.T) {
 	warnings := []string{strings.Repeat("first ", 100), strings.Repeat("second ", 100)}
 	for _, format := range formats {
-		table := NewTable([]Column{{Name: "s"}}, format, Budget{Bytes: 3000})
+		table := newTable([]Column{{Name: "s"}}, format, Budget{Bytes: 3000})
 		for table.Add([][]byte{[]byte("two\n\"lines\"")}) {
 		}
 		got := fitted[writeData](t, WriteResult(Write{AffectedRows: new(int64(900)), Host: "db:26257", Warnings: warnings, Rows: table}), 3000)

@@ -44,7 +44,7 @@ func TestEnvelopesAreValidAndWithinBudget(t *testing.T) {
 			cols[i].Name = awkwardText(r, pick(r, []int{3, 3, 3, 200}))
 		}
 		budget := Budget{Rows: 1 + r.IntN(30), Bytes: 2000 + r.IntN(20000)>>r.IntN(12)}
-		table := NewTable(cols, pick(r, formats), budget)
+		table := newTable(cols, pick(r, formats), budget)
 		offered, kept, longest := r.IntN(30), 0, pick(r, []int{2, 50, 3000})
 		for range offered {
 			row := make([][]byte, len(cols))

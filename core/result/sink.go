@@ -18,7 +18,7 @@ type TableSink struct {
 }
 
 // Begin implements Sink.
-func (t *TableSink) Begin(columns []Column) { t.Table = NewTable(columns, t.Format, t.Budget) }
+func (t *TableSink) Begin(columns []Column) { t.Table = newTable(columns, t.Format, t.Budget) }
 
 // ErrConnectionLost is the failure of a statement whose connection broke.
 var ErrConnectionLost = errors.New("the connection to the database was lost")
@@ -62,8 +62,8 @@ func (e *EachRow) Add(row [][]byte) bool {
 	return e.Err == nil
 }
 
-// MaxHeldBytes bounds a result that is held whole.
-const MaxHeldBytes = 32 << 20
+// maxHeldBytes bounds a result that is held whole.
+const maxHeldBytes = 32 << 20
 
 // Rows is a Sink that holds a whole result as text, in the notation of tool results. NULL is "".
 type Rows struct {
@@ -72,7 +72,7 @@ type Rows struct {
 
 	Columns []Column
 	Values  [][]string
-	// TooLarge says that the last of Values went past MaxRows or MaxHeldBytes, and the rest was left unread.
+	// TooLarge says that the last of Values went past MaxRows or maxHeldBytes, and the rest was left unread.
 	TooLarge bool
 	bytes    int
 }
@@ -86,11 +86,11 @@ func (r *Rows) Add(row [][]byte) bool {
 	values := make([]string, len(row))
 	for i, wire := range row {
 		// A value that is cut fills the room that was left, so the result counts as too large.
-		values[i], _ = CutText(r.Columns[i], wire, MaxHeldBytes-r.bytes)
+		values[i], _ = CutText(r.Columns[i], wire, maxHeldBytes-r.bytes)
 		r.bytes += len(values[i]) + stringHeaderBytes
 	}
 	r.Values = append(r.Values, values)
-	r.TooLarge = r.bytes > MaxHeldBytes || r.MaxRows > 0 && len(r.Values) > r.MaxRows
+	r.TooLarge = r.bytes > maxHeldBytes || r.MaxRows > 0 && len(r.Values) > r.MaxRows
 	return !r.TooLarge
 }
 

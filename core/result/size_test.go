@@ -51,7 +51,7 @@ func TestValuesThatGrowAreCutInFlatMemory(t *testing.T) {
 		for _, format := range formats {
 			var envelope []byte
 			spent := allocated(func() {
-				table := NewTable([]Column{c.column}, format, Budget{Bytes: budget})
+				table := newTable([]Column{c.column}, format, Budget{Bytes: budget})
 				table.Add([][]byte{c.wire})
 				envelope = table.QueryResult(Query{})
 			})
@@ -105,7 +105,7 @@ func FuzzShapedSize(f *testing.F) {
 		for _, format := range formats {
 			var envelope []byte
 			spent := allocated(func() {
-				table := NewTable([]Column{c}, format, Budget{Bytes: budget})
+				table := newTable([]Column{c}, format, Budget{Bytes: budget})
 				table.Add([][]byte{wire})
 				table.Add([][]byte{wire})
 				envelope = table.QueryResult(Query{})

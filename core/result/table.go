@@ -51,8 +51,8 @@ type Table struct {
 	guarded        bool // a CSV cell got an apostrophe
 }
 
-// NewTable starts a result. If the columns alone would fill the budget, the last ones are left out.
-func NewTable(cols []Column, f Format, b Budget) *Table {
+// newTable starts a result. If the columns alone would fill the budget, the last ones are left out.
+func newTable(cols []Column, f Format, b Budget) *Table {
 	if b.Rows <= 0 {
 		b.Rows = math.MaxInt
 	}

@@ -56,7 +56,7 @@ func TestFormats(t *testing.T) {
 		Arrays:  {`"rows":[]`, `"rows":[[1,""],[2,null]]`},
 		CSV:     {`"csv":"id,id_2\n"`, `"csv":"id,id_2\n1,\"\"\n2,\n"`},
 	} {
-		table := NewTable([]Column{{Name: "id", OID: 20}, {Name: "id", OID: 25}}, f, Budget{2, 2048})
+		table := newTable([]Column{{Name: "id", OID: 20}, {Name: "id", OID: 25}}, f, Budget{2, 2048})
 		check := func(rows, count string) {
 			want := `{"status":"success","type":"query_result","data":{"result_type":"table","columns":["id","id_2"],"column_types":["int8","text"],` + rows +
 				`,"metadata":{"affected_rows":0,"row_count":` + count + `,"query":"TABLE t LIMIT 2","original_query":"TABLE t","auto_limited":true,"truncated":false}},"error":null}`
@@ -74,7 +74,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestRowBudgetAdvice(t *testing.T) {
-	table := NewTable(textColumns("a"), Objects, Budget{1, 2048})
+	table := newTable(textColumns("a"), Objects, Budget{1, 2048})
 	if !table.Add(wireRow("x")) || table.Add(wireRow("y")) || table.Add(wireRow("z")) || table.RowCount() != 1 {
 		t.Fatal("want only the first row kept")
 	}
@@ -99,7 +99,7 @@ func TestHugeValueIsCutAndItsNeighboursKept(t *testing.T) {
 	} {
 		for _, f := range formats {
 			for _, budget := range []int{2048, 262144} {
-				table := NewTable([]Column{{Name: "a", OID: 25}, {Name: "b", OID: oid}, {Name: "c", OID: 25}}, f, Budget{20, budget})
+				table := newTable([]Column{{Name: "a", OID: 25}, {Name: "b", OID: oid}, {Name: "c", OID: 25}}, f, Budget{20, budget})
 				table.Add(wireRow("before", huge, "after"))
 				envelope := table.QueryResult(Query{})
 				data := decode(t, envelope, budget)
@@ -119,7 +119,7 @@ func TestHugeValueIsCutAndItsNeighboursKept(t *testing.T) {
 }
 
 func TestLaterRowIsLeftOutWhole(t *testing.T) {
-	table := NewTable(textColumns("a"), CSV, Budget{20, 2048})
+	table := newTable(textColumns("a"), CSV, Budget{20, 2048})
 	if !table.Add(wireRow("x")) || table.Add(wireRow("="+strings.Repeat("y", 3000))) || table.Add(wireRow("z")) {
 		t.Fatal("want only the first row kept")
 	}
@@ -130,7 +130,7 @@ func TestLaterRowIsLeftOutWhole(t *testing.T) {
 }
 
 func TestFormulaNotice(t *testing.T) {
-	table := NewTable(textColumns("a"), CSV, Budget{20, 2048})
+	table := newTable(textColumns("a"), CSV, Budget{20, 2048})
 	table.Add(wireRow("=1+1"))
 	data := decode(t, table.QueryResult(Query{}), 2048)
 	if data.CSV != "a\n'=1+1\n" || data.Metadata.Truncated || !strings.Contains(data.Metadata.Notice, "formula") {
@@ -140,7 +140,7 @@ func TestFormulaNotice(t *testing.T) {
 
 func TestTooManyColumns(t *testing.T) {
 	for _, f := range formats {
-		table := NewTable(textColumns(slices.Repeat([]string{strings.Repeat("n", 60)}, 1600)...), f, Budget{20, 2048})
+		table := newTable(textColumns(slices.Repeat([]string{strings.Repeat("n", 60)}, 1600)...), f, Budget{20, 2048})
 		table.Add(wireRow(slices.Repeat([]string{"v"}, 1600)...))
 		data := decode(t, table.QueryResult(Query{}), 2048)
 		notice := "last " + strconv.Itoa(1600-len(data.Columns)) + " columns"
@@ -163,7 +163,7 @@ func TestWriteResult(t *testing.T) {
 		t.Errorf("got %+v", data)
 	}
 
-	script.Rows = NewTable(textColumns("a"), Objects, Budget{1, 2048})
+	script.Rows = newTable(textColumns("a"), Objects, Budget{1, 2048})
 	script.Rows.Add(wireRow("x"))
 	script.Rows.Add(wireRow("y"))
 	data = decode(t, WriteResult(script), 2048)
@@ -182,7 +182,7 @@ func BenchmarkTable(b *testing.B) {
 		b.Run(string(f), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				table := NewTable(cols, f, Budget{1000, 262144})
+				table := newTable(cols, f, Budget{1000, 262144})
 				for range 1000 {
 					table.Add(row)
 				}

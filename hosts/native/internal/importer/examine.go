@@ -82,7 +82,7 @@ func (r Request) open(ctx context.Context, flow *write.Flow) (*Import, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := OpenFile(r.Directory, r.Path, FileOptions{Encoding: r.Encoding, Sheet: r.Sheet, FindHeader: matcher.FindHeader})
+	file, err := openFile(r.Directory, r.Path, fileOptions{Encoding: r.Encoding, Sheet: r.Sheet, FindHeader: matcher.FindHeader})
 	if err != nil {
 		return nil, err
 	}

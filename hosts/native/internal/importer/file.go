@@ -22,8 +22,8 @@ const (
 	headRecords = 50
 )
 
-// FileOptions say how to read a file.
-type FileOptions struct {
+// fileOptions say how to read a file.
+type fileOptions struct {
 	Encoding, Sheet string
 	// FindHeader picks the header among the first records, and scores that reading of the file.
 	FindHeader func([]tabular.Record) (header tabular.Record, score int)
@@ -46,8 +46,8 @@ type File struct {
 	info   fs.FileInfo
 }
 
-// OpenFile opens a file of the directory.
-func OpenFile(directory, name string, options FileOptions) (*File, error) {
+// openFile opens a file of the directory.
+func openFile(directory, name string, options fileOptions) (*File, error) {
 	opened, info, err := openWithin(directory, name)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func OpenFile(directory, name string, options FileOptions) (*File, error) {
 // The bytes with which files of these formats begin.
 const zipMagic, oldOfficeMagic, gzipMagic = "PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b"
 
-func read(content *io.SectionReader, extension string, options FileOptions) (*File, error) {
+func read(content *io.SectionReader, extension string, options fileOptions) (*File, error) {
 	var start [4]byte
 	_, _ = content.ReadAt(start[:], 0) // a shorter file is text
 	switch f := new(File); {
@@ -122,8 +122,8 @@ func (f *File) noteTitle(head []tabular.Record) {
 	}
 }
 
-// Each gives take the records under the header, whose cells are valid during the call.
-func (f *File) Each(take func(tabular.Record) error) error {
+// each gives take the records under the header, whose cells are valid during the call.
+func (f *File) each(take func(tabular.Record) error) error {
 	if err := f.checkUnchanged(); err != nil {
 		return err
 	}

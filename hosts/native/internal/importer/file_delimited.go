@@ -9,7 +9,7 @@ import (
 )
 
 // openDelimited takes the delimiter under which the header reads best.
-func (f *File) openDelimited(t text, options FileOptions) error {
+func (f *File) openDelimited(t text, options fileOptions) error {
 	var head []tabular.Record
 	var failure error
 	best := -1

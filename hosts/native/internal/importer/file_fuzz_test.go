@@ -15,12 +15,12 @@ import (
 // recordsOf reads a whole file, and checks what holds for every reader.
 func recordsOf(t *testing.T, content []byte, extension string) (records []tabular.Record, err error) {
 	matcher, _ := tabular.NewMatcher(nil, []string{"a=a", "b=b"})
-	f, err := read(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), extension, FileOptions{FindHeader: matcher.FindHeader})
+	f, err := read(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), extension, fileOptions{FindHeader: matcher.FindHeader})
 	if err != nil {
 		return nil, err
 	}
 	line := f.Header.Line
-	err = f.Each(func(r tabular.Record) error {
+	err = f.each(func(r tabular.Record) error {
 		for _, cell := range r.Cells {
 			if !utf8.Valid(cell.Text) || r.Line <= line {
 				t.Errorf("line %d, after %d, has %q", r.Line, line, cell.Text)

@@ -41,7 +41,7 @@ func errDamaged(cause error) error {
 	return fmt.Errorf("the file is not a whole xlsx workbook: %s", result.Cut(cause.Error(), maxCauseBytes))
 }
 
-func (f *File) openWorkbook(content *io.SectionReader, options FileOptions) error {
+func (f *File) openWorkbook(content *io.SectionReader, options fileOptions) error {
 	w, err := unzip(content)
 	if err != nil {
 		return err

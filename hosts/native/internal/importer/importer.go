@@ -47,7 +47,7 @@ type Import struct {
 // eachRecord leaves out, and counts, the records that are blank or repeat the header.
 func (im *Import) eachRecord(ctx context.Context, take func(tabular.Record) error) (skippedRows int64, err error) {
 	seen := int64(0)
-	err = im.Each(func(r tabular.Record) error {
+	err = im.each(func(r tabular.Record) error {
 		if seen++; seen%rowsPerReport == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

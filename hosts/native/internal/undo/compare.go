@@ -112,7 +112,7 @@ func (r *Compared) compare(ctx context.Context, c *comparison, replaced func(row
 		first, batch, size = first+int64(len(batch)), batch[:0], 0
 		return err
 	}
-	err := r.file.Each(c.part, func(saved [][]byte) error {
+	err := r.file.each(c.part, func(saved [][]byte) error {
 		for _, value := range saved {
 			size += len(value)
 		}

@@ -60,7 +60,7 @@ func checkRows(t *testing.T, d *Directory, id string) {
 	var got string
 	for _, part := range file.Parts {
 		got += fmt.Sprint(part.Table, part.Columns)
-		must(t, file.Each(part, func(row [][]byte) error {
+		must(t, file.each(part, func(row [][]byte) error {
 			values := make([]string, len(row))
 			for i, value := range row {
 				if values[i] = "NULL"; value != nil {

@@ -129,8 +129,8 @@ func (f *File) records(at, end int64, take func(kind byte, body []byte, end int6
 	return nil
 }
 
-// Each gives the part's rows to take, which may keep them. A nil value is NULL.
-func (f *File) Each(part Part, take func(row [][]byte) error) error {
+// each gives the part's rows to take, which may keep them. A nil value is NULL.
+func (f *File) each(part Part, take func(row [][]byte) error) error {
 	return f.records(part.start, part.end, func(_ byte, body []byte, _ int64) error {
 		return take(parseRow(body))
 	})

@@ -119,7 +119,7 @@ func (r *Compared) write(ctx context.Context, c *comparison) error {
 	}
 	differing := func(add func(row [][]byte) error) error {
 		n := int64(-1)
-		return r.file.Each(c.part, func(row [][]byte) error {
+		return r.file.each(c.part, func(row [][]byte) error {
 			if n++; !c.differs.has(n) {
 				return nil
 			}
