@@ -195,3 +195,16 @@ func TestKWDBImportIntoAProposedTable(t *testing.T) {
 	undoCall(im.Client, mcptest.Data[undoable](overwritten).UndoID).OK()
 	mcptest.Equal(t, im.Rows(all), "[[229.8,1],[230,2],[2,null]]")
 }
+
+func TestKWDBAnImportByAUniqueKeyIsUndone(t *testing.T) {
+	im := startImporting(t, mcptest.KWDB(t, "mcp_import_key"), mcptest.ClientOptions{})
+	const table, old = "mcp_import_key_rel.u", "a,at,n,v\n007,2026-03-13 08:15:00Z,1.5,old\n"
+	const all = "SELECT a, v FROM " + table + " ORDER BY v"
+	im.Write("CREATE TABLE " + table + " (a VARCHAR(3), at TIMESTAMPTZ, n DECIMAL(4,2), v STRING, UNIQUE (a, at, n))").OK()
+	im.text(old, table).OK()
+	overwritten := im.text(strings.Replace(old, "old", "new", 1)+",2026-03-13 08:15:00Z,1.5,other\n", table, `"on_conflict":"overwrite"`).OK()
+	mcptest.Contains(t, overwritten.Text, `"overwritten_rows":1`)
+	mcptest.Equal(t, im.Rows(all), `[["007","new"],[null,"other"]]`)
+	undoCall(im.Client, mcptest.Data[undoable](overwritten).UndoID).OK()
+	mcptest.Equal(t, im.Rows(all), `[["007","old"],[null,"other"]]`)
+}
