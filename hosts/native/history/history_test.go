@@ -24,7 +24,8 @@ func TestLogKeepsTheLastThousandInBoundedBytes(t *testing.T) {
 	mcptest.Equal(t, calls[0].Tool+" "+calls[999].Tool, "200 1199")
 	encoded, err := json.Marshal(calls)
 	mcptest.Must(t, err)
-	mcptest.Equal(t, len(encoded) < 7<<20 && calls[0].Cut, true)
+	mcptest.AtMost(t, len(encoded), 7<<20)
+	mcptest.Equal(t, calls[0].Cut, true)
 	mcptest.Equal(t, len(log.Find("a", history.Filter{After: calls[997].ID})), 2)
 }
 

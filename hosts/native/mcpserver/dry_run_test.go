@@ -104,7 +104,7 @@ func TestAPreviewStaysWithinTheBudget(t *testing.T) {
 	for sql, count := range map[string]string{"DELETE FROM meters": "3", strings.Repeat("INSERT INTO meters VALUES (9);", 3000): "3000"} {
 		text := c.Write(sql, `"dry_run":true`).OK().Text
 		contains(t, text, `"affected_rows":`+count)
-		equal(t, len(text) <= 2000, true)
+		mcptest.AtMost(t, len(text), 2000)
 	}
 }
 

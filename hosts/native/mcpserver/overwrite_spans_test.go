@@ -29,7 +29,7 @@ func TestKWDBOverwritesFarApartAreFoundOnTheFastPath(t *testing.T) {
 		equal(t, written.SavedRows, each.overwritten)
 		equal(t, network.Count("ORDINALITY"), fences)
 		equal(t, network.Count("ts IN"), 0) // which would narrow no scan
-		equal(t, onTheHour() == before, false)
+		mcptest.Differs(t, onTheHour(), before)
 		undoCall(c, written.UndoID).OK()
 		equal(t, onTheHour(), before)
 	}

@@ -45,7 +45,7 @@ func provesAndRestores(t *testing.T, uri, database, wantStatuses string) (*mcpte
 	for _, table := range report.Tables {
 		equal(t, checksums[table.Table], table.Checksum)
 	}
-	equal(t, again.Location != report.Location, true)
+	mcptest.Differs(t, again.Location, report.Location)
 	return c, report
 }
 

@@ -69,13 +69,16 @@ func checkStores(t *testing.T, api diagnose.ClusterAPI, count int, isThirdDown b
 	mcptest.Equal(t, len(stores), count)
 	for _, store := range stores {
 		report := storage.Judge(storage.Evidence{Now: api.Now, Stores: []storage.Store{store}}).Stores[0]
-		mcptest.Equal(t, 0 < report.UsedBytes && 0 < report.FreeBytes && report.UsedBytes+report.FreeBytes < report.CapacityBytes, true)
+		mcptest.Above(t, report.UsedBytes, 0)
+		mcptest.Above(t, report.FreeBytes, 0)
+		mcptest.Above(t, report.CapacityBytes, report.UsedBytes+report.FreeBytes)
 		if isThirdDown && store.Node == 3 {
 			mcptest.Contains(t, report.Outlook, "node 3 is not reporting")
 			continue
 		}
 		mcptest.Lacks(t, report.Outlook, "Unknown")
-		mcptest.Equal(t, len(store.UsedHistory) > 0 && len(store.FreeHistory) > 0, true)
+		mcptest.Above(t, len(store.UsedHistory), 0)
+		mcptest.Above(t, len(store.FreeHistory), 0)
 	}
 }
 

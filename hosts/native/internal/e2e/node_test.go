@@ -38,7 +38,7 @@ func TestNodeClientsAreConfined(t *testing.T) {
 		{"conformance", "server", "--url", other, "--scenario", "tools-list"},
 	} {
 		_, stderr, err := runNode(t, "", command[0], command[1:]...)
-		mcptest.Equal(t, err != nil, true)
+		mcptest.Differs(t, err, nil)
 		mcptest.Contains(t, stderr, "refused a connection to 127.0.0.1:")
 	}
 }

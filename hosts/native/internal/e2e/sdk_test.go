@@ -117,7 +117,7 @@ func TestSDKProgress(t *testing.T) {
 		hasMeters(t, []byte(succeeds(t, session, call)))
 		first, second := <-reports, <-reports
 		mcptest.Equal(t, fmt.Sprint(first.ProgressToken), "slow-read")
-		mcptest.Equal(t, second.Progress > first.Progress, true)
+		mcptest.Above(t, second.Progress, first.Progress)
 	})
 }
 

@@ -80,5 +80,7 @@ func TestWithNowhereToStoreItTheTokenIsRandom(t *testing.T) {
 	first, log := tokenAndLog()
 	second, _ := tokenAndLog()
 	mcptest.Contains(t, log, "a restart will change it")
-	mcptest.Equal(t, usableToken.MatchString(first) && first != second, true)
+	mcptest.Equal(t, usableToken.FindString(first), first)
+	mcptest.Differs(t, first, "")
+	mcptest.Differs(t, first, second)
 }
