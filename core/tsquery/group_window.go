@@ -8,6 +8,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 )
 
 // groupWindow is one of KWDB's windows in a GROUP BY, such as SESSION_WINDOW. It cannot stand behind the fence, so
@@ -42,7 +43,9 @@ func (w *groupWindow) isProved() bool {
 	groupsByDevice := len(keys) == len(w.table.PrimaryKey)+1 && !slices.ContainsFunc(w.table.PrimaryKey, func(tag string) bool {
 		return !slices.ContainsFunc(keys, func(key sqltext.Range) bool { return key.LastName() == tag })
 	})
-	return w.name == "session_window" && groupsByDevice && w.isOnlySource() && len(w.scans) == 1 && len(w.unproved) == 0 &&
+	// KWDB keeps IS FALSE from the engine, and then refuses the window.
+	testsBoolean := slices.ContainsFunc(w.proved, func(c condition) bool { return c.column.Family() == sqltype.Boolean })
+	return w.name == "session_window" && !testsBoolean && groupsByDevice && w.isOnlySource() && len(w.scans) == 1 && len(w.unproved) == 0 &&
 		w.block.Having.Empty() && !w.block.Distinct && !w.block.Combined && w.block.Limit.Empty() &&
 		!slices.ContainsFunc(w.block.Items, func(item sqltext.Item) bool { return !isProvedOutput(item) })
 }

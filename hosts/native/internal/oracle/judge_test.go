@@ -128,8 +128,8 @@ func (j *judge) decide(ctx context.Context, t trial, s statement, want truth) (v
 			v.reason = ""
 		}
 	}
-	// KWDB plans what it describes, and may spin on a query that the server has kept from it. Under LIMIT 0 it plans nothing.
-	if v.reason == "" && !v.wentAsWritten() && !s.hasStar {
+	// KWDB plans what it describes, and may spin on a query that the server has kept from it. Under LIMIT 0 it plans little.
+	if v.reason == "" && !v.wentAsWritten() && !s.hasStar && !hazardPattern.MatchString(s.sql) {
 		original, rejected := j.kwdb.describe(ctx, t.zone, "WITH named AS ("+s.sql+") SELECT * FROM named LIMIT 0")
 		if pgconn.Timeout(rejected) {
 			return v, fmt.Errorf("KWDB hangs, and may need a restart, as it describes: %s", s.sql)
