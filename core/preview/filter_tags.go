@@ -76,7 +76,8 @@ func (f *filter) integerLiteral(tag schema.Column, text string) (string, error) 
 	if !ok {
 		return "", fmt.Errorf("%.40q is no plain integer", text)
 	}
-	if _, err := strconv.ParseInt(n.String(), 10, tag.ValueType().Bits); err != nil || strings.Trim(fraction, "0") != "" {
+	_, err := strconv.ParseInt(n.String(), 10, tag.ValueType().Bits)
+	if fits := err == nil; !fits || strings.Trim(fraction, "0") != "" {
 		return "", nil
 	}
 	if hasPoint || n.String() != text { // KWDB reads a parameter 010 as octal
