@@ -70,8 +70,7 @@ func (p period) beginsOn(day time.Time) bool {
 func timeRange(column sqltext.Range, p period, operator string, value sqltext.Range) string {
 	first, last := value, value
 	if operator == "between" {
-		and := value.Find("and")
-		first, last = value.Tokens.Range(value.From, and), value.Tokens.Range(and+1, value.To)
+		first, last = value.Cut("and")
 	}
 	start, _ := p.bounds(first)
 	_, end := p.bounds(last)

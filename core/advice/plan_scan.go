@@ -24,7 +24,7 @@ func (r *review) findScans() {
 		if name == "" {
 			continue
 		}
-		found := scan{step: s, label: name, table: r.table(name), timeSeries: s.scansTimeSeries()}
+		found := scan{step: s, label: name, table: FindTable(r.tables, name), timeSeries: s.scansTimeSeries()}
 		if found.table != nil {
 			found.label = found.table.sqlName()
 		}

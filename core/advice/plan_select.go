@@ -23,7 +23,7 @@ func (r *review) findSelects(outline *sqltext.Outline) {
 		b := &selectBlock{found, make([]*PlanTable, len(found.Sources))}
 		for i, source := range found.Sources {
 			if !source.Renamed {
-				b.tables[i] = r.table(source.Path...)
+				b.tables[i] = FindTable(r.tables, source.Path...)
 			}
 		}
 		r.selects = append(r.selects, b)

@@ -89,7 +89,7 @@ const deepOffset = 1000
 
 func (r *review) checkDeepOffsets() {
 	for _, b := range r.selects {
-		offset := b.Tokens.Range(b.Limit.Find("offset")+1, b.Limit.To)
+		_, offset := b.Limit.Cut("offset")
 		if offset.Empty() || b.Tokens.Kind(offset.From) != sqltext.Number {
 			continue
 		}

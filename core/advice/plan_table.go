@@ -62,8 +62,6 @@ func (t *PlanTable) Definition() *schema.Table {
 	return table
 }
 
-func (r *review) table(path ...string) *PlanTable { return FindTable(r.tables, path...) }
-
 // FindTable finds the one table that a name can mean, or nil.
 func FindTable(tables []PlanTable, path ...string) (found *PlanTable) {
 	for i := range tables {

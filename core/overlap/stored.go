@@ -127,18 +127,27 @@ func (b *Batch) storedDevice(row [][]byte) *device {
 	return b.devices[string(appendKey(make([]byte, 0, 64), key))]
 }
 
-// AddStored takes one row of StoredQueries.
-func (b *Batch) AddStored(stored [][]byte) {
+// rowsAt are the batch's rows with the primary tags and the time that begin a stored row.
+func (b *Batch) rowsAt(stored [][]byte) []row {
 	d := b.storedDevice(stored)
 	at, ok := b.clock.parse(valueAt(stored, len(b.primaryTags)))
 	if d == nil || !ok {
-		return
+		return nil
 	}
 	first, _ := d.firstAt(at)
-	for i := first; i < len(d.rows) && d.rows[i].time == at; i++ {
-		r := &d.rows[i]
-		r.collides = true
-		if isSuperseded := i+1 < len(d.rows) && d.rows[i+1].time == at && d.rows[i+1].insert == r.insert; isSuperseded {
+	end := first
+	for end < len(d.rows) && d.rows[end].time == at {
+		end++
+	}
+	return d.rows[first:end]
+}
+
+// AddStored takes one row of StoredQueries.
+func (b *Batch) AddStored(stored [][]byte) {
+	rows := b.rowsAt(stored)
+	for i, r := range rows {
+		rows[i].collides = true
+		if isSuperseded := i+1 < len(rows) && rows[i+1].insert == r.insert; isSuperseded {
 			continue
 		}
 		for n, position := range b.emptied {
@@ -168,3 +177,12 @@ func (in *Insert) Claim(values [][]byte) bool {
 func (d *device) firstAt(at int64) (index int, found bool) {
 	return slices.BinarySearchFunc(d.rows, at, func(r row, at int64) int { return cmp.Compare(r.time, at) })
 }
+
+// ReplacedQueries are StoredQueries for other columns, which must begin with the primary tags and the time.
+// Replaces picks their rows.
+func (b *Batch) ReplacedQueries(columns []string) []string {
+	return b.storedQueries(schema.QuotedList(columns))
+}
+
+// Replaces reports whether a row of the batch has the device and time of this row of ReplacedQueries.
+func (b *Batch) Replaces(stored [][]byte) bool { return len(b.rowsAt(stored)) > 0 }

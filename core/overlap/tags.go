@@ -2,7 +2,6 @@ package overlap
 
 import (
 	"slices"
-	"strings"
 
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -85,5 +84,5 @@ func (b *Batch) tagUpdate(d *device, tag column, text string) string {
 	for i, primary := range b.primaryTags {
 		matches = append(matches, sqltext.QuoteName(primary.Name)+" = "+primary.literal(d.key[i]))
 	}
-	return "UPDATE " + b.table.Path() + " SET " + sqltext.QuoteName(tag.Name) + " = " + tag.literal(text) + " WHERE " + strings.Join(matches, " AND ")
+	return "UPDATE " + b.table.Path() + " SET " + sqltext.QuoteName(tag.Name) + " = " + tag.literal(text) + where(matches)
 }

@@ -19,9 +19,6 @@ const (
 	maxDepth = 100
 )
 
-// errNotArray says that the text given to Parse is not a JSON array.
-var errNotArray = errors.New("must be of type array")
-
 // Parse splits a JSON array into the text of each value: nil for null, a string's contents, and anything
 // else as it was written, so that a number keeps every digit. Its errors follow the argument's name.
 func Parse(array []byte) ([][]byte, error) {
@@ -30,7 +27,7 @@ func Parse(array []byte) ([][]byte, error) {
 		return nil, fmt.Errorf("holds a value nested %d deep; the limit is %d", depth-1, maxDepth)
 	}
 	if !isJSONArray(array) {
-		return nil, errNotArray
+		return nil, errors.New("must be of type array")
 	}
 	count := 0
 	for range result.Elements(array) {

@@ -53,21 +53,20 @@ func (c *Change) IsInsert() bool { return c.Verb == "insert" || c.Verb == "upser
 
 // replacesByKey reports a relational write that takes the place of rows with the same key.
 func (c *Change) replacesByKey() bool {
-	conflict := c.outline.Conflict
-	return c.Verb == "upsert" || !conflict.Empty() && conflict.Tokens.Word(conflict.Find("do")+1) == "update"
+	_, action := c.outline.Conflict.Cut("do")
+	return c.Verb == "upsert" || action.Begins("update")
 }
 
 // Reads lists the names of the tables on whose rows the change's count depends.
 func (c *Change) Reads() [][]string {
 	o := c.outline
-	namesIn := func(r sqltext.Range) [][]string { return o.Tokens.TableNamesIn(r.From, r.To) }
 	switch {
 	case c.rows != nil:
 		return nil
 	case !c.IsInsert():
-		return slices.Concat(c.Targets, namesIn(o.Range))
+		return slices.Concat(c.Targets, o.TableNames())
 	}
-	return slices.Concat(namesIn(o.With), namesIn(o.Source))
+	return slices.Concat(o.With.TableNames(), o.Source.TableNames())
 }
 
 // redirectsNames reports a setting after which a bare name may mean another table.

@@ -174,17 +174,13 @@ func parseComparison(condition sqltext.Range) (c comparison, ok bool) {
 	case right.Begins("in") && rest.InBrackets():
 		c.operator, c.values = c.operator+"in", t.Inside(rest.From).List()
 	case right.Begins("between"):
-		and := rest.Find("and")
-		c.operator, c.values = c.operator+"between", []sqltext.Range{t.Range(rest.From, and), t.Range(and+1, rest.To)}
+		low, high := rest.Cut("and")
+		c.operator, c.values = c.operator+"between", []sqltext.Range{low, high}
 	}
 	return c, ok && c.values != nil
 }
 
 func columnName(r sqltext.Range) (string, bool) {
-	r = r.Unbracketed()
-	path, next := r.Tokens.Path(r.From)
-	if r.Empty() || path == nil || next != r.To || slices.Contains([]string{"true", "false", "null"}, r.Tokens.Keyword(r.From)) {
-		return "", false
-	}
-	return lastPart(path), true
+	isConstant := slices.Contains([]string{"true", "false", "null"}, r.Tokens.Keyword(r.Unbracketed().From))
+	return r.LastName(), r.Path() != nil && !isConstant
 }

@@ -43,12 +43,8 @@ func (c *Change) whyCountWouldDiffer() string {
 
 // maySkipConflicts reports ON CONFLICT DO NOTHING, or DO UPDATE with a WHERE.
 func (c *Change) maySkipConflicts() bool {
-	conflict := c.outline.Conflict
-	if conflict.Empty() {
-		return false
-	}
-	action := conflict.Tokens.Range(conflict.Find("do"), conflict.To)
-	return !c.replacesByKey() || action.Has("where")
+	_, action := c.outline.Conflict.Cut("do")
+	return !c.outline.Conflict.Empty() && (!c.replacesByKey() || action.Has("where"))
 }
 
 func isRandom(r sqltext.Range) bool {
@@ -68,7 +64,7 @@ func (c *Change) targetIsShadowed() bool {
 func (c *Change) selectList() sqltext.Range {
 	source := c.outline.Source
 	if !source.Begins("select") || source.Begins("select", "distinct") || source.Has("union", "intersect", "except", "group") {
-		return sqltext.Range{Tokens: source.Tokens, From: source.From, To: source.From}
+		return source.Tokens.Range(source.From, source.From)
 	}
 	return source.Tokens.Range(source.From+1, source.Find("from", "where"))
 }

@@ -88,8 +88,8 @@ var errChangesKey = errors.New("it changes the primary key, by which a row is fo
 
 // ordersBy reports an ORDER BY that leaves no ties, as each column of the key is one of its terms.
 func (c *Change) ordersBy(key []string) bool {
-	tail := c.outline.Tail
-	terms := tail.Tokens.Range(tail.From, tail.Find("limit")).Without("order", "by").List()
+	order, _ := c.outline.Tail.Cut("limit")
+	terms := order.Without("order", "by").List()
 	return !slices.ContainsFunc(key, func(column string) bool {
 		return !slices.ContainsFunc(terms, func(term sqltext.Range) bool {
 			direction := term.After(1)

@@ -107,33 +107,33 @@ func (s *scriptState) add(c *Change) {
 	o := c.outline
 	for _, nested := range o.Nested {
 		s.allRowsUnknown = true
-		s.mark(nested.Targets, s.changed, s.disturbed)
+		mark(nested.Targets, s.changed, s.disturbed)
 		s.names.unknown = s.names.unknown || nested.Action == sqltext.Unrecognised
 	}
 	s.addSettings(c)
 	switch {
 	case o.Action == sqltext.Inserts:
-		s.mark(o.Targets, s.changed)
+		mark(o.Targets, s.changed)
 	case o.Action == sqltext.Updates:
-		s.mark(o.Targets, s.changed, s.updated)
+		mark(o.Targets, s.changed, s.updated)
 	case o.Action == sqltext.Deletes, o.Action == sqltext.Imports, c.Verb == "truncate" && !c.Cascades():
-		s.mark(o.Targets, s.changed, s.disturbed)
+		mark(o.Targets, s.changed, s.disturbed)
 	case c.Verb == "create" && o.Action == sqltext.Defines && o.Object != "view":
 		s.addCreated(o)
 	case c.Verb == "drop" && c.Object == "table":
 		s.addDropped(c)
 	case c.Verb == "alter" && o.Action == sqltext.Defines && o.Has("add") && !o.Has("rename"):
-		s.mark(o.Targets, s.widened)
+		mark(o.Targets, s.widened)
 	case c.Verb == "grant", c.Verb == "revoke", c.Verb == "export":
 	default:
 		s.allRowsUnknown = true
-		s.mark(o.Targets, s.disturbed)
+		mark(o.Targets, s.disturbed)
 		makesOrRenames := c.Verb == "import" || c.Verb == "alter" && o.Has("rename")
 		s.names.unknown = s.names.unknown || makesOrRenames || o.Action == sqltext.Unrecognised
 	}
 }
 
-func (s *scriptState) mark(paths [][]string, sets ...map[string]bool) {
+func mark(paths [][]string, sets ...map[string]bool) {
 	for _, path := range paths {
 		for _, set := range sets {
 			set[lastPart(path)] = true
@@ -167,7 +167,7 @@ func (s *scriptState) addCreated(o *sqltext.Outline) {
 	if o.Object != "table" {
 		return
 	}
-	s.mark(o.Targets, s.changed)
+	mark(o.Targets, s.changed)
 	target := s.names.resolve(o.Targets[0])
 	ifMissing := o.Tokens.Range(o.From, o.Definition.From).Has("exists")
 	s.names.made = append(s.names.made, madeTable{target.Key, schema.Defined(o, target.Path), ifMissing})
@@ -177,7 +177,7 @@ func (s *scriptState) addCreated(o *sqltext.Outline) {
 }
 
 func (s *scriptState) addDropped(c *Change) {
-	s.mark(c.Targets, s.changed, s.disturbed)
+	mark(c.Targets, s.changed, s.disturbed)
 	s.allRowsUnknown = s.allRowsUnknown || c.Cascades()
 	for _, path := range c.Targets {
 		s.names.made = append(s.names.made, madeTable{key: s.names.resolve(path).Key})

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"strings"
 
 	"kwdb-mcp-server/core/result"
@@ -30,9 +31,7 @@ func (r *Report) addUndoable(e Effect) {
 	}
 	r.savesSome = r.savesSome || *e.Undoable
 	r.Undoable = new(*e.Undoable && (r.Undoable == nil || *r.Undoable))
-	if r.whyUnsaved == "" {
-		r.whyUnsaved = e.whyUnsaved
-	}
+	r.whyUnsaved = cmp.Or(r.whyUnsaved, e.whyUnsaved)
 }
 
 // Unsaved is the sentence that says what undo-write cannot put back, or "".

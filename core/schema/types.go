@@ -1,8 +1,6 @@
 package schema
 
-import (
-	"kwdb-mcp-server/core/sqltype"
-)
+import "kwdb-mcp-server/core/sqltype"
 
 // ValueType is the column's type, taken apart.
 func (c Column) ValueType() sqltype.Type { return sqltype.Parse(c.Type) }

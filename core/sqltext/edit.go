@@ -1,6 +1,9 @@
 package sqltext
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Edits changes parts of one text, and leaves every other byte as it is. Edits may lie inside each other.
 type Edits struct {
@@ -26,7 +29,7 @@ func (e *Edits) Replace(old Range, text func() string) {
 	for at < len(same) && same[at].old.To > old.To {
 		at++
 	}
-	e.byStart[old.From] = append(same[:at:at], append([]*edit{{old: old, text: text}}, same[at:]...)...)
+	e.byStart[old.From] = slices.Insert(same, at, &edit{old: old, text: text})
 }
 
 // Set is Replace for a text that is known.

@@ -98,8 +98,8 @@ func (r Range) Uncast() (value Range, typeName string) {
 	r = r.Unbracketed()
 	t := r.Tokens
 	if name, inside := r.Call(); name == "cast" && inside.Has("as") {
-		as := inside.Find("as")
-		return t.Range(inside.From, as), t.typeNamed(t.Range(as+1, inside.To))
+		operand, written := inside.Cut("as")
+		return operand, t.typeNamed(written)
 	}
 	cast := -1
 	for i := r.From + 1; i < r.To; i = t.Next(i) {
@@ -178,21 +178,9 @@ func (r Range) Comparison() (left Range, operator string, right Range) {
 }
 
 // Mirrored is the operator that says the same when its sides change places, or "".
-func Mirrored(operator string) string {
-	switch operator {
-	case "=", "<>", "!=":
-		return operator
-	case "<":
-		return ">"
-	case "<=":
-		return ">="
-	case ">":
-		return "<"
-	case ">=":
-		return "<="
-	}
-	return ""
-}
+func Mirrored(operator string) string { return mirrored[operator] }
+
+var mirrored = map[string]string{"=": "=", "<>": "<>", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 // SortKey is an item of ORDER BY without its direction.
 func (r Range) SortKey() Range { return r.Tokens.Range(r.From, r.Find("asc", "desc", "nulls")) }

@@ -36,13 +36,12 @@ func hazardOf(name string) hazard {
 		"postgres_fdw_disconnect", "postgres_fdw_disconnect_all":
 		return changesState
 	}
-	if rest, ok := strings.CutPrefix(name, "pg_"); ok {
-		return hazardOfPG(rest)
-	}
-	if strings.HasPrefix(name, "dblink_") {
+	switch {
+	case strings.HasPrefix(name, "pg_"):
+		return hazardOfPG(strings.TrimPrefix(name, "pg_"))
+	case strings.HasPrefix(name, "dblink_"):
 		return runsSQL
-	}
-	if strings.HasPrefix(name, "binary_upgrade_") {
+	case strings.HasPrefix(name, "binary_upgrade_"):
 		return changesState
 	}
 	return harmless

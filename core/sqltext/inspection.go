@@ -177,9 +177,7 @@ func (n *inspection) checkCall(i int) {
 	if name == "" {
 		return
 	}
-	if name == "diff" && n.Symbol(i+1) == '(' {
-		n.callsDiff = true
-	}
+	n.callsDiff = n.callsDiff || name == "diff" && n.Symbol(i+1) == '('
 	n.callsTimeBucket = n.callsTimeBucket || strings.HasPrefix(name, "time_bucket")
 	switch hazardOf(name) {
 	case changesState:

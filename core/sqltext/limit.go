@@ -20,7 +20,7 @@ func (r Read) Limit(rows int) Limited {
 	if !isQueryVerb(s.Verb) {
 		return limited
 	}
-	tail := r.tokens.tailOf(s.whole)
+	tail := tailOf(s.whole)
 	limited.Unsafe = tail.fill || s.inspection.callsDiff
 	if tail.limit || rows <= 0 {
 		return limited
@@ -46,13 +46,12 @@ type queryTail struct {
 }
 
 // tailOf looks at the outermost query, and into brackets that hold the whole of it.
-func (t *Tokens) tailOf(at Range) queryTail {
-	var tail queryTail
+func tailOf(at Range) (tail queryTail) {
+	t := at.Tokens
 	for inner := false; ; inner = true {
 		if t.Word(at.From) == "with" {
 			at.From = t.afterWith(at.From, nil)
 		}
-		combines := false
 		for i := at.From; i < at.To; i = t.Next(i) {
 			switch t.Keyword(i) {
 			case "limit", "fetch":
@@ -61,13 +60,49 @@ func (t *Tokens) tailOf(at Range) queryTail {
 				tail.innerOffset = tail.innerOffset || inner
 			case "fill":
 				tail.fill = tail.fill || t.dialect == KWDB && t.Symbol(i+1) == '('
-			case "union", "intersect", "except":
-				combines = true
 			}
 		}
-		if combines || t.Symbol(at.From) != '(' {
+		if t.Symbol(at.From) != '(' || at.Has("union", "intersect", "except") {
 			return tail
 		}
 		at = t.Inside(at.From)
 	}
+}
+
+// Uncapped is the text to send, in a form that KWDB's sql.auto_limit.quantity does not cut. That setting
+// gives the outermost query a LIMIT if it has none, and says nothing.
+func (r Read) Uncapped() string {
+	sql := r.SQL()
+	if r.limit > 0 || r.Dialect() != KWDB {
+		return sql
+	}
+	leadingComments := sql[:len(sql)-len(r.statement.Text)]
+	return leadingComments + r.statement.Uncapped()
+}
+
+// Uncapped is the statement's text, in a form that KWDB's sql.auto_limit.quantity does not cut.
+func (s *Statement) Uncapped() string {
+	t, query := s.whole.Tokens, s.whole
+	if t.dialect != KWDB {
+		return s.Text
+	}
+	if s.Verb == "prepare" {
+		query.From = query.Find("as") + 1
+	}
+	query.From = t.afterExplains(query.From)
+	if query.From >= query.To || !isQueryVerb(t.Word(t.MainVerb(query.From))) {
+		return s.Text
+	}
+	before := s.Text[:len(s.Text)-len(query.String())]
+	switch tail := tailOf(query); {
+	case tail.limit, tail.innerOffset:
+		// In brackets, the query's own limit is not seen, and KWDB refuses the second one.
+		for query.InBrackets() {
+			query, before = t.Inside(query.From), before+" "
+		}
+		return before + query.String()
+	case tail.fill: // LIMIT cannot follow it directly
+		return before + "(" + query.String() + ") LIMIT ALL"
+	}
+	return s.Text + " LIMIT ALL"
 }

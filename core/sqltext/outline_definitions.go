@@ -117,7 +117,7 @@ func (o *Outline) outlineRetention(change Range) bool {
 	if !change.Has("retentions") {
 		return false
 	}
-	_, retention := cut(change, "retentions")
+	_, retention := change.Cut("retentions")
 	if t.Symbol(retention.From) == '=' {
 		retention = retention.After(1)
 	}

@@ -110,7 +110,7 @@ func (w *queryWalk) readRows(s *Select, source *Source, at scope) Range {
 	source.Table = t.Range(start, next)
 	if cte := at.ctes.find(path); cte != nil {
 		source.Query, source.Renamed = cte.first, cte.renames
-		w.noteUseOf(cte, start)
+		w.cteUses[start] = cte.definedAt
 	} else {
 		source.Path = path
 	}

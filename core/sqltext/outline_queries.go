@@ -15,7 +15,7 @@ type Reading struct {
 
 // Reading finds the queries that the statement runs. Those that it only stores, as a view or a stream does, are left out.
 func (o *Outline) Reading() Reading {
-	w := queryWalk{tokens: o.Tokens}
+	w := queryWalk{Reading{cteUses: map[int]int{}}, o.Tokens}
 	if o.runsQueries() {
 		w.walk(o.Range, scope{})
 	}
@@ -52,13 +52,6 @@ func (w *queryWalk) doubt(reason string) {
 	if w.Doubt == "" {
 		w.Doubt = reason
 	}
-}
-
-func (w *queryWalk) noteUseOf(cte *visibleCTE, at int) {
-	if w.cteUses == nil {
-		w.cteUses = map[int]int{}
-	}
-	w.cteUses[at] = cte.definedAt
 }
 
 // scope is where a part of a statement stands.
@@ -112,11 +105,9 @@ func (w *queryWalk) walk(r Range, at scope) (first *Select) {
 		case word == "with" && t.afterWith(i, nil) > i:
 			next, at = w.readCTEs(i, at)
 			verb = next
-		case word == "select":
+		case word == "select",
+			word == "table" && (i == verb || t.followsSetOperator(i) || t.Word(i-1) == "as" || t.isInsert(verb)):
 			found = w.readSelect(t.Range(i, t.endOfSelect(i, r.To)), at)
-			next = found.To
-		case word == "table" && (i == verb || t.followsSetOperator(i) || t.Word(i-1) == "as" || t.isInsert(verb)):
-			found = w.readTable(t.Range(i, t.endOfSelect(i, r.To)), at)
 			next = found.To
 		case (i == verb || t.Word(i-1) == "as") && isUpdateOrDelete(t.Range(i, r.To)):
 			w.readJoinedWrite(newOutline(t.Range(i, r.To)), at)
@@ -182,19 +173,14 @@ func (w *queryWalk) newSelect(r Range, at scope) *Select {
 	return s
 }
 
+// readSelect reads a SELECT, or TABLE t.
 func (w *queryWalk) readSelect(r Range, at scope) *Select {
 	s := w.newSelect(r, at)
-	s.readOutputs(s.cutClauses())
-	w.readFrom(s, s.From, at)
-	for _, part := range s.Expressions() {
-		w.walk(part, at.inside(s, InExpression))
+	if afterVerb := s.cutClauses(); r.Begins("table") {
+		s.From = afterVerb
+	} else {
+		s.readOutputs(afterVerb)
 	}
-	return s
-}
-
-func (w *queryWalk) readTable(r Range, at scope) *Select {
-	s := w.newSelect(r, at)
-	s.From = s.cutClauses()
 	w.readFrom(s, s.From, at)
 	for _, part := range s.Expressions() {
 		w.walk(part, at.inside(s, InExpression))

@@ -1,11 +1,5 @@
 package sqltext
 
-// cut divides r at the first of the keywords outside brackets, which belongs to neither part.
-func cut(r Range, keywords ...string) (before, after Range) {
-	at := r.Find(keywords...)
-	return r.Tokens.Range(r.From, at), r.Tokens.Range(at+1, r.To)
-}
-
 func (o *Outline) outlineDelete(rest Range) {
 	o.Action = Deletes
 	if !rest.Begins("from") {
@@ -22,15 +16,15 @@ func (o *Outline) outlineUpdate(rest Range) {
 func (o *Outline) outlineFiltered(fromTable Range, joinWord string) {
 	t := fromTable.Tokens
 	var rest, alias Range
-	rest, o.Returning = cut(o.target(fromTable), "returning")
+	rest, o.Returning = o.target(fromTable).Cut("returning")
 	o.Tail = t.Range(rest.Find("order", "limit"), rest.To)
-	rest, o.Where = cut(t.Range(rest.From, o.Tail.From), "where")
+	rest, o.Where = t.Range(rest.From, o.Tail.From).Cut("where")
 	join := rest.Find(joinWord)
 	for join < rest.To && t.Keyword(join-1) == "distinct" { // IS DISTINCT FROM
 		join = t.Find(join+1, rest.To, joinWord)
 	}
 	o.Joined = t.Range(join+1, rest.To)
-	alias, o.Set = cut(t.Range(rest.From, join), "set")
+	alias, o.Set = t.Range(rest.From, join).Cut("set")
 	o.Table = t.Range(fromTable.From, alias.To)
 	if o.Where.Begins("current", "of") {
 		o.markUnrecognised("it takes its row from a cursor")
@@ -63,7 +57,7 @@ func (o *Outline) outlineInsert(rest Range) {
 	if rest.Begins("overriding") {
 		rest = rest.After(3) // OVERRIDING SYSTEM VALUE, or USER VALUE
 	}
-	o.Source, o.Returning = cut(rest, "returning")
+	o.Source, o.Returning = rest.Cut("returning")
 	for on := o.Source.Find("on"); on < o.Source.To; on = t.Find(on+1, o.Source.To, "on") {
 		if clause := t.Range(on+2, o.Source.To); t.Word(on+1) == "conflict" && clause.Has("do") {
 			o.Source.To, o.Conflict = on, clause

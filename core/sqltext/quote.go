@@ -13,13 +13,7 @@ func QuoteName(name string) string {
 func isReserved(word string) bool { return word != "" && strings.Contains(reservedWords, " "+word+" ") }
 
 func isPlainName(name string) bool {
-	for i := range len(name) {
-		c := name[i]
-		if isAllowed := 'a' <= c && c <= 'z' || c == '_' || i > 0 && isDigit(c); !isAllowed {
-			return false
-		}
-	}
-	return name != ""
+	return name != "" && !isDigit(name[0]) && strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
 }
 
 // QuotePath writes a qualified name, leaving out empty parts.

@@ -61,6 +61,12 @@ func (r Range) Find(keywords ...string) int { return r.Tokens.Find(r.From, r.To,
 // Has reports whether one of the keywords stands outside brackets.
 func (r Range) Has(keywords ...string) bool { return r.Find(keywords...) < r.To }
 
+// Cut divides the range at the first of the keywords outside brackets, which belongs to neither part.
+func (r Range) Cut(keywords ...string) (before, after Range) {
+	at := r.Find(keywords...)
+	return r.Tokens.Range(r.From, at), r.Tokens.Range(at+1, r.To)
+}
+
 // usualParts is room for most lists in one allocation, which counts in an INSERT of many rows.
 const usualParts = 8
 

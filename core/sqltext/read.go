@@ -7,14 +7,9 @@ import (
 
 // Read is one statement that changes nothing. Only Classify makes one, and the read path takes nothing else.
 type Read struct {
-	tokens    *Tokens
 	input     string
 	statement *Statement
 	limit     int // the LIMIT to append, or 0
-}
-
-func newRead(input string, s *Statement) Read {
-	return Read{tokens: s.whole.Tokens, input: input, statement: s}
 }
 
 // Checked classifies SQL that the server built itself, perhaps around a caller's fragment.
@@ -30,7 +25,7 @@ func Checked(sql string, dialect Dialect) (Read, error) {
 // Rewritten is the read with another statement in the place of its own. It keeps the leading comments and any added LIMIT.
 func (r Read) Rewritten(statement string) (Read, error) {
 	start, _ := pastedBounds(r.input)
-	first, _ := r.tokens.Span(r.statement.whole.From)
+	first, _ := r.statement.whole.Tokens.Span(r.statement.whole.From)
 	rewritten, err := Checked(r.input[start:first]+statement, r.Dialect())
 	rewritten.limit = r.limit
 	return rewritten, err
@@ -40,12 +35,12 @@ func (r Read) Rewritten(statement string) (Read, error) {
 func (r Read) Statement() *Statement { return r.statement }
 
 // Dialect is the engine for which the verdict holds.
-func (r Read) Dialect() Dialect { return r.tokens.dialect }
+func (r Read) Dialect() Dialect { return r.statement.whole.Tokens.dialect }
 
 // SQL is the text to send: the statement with its leading comments, and any LIMIT that was added.
 func (r Read) SQL() string {
 	start, _ := pastedBounds(r.input)
-	_, end := r.tokens.Span(r.statement.whole.To - 1)
+	_, end := r.statement.whole.Tokens.Span(r.statement.whole.To - 1)
 	sql := strings.TrimLeft(r.input[start:end], " \t\r\n\f\v")
 	if r.limit == 0 {
 		return sql
@@ -60,9 +55,7 @@ func (r Read) Text() string { return r.statement.Text }
 func (r Read) Verb() string { return r.statement.Verb }
 
 // Tokens gives the text's tokens, of which the statement is [from, to).
-func (r Read) Tokens() (t *Tokens, from, to int) {
-	return r.tokens, r.statement.whole.From, r.statement.whole.To
-}
+func (r Read) Tokens() (t *Tokens, from, to int) { return r.statement.Tokens() }
 
 // Historical reports AS OF SYSTEM TIME, which KWDB refuses inside a transaction.
 func (r Read) Historical() bool { return r.statement.inspection.historical }

@@ -13,16 +13,15 @@ func (t *Tokens) Path(i int) (parts []string, next int) {
 }
 
 // TableNames lists the dotted names that stand where a table can, in subqueries too. Some may be CTEs.
-func (t *Tokens) TableNames() [][]string { return t.tableNames(0, t.Len(), nil) }
+// Unlike Outline.Reading, it takes any part of a statement, and finds the tables that are written to as well.
+func (r Range) TableNames() [][]string { return r.appendTableNames(nil) }
 
-// TableNamesIn is TableNames for the tokens [from, to).
-func (t *Tokens) TableNamesIn(from, to int) [][]string { return t.tableNames(from, to, nil) }
-
-func (t *Tokens) tableNames(from, to int, names [][]string) [][]string {
+func (r Range) appendTableNames(names [][]string) [][]string {
+	t := r.Tokens
 	inFromList := false
-	for i := from; i < to; i = t.Next(i) {
+	for i := r.From; i < r.To; i = t.Next(i) {
 		if t.Next(i) > i+1 {
-			names = t.tableNames(i+1, t.Next(i)-1, names)
+			names = t.Inside(i).appendTableNames(names)
 		}
 		introduces, takesColumns := inFromList && t.Symbol(i) == ',', false
 		switch t.Keyword(i) {

@@ -14,7 +14,7 @@ func (t *Tokens) split() []Range {
 }
 
 func (t *Tokens) statementEnd(from int) int {
-	hasBody, blocks := t.mayHaveBody(from), 0
+	hasBody, blocks := mayHaveBody(t.Range(from, t.Len())), 0
 	for i := from; i < t.Len(); i = t.Next(i) {
 		if t.Symbol(i) == ';' && blocks == 0 {
 			return i
@@ -41,23 +41,8 @@ func (t *Tokens) beginsTransaction(i int) bool {
 	return t.Symbol(i+1) == ';' || t.Word(i+1) == "transaction"
 }
 
-func (t *Tokens) mayHaveBody(from int) bool {
-	switch t.createdKind(from) {
-	case "procedure", "trigger":
-		return true
-	case "function":
-		return t.dialect == PostgreSQL
-	}
-	return false
-}
-
-// createdKind is the word after CREATE [OR REPLACE], or "" for any other statement.
-func (t *Tokens) createdKind(from int) string {
-	if t.Word(from) != "create" {
-		return ""
-	}
-	if t.Words(from+1, "or", "replace") {
-		return t.Word(from + 3)
-	}
-	return t.Word(from + 1)
+func mayHaveBody(statement Range) bool {
+	t := statement.Tokens
+	kind := t.Word(statement.After(1).Without("or", "replace").From)
+	return statement.Begins("create") && (kind == "procedure" || kind == "trigger" || kind == "function" && t.dialect == PostgreSQL)
 }

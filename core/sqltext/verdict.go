@@ -26,7 +26,7 @@ type Verdict struct {
 }
 
 // Read is the text as a read, if it is one.
-func (v *Verdict) Read() (Read, bool) { return v.read, v.read.tokens != nil }
+func (v *Verdict) Read() (Read, bool) { return v.read, v.read.statement != nil }
 
 // Script is the text as statements to run, if it is a write.
 func (v *Verdict) Script() (Script, bool) { return v.script, v.Kind == KindWrite }
@@ -67,7 +67,7 @@ func (t *Tokens) judge(sql string) Verdict {
 		statements[i] = t.inspect(at)
 	}
 	if only := &statements[0]; len(statements) == 1 && only.inspection.kind == KindRead && only.role == standsAlone {
-		return Verdict{Kind: KindRead, Reason: "it only reads", read: newRead(sql, only)}
+		return Verdict{Kind: KindRead, Reason: "it only reads", read: Read{input: sql, statement: only}}
 	}
 	return t.judgeScript(statements)
 }
@@ -122,4 +122,25 @@ func (t *Tokens) verdictAt(kind Kind, token int, reason string) Verdict {
 	verdict := Verdict{Kind: kind, Reason: reason}
 	verdict.Start, verdict.End = t.Span(min(token, t.Len()-1))
 	return verdict
+}
+
+// Report is a verdict as the classify command prints it.
+type Report struct {
+	Kind   string `json:"kind"`
+	Reason string `json:"reason"`
+	// Query is a read after the automatic LIMIT, or else the input.
+	Query string `json:"query"`
+	// Start and End are the bytes of the input that Reason is about.
+	Start int `json:"start,omitempty"`
+	End   int `json:"end,omitempty"`
+}
+
+// NewReport classifies sql and applies the default limit.
+func NewReport(sql string, dialect Dialect, defaultLimit int) Report {
+	verdict := Classify(sql, dialect)
+	report := Report{verdict.Kind.String(), verdict.Reason, sql, verdict.Start, verdict.End}
+	if read, ok := verdict.Read(); ok {
+		report.Query = read.Limit(defaultLimit).Shown
+	}
+	return report
 }

@@ -97,7 +97,7 @@ const (
 // Referenced defines the first few tables that a statement names.
 func (l *Lookup) Referenced(ctx context.Context, tokens *sqltext.Tokens) ([]*schema.Table, error) {
 	var tables []*schema.Table
-	names := tokens.TableNames()
+	names := tokens.Range(0, tokens.Len()).TableNames()
 	for _, parts := range names[:min(len(names), maxResolvedNames)] {
 		entry, ok, err := l.Resolve(ctx, parts)
 		if err != nil {

@@ -1,10 +1,49 @@
 package schema
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/sqltext"
 )
+
+// SetKWDBColumns takes columns in the order in which they were defined, as SHOW COLUMNS gives them, and
+// puts the tags last. That is the order of SELECT *, SHOW CREATE and INSERT … VALUES, also after ADD COLUMN.
+func (t *Table) SetKWDBColumns(defined []Column) {
+	t.Columns = defined
+	asDefined := t.ColumnNames()
+	t.Columns = slices.Concat(
+		slices.DeleteFunc(slices.Clone(defined), func(c Column) bool { return c.Tag }),
+		slices.DeleteFunc(slices.Clone(defined), func(c Column) bool { return !c.Tag }))
+	if t.definedOrder = nil; !slices.Equal(asDefined, t.ColumnNames()) {
+		t.definedOrder = asDefined
+	}
+}
+
+// FilledByQuery lists the columns that an INSERT … SELECT with no list of columns fills, in order. It
+// alone keeps to the order of definition, in which an added column follows the tags.
+func (t *Table) FilledByQuery() []string {
+	if t.definedOrder != nil {
+		return t.definedOrder
+	}
+	return t.ColumnNames()
+}
+
+// Devices stands in a FROM for the tags of a time-series table. Unlike the table, it has the devices with no readings.
+func (t *Table) Devices() string { return "[SHOW TAG VALUES FROM " + t.Path() + "]" }
+
+// DeviceFilters are conditions that keep the devices whose primary tags are among the SQL literals given for each.
+// A tag with no literals may have any value.
+func (t *Table) DeviceFilters(literalsByTag map[string][]string) (filters []string) {
+	for _, tag := range t.PrimaryKey {
+		if literals := literalsByTag[tag]; len(literals) > 0 {
+			filters = append(filters, sqltext.QuoteName(tag)+" IN ("+strings.Join(literals, ", ")+")")
+		}
+	}
+	return filters
+}
 
 const secondsPerDay = 24 * 60 * 60
 
