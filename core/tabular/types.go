@@ -6,43 +6,38 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/parameter"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
 )
 
+var converters = map[sqltype.Family]func(*field, Cell) ([]byte, error){
+	sqltype.Integer:   (*field).integer,
+	sqltype.Float:     (*field).float,
+	sqltype.Decimal:   (*field).decimal,
+	sqltype.Boolean:   (*field).boolean,
+	sqltype.Text:      (*field).text,
+	sqltype.Timestamp: (*field).timestamp,
+	sqltype.Date:      (*field).timestamp,
+	sqltype.Bytes:     (*field).bytes,
+	sqltype.JSON:      (*field).json,
+	sqltype.Array:     (*field).array,
+	sqltype.Geometry:  (*field).geometry,
+	sqltype.Clock:     (*field).duration,
+}
+
 func (f *field) converter() func(*field, Cell) ([]byte, error) {
-	switch f.Family {
-	case sqltype.Integer:
-		return (*field).integer
-	case sqltype.Float:
-		return (*field).float
-	case sqltype.Decimal:
-		return (*field).decimal
-	case sqltype.Boolean:
-		return (*field).boolean
-	case sqltype.Text:
-		return (*field).text
-	case sqltype.Timestamp, sqltype.Date:
-		return (*field).timestamp
-	case sqltype.Bytes:
-		return (*field).bytes
-	case sqltype.JSON:
-		return (*field).json
-	case sqltype.Array:
-		return (*field).array
-	case sqltype.Geometry:
-		return (*field).geometry
-	case sqltype.Clock:
-		return (*field).duration
-	default:
-		return (*field).opaque
+	if convert, ok := converters[f.Family]; ok {
+		return convert
 	}
+	return (*field).opaque
 }
 
 func (f *field) boolean(cell Cell) ([]byte, error) {
@@ -94,11 +89,10 @@ func (f *field) unwrapped(cell Cell) []byte {
 			f.remark(trimmed, cell.Text)
 		}
 	}
-	switch {
-	case len(text) == 0:
+	if len(text) == 0 {
 		return []byte{}
-	case cell.Kind != Bare && cell.Kind != Quoted:
-	case text[0] == '\'':
+	}
+	if isDelimited := cell.Kind == Bare || cell.Kind == Quoted; isDelimited && text[0] == '\'' {
 		if _, guarded := result.AppendCSVRow(nil, make([]result.Column, 1), [][]byte{text[1:]}); guarded {
 			f.remark(formulaGuardDropped, text)
 			return text[1:]
@@ -177,4 +171,39 @@ func (f *field) opaque(cell Cell) ([]byte, error) {
 		return nil, errors.New("has the wrong number of bits for " + f.column.Type) // a cast would cut or pad it
 	}
 	return f.unwrapped(cell), nil
+}
+
+// columnType is a column, with its type taken apart once and not for each value.
+type columnType struct {
+	sqltype.Type
+	column     schema.Column
+	timeSeries bool
+}
+
+func typeOf(table *schema.Table, c schema.Column) columnType {
+	t := columnType{c.ValueType(), c, table.Type == schema.TimeSeries}
+	t.Zoned = t.Zoned || t.timeSeries && c.Name == table.TimeColumn()
+	if t.Name == "char" {
+		t.Size = t.Width(-1)
+	}
+	return t
+}
+
+// takesAnyText reports a type for which an empty string, or the word NULL, is a value.
+func (t *columnType) takesAnyText() bool {
+	return t.Family == sqltype.Text || t.Family == sqltype.Bytes || t.Family == sqltype.BitString && t.Name != "bit"
+}
+
+// isOpaque reports a type whose values are not checked here.
+func (t *columnType) isOpaque() bool {
+	switch t.Family {
+	case sqltype.Boolean, sqltype.Text, sqltype.Bytes, sqltype.JSON:
+		return false
+	default:
+		return !t.Family.IsNumber() && !t.Family.IsTime() && !t.timeSeries
+	}
+}
+
+func (t *columnType) tooFine() error {
+	return errors.New("would be rounded: " + t.column.Type + " keeps " + strconv.Itoa(t.SecondDigits(t.timeSeries)) + " digits of a second")
 }

@@ -19,12 +19,16 @@ func envelopeResult(envelope []byte) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(envelope))}, RawStructuredContent: envelope}
 }
 
-func dataResult[T any](kind string, data T) (*mcp.CallToolResult, error) {
-	envelope, err := result.Envelope(kind, data)
+// resultOrError is envelopeResult for an envelope whose making may have failed.
+func resultOrError(envelope []byte, err error) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
 	return envelopeResult(envelope), nil
+}
+
+func dataResult[T any](kind string, data T) (*mcp.CallToolResult, error) {
+	return resultOrError(result.Envelope(kind, data))
 }
 
 // chartResult is the answer that describe makes of the chart's picture, followed by the image and, for a client

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
@@ -25,15 +24,7 @@ const (
 
 // showsApps reports whether the client has declared the extension, with HTML among its types.
 func showsApps(ctx context.Context) bool {
-	var extensions map[string]any
-	if info := server.RequestProtocolInfoFromContext(ctx); server.IsModernRequest(ctx) {
-		if info.ClientCapabilities != nil {
-			extensions = info.ClientCapabilities.Extensions
-		}
-	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok {
-		extensions = session.GetClientCapabilities().Extensions
-	}
-	settings, _ := extensions[appsExtension].(map[string]any)
+	settings, _ := clientCapabilities(ctx).Extensions[appsExtension].(map[string]any)
 	types, _ := settings["mimeTypes"].([]any)
 	return slices.Contains(types, any(appType))
 }

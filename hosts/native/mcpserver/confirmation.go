@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -119,16 +120,19 @@ func confirmationSubject(ctx context.Context, c *call, tenant *database.Tenant) 
 
 // canElicit must be asked first: mcp-go would send the question to any client.
 func canElicit(ctx context.Context) bool {
-	var elicitation *mcp.ElicitationCapability
-	if info := server.RequestProtocolInfoFromContext(ctx); server.IsModernRequest(ctx) {
-		if info.ClientCapabilities != nil {
-			elicitation = info.ClientCapabilities.Elicitation
-		}
-	} else if session, ok := server.ClientSessionFromContext(ctx).(interface {
-		server.SessionWithClientInfo
-		server.SessionWithElicitation
-	}); ok {
-		elicitation = session.GetClientCapabilities().Elicitation
+	_, sessionCanAsk := server.ClientSessionFromContext(ctx).(server.SessionWithElicitation)
+	elicitation := clientCapabilities(ctx).Elicitation
+	takesForms := elicitation != nil && (elicitation.Form != nil || elicitation.URL == nil)
+	return takesForms && (server.IsModernRequest(ctx) || sessionCanAsk)
+}
+
+// clientCapabilities come with each request of a 2026-07-28 client, and with the session of an older one.
+func clientCapabilities(ctx context.Context) (none mcp.ClientCapabilities) {
+	if server.IsModernRequest(ctx) {
+		return *cmp.Or(server.RequestProtocolInfoFromContext(ctx).ClientCapabilities, &none)
 	}
-	return elicitation != nil && (elicitation.Form != nil || elicitation.URL == nil)
+	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok {
+		return session.GetClientCapabilities()
+	}
+	return none
 }

@@ -32,7 +32,7 @@ func (s *Server) record(ctx context.Context, c *call, answer *mcp.CallToolResult
 		return
 	}
 	e.Client = result.Cut(clientName(ctx), maxNameBytes)
-	e.Statement, e.Arguments = c.maskedArguments()
+	e.Statement, e.Arguments = c.maskedSQL(), c.maskedOthers().byName
 	if err != nil {
 		e.Error = mcp.GetTextFromContent(answer.Content[0])
 	}

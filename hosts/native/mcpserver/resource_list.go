@@ -27,7 +27,7 @@ func (s *Server) listResources(ctx context.Context, _ any, request *mcp.ListReso
 	all, err := admittedRead(ctx, s, s.liveResources)
 	if err != nil && !errors.Is(err, caller.ErrNoTenant) {
 		// Clients list resources as they connect, and some give up on the server if that fails.
-		list.Meta = &mcp.Meta{AdditionalFields: map[string]any{"notice": "Databases and tables are left out: " + result.Cut(err.Error(), maxFailurePart)}}
+		list.Meta = metaOf("notice", "Databases and tables are left out: "+result.Cut(err.Error(), maxFailurePart))
 	}
 	for _, r := range allResources() {
 		if r.variable == "" {

@@ -29,11 +29,6 @@ type maskedValues struct {
 
 type hiddenText struct{ given, shown string }
 
-// maskedArguments gives the call as it may be recorded, or shown to a person.
-func (c *call) maskedArguments() (statement string, others map[string]json.RawMessage) {
-	return c.maskedSQL(), c.maskedOthers().byName
-}
-
 func (c *call) maskOthers() (m maskedValues) {
 	for _, a := range c.tool.arguments {
 		value, ok := c.given[a.name]

@@ -36,8 +36,5 @@ func (s *Server) backupDatabase(ctx context.Context, c *call, args backupArgumen
 		return nil, err
 	}
 	envelope, err := result.Envelope("backup_result", report)
-	if err != nil {
-		return nil, err
-	}
-	return envelopeResult(result.Fit(envelope, s.options.MaxResultBytes, "restore")), nil
+	return resultOrError(result.Fit(envelope, s.options.MaxResultBytes, "restore"), err)
 }

@@ -35,9 +35,5 @@ func (s *Server) checkHealth(ctx context.Context, _ *call, args healthArguments)
 		return nil, err
 	}
 	evidence := diagnose.GatherHealth(ctx, plan, tenant, s.admin)
-	envelope, err := plan.Judge(evidence).Envelope(s.options.MaxResultBytes)
-	if err != nil {
-		return nil, err
-	}
-	return envelopeResult(envelope), nil
+	return resultOrError(plan.Judge(evidence).Envelope(s.options.MaxResultBytes))
 }

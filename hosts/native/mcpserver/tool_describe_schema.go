@@ -29,11 +29,7 @@ type describeArguments struct {
 }
 
 func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArguments) (*mcp.CallToolResult, error) {
-	envelope, err := s.schemaEnvelope(ctx, args)
-	if err != nil {
-		return nil, err
-	}
-	return envelopeResult(envelope), nil
+	return resultOrError(s.schemaEnvelope(ctx, args))
 }
 
 func (s *Server) schemaEnvelope(ctx context.Context, args describeArguments) ([]byte, error) {

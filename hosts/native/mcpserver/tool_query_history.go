@@ -83,14 +83,13 @@ func (s *Server) queryHistory(ctx context.Context, _ *call, args historyArgument
 		}
 		page.Calls = append(page.Calls, entry)
 	}
-	if page.Truncated = len(page.Calls) < len(calls); page.Truncated {
-		page.Notice = olderCallsNotice
-	}
+	leftOut := olderCallsNotice
 	if args.After != "" {
 		slices.Reverse(page.Calls)
-		if page.Truncated {
-			page.Notice = newerCallsNotice
-		}
+		leftOut = newerCallsNotice
+	}
+	if page.Truncated = len(page.Calls) < len(calls); page.Truncated {
+		page.Notice = leftOut
 	}
 	return dataResult(historyResultType, page)
 }

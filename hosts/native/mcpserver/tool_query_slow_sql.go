@@ -57,11 +57,7 @@ func (s *Server) querySlowSQL(ctx context.Context, _ *call, args slowSQLArgument
 		}
 		coverage.Add(session.Node)
 	}
-	envelope, err := coverage.Envelope(request.Rank(byNode), s.budget())
-	if err != nil {
-		return nil, err
-	}
-	return envelopeResult(envelope), nil
+	return resultOrError(coverage.Envelope(request.Rank(byNode), s.budget()))
 }
 
 // localStatements asks the connected node by SQL. It leaves the choice to the database, unless Rank needs them all.

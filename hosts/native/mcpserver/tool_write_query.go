@@ -40,10 +40,7 @@ func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (
 	} else if expected != nil && *expected != noRowCheck {
 		terms.ExpectRows = expected
 	}
-	maskedParams := func() string {
-		_, arguments := c.maskedArguments()
-		return string(arguments["params"])
-	}
+	maskedParams := func() string { return string(c.maskedOthers().byName["params"]) }
 	return s.runWrite(ctx, c, args.DryRun, terms, write.Query{
 		SQL: args.SQL, Params: args.Params, Database: args.Database, MaskedSQL: c.maskedSQL, MaskedParams: maskedParams,
 		NoEcho: s.options.Compact, Returned: s.newTableSink(""), WithQueryTimeout: s.withQueryTimeout,

@@ -28,8 +28,6 @@ func (s *Server) runWrite(ctx context.Context, c *call, dryRun bool, terms previ
 	}.Run(ctx, change)
 	if open, ok := errors.AsType[openQuestion](err); ok {
 		return open.result, nil
-	} else if err != nil {
-		return nil, err
 	}
-	return envelopeResult(envelope), nil
+	return resultOrError(envelope, err)
 }

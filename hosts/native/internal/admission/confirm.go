@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -40,10 +41,7 @@ type Signer struct {
 
 // NewSigner makes up a key if it is given none.
 func NewSigner(key string) *Signer {
-	if key == "" {
-		key = rand.Text()
-	}
-	return &Signer{key: []byte(key), used: map[string]time.Time{}}
+	return &Signer{key: []byte(cmp.Or(key, rand.Text())), used: map[string]time.Time{}}
 }
 
 // Issue makes a state that is good only for subject.

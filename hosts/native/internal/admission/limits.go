@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"kwdb-mcp-server/hosts/native/caller"
-
 	"golang.org/x/time/rate"
+
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const (
@@ -99,3 +99,8 @@ func (l *Limits) InFlight() int {
 	defer l.mu.Unlock()
 	return l.calls
 }
+
+// Refusal is the reason why the server sent nothing to the database.
+type Refusal string
+
+func (r Refusal) Error() string { return "refused: " + string(r) }

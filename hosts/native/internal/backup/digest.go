@@ -80,12 +80,8 @@ func (d *digester) Add(row [][]byte) bool {
 }
 
 func (j *job) digestOf(ctx context.Context, path string) (digest, error) {
-	read, err := j.tenant.Checked(ctx, "SELECT * FROM "+path)
-	if err != nil {
-		return nil, err
-	}
 	sink := digester{byHour: j.source.timeSeries}
-	if err := j.tenant.Read(ctx, read, nil, &sink); err != nil {
+	if err := j.tenant.Scan(ctx, "SELECT * FROM "+path, nil, &sink); err != nil {
 		return nil, err
 	}
 	if ctx.Err() != nil { // a scan that was stopped may have ended as if it were whole

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,14 +67,8 @@ func (s *source) schemasToCreate() []string {
 	for _, t := range s.tables {
 		needed[t.Schema] = !importsWhole
 	}
-	var schemas []string
-	for schema, isNeeded := range needed {
-		if isNeeded && schema != "public" {
-			schemas = append(schemas, schema)
-		}
-	}
-	slices.Sort(schemas)
-	return schemas
+	maps.DeleteFunc(needed, func(schema string, isNeeded bool) bool { return !isNeeded || schema == "public" })
+	return slices.Sorted(maps.Keys(needed))
 }
 
 // restoreTable takes a relational table's defaults off while it loads, as IMPORT INTO refuses them.

@@ -123,21 +123,17 @@ func (s *source) readContents(ctx context.Context, tenant *database.Tenant) erro
 	return nil
 }
 
-func (s *source) table(schema, name string) *table {
-	if i := slices.IndexFunc(s.tables, func(t *table) bool { return t.Schema == schema && t.Name == name }); i >= 0 {
-		return s.tables[i]
-	}
-	return nil
-}
-
 // tableLabelled finds the table of a line of EXPORT's result, such as TABLE shop.public."Order lines".
 func (s *source) tableLabelled(label string) *table {
 	tokens, problem := sqltext.Tokenize(label, sqltext.KWDB)
 	if problem != nil || !tokens.Words(0, "table") {
 		return nil
 	}
-	if path, _ := tokens.Path(1); len(path) == 3 {
-		return s.table(path[1], path[2])
+	path, _ := tokens.Path(1)
+	for _, t := range s.tables {
+		if len(path) == 3 && t.Schema == path[1] && t.Name == path[2] {
+			return t
+		}
 	}
 	return nil
 }

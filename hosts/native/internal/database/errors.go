@@ -26,7 +26,7 @@ func (c *conn) failure(ctx context.Context, err error) error {
 	if err == nil || isRefusedParameter(err) {
 		return err
 	}
-	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
+	if is[*pgproto3.ExceededMaxBodyLenErr](err) {
 		return errRowTooLarge
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !c.pg.IsClosed() && !c.wasCancelled(refusal) {
@@ -68,7 +68,7 @@ func (t *Tenant) isWorthRetrying(err error) bool {
 
 // Refusal is the database's refusal of a statement, as opposed to a refused or lost connection.
 func Refusal(err error) (*pgconn.PgError, bool) {
-	if _, connecting := errors.AsType[*ConnectError](err); connecting || errors.Is(err, errConnectionLost) {
+	if is[*ConnectError](err) || errors.Is(err, errConnectionLost) {
 		return nil, false
 	}
 	return errors.AsType[*pgconn.PgError](err)

@@ -2,8 +2,14 @@ package database
 
 import (
 	"crypto/tls"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"kwdb-mcp-server/core/sqltext"
 )
 
 // Login is what the admin API takes over from a tenant's connection string.
@@ -43,4 +49,26 @@ func (t *Tenant) Login() Login {
 // verifiesCertificates allows for verify-ca, for which pgx skips Go's check and makes its own.
 func verifiesCertificates(config *tls.Config) bool {
 	return config != nil && (!config.InsecureSkipVerify || config.VerifyPeerCertificate != nil)
+}
+
+// Place names the database that the tenant's connections use, and the host:port of the latest one, or
+// the first host if there has been none. It does not connect. When the connection string names no
+// database, the default depends on the engine, so call Engine or Classify first.
+func (t *Tenant) Place() (database, host string) {
+	host = net.JoinHostPort(t.config.Host, strconv.Itoa(int(t.config.Port)))
+	if latest := t.latestHost.Load(); latest != nil {
+		host = *latest
+	}
+	if t.config.Database != "" {
+		return t.config.Database, host
+	}
+	if engine := t.engine.Load(); engine != nil && engine.Dialect == sqltext.PostgreSQL {
+		return t.config.User, host
+	}
+	return "defaultdb", host
+}
+
+// targetsOf lists the hosts in the order that pgx tries them, each once for every TLS mode.
+func targetsOf(config *pgconn.Config) []*pgconn.FallbackConfig {
+	return append([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port, TLSConfig: config.TLSConfig}}, config.Fallbacks...)
 }

@@ -2,8 +2,6 @@ package database
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,10 +13,6 @@ import (
 // underlyingTypeSQL gives a domain's base type or an array's element type, and no row for other types.
 const underlyingTypeSQL = `SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, CASE typtype WHEN 'd' THEN '' ELSE '[]' END
 FROM pg_catalog.pg_type WHERE oid = $1 AND (typtype = 'd' OR typcategory = 'A')`
-
-func anyDependsOnType(params [][]byte) bool {
-	return slices.ContainsFunc(params, parameter.DependsOnType)
-}
 
 // bind fits params to a statement's described types. On PostgreSQL it may replace the unnamed statement.
 func (c *conn) bind(params [][]byte, oids []uint32) (parameter.Bound, error) {
@@ -61,7 +55,4 @@ func (c *conn) underlyingTypeName(oid uint32) (string, error) {
 	return name + string(found.Rows[0][1]), err
 }
 
-func isRefusedParameter(err error) bool {
-	_, refused := errors.AsType[*parameter.Error](err)
-	return refused
-}
+func isRefusedParameter(err error) bool { return is[*parameter.Error](err) }

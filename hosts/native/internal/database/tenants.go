@@ -39,12 +39,9 @@ type Options struct {
 
 // Tenants is every database that callers have asked for.
 type Tenants struct {
+	options  Options
 	pool     *pool
-	certDir  string
-	policy   *egress.Policy
 	fallback *Tenant
-
-	trustTablesFor time.Duration
 
 	mu    sync.Mutex
 	byURI map[string]*Tenant
@@ -89,11 +86,10 @@ func (e Engine) Release() release.Version {
 
 // Open checks the default connection string. Nothing connects until it is needed.
 func Open(options Options) (*Tenants, error) {
-	ts := &Tenants{pool: &pool{limit: options.MaxConnections}, policy: options.Policy, byURI: map[string]*Tenant{},
-		trustTablesFor: options.TrustTablesFor}
+	ts := &Tenants{options: options, pool: &pool{limit: options.MaxConnections}, byURI: map[string]*Tenant{}}
 	var err error
 	if options.CertDir != "" {
-		if ts.certDir, err = filepath.Abs(options.CertDir); err != nil {
+		if ts.options.CertDir, err = filepath.Abs(options.CertDir); err != nil {
 			return nil, err
 		}
 	}
@@ -129,11 +125,11 @@ func (ts *Tenants) For(uri string) (*Tenant, error) {
 		return nil, errors.New("X-Database-URI is over 8 KiB")
 	}
 	tenant, err := ts.newTenant("caller", uri, func(s settings) (*pgconn.Config, error) {
-		config, err := headerConfig(s, ts.certDir)
+		config, err := headerConfig(s, ts.options.CertDir)
 		if err != nil {
 			return nil, err
 		}
-		return config, confine(config, ts.policy)
+		return config, confine(config, ts.options.Policy)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("X-Database-URI: %w", err)
@@ -173,7 +169,7 @@ func (ts *Tenants) newTenant(origin, uri string, configure func(settings) (*pgco
 	id := sha256.Sum256([]byte(origin + " " + uri))
 	label := fmt.Sprintf("%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)
 	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, settings: s, config: config, hosts: newHostList(config),
-		tables: tableShapes{trust: ts.trustTablesFor}}, nil
+		tables: tableShapes{trust: ts.options.TrustTablesFor}}, nil
 }
 
 // Engine says which database the tenant is, connecting if it never has.

@@ -168,7 +168,7 @@ func (c *conn) needsSimpleProtocol(statement *sqltext.Statement, params [][]byte
 }
 
 func (c *conn) needsDescription(params [][]byte) bool {
-	return c.engine.Dialect == sqltext.KWDB || anyDependsOnType(params)
+	return c.engine.Dialect == sqltext.KWDB || slices.ContainsFunc(params, parameter.DependsOnType)
 }
 
 func (c *conn) executeSimple(sql string, sink result.Sink) (tag pgconn.CommandTag, err error) {

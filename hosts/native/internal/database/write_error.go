@@ -29,13 +29,16 @@ func (e *WriteError) Aftermath() string {
 	var lines []string
 	if e.Total > 1 {
 		lines = append(lines, fmt.Sprintf("The script stopped at statement %d of %d.", e.Failed+1, e.Total))
-		if e.Committed == 0 {
+		switch e.Committed {
+		case 0:
 			lines = append(lines, "No earlier statement was committed.")
-		} else {
-			lines = append(lines, numbered(0, e.Committed)+" took effect.")
+		case 1:
+			lines = append(lines, "Statement 1 took effect.")
+		default:
+			lines = append(lines, fmt.Sprintf("Statements 1 to %d took effect.", e.Committed))
 		}
 	}
-	_, answered := errors.AsType[*pgconn.PgError](e.Cause)
+	answered := is[*pgconn.PgError](e.Cause)
 	unknown := !e.Unsent && (!answered || errors.Is(e.Cause, errConnectionLost))
 	if e.Committed < e.Failed {
 		fate := " was rolled back."
@@ -51,11 +54,4 @@ func (e *WriteError) Aftermath() string {
 		lines = append(lines, "The statement was sent once and not answered: outcome unknown. Check with read-query before you repeat it.")
 	}
 	return strings.Join(lines, " ")
-}
-
-func numbered(from, to int) string {
-	if to-from == 1 {
-		return fmt.Sprintf("Statement %d", to)
-	}
-	return fmt.Sprintf("Statements %d to %d", from+1, to)
 }

@@ -109,10 +109,7 @@ func wallTimeOf(text string, kind cellKind) cell {
 
 func instantOf(text string, zone *time.Location) cell {
 	t, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return cell{inexactCell, text}
-	}
-	if t = t.In(zone); repeatsWallTime(t) {
+	if t = t.In(zone); err != nil || repeatsWallTime(t) {
 		return cell{inexactCell, text}
 	}
 	return dateOf(t, text, secondCell)
