@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -18,18 +19,13 @@ const invalidByteSequence = "22021"
 // decodedRow is one row as text. NULL is "".
 type decodedRow struct {
 	Values []string
-	// guessed marks the values that were not UTF-8. It is nil if all were.
-	guessed map[int]bool
+	// guessed has the positions of the values that were not UTF-8. It is nil if all were.
+	guessed []int
 }
 
 // isGuessed reports whether any of these values was not UTF-8, so that no statement can spell it.
 func (r decodedRow) isGuessed(columns ...int) bool {
-	for _, column := range columns {
-		if r.guessed[column] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(columns, func(column int) bool { return slices.Contains(r.guessed, column) })
 }
 
 // hasGuess reports whether any value of the row was not UTF-8.
@@ -79,12 +75,9 @@ func decodeRow(stored [][]byte) decodedRow {
 	for i, value := range stored {
 		if utf8.Valid(value) {
 			row.Values[i] = string(value)
-			continue
+		} else {
+			row.Values[i], row.guessed = guess(value), append(row.guessed, i)
 		}
-		if row.guessed == nil {
-			row.guessed = map[int]bool{}
-		}
-		row.Values[i], row.guessed[i] = guess(value), true
 	}
 	return row
 }

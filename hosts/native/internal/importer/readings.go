@@ -63,9 +63,5 @@ func (r *readings) compare(ctx context.Context) (c comparison, _ error) {
 
 // eachRow lets a read be tried again, since the batch may take a stored row twice.
 func (r *readings) eachRow(ctx context.Context, sql string, take func(row [][]byte) error) error {
-	read, err := r.im.tenant.Checked(ctx, sql)
-	if err != nil {
-		return err
-	}
-	return r.im.tenant.Read(ctx, read, nil, &result.EachRow{Start: func([]result.Column) {}, Take: take})
+	return r.im.tenant.Scan(ctx, sql, nil, &result.EachRow{Start: func([]result.Column) {}, Take: take})
 }

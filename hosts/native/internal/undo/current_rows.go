@@ -25,10 +25,6 @@ func (r *Compared) currentRows(ctx context.Context, c *comparison, batch [][][]b
 	if err != nil {
 		return nil, err
 	}
-	read, err := r.tenant.Checked(ctx, c.layout.SelectAll()+" WHERE "+where)
-	if err != nil {
-		return nil, err
-	}
 	rows := map[string][][]byte{}
 	sink := &result.EachRow{Start: func([]result.Column) { clear(rows) }}
 	sink.Take = func(row [][]byte) error {
@@ -37,7 +33,7 @@ func (r *Compared) currentRows(ctx context.Context, c *comparison, batch [][][]b
 		}
 		return nil
 	}
-	return rows, r.tenant.Read(ctx, read, nil, sink)
+	return rows, r.tenant.Scan(ctx, c.layout.SelectAll()+" WHERE "+where, nil, sink)
 }
 
 func (c *comparison) keyFilter(batch [][][]byte) (string, error) {

@@ -119,11 +119,7 @@ func (p *SavingPlan) addRowsByKey(ctx context.Context, tenant *database.Tenant, 
 	p.addUnreached(e, tables.SideEffects(ctx, table.Entry, "update"))
 	p.stream = func(ctx context.Context, writer *undo.Writer) error {
 		return o.EachFilter(ctx, func(where string) error {
-			read, err := tenant.Checked(ctx, layout.SelectAll()+" WHERE "+where)
-			if err != nil {
-				return err
-			}
-			return tenant.Read(ctx, read, nil, writer.Table(table.Entry))
+			return tenant.Scan(ctx, layout.SelectAll()+" WHERE "+where, nil, writer.Table(table.Entry))
 		})
 	}
 	return nil
