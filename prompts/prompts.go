@@ -16,9 +16,7 @@ package prompts
 import (
 	"embed"
 	"io/fs"
-	"slices"
 	"strings"
-	"sync"
 )
 
 //go:embed *.md sheets/*.md
@@ -32,15 +30,13 @@ type Guide struct {
 }
 
 // All returns the guides in order of name. It reads headers and joins includes; only Search builds an index.
-func All() []Guide { return slices.Clone(guides()) }
-
-var guides = sync.OnceValue(func() []Guide {
+func All() []Guide {
 	all := sources(files)
 	for i := range all {
 		all[i].Text, _ = cutKeywords(all[i].Text)
 	}
 	return all
-})
+}
 
 // Instructions returns what the server tells a client when it connects.
 func Instructions() string { return strings.TrimSpace(read(files, "sheets/instructions.md")) }

@@ -30,7 +30,7 @@ const (
 )
 
 // answers reports whether the sections that rank first are about the query.
-func (x index) answers(query string, ranked []match) bool {
+func (x index) answers(query string, ranked []int) bool {
 	wanted := units(query)
 	if len(wanted) == 0 { // the fillers are all that was asked for
 		return true
@@ -40,7 +40,7 @@ func (x index) answers(query string, ranked []match) bool {
 	if known >= mostlyKnown {
 		enough = fairCoverage
 	}
-	return slices.ContainsFunc(first(ranked, judgedSections), func(m match) bool { return coverage[m.section] >= enough })
+	return slices.ContainsFunc(first(ranked, judgedSections), func(section int) bool { return coverage[section] >= enough })
 }
 
 // coverageOf gives the part of a query that each section covers, and the part that any guide has.

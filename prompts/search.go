@@ -2,6 +2,7 @@ package prompts
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -55,36 +56,27 @@ func Nearest(query string, most int) []Section {
 	return x.sectionsOf(first(x.rank(query), most))
 }
 
-func first(matches []match, most int) []match { return matches[:min(max(most, 0), len(matches))] }
+func first(ranked []int, most int) []int { return ranked[:min(max(most, 0), len(ranked))] }
 
-func (x index) sectionsOf(matches []match) []Section {
-	sections := make([]Section, len(matches))
-	for i, m := range matches {
-		sections[i] = x.sections[m.section]
+func (x index) sectionsOf(ranked []int) []Section {
+	sections := make([]Section, len(ranked))
+	for i, section := range ranked {
+		sections[i] = x.sections[section]
 	}
 	return sections
 }
 
-type match struct {
-	section int
-	score   float64
-}
-
 // rank lists the sections that have any term of the query, best first.
-func (x index) rank(query string) []match {
-	matches := make([]match, len(x.sections))
-	for i := range matches {
-		matches[i].section = i
-	}
+func (x index) rank(query string) []int {
+	scores := map[int]float64{}
 	wanted := terms(query)
 	slices.Sort(wanted)
 	for _, term := range slices.Compact(wanted) {
 		for _, p := range x.postings[term] {
-			matches[p.section].score += p.score
+			scores[p.section] += p.score
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
-	return slices.DeleteFunc(matches, func(m match) bool { return m.score == 0 })
+	return slices.SortedFunc(maps.Keys(scores), func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
 }
 
 // rarity is BM25's weight for a term that this many sections hold.

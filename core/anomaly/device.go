@@ -108,9 +108,6 @@ func (d *device) series(index int) series {
 	for row := 0; row < len(c.values) && isWhole; row++ {
 		isWhole = usable(row)
 	}
-	if !isAggregated {
-		c.lows, c.highs = nil, nil
-	}
 	if isWhole { // the usual case needs no copy
 		return series{Series: detect.Series{Times: d.times, Values: c.values, Lows: c.lows, Highs: c.highs}}
 	}

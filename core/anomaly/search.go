@@ -106,18 +106,18 @@ func (s *search) judge(d *device) {
 	var found []finding
 	mixed, judgedBefore := d.mixesDevices(), s.report.SeriesCount
 	for index, v := range d.judgeColumns(s.options) {
-		name, series, judgement, err := s.columns[index], v.series, v.judgement, v.err
+		name, times := s.columns[index], v.series.Times
 		switch {
 		case mixed:
 			s.report.addNotJudged(d.name, name, "many of its rows share their time; give device_columns that tell the devices apart")
-		case len(series.Times) == 0 || series.Times[len(series.Times)-1] <= s.from:
+		case len(times) == 0 || times[len(times)-1] <= s.from:
 			s.report.addNotJudged(d.name, name, "it has no value in the window")
-		case err != nil:
-			s.report.addNotJudged(d.name, name, err.Error())
+		case v.err != nil:
+			s.report.addNotJudged(d.name, name, v.err.Error())
 		default:
 			s.report.SeriesCount++
-			s.counters[name] = s.counters[name] || judgement.IsCounter
-			found = append(found, s.findingsOf(d, index, series, judgement)...)
+			s.counters[name] = s.counters[name] || v.judgement.IsCounter
+			found = append(found, s.findingsOf(d, index, v.series, v.judgement)...)
 		}
 	}
 	if s.report.SeriesCount > judgedBefore {

@@ -18,7 +18,7 @@ func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 	if deviceCount > maxDevices {
 		return nil, fmt.Errorf("%d devices match, and one call checks at most %d; give where to take a part of them", deviceCount, maxDevices)
 	}
-	rows := Rows{devices: s.Devices}
+	rows := deviceRows{devices: s.Devices}
 	if err := read(s.perDevice("max(%[1]s)", s.boundsUpTo(s.From)), &rows); err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 		if err != nil {
 			return nil, err
 		}
-		if end.Sub(start.Time) > s.plan.tolerance() {
+		if end.Sub(start.Time) > s.tolerance() {
 			gaps = append(gaps, s.gap(r.device, start, end))
 		}
 	}

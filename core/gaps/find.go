@@ -16,11 +16,11 @@ import (
 // maxListed is the length of each list in a report, where the budget allows it.
 const maxListed = 100
 
-// Reader runs a query and streams its result into rows.
-type Reader func(sql string, rows *Rows) error
+// Reader runs a query and streams its result into a sink.
+type Reader func(sql string, sink result.Sink) error
 
-// Rows collects a result whose first columns are a device.
-type Rows struct {
+// deviceRows collects a result whose first columns are a device.
+type deviceRows struct {
 	devices []string
 	columns []result.Column
 	rows    []row
@@ -34,10 +34,10 @@ type row struct {
 }
 
 // Begin starts a result, in place of any earlier one.
-func (r *Rows) Begin(columns []result.Column) { r.columns, r.rows, r.bytes = columns, nil, 0 }
+func (r *deviceRows) Begin(columns []result.Column) { r.columns, r.rows, r.bytes = columns, nil, 0 }
 
 // Add takes a row, and says whether more are wanted.
-func (r *Rows) Add(wire [][]byte) bool {
+func (r *deviceRows) Add(wire [][]byte) bool {
 	n := len(r.devices)
 	added := row{device: scope.Device(r.devices, r.columns, wire)}
 	for i := n; i < len(wire); i++ {
@@ -49,13 +49,16 @@ func (r *Rows) Add(wire [][]byte) bool {
 }
 
 // Find has the database scan the table, and reports the worst findings that fit the budget.
-func (p *Plan) Find(read Reader, budget result.Budget) (*Report, error) {
-	s := scan{Scope: p.scope, plan: p, limit: min(cmp.Or(budget.Rows, maxListed), maxListed)}
+func Find(table *schema.Table, interval string, r Request, read Reader, budget result.Budget) (*Report, error) {
+	s, err := newScan(table, interval, r, budget.Rows)
+	if err != nil {
+		return nil, err
+	}
 	report, err := s.openWindow(read)
 	if err != nil {
 		return nil, err
 	}
-	rows := Rows{devices: s.Devices, maxBytes: budget.Bytes}
+	rows := deviceRows{devices: s.Devices, maxBytes: budget.Bytes}
 	if err := read(s.latestSQL(), &rows); err != nil {
 		return nil, err
 	}
@@ -80,7 +83,7 @@ func (p *Plan) Find(read Reader, budget result.Budget) (*Report, error) {
 	return report, report.fit(budget)
 }
 
-func (s scan) readGaps(read Reader, rows *Rows) error {
+func (s scan) readGaps(read Reader, rows *deviceRows) error {
 	if s.Table.Type == schema.TimeSeries {
 		if err := read(s.sessionGapsSQL(), rows); !refusesSessionWindow(err) {
 			return err
@@ -96,21 +99,17 @@ func refusesSessionWindow(err error) bool {
 
 // openWindow fixes the window by the database's clock and zone, and starts the report.
 func (s *scan) openWindow(read Reader) (*Report, error) {
-	var window Rows
-	err := read(s.WindowSQL(defaultSpan(s.plan.interval)), &window)
+	var window result.Rows
+	err := read(s.WindowSQL(defaultSpan(s.interval)), &window)
 	if err != nil {
 		return nil, err
 	}
-	var values []string
-	if len(window.rows) == 1 {
-		values = window.rows[0].values
-	}
-	if s.Window, err = s.ReadWindow(values); err != nil {
+	if s.Window, err = s.ReadWindow(window.First()); err != nil {
 		return nil, err
 	}
 	return &Report{
 		Table: s.Table.SQLName(), TimeColumn: s.Time.Name, DeviceColumns: s.Devices,
-		Interval: timetext.FormatSpan(s.plan.interval), Tolerance: timetext.FormatSpan(s.plan.tolerance()),
+		Interval: timetext.FormatSpan(s.interval), Tolerance: timetext.FormatSpan(s.tolerance()),
 		Since: s.From.Text, Until: s.To.Text, Zone: s.Zone, Stopped: []Stopped{}, Gaps: []Gap{},
 	}, nil
 }
@@ -131,7 +130,7 @@ func (s scan) addStopped(report *Report, rows []row) (err error) {
 			return err
 		}
 		silence := s.To.Sub(last.Time)
-		report.Stopped = append(report.Stopped, Stopped{r.device, last.Text, timetext.FormatSpan(silence), silence.Seconds(), int64(silence / s.plan.interval)})
+		report.Stopped = append(report.Stopped, Stopped{r.device, last.Text, timetext.FormatSpan(silence), silence.Seconds(), int64(silence / s.interval)})
 	}
 	return nil
 }
@@ -157,6 +156,6 @@ func (s scan) addGaps(report *Report, rows []row) error {
 
 func (s scan) gap(device json.RawMessage, start, end scope.Instant) Gap {
 	length := end.Sub(start.Time)
-	missed := int64(length.Round(s.plan.interval)/s.plan.interval) - 1
+	missed := int64(length.Round(s.interval)/s.interval) - 1
 	return Gap{device, start.Text, end.Text, timetext.FormatSpan(length), length.Seconds(), missed}
 }

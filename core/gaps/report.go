@@ -54,7 +54,7 @@ func (r *Report) note(sentence string) { r.Notice = strings.TrimSpace(r.Notice +
 
 // addNotices adds what a reader could otherwise get wrong.
 func (s scan) addNotices(r *Report) {
-	s.Explain(r.note, defaultSpan(s.plan.interval))
+	s.Explain(r.note, defaultSpan(s.interval))
 	if len(s.Devices) == 0 {
 		r.note("All rows count as one device.")
 	}

@@ -12,14 +12,8 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// scan writes the queries for one window, which is open at its start. Each gives the device columns
-// first. Subqueries call them d0, d1…, so that no name of the user's meets one of ours.
-type scan struct {
-	*scope.Scope
-	scope.Window
-	plan  *Plan
-	limit int
-}
+// Each query is for one window, and gives the device columns first. Subqueries call them d0, d1…, so that
+// no name of the user's meets one of ours.
 
 func (s scan) aliases() []string {
 	aliases := make([]string, len(s.Devices))
@@ -67,7 +61,7 @@ func (s scan) perDevice(values, bounds string) string {
 
 // latestSQL gives the devices that have been quiet longest: the last reading, how many stopped, and how many there are.
 func (s scan) latestSQL() string {
-	deadline := scope.Instant{Time: s.To.Add(-s.plan.tolerance()), Zoned: s.To.Zoned}
+	deadline := scope.Instant{Time: s.To.Add(-s.tolerance()), Zoned: s.To.Zoned}
 	stopped := "count(CASE WHEN latest < " + deadline.Literal() + " THEN 1 END) OVER ()"
 	return fmt.Sprintf("SELECT %s FROM (%s) AS devices ORDER BY %s LIMIT %d",
 		commaList(s.aliases(), "latest", stopped, "count(latest) OVER ()"), s.perDevice("max(%[1]s) AS latest", s.boundsUpTo(s.To)),
@@ -87,9 +81,9 @@ func (s scan) gapsSQL() string {
 // sessionGapsSQL is gapsSQL for a time-series table, and about ten times as fast. SESSION_WINDOW
 // compares whole milliseconds, so it is set to split a little early, and longestGaps decides.
 func (s scan) sessionGapsSQL() string {
-	early := s.plan.tolerance() - time.Millisecond
+	early := s.tolerance() - time.Millisecond
 	width := fmt.Sprintf("%dms", early.Milliseconds())
-	if seconds := early.Truncate(time.Second); seconds > s.plan.interval { // which every version takes
+	if seconds := early.Truncate(time.Second); seconds > s.interval { // which every version takes
 		width = fmt.Sprintf("%.0fs", seconds.Seconds())
 	}
 	return s.longestGaps(s.silencesBetween(s.perDevice("first(%[1]s) AS run_start, last(%[1]s) AS run_end", s.boundsOfWindow()) +
@@ -108,6 +102,6 @@ func (s scan) silencesBetween(runs string) string {
 
 func (s scan) longestGaps(silences string) string {
 	return fmt.Sprintf("SELECT %s FROM (%s) AS silences WHERE gap_end - gap_start > %s ORDER BY %s LIMIT %d",
-		commaList(s.aliases(), "gap_start", "gap_end", "count(*) OVER ()"), silences, scope.IntervalSQL(s.plan.tolerance()),
+		commaList(s.aliases(), "gap_start", "gap_end", "count(*) OVER ()"), silences, scope.IntervalSQL(s.tolerance()),
 		commaList([]string{"gap_end - gap_start DESC", "gap_start"}, s.aliases()...), s.limit)
 }

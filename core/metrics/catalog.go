@@ -33,15 +33,7 @@ const (
 	farthest Combination = "farthest from zero"
 )
 
-func (c Combination) aggregator() Aggregator {
-	switch c {
-	case summed:
-		return Sum
-	case lowest:
-		return Min
-	}
-	return Max
-}
+var aggregatorOf = map[Combination]Aggregator{summed: Sum, highest: Max, lowest: Min, farthest: Max}
 
 // The kinds of metric.
 const (
@@ -117,7 +109,7 @@ func Find(name string) (Metric, error) {
 func (m Metric) Query(rate bool) Query {
 	if rate && m.Kind == counter {
 		// The maximum is a sample's last reading, and the non-negative rate hides a restart.
-		return Query{Name: m.Name, Downsampler: Max, SourceAggregator: m.AcrossNodes.aggregator(), Derivative: NonNegativeRate}
+		return Query{Name: m.Name, Downsampler: Max, SourceAggregator: aggregatorOf[m.AcrossNodes], Derivative: NonNegativeRate}
 	}
-	return Query{Name: m.Name, Downsampler: Avg, SourceAggregator: m.AcrossNodes.aggregator()}
+	return Query{Name: m.Name, Downsampler: Avg, SourceAggregator: aggregatorOf[m.AcrossNodes]}
 }

@@ -115,14 +115,11 @@ func (c *cluster) statementsCheck(r rule, rows [][]string, failure string) Check
 func (c *cluster) checkWithoutHistory(r rule, failure string) Check {
 	needsHistory := r.scope != latestSample && r.name != unavailableCheck
 	uncounted := c.quorumLost && strings.HasPrefix(r.metrics[0], "cr.store.ranges.")
-	if needsHistory || uncounted || r.per == "" {
-		return r.check(nil, failure)
-	}
 	var readings []Reading
 	for _, vars := range c.answering {
 		readings = append(readings, r.currentReadings(vars)...)
 	}
-	if readings == nil {
+	if needsHistory || uncounted || r.per == "" || readings == nil {
 		return r.check(nil, failure)
 	}
 	check := r.check(readings, "")

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,10 +95,4 @@ func (v Vars) of(metric string) map[string]float64 {
 	return v.values[strings.NewReplacer(".", "_", "-", "_").Replace(name)]
 }
 
-func (v Vars) stores() (ids []string) {
-	for id := range v.of(capacityMetric) {
-		ids = append(ids, id)
-	}
-	slices.Sort(ids)
-	return ids
-}
+func (v Vars) stores() []string { return slices.Sorted(maps.Keys(v.of(capacityMetric))) }

@@ -11,7 +11,7 @@ func BandedPanel(name, seriesName string, points []Point, band []BandPoint, mark
 	for _, point := range points {
 		line.add(point)
 	}
-	panel := Panel{Name: name, Series: []Series{{seriesName, line.runs(true)}}, Marked: &marked, allPoints: points}
+	panel := Panel{Name: name, Series: []Series{{Name: seriesName, Runs: line.runs(true)}}, Marked: &marked, allPoints: points}
 	for part := range slices.Chunk(band, len(band)/maxBandPoints+1) {
 		widest := BandPoint{(part[0].X + part[len(part)-1].X) / 2, part[0].Low, part[0].High}
 		for _, point := range part {

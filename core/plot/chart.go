@@ -3,6 +3,7 @@ package plot
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -78,8 +79,6 @@ type Panel struct {
 	Band   []BandPoint
 	Marked *Range
 
-	// texts has, for each series, what a hover says of each of its points.
-	texts [][]pointText
 	// allPoints is a BandedPanel's series before it was downsampled.
 	allPoints []Point
 }
@@ -92,7 +91,12 @@ type Series struct {
 	Name string
 	// Runs are the stretches between gaps, in order of x.
 	Runs [][]Point
+	// texts is what a hover says of each of the points.
+	texts []pointText
 }
+
+// Points are those of all the runs.
+func (s Series) Points() []Point { return slices.Concat(s.Runs...) }
 
 // Point is a value that a row had.
 type Point struct{ X, Y float64 }
@@ -112,10 +116,8 @@ func (r Range) Share(v float64) float64 { return (v - r.Low) / (r.High - r.Low) 
 func (p Panel) Values() Range {
 	values := emptyRange
 	for _, series := range p.Series {
-		for _, run := range series.Runs {
-			for _, point := range run {
-				values = values.With(point.Y)
-			}
+		for _, point := range series.Points() {
+			values = values.With(point.Y)
 		}
 	}
 	for _, point := range p.Band {

@@ -50,11 +50,7 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 					}
 				}
 				t := &b.traces[group][value]
-				runs := b.runsOf(t)
-				panel.Series = append(panel.Series, Series{legend, runs})
-				if b.request.ForView {
-					panel.texts = append(panel.texts, t.pointTexts.inOrderOf(runs))
-				}
+				panel.Series = append(panel.Series, b.seriesOf(t, legend))
 				summary.Series = append(summary.Series, b.summarize(t, name, column))
 			}
 		}
@@ -69,12 +65,18 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 	return chart, summary, nil
 }
 
-func (b *Builder) runsOf(t *trace) [][]Point {
+func (b *Builder) seriesOf(t *trace, name string) Series {
 	timed := b.scale.isTime()
-	if b.request.Window == nil {
-		return t.runs(timed)
+	series := Series{Name: name, Runs: t.runs(timed)}
+	if b.request.Window != nil {
+		series.Runs = withBreaksOf(series.Runs, t.zoomed.runs(timed))
 	}
-	return withBreaksOf(t.runs(timed), t.zoomed.runs(timed))
+	if b.request.ForView {
+		for _, point := range series.Points() {
+			series.texts = append(series.texts, t.pointTexts[point])
+		}
+	}
+	return series
 }
 
 func (b *Builder) xName() string {

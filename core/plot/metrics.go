@@ -31,7 +31,7 @@ func OfMetrics(report metrics.Report, reply []metrics.Series, zone *time.Locatio
 			at, chart.Panels = len(chart.Panels), append(chart.Panels, Panel{Name: unit})
 		}
 		panel := &chart.Panels[at]
-		panel.Series = append(panel.Series, Series{name, metricRuns(series.Points, report.Window.SampleMS)})
+		panel.Series = append(panel.Series, Series{Name: name, Runs: metricRuns(series.Points, report.Window.SampleMS)})
 		if len(panel.Series) > MaxSeries {
 			return Chart{}, fmt.Errorf("too many series: a chart takes %d of one unit (%s); ask for fewer metrics, or leave out per_node", MaxSeries, unit)
 		}
@@ -92,12 +92,10 @@ func (p *Panel) useReadableUnit() {
 	}
 	p.Name = chosen.name
 	p.divide(chosen.size)
-	for _, series := range p.Series {
-		var texts []pointText
-		for _, point := range slices.Concat(series.Runs...) {
-			texts = append(texts, pointText{y: sampleText(point.Y) + suffix})
+	for i, series := range p.Series {
+		for _, point := range series.Points() {
+			p.Series[i].texts = append(p.Series[i].texts, pointText{y: sampleText(point.Y) + suffix})
 		}
-		p.texts = append(p.texts, texts)
 	}
 }
 

@@ -10,7 +10,7 @@ func (c Chart) SmallestStep() float64 {
 	var xs []float64
 	for _, panel := range c.Panels {
 		for _, series := range panel.Series {
-			for _, point := range slices.Concat(series.Runs...) {
+			for _, point := range series.Points() {
 				xs = append(xs, point.X)
 			}
 		}

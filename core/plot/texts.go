@@ -9,13 +9,6 @@ import (
 // pointText is a point in its row's own words. An empty part is left to the float.
 type pointText struct{ x, y string }
 
-func (p Panel) textsOf(series int) []pointText {
-	if series < len(p.texts) {
-		return p.texts[series]
-	}
-	return nil
-}
-
 // maxRemembered is twice what a downsampler can keep, so that forgetting is rare.
 const maxRemembered = 8 * bucketCount
 
@@ -34,16 +27,6 @@ func (d *downsampler) keeps(p Point) bool {
 	}
 	b := d.at(p.X)
 	return b.values > 0 && (p == b.first || p == b.last || p == b.low || p == b.high)
-}
-
-// inOrderOf lists the texts in the order of the points.
-func (w pointTexts) inOrderOf(runs [][]Point) (texts []pointText) {
-	for _, run := range runs {
-		for _, point := range run {
-			texts = append(texts, w[point])
-		}
-	}
-	return texts
 }
 
 // rememberText keeps the text of a reading that the trace has just observed, if its point may be drawn.

@@ -10,8 +10,9 @@ import (
 
 // Tick is a mark on an axis. Detail is a second line, given where it changes: the day under an hour.
 type Tick struct {
-	At            float64
-	Label, Detail string
+	At     float64 `json:"at"`
+	Label  string  `json:"label"`
+	Detail string  `json:"detail,omitempty"`
 }
 
 // NumberTicks gives at most about count round numbers, of which the first and last enclose r.

@@ -31,16 +31,10 @@ type viewAxis struct {
 	Low    float64 `json:"low"`
 	High   float64 `json:"high"`
 	// Step is the least distance between two points of a series, which the bars at one x share.
-	Step     float64    `json:"step"`
-	Zoomable bool       `json:"zoomable"`
-	Ticks    []viewTick `json:"ticks"`
-}
-
-// viewTick always has its detail, since a narrow viewer leaves some ticks out.
-type viewTick struct {
-	At     float64 `json:"at"`
-	Label  string  `json:"label"`
-	Detail string  `json:"detail,omitempty"`
+	Step     float64 `json:"step"`
+	Zoomable bool    `json:"zoomable"`
+	// Ticks always have their detail, since a narrow viewer leaves some of them out.
+	Ticks []Tick `json:"ticks"`
 }
 
 type viewPanel struct {
@@ -74,8 +68,8 @@ func (c Chart) View() View {
 	most, thinned := min(maxViewPoints/max(seriesCount, 1), maxViewSeriesPoints), false
 	for _, panel := range c.Panels {
 		shown := viewPanel{Name: panel.Name}
-		for i, series := range panel.Series {
-			runs := c.X.viewPoints(series.Runs, panel.textsOf(i))
+		for _, series := range panel.Series {
+			runs := c.X.viewPoints(series.Runs, series.texts)
 			if countPoints(runs) > most && c.X.Scale != Labels {
 				runs, thinned = thin(runs, most), true
 			}
@@ -98,7 +92,7 @@ func (c Chart) View() View {
 func (c Chart) viewAxis() viewAxis {
 	step, shown := c.SmallestStep(), c.Shown()
 	axis := viewAxis{Name: c.X.Name, Period: c.X.Period(), Low: shown.Low, High: shown.High, Step: step,
-		Zoomable: c.X.Scale != Labels, Ticks: []viewTick{}}
+		Zoomable: c.X.Scale != Labels, Ticks: []Tick{}}
 	if c.X.Zone != nil {
 		axis.Name = c.X.Zone.String()
 	}
@@ -109,7 +103,7 @@ func (c Chart) viewAxis() viewAxis {
 	detail := ""
 	for _, tick := range c.X.Ticks(shown, count) {
 		detail = cmp.Or(tick.Detail, detail)
-		axis.Ticks = append(axis.Ticks, viewTick{tick.At, tick.Label, detail})
+		axis.Ticks = append(axis.Ticks, Tick{tick.At, tick.Label, detail})
 	}
 	return axis
 }

@@ -41,7 +41,7 @@ func (c Chart) Within(window Range) (Chart, error) {
 			}
 		}
 		whole := panel.Series[0]
-		c.Panels[i].Series = []Series{{whole.Name, withBreaksOf(whole.Runs, line.runs(true))}}
+		c.Panels[i].Series = []Series{{Name: whole.Name, Runs: withBreaksOf(whole.Runs, line.runs(true))}}
 	}
 	return c, nil
 }

@@ -37,7 +37,7 @@ func (e Evidence) retentionEffect() retentionEffect {
 		isComplete = isComplete && t.Measured
 		all += t.likelyBytes()
 		oldestKept, expires := (&schema.Table{Retention: t.Retention}).OldestKept(e.Now)
-		oldest, isDated := t.oldestTime()
+		oldest, isDated := timetext.ParseISO(t.Oldest, time.UTC)
 		if !expires || !isDated {
 			continue
 		}
@@ -50,8 +50,4 @@ func (e Evidence) retentionEffect() retentionEffect {
 	}
 	retention.coversNearlyAll = isComplete && all > 0 && float64(withRetention) >= nearlyAll*float64(all)
 	return retention
-}
-
-func (t *Table) oldestTime() (time.Time, bool) {
-	return timetext.ParseISO(t.Oldest, time.UTC)
 }

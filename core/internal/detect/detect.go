@@ -78,9 +78,6 @@ var errTooShort = errors.New("it has fewer than 30 readings at different times")
 
 // Judge finds the anomalies of a series.
 func Judge(s Series, o Options) (Judgement, error) {
-	if len(s.Times) < minPoints {
-		return Judgement{}, errTooShort
-	}
 	c, ok := newCalendar(s.Times, cmp.Or(o.Zone, time.UTC))
 	if !ok {
 		return Judgement{}, errTooShort

@@ -16,9 +16,6 @@ const (
 	joinParts = 4
 )
 
-// widthParts are the parts of a block over which means are taken.
-var widthParts = []int{anHour, fourHours, halfADay}
-
 // findExcursions looks above and below, at single readings and at means of an hour, four hours and
 // half a day, and then at the noise. What lies close together is one event.
 func (j *judge) findExcursions() (events []Event) {
@@ -49,8 +46,9 @@ func (j *judge) findExcursions() (events []Event) {
 	return events
 }
 
+// widths are the numbers of points over which means are taken.
 func (j *judge) widths() (widths []int) {
-	for _, parts := range widthParts {
+	for _, parts := range []int{anHour, fourHours, halfADay} {
 		if width := j.blockPart(parts); width > 1 {
 			widths = append(widths, width)
 		}
@@ -127,16 +125,14 @@ func (j *judge) unusualNoise() []stretch {
 func join(stretches []stretch, near int) (joined []stretch) {
 	slices.SortStableFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.from, b.from) })
 	for _, s := range stretches {
-		if len(joined) > 0 {
-			last := &joined[len(joined)-1]
-			if s.from-last.to < near {
-				if last.to = max(last.to, s.to); s.score > last.score {
-					last.peak, last.score = s.peak, s.score
-				}
-				continue
-			}
+		if len(joined) == 0 || s.from-joined[len(joined)-1].to >= near {
+			joined = append(joined, s)
+			continue
 		}
-		joined = append(joined, s)
+		last := &joined[len(joined)-1]
+		if last.to = max(last.to, s.to); s.score > last.score {
+			last.peak, last.score = s.peak, s.score
+		}
 	}
 	return joined
 }

@@ -17,10 +17,7 @@ const (
 
 // pointNoise is the noise of one reading, from the differences between neighbours, which no slow change touches.
 func (j *judge) pointNoise(residuals []float64) float64 {
-	steps := difference(residuals[1:], residuals[:len(residuals)-1])
-	for i, step := range steps {
-		steps[i] = math.Abs(step)
-	}
+	steps := distancesBetween(residuals[1:], residuals[:len(residuals)-1])
 	return max(deviationsPerMAD*median(steps)/math.Sqrt2, j.leastNoise())
 }
 
@@ -89,10 +86,7 @@ func (j *judge) appendLevel(level, residuals []float64) []float64 {
 // fitNoise measures the noise in bands of the expected value, as busy hours are mostly noisier than quiet ones.
 func (j *judge) fitNoise() {
 	j.deviation = difference(j.Values, j.expected)
-	distances := make([]float64, len(j.deviation))
-	for i, residual := range j.deviation {
-		distances[i] = math.Abs(residual)
-	}
+	distances := distancesBetween(j.Values, j.expected)
 	// Distances are capped at about two standard deviations, so that bursts do not pass for noise.
 	const withinOneDeviation = 0.7
 	least, limit := j.leastNoise(), 2*quantile(distances, withinOneDeviation)

@@ -27,20 +27,13 @@ const (
 // If that predicts no better than one number for all, the series has no shape.
 func (c *calendar) fitShape(values []float64) []float64 {
 	level := difference(values, c.trend(values))
-	best, middle := make([]float64, len(values)), median(level)
-	for i := range best {
-		best[i] = middle
-	}
+	best := slices.Repeat([]float64{median(level)}, len(values))
 	if len(c.weekday) <= minPeers {
 		return best
 	}
 	// Errors are capped, so that a few bursts do not decide.
-	distances := difference(level, best)
-	for i, d := range distances {
-		distances[i] = math.Abs(d)
-	}
 	const uncappedShare = 0.95
-	limit := quantile(distances, uncappedShare)
+	limit := quantile(distancesBetween(level, best), uncappedShare)
 	leastError, slots := cappedError(level, best, limit), c.sortedSlots(level)
 	candidate, daily := slices.Clone(best), []float64(nil)
 	for _, classes := range weeks {

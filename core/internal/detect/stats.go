@@ -102,6 +102,14 @@ func difference(a, b []float64) []float64 {
 	return d
 }
 
+func distancesBetween(a, b []float64) []float64 {
+	d := make([]float64, len(a))
+	for i := range d {
+		d[i] = math.Abs(a[i] - b[i])
+	}
+	return d
+}
+
 // largest is the index in [from, to) at which measure is greatest.
 func largest(from, to int, measure func(i int) float64) int {
 	at, most := from, math.Inf(-1)

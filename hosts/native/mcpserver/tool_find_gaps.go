@@ -6,6 +6,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/gaps"
+	"kwdb-mcp-server/core/result"
 )
 
 var findGapsTool = tool{
@@ -30,13 +31,9 @@ func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp
 	if err != nil {
 		return nil, err
 	}
-	plan, err := gaps.NewPlan(table, gaps.Request{Interval: args.Interval, Since: args.Since, Until: args.Until,
-		Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns})
-	if err != nil {
-		return nil, err
-	}
-	report, err := plan.Find(func(sql string, rows *gaps.Rows) error {
-		return c.readGenerated(ctx, tenant, sql, nil, rows)
+	request := gaps.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}
+	report, err := gaps.Find(table, args.Interval, request, func(sql string, sink result.Sink) error {
+		return c.readGenerated(ctx, tenant, sql, nil, sink)
 	}, s.budget())
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -14,12 +13,7 @@ import (
 
 const queryTimeout = 20 * time.Second
 
-var (
-	// errForbidden is in the error of a request that the user logged in for, and may not make.
-	errForbidden = errors.New("it needs the admin role")
-
-	errSlow = fmt.Errorf("no answer in %s", queryTimeout)
-)
+var errSlow = fmt.Errorf("no answer in %s", queryTimeout)
 
 // Client is one cluster's admin API, as one user.
 type Client struct {

@@ -55,7 +55,7 @@ func (h *host) get(ctx context.Context, path string) (answer, error) {
 	case a.status == http.StatusUnauthorized:
 		return a, h.loginError()
 	case a.status == http.StatusForbidden:
-		return a, fmt.Errorf("user %q may not read %.200s: %w", h.user, path, errForbidden)
+		return a, fmt.Errorf("user %q may not read %.200s: it needs the admin role", h.user, path)
 	case a.status == http.StatusNotFound:
 		return a, fmt.Errorf("it has no %.200s. %s", path, addressAdvice)
 	case a.isUnavailable():

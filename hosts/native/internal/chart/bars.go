@@ -74,7 +74,7 @@ func (d *drawing) drawBars(area box, panel plot.Panel, l legend, thickness float
 	// Values stand beyond the bars' ends, so the scale stops short of the area's edges.
 	showsValues, widestValue := thickness >= minLabelledBar, 0.0
 	for _, series := range panel.Series {
-		for _, point := range slices.Concat(series.Runs...) {
+		for _, point := range series.Points() {
 			if showsValues {
 				widestValue = max(widestValue, d.small.fit(valueLabel(point.Y), width).width+8)
 			}
@@ -101,7 +101,7 @@ func (d *drawing) drawBars(area box, panel plot.Panel, l legend, thickness float
 	}
 	rowHeight := (area.bottom - area.top) / float64(len(d.chart.X.Labels))
 	for i, series := range panel.Series {
-		for _, point := range slices.Concat(series.Runs...) {
+		for _, point := range series.Points() {
 			top := area.top + (point.X+0.5)*rowHeight + (float64(i)-float64(len(panel.Series))/2)*thickness
 			end := area.x(values.Share(point.Y))
 			d.fill(box{area.x(values.Share(0)), top, end, top + thickness - 1}, l.entries[i].colour)

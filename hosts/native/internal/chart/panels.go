@@ -85,7 +85,7 @@ func (f frame) place(p plot.Point) position {
 func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
 	most, thickness := 0, 2.0
 	for _, series := range panel.Series {
-		most = max(most, len(slices.Concat(series.Runs...)))
+		most = max(most, len(series.Points()))
 	}
 	if isDense := most > width/2; isDense {
 		thickness = 1.5
@@ -123,7 +123,7 @@ func (d *drawing) drawColumns(f frame, panel plot.Panel, l legend, step float64)
 	const shareOfStep, maxShareOfAxis = 0.8, 0.2
 	barWidth := shareOfStep * min(step/(f.x.High-f.x.Low), maxShareOfAxis) * (f.area.right - f.area.left) / float64(len(panel.Series))
 	for i, series := range panel.Series {
-		for _, point := range slices.Concat(series.Runs...) {
+		for _, point := range series.Points() {
 			end, base := f.place(point), f.place(plot.Point{X: point.X})
 			left := end.x + (float64(i)-float64(len(panel.Series))/2)*barWidth
 			d.fill(box{left, end.y, left + barWidth, base.y}, l.entries[i].colour)
@@ -148,5 +148,22 @@ func (d *drawing) drawXAxis(area box, shown plot.Range, ticks []plot.Tick) {
 	}
 	if d.chart.X.Period() == "" {
 		d.write(d.label.fit(d.chart.X.Name, width/2), area.x(0.5), area.bottom+41, centred)
+	}
+}
+
+var bandColour, markColour = rgb(0xd9dee4), rgb(0xfde3e1)
+
+// drawBand shades the marked stretch and the expected range, behind everything else.
+func (d *drawing) drawBand(f frame, panel plot.Panel) {
+	if marked := panel.Marked; marked != nil {
+		const overhang = 4 // so that a single moment shows
+		left, right := f.place(plot.Point{X: max(marked.Low, f.x.Low)}).x, f.place(plot.Point{X: marked.High}).x
+		d.fill(box{left - overhang, f.area.top, right + overhang, f.area.bottom}, markColour)
+	}
+	for i, point := range panel.Band {
+		// Each point holds halfway to its neighbours.
+		from, to := (panel.Band[max(i-1, 0)].X+point.X)/2, (panel.Band[min(i+1, len(panel.Band)-1)].X+point.X)/2
+		top, bottom := f.place(plot.Point{X: from, Y: point.High}), f.place(plot.Point{X: to, Y: point.Low})
+		d.fill(box{top.x, top.y, bottom.x, bottom.y}, bandColour)
 	}
 }

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/slowsql"
+	"kwdb-mcp-server/core/storage"
 	"kwdb-mcp-server/hosts/native/internal/admin"
 	"kwdb-mcp-server/hosts/native/internal/database"
 )
@@ -77,4 +80,83 @@ func (api ClusterAPI) get(ctx context.Context, path string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errSilent)
 	defer cancel()
 	return api.client.Get(ctx, path)
+}
+
+// Statements asks for each node's statistics apart. Asked for all at once, KWDB waits for a frozen
+// node, and leaves out a dead one with no word.
+func (api ClusterAPI) Statements(ctx context.Context) (map[int][]slowsql.Statement, slowsql.Coverage) {
+	byNode, coverage := map[int][]slowsql.Statement{}, slowsql.Coverage{Missed: map[int]string{}}
+	if api.Err != nil {
+		coverage.Unlisted = api.Err.Error()
+		return byNode, coverage
+	}
+	var mu sync.Mutex
+	var asking sync.WaitGroup
+	for _, node := range api.Nodes {
+		asking.Go(func() {
+			statements, err := api.statementsOf(ctx, node)
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				coverage.Missed[node.ID] = err.Error()
+				return
+			}
+			byNode[node.ID] = statements
+			coverage.Add(node.ID)
+		})
+	}
+	asking.Wait()
+	return byNode, coverage
+}
+
+func (api ClusterAPI) statementsOf(ctx context.Context, node metrics.Node) ([]slowsql.Statement, error) {
+	if node.IsDown() {
+		return nil, fmt.Errorf("it is %s", node.State)
+	}
+	body, err := api.get(ctx, "/_status/statements?node_id="+strconv.Itoa(node.ID))
+	if errors.Is(err, errSilent) {
+		return nil, errSilent // without the advice about the admin port, which has just answered
+	} else if err != nil {
+		return nil, err
+	}
+	return slowsql.ParseReply(body)
+}
+
+// Stores lists every store that the cluster remembers. It needs no admin role.
+func (api ClusterAPI) Stores(ctx context.Context) ([]storage.Store, error) {
+	body, err := api.get(ctx, "/_status/nodes")
+	if err != nil {
+		return nil, err
+	}
+	return storage.ParseStores(body)
+}
+
+// WithHistory drops the stores of decommissioned nodes, and adds the history of the rest. After
+// a failure it asks no more, and returns that failure beside the stores.
+func (api ClusterAPI) WithHistory(ctx context.Context, stores []storage.Store) (members []storage.Store, err error) {
+	err = api.Err
+	for _, store := range stores {
+		at := slices.IndexFunc(api.Nodes, func(n metrics.Node) bool { return n.ID == store.Node })
+		if isDecommissioned := api.Err == nil && at < 0; isDecommissioned {
+			continue
+		}
+		store.Down = at >= 0 && api.Nodes[at].IsDown()
+		if err == nil && !store.Down {
+			err = api.readHistory(ctx, &store, storage.HistoryWindow(api.Now))
+			if finer, isYoung := store.FinerWindow(api.Now); err == nil && isYoung {
+				err = api.readHistory(ctx, &store, finer)
+			}
+		}
+		store.NoHistory = err != nil
+		members = append(members, store)
+	}
+	return members, err
+}
+
+func (api ClusterAPI) readHistory(ctx context.Context, store *storage.Store, window metrics.Window) error {
+	series, err := api.client.Query(ctx, window, store.HistoryQueries())
+	if err == nil {
+		store.UsedHistory, store.FreeHistory = series[0].Points, series[1].Points
+	}
+	return err
 }

@@ -1,0 +1,61 @@
+// Package gaps finds devices that stopped reporting and holes in their readings. It reads the
+// arguments, writes the SQL with which the database does the scan, and makes the report.
+package gaps
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"kwdb-mcp-server/core/internal/scope"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/timetext"
+)
+
+// Request is the arguments that choose the readings, as typed.
+type Request = scope.Request
+
+// scan is a request that has been checked against its table.
+type scan struct {
+	*scope.Scope
+	scope.Window
+	interval time.Duration
+	// limit is the length of each list in the report.
+	limit int
+}
+
+// newScan checks a request. Its errors say which argument to change.
+func newScan(table *schema.Table, interval string, r Request, maxRows int) (s scan, err error) {
+	s.limit = min(cmp.Or(maxRows, maxListed), maxListed)
+	if s.interval, err = parseInterval(interval); err != nil {
+		return s, fmt.Errorf("interval: %w", err)
+	}
+	s.Scope, err = scope.New(table, r)
+	return s, err
+}
+
+// tolerance is the longest silence that is not a gap.
+func (s scan) tolerance() time.Duration { return s.interval + s.interval/2 }
+
+// shortestInterval leaves SESSION_WINDOW, which counts milliseconds, something to count.
+const shortestInterval = 2 * time.Millisecond
+
+func parseInterval(text string) (time.Duration, error) {
+	interval, err := timetext.ParseSpan(text)
+	if err == nil && (interval < shortestInterval || interval > 366*timetext.Day) {
+		err = errors.New("it must be from 2ms to 366d")
+	}
+	return interval.Round(time.Microsecond), err
+}
+
+// defaultSpan is shorter for frequent readings, so that the scan stays quick.
+func defaultSpan(interval time.Duration) time.Duration {
+	switch {
+	case interval < time.Minute:
+		return timetext.Day
+	case interval < 10*time.Minute:
+		return 7 * timetext.Day
+	}
+	return max(30*timetext.Day, 30*interval)
+}
