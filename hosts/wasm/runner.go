@@ -3,6 +3,7 @@ package wasm
 
 import (
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"runtime"
@@ -144,4 +145,16 @@ func (r *Runner) run(ctx context.Context, request []byte) (response []byte, err 
 		r.idle <- in
 	}
 	return response, err
+}
+
+//go:embed module
+var built embed.FS
+
+// Embedded returns the module that was built into this binary.
+func Embedded() ([]byte, error) {
+	module, err := built.ReadFile("module/core.wasm")
+	if err != nil {
+		return nil, errors.New("this binary was built without the WebAssembly module; run make build")
+	}
+	return module, nil
 }

@@ -56,13 +56,6 @@ type historyResult struct {
 	Content []struct{ Text string }
 }
 
-type historyEnvelope struct {
-	Data struct {
-		Calls     []history.Entry
-		Truncated bool
-	}
-}
-
 // callsAfter gives calls oldest first, each with all the arguments that would repeat it.
 func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.Entry, more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
@@ -79,7 +72,12 @@ func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.En
 	if answer.IsError {
 		return nil, false, errors.New(text)
 	}
-	var envelope historyEnvelope
+	var envelope struct {
+		Data struct {
+			Calls     []history.Entry
+			Truncated bool
+		}
+	}
 	if err := json.Unmarshal([]byte(text), &envelope); err != nil {
 		return nil, false, err
 	}

@@ -57,7 +57,8 @@ type peer struct {
 	writing sync.Mutex
 	running sync.Map // request id to context.CancelCauseFunc
 	asked   sync.Map // request id to the chan bool that takes the person's answer
-	status  statusFeed
+	showing sync.Mutex
+	shown   status // what the page was last sent; guarded by showing
 	calls   chan struct{}
 	work    sync.WaitGroup
 }

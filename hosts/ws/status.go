@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -63,20 +62,14 @@ func (d *databaseInfo) mayAppear() bool {
 	return d == nil || d.Version.Full == "" && !strings.Contains(d.Notice, caller.ErrNoTenant.Error())
 }
 
-// statusFeed is the status that a page was last sent.
-type statusFeed struct {
-	mu    sync.Mutex
-	shown status
-}
-
 // changeStatus tells the page, if change makes a difference.
 func (p *peer) changeStatus(change func(*status)) {
-	p.status.mu.Lock()
-	defer p.status.mu.Unlock()
-	next := p.status.shown
+	p.showing.Lock()
+	defer p.showing.Unlock()
+	next := p.shown
 	change(&next)
-	if !reflect.DeepEqual(next, p.status.shown) {
-		p.status.shown = next
+	if !reflect.DeepEqual(next, p.shown) {
+		p.shown = next
 		p.send(reply{Event: "status", Status: &next})
 	}
 }

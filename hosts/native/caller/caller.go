@@ -3,7 +3,10 @@
 // gives no headers to completions or to custom transports.
 package caller
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // The HTTP headers that choose a tenant. On stdio they are keys of the request's _meta.
 const (
@@ -51,3 +54,11 @@ func From(ctx context.Context) Caller {
 	c, _ := ctx.Value(contextKey{}).(Caller)
 	return c
 }
+
+// Clients, the console among them, know these refusals by their text.
+var (
+	// ErrNoTenant says that there is no default database and the caller named none.
+	ErrNoTenant = errors.New("missing X-Database-URI header")
+	// ErrTooFast says that the caller is over its rate limit.
+	ErrTooFast = errors.New("rate limit: too many calls")
+)

@@ -181,14 +181,20 @@ func (l *Link) initialize(ctx context.Context, deliver func([]byte)) error {
 	}
 	defer reply.Body.Close()
 	return read(reply, func(message []byte) {
-		var answer struct {
-			Result struct{ ProtocolVersion string }
-		}
-		if json.Unmarshal(message, &answer) == nil && answer.Result.ProtocolVersion != "" {
-			l.session = session{reply.Header.Get(mcp.HeaderSessionID), answer.Result.ProtocolVersion}
+		if revision := NegotiatedRevision(message); revision != "" {
+			l.session = session{reply.Header.Get(mcp.HeaderSessionID), revision}
 		}
 		deliver(message)
 	})
+}
+
+// NegotiatedRevision reads the answer to initialize. It is empty if the handshake failed.
+func NegotiatedRevision(answer []byte) string {
+	var handshake struct {
+		Result struct{ ProtocolVersion string }
+	}
+	_ = json.Unmarshal(answer, &handshake)
+	return handshake.Result.ProtocolVersion
 }
 
 func (l *Link) headers(s session, e Envelope) http.Header {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 // AccessOptions say which tokens are good. With the zero value everyone is let in.
@@ -21,16 +23,6 @@ type AccessOptions struct {
 
 func (o AccessOptions) mentionsOIDC() bool {
 	return o != AccessOptions{AuthToken: o.AuthToken, ReadToken: o.ReadToken}
-}
-
-// Identity is who a token belongs to.
-type Identity struct {
-	Name     string
-	ReadOnly bool
-	// Subject is the part of the identity that no change of profile alters.
-	Subject string
-	// MayStepUp says that the token is read-only for want of a scope, which its client can ask the issuer for.
-	MayStepUp bool
 }
 
 // Why a request is not let in.
@@ -51,7 +43,7 @@ type Gate struct {
 
 type staticToken struct {
 	hash   [sha256.Size]byte
-	holder Identity
+	holder caller.Caller
 }
 
 // NewGate connects to nothing. It returns nil if the options set no authentication.
@@ -60,10 +52,10 @@ func NewGate(o AccessOptions) (*Gate, error) {
 		return nil, nil
 	}
 	g := &Gate{}
-	if err := g.addToken(o.AuthToken, Identity{Name: "auth-token"}); err != nil {
+	if err := g.addToken(o.AuthToken, caller.Caller{Name: "auth-token"}); err != nil {
 		return nil, err
 	}
-	if err := g.addToken(o.ReadToken, Identity{Name: "read-token", ReadOnly: true}); err != nil {
+	if err := g.addToken(o.ReadToken, caller.Caller{Name: "read-token", ReadOnly: true}); err != nil {
 		return nil, err
 	}
 	var err error
@@ -74,7 +66,7 @@ func NewGate(o AccessOptions) (*Gate, error) {
 }
 
 // addToken allows a token to be pasted with its scheme.
-func (g *Gate) addToken(given string, holder Identity) error {
+func (g *Gate) addToken(given string, holder caller.Caller) error {
 	if given == "" {
 		return nil
 	}
@@ -87,22 +79,14 @@ func (g *Gate) addToken(given string, holder Identity) error {
 	return nil
 }
 
-func (g *Gate) holderOf(token string) (Identity, bool) {
+func (g *Gate) holderOf(token string) (caller.Caller, bool) {
 	hash := sha256.Sum256([]byte(token))
 	for _, known := range g.tokens {
 		if subtle.ConstantTimeCompare(hash[:], known.hash[:]) == 1 {
 			return known.holder, true
 		}
 	}
-	return Identity{}, false
-}
-
-// issuer is the OIDC issuer's URL, or "".
-func (g *Gate) issuer() string {
-	if g.oidc == nil {
-		return ""
-	}
-	return g.oidc.url
+	return caller.Caller{}, false
 }
 
 // scopesToRead is what a client should ask the issuer for at first. It is empty if reading has no scope.
@@ -114,24 +98,22 @@ func (g *Gate) scopesToRead() []string {
 }
 
 // scopesToWrite is what a client should ask for to step up: the scope that writes, then any that it had before.
+// It is only for a caller who MayStepUp.
 func (g *Gate) scopesToWrite() []string {
-	if g.oidc == nil || g.oidc.policy.write.scope == "" {
-		return nil
-	}
 	return append([]string{g.oidc.policy.write.scope}, g.scopesToRead()...)
 }
 
-// Identify checks the value of an Authorization header.
-func (g *Gate) Identify(ctx context.Context, authorization string) (Identity, error) {
+// Identify checks the value of an Authorization header, and fills in what a token tells of its caller.
+func (g *Gate) Identify(ctx context.Context, authorization string) (caller.Caller, error) {
 	scheme, token, _ := strings.Cut(authorization, " ")
 	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return Identity{}, errMissing
+		return caller.Caller{}, errMissing
 	}
 	if holder, ok := g.holderOf(token); ok {
 		return holder, nil
 	}
 	if isJWT := strings.Count(token, ".") == 2; g.oidc == nil || !isJWT {
-		return Identity{}, ErrInvalid
+		return caller.Caller{}, ErrInvalid
 	}
 	return g.oidc.identify(ctx, token)
 }

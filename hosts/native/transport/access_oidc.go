@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const (
@@ -54,26 +56,26 @@ func isWebURL(address string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
-func (i *issuer) identify(ctx context.Context, rawToken string) (Identity, error) {
+func (i *issuer) identify(ctx context.Context, rawToken string) (caller.Caller, error) {
 	token, err := i.verify(ctx, rawToken)
 	if err != nil {
-		return Identity{}, err
+		return caller.Caller{}, err
 	}
 	var c claims
 	if token.Claims(&c) != nil || token.Subject == "" {
-		return Identity{}, fmt.Errorf("%w: it needs a sub, and scopes that are text", ErrInvalid)
+		return caller.Caller{}, fmt.Errorf("%w: it needs a sub, and scopes that are text", ErrInvalid)
 	}
 	if c.isIDToken() {
-		return Identity{}, fmt.Errorf("%w: it is an ID token; send the access token", ErrInvalid)
+		return caller.Caller{}, fmt.Errorf("%w: it is an ID token; send the access token", ErrInvalid)
 	}
 	held := grants{scope: c.Scope, scp: c.Scp, roles: rolesIn(token, i.audience)}
 	if !i.policy.mayRead(held) {
-		return Identity{}, fmt.Errorf("%w: it needs %s", ErrMayNotRead, i.policy.read)
+		return caller.Caller{}, fmt.Errorf("%w: it needs %s", ErrMayNotRead, i.policy.read)
 	}
 	// The subject always ends the name, since only it is unique, and the brackets keep it from a static token's.
 	subject := "(" + token.Subject + ")"
 	readOnly := !i.policy.mayWrite(held)
-	return Identity{
+	return caller.Caller{
 		Name: strings.TrimSpace(c.displayName() + " " + subject), Subject: subject,
 		ReadOnly: readOnly, MayStepUp: readOnly && i.policy.write.scope != "",
 	}, nil

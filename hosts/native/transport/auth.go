@@ -31,24 +31,24 @@ type authenticator struct {
 	servesExports bool
 }
 
-func (a authenticator) usesOIDC() bool { return a.gate != nil && a.gate.issuer() != "" }
+func (a authenticator) usesOIDC() bool { return a.gate != nil && a.gate.oidc != nil }
 
 // identify serves next with the caller in the request's context.
 func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := caller.Caller{DatabaseURI: r.Header.Get(caller.DatabaseHeader), AdminURL: r.Header.Get(caller.AdminHeader)}
-		c.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
-		if a.servesExports {
-			c.DownloadURL = a.publicURL(r) + caller.DownloadPath
-		}
+		address, _, _ := net.SplitHostPort(r.RemoteAddr)
+		var c caller.Caller
 		if a.gate != nil {
-			identity, err := a.gate.Identify(r.Context(), r.Header.Get("Authorization"))
-			if err != nil {
-				a.logRefusal(r, c.Address, err)
+			var err error
+			if c, err = a.gate.Identify(r.Context(), r.Header.Get("Authorization")); err != nil {
+				a.logRefusal(r, address, err)
 				a.refuse(w, r, err)
 				return
 			}
-			c.Name, c.Subject, c.ReadOnly, c.MayStepUp = identity.Name, identity.Subject, identity.ReadOnly, identity.MayStepUp
+		}
+		c.Address, c.DatabaseURI, c.AdminURL = address, r.Header.Get(caller.DatabaseHeader), r.Header.Get(caller.AdminHeader)
+		if a.servesExports {
+			c.DownloadURL = a.publicURL(r) + caller.DownloadPath
 		}
 		next(w, r.WithContext(caller.With(r.Context(), c)))
 	}
@@ -114,5 +114,5 @@ func (a authenticator) metadata(w http.ResponseWriter, r *http.Request) {
 		Servers  []string `json:"authorization_servers"`
 		Scopes   []string `json:"scopes_supported,omitempty"`
 		Methods  []string `json:"bearer_methods_supported"`
-	}{a.publicURL(r) + a.endpointPath, []string{a.gate.issuer()}, a.gate.scopesToRead(), []string{"header"}})
+	}{a.publicURL(r) + a.endpointPath, []string{a.gate.oidc.url}, a.gate.scopesToRead(), []string{"header"}})
 }

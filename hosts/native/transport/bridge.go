@@ -70,19 +70,10 @@ func (b *bridge) receive(m *message) {
 		_ = b.link.Send(b.ctx, m.raw, b.write)
 		b.conclude(m, nil)
 	case m.Method == mcp.MethodInitialize:
-		b.revision = negotiatedRevision(b.relay(b.ctx, m))
+		b.revision = remote.NegotiatedRevision(b.relay(b.ctx, m))
 	default:
 		b.start(m)
 	}
-}
-
-// negotiatedRevision is empty if the handshake failed.
-func negotiatedRevision(answer []byte) string {
-	var handshake struct {
-		Result struct{ ProtocolVersion string }
-	}
-	_ = json.Unmarshal(answer, &handshake)
-	return handshake.Result.ProtocolVersion
 }
 
 func (b *bridge) start(m *message) {

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"context"
 	"net/http"
 	"sync/atomic"
 )
@@ -42,8 +41,6 @@ type postBudget struct {
 	used  atomic.Int64
 }
 
-type postBudgetKey struct{}
-
 func (b *postBudget) bound(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost {
@@ -56,14 +53,9 @@ func (b *postBudget) bound(next http.HandlerFunc) http.HandlerFunc {
 		}
 		if release, ok := b.reserve(w, weight); ok {
 			defer release()
-			next(w, r.WithContext(context.WithValue(r.Context(), postBudgetKey{}, b)))
+			next(w, r)
 		}
 	}
-}
-
-// reserveMembers makes a batch weigh as much as its members would alone. r must have passed bound.
-func reserveMembers(w http.ResponseWriter, r *http.Request, members int) (release func(), ok bool) {
-	return r.Context().Value(postBudgetKey{}).(*postBudget).reserve(w, int64(members-1)*postOverhead)
 }
 
 // reserve answers 503 itself when weight does not fit.

@@ -46,7 +46,7 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 		route("GET ", "/sse", auth.identify(sse.stream))
 		route("POST ", "/message", guardMessages(sse.message))
 	} else {
-		route("", "/mcp", guardMessages(newStreamable(serving, life, s, o, limits, streams).serve))
+		route("", "/mcp", guardMessages(newStreamable(serving, life, s, o, limits, streams, posts).serve))
 	}
 	if o.Exports != nil {
 		route("GET ", caller.DownloadPath+"{secret}/{name}", auth.identify(serveExport(o.Exports)))

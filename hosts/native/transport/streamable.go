@@ -26,12 +26,13 @@ type streamable struct {
 	library            *server.StreamableHTTPServer
 	sessions           *sessionTable
 	streams            streamSlots
+	posts              *postBudget
 	cancelByKey        sync.Map // callKey to cancelFunc
 	maxWriteAnswerHold time.Duration
 }
 
-func newStreamable(serving, life context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits, streams streamSlots) *streamable {
-	h := &streamable{serving: serving, life: life, server: s, streams: streams, maxWriteAnswerHold: limits.writeAnswerHold}
+func newStreamable(serving, life context.Context, s *server.MCPServer, o HTTPOptions, limits httpLimits, streams streamSlots, posts *postBudget) *streamable {
+	h := &streamable{serving: serving, life: life, server: s, streams: streams, posts: posts, maxWriteAnswerHold: limits.writeAnswerHold}
 	h.sessions = newSessionTable(serving, limits.sessions, h.forget)
 	h.library = server.NewStreamableHTTPServer(s,
 		server.WithSessionIdManagerResolver(h),

@@ -3,12 +3,12 @@ package transport
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"mime"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -26,7 +26,7 @@ func (h *streamable) serveBatch(w http.ResponseWriter, r *http.Request, body []b
 		writeRefusal(w, http.StatusBadRequest, refusal)
 		return
 	}
-	release, ok := reserveMembers(w, r, len(members))
+	release, ok := h.posts.reserve(w, int64(len(members)-1)*postOverhead) // a batch weighs as much as its members would alone
 	if !ok {
 		return
 	}
@@ -85,7 +85,7 @@ func (h *streamable) answerMember(post *http.Request, m *message, response *batc
 	case m.isRequest():
 		return encodeRefusal(refuse(m.ID, mcp.INVALID_REQUEST, w.rejection.text))
 	}
-	response.noteRejection(w.rejection)
+	response.rejection.Store(w.rejection)
 	return nil
 }
 
@@ -116,7 +116,7 @@ func (w *memberWriter) Write(b []byte) (int, error) {
 	switch {
 	case strings.HasPrefix(w.header.Get("Content-Type"), "text/plain"):
 		w.rejection = &rejection{w.status, string(data)}
-	case isEventStream(w.header) && hasMethod(data):
+	case isEventStream(w.header) && parseMessage(data).Method != "":
 		w.response.send(data, false)
 	default:
 		w.answer = bytes.Clone(data)
@@ -124,19 +124,14 @@ func (w *memberWriter) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-func hasMethod(encoded []byte) bool {
-	var m struct{ Method string }
-	return json.Unmarshal(encoded, &m) == nil && m.Method != ""
-}
-
 // batchResponse is the HTTP response to a batch: JSON if one array is all that there is, else an event stream.
 type batchResponse struct {
-	life context.Context
+	life      context.Context
+	rejection atomic.Pointer[rejection] // of a notification or a reply, which JSON-RPC gives no answer
 
-	mu        sync.Mutex
-	out       *answerWriter
-	begun     bool
-	rejection *rejection // of a notification or a reply, which JSON-RPC gives no answer
+	mu    sync.Mutex
+	out   *answerWriter
+	begun bool
 }
 
 // isCutOff reports that the client has left, or that shutdown has cancelled the members.
@@ -159,12 +154,6 @@ func (r *batchResponse) send(data []byte, last bool) (delivered bool) {
 	return r.out.delivered()
 }
 
-func (r *batchResponse) noteRejection(rejected *rejection) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.rejection = rejected
-}
-
 // finish answers a batch for which nothing has been sent.
 func (r *batchResponse) finish() {
 	r.mu.Lock()
@@ -172,8 +161,8 @@ func (r *batchResponse) finish() {
 	if r.begun || r.isCutOff() {
 		return
 	}
-	if r.rejection != nil {
-		http.Error(r.out, r.rejection.text, r.rejection.status)
+	if rejected := r.rejection.Load(); rejected != nil {
+		http.Error(r.out, rejected.text, rejected.status)
 	} else {
 		r.out.WriteHeader(http.StatusAccepted)
 	}

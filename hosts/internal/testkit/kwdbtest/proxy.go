@@ -96,7 +96,7 @@ func (p *proxy) connect(ctx context.Context, as login, parameters map[string]str
 	return conn.Hijack()
 }
 
-func (p *proxy) handle(ctx context.Context, c *client) {
+func (p *proxy) handle(ctx context.Context, c *Client) {
 	startup := p.header.newExchange(c.login, []string{startupRequest})
 	node, err := p.connect(ctx, c.login, c.parameters)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -121,7 +121,7 @@ func (p *proxy) handle(ctx context.Context, c *client) {
 // relay joins one client to its own connection to the node.
 type relay struct {
 	*proxy
-	client  *client
+	client  *Client
 	node    *pgconn.HijackedConn
 	pending []*exchange // sent and not yet answered in full, oldest first; guarded by mu
 }
@@ -149,7 +149,7 @@ func (r *relay) run(ctx context.Context) {
 
 func (r *relay) forwardRequests() {
 	batches := newBatcher()
-	for message := r.client.next(); message != nil; message = r.client.next() {
+	for message := r.client.Next(); message != nil; message = r.client.Next() {
 		if batch := batches.add(message); batch != nil {
 			e := r.header.newExchange(r.client.login, batch)
 			r.mu.Lock()

@@ -30,12 +30,12 @@ func startReplay(t testing.TB, path string) string {
 	return serve(t, h.login, r.handle)
 }
 
-func (r *replayer) handle(_ context.Context, c *client) {
+func (r *replayer) handle(_ context.Context, c *Client) {
 	if !c.admit(r.take(c.login, []string{startupRequest})) {
 		return
 	}
 	batches, txStatus := newBatcher(), "I"
-	for message := c.next(); message != nil; message = c.next() {
+	for message := c.Next(); message != nil; message = c.Next() {
 		if _, ok := message.(*pgproto3.Flush); ok {
 			r.t.Errorf("a Flush cannot be replayed: end the batch with a Sync")
 			return

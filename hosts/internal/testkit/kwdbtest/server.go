@@ -10,16 +10,17 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-// client is a connection from the code under test, past its start-up message.
-type client struct {
+// Client is a connection from the code under test, past its start-up message.
+type Client struct {
 	*pgproto3.Backend
 	conn       net.Conn
 	login      login
 	parameters map[string]string // run-time parameters
 }
 
-// serve hands each connection to handle until the test ends, and returns the connection string.
-func serve(t testing.TB, as login, handle func(context.Context, *client)) string {
+// Accept hands each connection to a new loopback port to handle, and closes it afterwards. The end of the test
+// closes them all, and waits for handle.
+func Accept(t testing.TB, handle func(context.Context, net.Conn)) (address string) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -42,21 +43,27 @@ func serve(t testing.TB, as login, handle func(context.Context, *client)) string
 			running.Go(func() {
 				defer conn.Close()
 				defer context.AfterFunc(ctx, func() { conn.Close() })()
-				if c := greet(conn); c != nil {
-					handle(ctx, c)
-				}
+				handle(ctx, conn)
 			})
 		}
 	})
-	u := url.URL{
-		Scheme: "postgresql", User: url.User(as.User), Host: listener.Addr().String(),
-		Path: "/" + as.Database, RawQuery: "sslmode=disable",
-	}
+	return listener.Addr().String()
+}
+
+// serve hands each client to handle until the test ends, and returns the connection string.
+func serve(t testing.TB, as login, handle func(context.Context, *Client)) string {
+	t.Helper()
+	address := Accept(t, func(ctx context.Context, conn net.Conn) {
+		if c := Greet(conn); c != nil {
+			handle(ctx, c)
+		}
+	})
+	u := url.URL{Scheme: "postgresql", User: url.User(as.User), Host: address, Path: "/" + as.Database, RawQuery: "sslmode=disable"}
 	return u.String()
 }
 
-// greet reads the start-up message. It returns nil for a cancel request or a client that left.
-func greet(conn net.Conn) *client {
+// Greet declines encryption, and reads the start-up message. It returns nil for a cancel request or a client that left.
+func Greet(conn net.Conn) *Client {
 	backend := pgproto3.NewBackend(conn, conn)
 	for {
 		message, _ := backend.ReceiveStartupMessage()
@@ -67,15 +74,15 @@ func greet(conn net.Conn) *client {
 			as := login{User: m.Parameters["user"], Database: m.Parameters["database"]}
 			delete(m.Parameters, "user")
 			delete(m.Parameters, "database")
-			return &client{Backend: backend, conn: conn, login: as, parameters: m.Parameters}
+			return &Client{Backend: backend, conn: conn, login: as, parameters: m.Parameters}
 		default:
 			return nil
 		}
 	}
 }
 
-// next returns the client's next message, or nil once it has left.
-func (c *client) next() pgproto3.FrontendMessage {
+// Next returns the client's next message, or nil once it has left.
+func (c *Client) Next() pgproto3.FrontendMessage {
 	message, err := c.Receive()
 	if _, leaving := message.(*pgproto3.Terminate); leaving || err != nil {
 		return nil
@@ -84,7 +91,7 @@ func (c *client) next() pgproto3.FrontendMessage {
 }
 
 // answer sends replies. A client that has left shows at the next read.
-func (c *client) answer(replies ...reply) {
+func (c *Client) answer(replies ...reply) {
 	for _, r := range replies {
 		for _, message := range r.messages() {
 			c.Send(message)
@@ -94,7 +101,7 @@ func (c *client) answer(replies ...reply) {
 }
 
 // admit answers the start-up message, asking for no password, and reports whether the client is in.
-func (c *client) admit(e *exchange) bool {
+func (c *Client) admit(e *exchange) bool {
 	if !e.Closed {
 		c.Send(&pgproto3.AuthenticationOk{})
 		c.Send(&pgproto3.BackendKeyData{SecretKey: make([]byte, 4)})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -11,6 +12,8 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	wire "github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/hosts/native/remote"
 )
 
 // Client is mcp-go's client, with calls that fail the test.
@@ -156,4 +159,16 @@ type Table struct {
 func (a Answer) Table() Table {
 	a.t.Helper()
 	return Data[Table](a)
+}
+
+// Modern sends one 2026-07-28 request from a client that can elicit, and returns the answer as text.
+// members are those of its params; headers are "Name: value".
+func Modern(t testing.TB, url string, method mcp.MCPMethod, members string, headers ...string) (answer string) {
+	t.Helper()
+	link, err := remote.NewLink(url, headers)
+	Must(t, err)
+	defer link.Close()
+	Must(t, link.Send(t.Context(), fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"method":%q,"params":{%s,"_meta":{%q:"2026-07-28",%q:{"elicitation":{}}}}}`,
+		method, members, mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientCapabilities), func(message []byte) { answer = string(message) }))
+	return answer
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 	"kwdb-mcp-server/hosts/native/demo"
@@ -120,4 +121,10 @@ func KWDBUser(t testing.TB, uri, name, grant string) string {
 func PostgresUser(t testing.TB, name, password string) {
 	t.Helper()
 	Exec(t, Demo(t), "DO $$ BEGIN CREATE USER "+name+" PASSWORD "+sqltext.QuoteString(password)+"; EXCEPTION WHEN duplicate_object THEN END $$")
+}
+
+// Release is the version of the KWDB at uri, by which a test leaves out what that lacks.
+func Release(t testing.TB, uri string) release.Version {
+	t.Helper()
+	return release.Parse(Exec(t, uri, "SELECT version()"))
 }

@@ -2,6 +2,7 @@ package mcptest
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net"
 	"net/url"
@@ -10,16 +11,18 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 )
 
 // Proxy is a TCP proxy on loopback whose faults a test controls.
 type Proxy struct {
-	listener net.Listener
-	target   string
-	down     atomic.Bool
-	silent   atomic.Bool
-	cutAt    atomic.Pointer[string]
-	sockets  sync.Map // the open ones, on both sides
+	address string
+	target  string
+	down    atomic.Bool
+	silent  atomic.Bool
+	cutAt   atomic.Pointer[string]
+	sockets sync.Map // the open ones, on both sides
 
 	mu   sync.Mutex
 	sent []byte // all that clients have sent
@@ -28,27 +31,14 @@ type Proxy struct {
 // NewProxy forwards to target until the test ends.
 func NewProxy(t testing.TB, target string) *Proxy {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	p := &Proxy{listener: listener, target: target}
-	t.Cleanup(func() {
-		_ = listener.Close()
-		p.Down()
-	})
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go p.serve(client)
-		}
-	}()
+	p := &Proxy{target: target}
+	p.address = kwdbtest.Accept(t, p.serve)
+	t.Cleanup(p.Down)
 	return p
 }
 
 // Address is the proxy's host and port.
-func (p *Proxy) Address() string { return p.listener.Addr().String() }
+func (p *Proxy) Address() string { return p.address }
 
 // Down cuts every connection, and every new one until Up.
 func (p *Proxy) Down() {
@@ -82,8 +72,7 @@ func (p *Proxy) Connections() (n int) {
 	return (n + 1) / 2
 }
 
-func (p *Proxy) serve(client net.Conn) {
-	defer client.Close()
+func (p *Proxy) serve(_ context.Context, client net.Conn) {
 	if p.down.Load() {
 		return
 	}

@@ -1,6 +1,7 @@
 package outagetest
 
 import (
+	"context"
 	"io"
 	"net"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"kwdb-mcp-server/core/metrics"
-	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 )
 
 // Refusing is the connection string of a node without TLS that turns every client away with this error.
@@ -19,31 +20,18 @@ func Refusing(t testing.TB, code, message string) (uri string) {
 
 // replay leaves sslmode at its default, so a refusal of TLS comes before the recorded reply, as on a real insecure node.
 func (h sqlHost) replay(t testing.TB) (uri string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	mcptest.Must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go h.serve(conn)
-		}
-	}()
-	return "postgresql://root@" + listener.Addr().String() + "/defaultdb"
+	return "postgresql://root@" + kwdbtest.Accept(t, h.serve) + "/defaultdb"
 }
 
-func (h sqlHost) serve(conn net.Conn) {
-	defer conn.Close()
-	s := session{Backend: pgproto3.NewBackend(conn, conn), host: h, txStatus: 'I', prepared: map[string]statement{}}
+func (h sqlHost) serve(_ context.Context, conn net.Conn) {
 	if h.Silence == metrics.Unreachable {
 		return
 	}
-	first, _ := s.ReceiveStartupMessage()
-	if _, wantsTLS := first.(*pgproto3.SSLRequest); wantsTLS {
-		_, _ = conn.Write([]byte("N"))
-		first, _ = s.ReceiveStartupMessage()
-	}
-	if _, ok := first.(*pgproto3.StartupMessage); !ok {
+	client := kwdbtest.Greet(conn)
+	if client == nil {
 		return
 	}
+	s := session{Client: client, host: h, prepared: map[string]statement{}}
 	if h.Refusal != nil {
 		s.Send(h.Refusal.response("FATAL"))
 		_ = s.Flush()
@@ -62,9 +50,8 @@ func (r *refusal) response(severity string) *pgproto3.ErrorResponse {
 }
 
 type session struct {
-	*pgproto3.Backend
+	*kwdbtest.Client
 	host     sqlHost
-	txStatus byte
 	prepared map[string]statement
 	parsed   statement // the latest to be parsed or bound
 	failed   bool      // the messages up to the next Sync are passed over
@@ -78,9 +65,8 @@ func (s *session) run() {
 	}
 	s.ready()
 	for !s.parsed.Hangs {
-		message, err := s.Receive()
-		switch message.(type) {
-		case *pgproto3.Terminate:
+		switch message := s.Next(); message.(type) {
+		case nil:
 			return
 		case *pgproto3.Sync:
 			s.ready()
@@ -88,9 +74,7 @@ func (s *session) run() {
 			s.Send(&pgproto3.CommandComplete{})
 			s.ready()
 		default:
-			if err != nil {
-				return
-			} else if !s.failed {
+			if !s.failed {
 				s.answer(message)
 			}
 		}
@@ -99,7 +83,7 @@ func (s *session) run() {
 
 func (s *session) ready() {
 	s.failed = false
-	s.Send(&pgproto3.ReadyForQuery{TxStatus: s.txStatus})
+	s.Send(&pgproto3.ReadyForQuery{TxStatus: 'I'})
 	_ = s.Flush() // a client that has left shows at the next read
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"kwdb-mcp-server/hosts/internal/flags"
+	"kwdb-mcp-server/hosts/native/internal/doctor"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
@@ -33,4 +34,25 @@ func main() {
 			return serve(ctx, c)
 		},
 	})
+}
+
+func doctorCommand(c *config) *cli.Command {
+	return &cli.Command{
+		Name:      "doctor",
+		Usage:     "check the connection, nodes, version, settings, privileges and admin API, and print a client configuration",
+		ArgsUsage: "CONNECTION_STRING",
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if err := c.finish(cmd); err != nil {
+				return err
+			}
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			return doctor.Run(ctx, cmd.Root().Writer, doctor.Options{
+				URI: c.Server.Database.DefaultURI, AdminURL: c.Server.AdminURL, Timeout: c.Server.QueryTimeout,
+				Command: program, ReadOnly: c.Server.ReadOnly,
+			})
+		},
+	}
 }

@@ -50,8 +50,6 @@ func (e *examination) isPostgres() bool {
 
 func (e *examination) nodes(context.Context) (verdict, text string) {
 	switch nodes := e.healthCheck("nodes"); {
-	case e.isPostgres():
-		return skipped, diagnose.ErrNeedsKWDB.Error()
 	case nodes.Status == metrics.Critical:
 		return failed, nodes.Reason + " " + nodes.NextStep
 	case nodes.Status == metrics.Warning:
@@ -66,9 +64,6 @@ func (e *examination) nodes(context.Context) (verdict, text string) {
 }
 
 func (e *examination) version(context.Context) (verdict, text string) {
-	if e.isPostgres() {
-		return skipped, diagnose.ErrNeedsKWDB.Error()
-	}
 	return judgeVersion(e.access.Engine)
 }
 
@@ -85,9 +80,6 @@ func judgeVersion(engine database.Engine) (verdict, text string) {
 
 // settings gives a line for each.
 func (e *examination) settings(ctx context.Context) (verdict, text string) {
-	if e.isPostgres() {
-		return skipped, diagnose.ErrNeedsKWDB.Error()
-	}
 	settings, err := e.tenant.Settings(ctx)
 	if err != nil {
 		return warned, "they cannot be read: " + err.Error()

@@ -72,12 +72,17 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 	}
 	var failures []string
 	for _, check := range []struct {
-		name     string
-		run      func(context.Context) (verdict, text string)
-		needsSQL bool
+		name                string
+		run                 func(context.Context) (verdict, text string)
+		needsSQL, needsKWDB bool
 	}{
-		{"connection", e.connection, false}, {"nodes", e.nodes, false}, {"version", e.version, true}, {"settings", e.settings, true},
-		{"database", e.database, true}, {"privileges", e.privileges, true}, {"admin API", e.adminAPI, true},
+		{name: "connection", run: e.connection},
+		{name: "nodes", run: e.nodes, needsKWDB: true},
+		{name: "version", run: e.version, needsSQL: true, needsKWDB: true},
+		{name: "settings", run: e.settings, needsSQL: true, needsKWDB: true},
+		{name: "database", run: e.database, needsSQL: true},
+		{name: "privileges", run: e.privileges, needsSQL: true},
+		{name: "admin API", run: e.adminAPI, needsSQL: true, needsKWDB: true},
 	} {
 		verdict, text := skipped, ""
 		switch {
@@ -85,6 +90,8 @@ func Run(ctx context.Context, out io.Writer, o Options) error {
 			text = "needs the connection"
 		case check.needsSQL && e.evidence.HasLostQuorum():
 			text = "needs a quorum"
+		case check.needsKWDB && e.isPostgres():
+			text = diagnose.ErrNeedsKWDB.Error()
 		default:
 			ctx, cancel := e.withTimeout(ctx)
 			verdict, text = check.run(ctx)
@@ -163,9 +170,6 @@ func (e *examination) privileges(context.Context) (verdict, text string) {
 }
 
 func (e *examination) adminAPI(ctx context.Context) (verdict, text string) {
-	if e.isPostgres() {
-		return skipped, diagnose.ErrNeedsKWDB.Error()
-	}
 	client, err := e.admins.For(e.tenant, "")
 	if err != nil {
 		return failed, err.Error()

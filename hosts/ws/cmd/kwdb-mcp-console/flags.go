@@ -30,10 +30,7 @@ var listenerFlags = []string{"transport", "host", "tls-cert", "tls-key"}
 // remoteFlags are all that can apply with --remote. Any other sets up a server.
 var remoteFlags = []string{"port", "remote", "header", "admin-base-url", "log-level"}
 
-type config struct {
-	*flags.Config
-	flagNames []string
-}
+type config struct{ *flags.Config }
 
 func newConfig() *config {
 	c := &config{Config: flags.NewConfig()}
@@ -47,7 +44,7 @@ func (c *config) flags() (list []cli.Flag) {
 		if ownUsage[d.Name] == "" && !look.Hidden {
 			look.Sources = cli.NewValueSourceChain(serverVariable{d.Variable(), c})
 		}
-		list, c.flagNames = append(list, d.Flag(look)), append(c.flagNames, d.Name)
+		list = append(list, d.Flag(look))
 	}
 	return list
 }
@@ -109,8 +106,8 @@ func (c *config) unsupportedListenerFlag() string {
 }
 
 func (c *config) finishRemote(cmd *cli.Command) error {
-	for _, name := range c.flagNames {
-		switch {
+	for _, d := range c.Definitions() {
+		switch name := d.Name; {
 		case !cmd.IsSet(name) || !setsUpServer(name):
 		case name == "auth-token" || name == "read-token":
 			return fmt.Errorf("--%s cannot apply with --remote: it guards a server, and the console then runs none. "+
