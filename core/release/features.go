@@ -31,7 +31,7 @@ var (
 	LargeObjects = Feature{3, 0, 0}
 	// WholeTotals: an aggregate over one device of a table with several primary tags is always one row.
 	WholeTotals = Feature{3, 0, 0}
-	// SoundReadingOrder: first() and last() are right after late readings, and lastts() in a column finer than a millisecond.
+	// SoundReadingOrder: first() and last() are right after late readings.
 	SoundReadingOrder = Feature{3, 0, 0}
 	// SoundBuckets: an aggregate by time_bucket takes in no reading from outside its range of time.
 	SoundBuckets = Feature{3, 0, 0}

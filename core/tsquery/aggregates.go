@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
@@ -96,6 +97,9 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 	if !ok || column.Tag && c.name != "last_row" || needsReadingOrder && !s.db.Release.Has(release.SoundReadingOrder) {
 		return aggregate{}, false
 	}
+	if strings.HasSuffix(c.name, "ts") && s.misreadsTimesOfReadings() {
+		return aggregate{}, false
+	}
 	isNumber := column.Family().IsNumber()
 	switch c.name {
 	case "sum", "avg":
@@ -107,6 +111,10 @@ func (s *scan) provedAggregate(c call) (aggregate, bool) {
 	}
 	return aggregate{c, column}, ok
 }
+
+// misreadsTimesOfReadings reports a time column finer than a millisecond. In buckets, lastts() and its kin take
+// its ticks for milliseconds, and give a time thousands of years away.
+func (s *scan) misreadsTimesOfReadings() bool { return s.tick() < time.Millisecond }
 
 // canAggregateInEngine is false where KWDB would drop the condition on time: only one scan of a table gets that
 // as a range, and an aggregate that is read from stored statistics heeds nothing else.

@@ -183,6 +183,9 @@ func (m *summary) chooseGrain(lengths []time.Duration) bool {
 	if m.grain < min(day, slices.Min(lengths)) || m.grain%time.Second != 0 {
 		return false
 	}
+	if m.misreadsTimesOfReadings() && slices.ContainsFunc(m.aggregates, func(a aggregate) bool { return a.name == "first" || a.name == "last" }) {
+		return false // their parts are put in order by firstts() and lastts()
+	}
 	if m.engineCanCut(m.grain) {
 		return true
 	}

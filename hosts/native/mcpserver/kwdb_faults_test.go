@@ -68,6 +68,7 @@ var faultsOfGroups = []fault{
 	{name: "a DISTINCT aggregate", sql: "SELECT avg(DISTINCT n)::FLOAT8, count(*) FROM t", want: "[4,9]"},
 	{name: "the sum of a tag", sql: "SELECT dev, sum(dev)::INT8 FROM t GROUP BY dev", want: "[1,4] [2,8] [3,3]"},
 	{name: "the least of close FLOAT4s", sql: "SELECT min(f) < 2e-7 FROM odd", want: "[true]"},
+	{name: "the last time of a bucket in microseconds", sql: "SELECT lastts(v) FROM fine GROUP BY time_bucket(ts, '1d')", want: `["2026-03-01T08:00:00.000001Z"]`},
 	{name: "a table read twice", sql: "SELECT count(*) FROM t WHERE ts < '2026-03-02' UNION ALL SELECT count(*) FROM t WHERE ts >= '2026-03-02'", want: "[3] [6]"},
 	{name: "a condition outside a gapfill", sql: "SELECT * FROM (" + filledHalfDays + ") AS f" + withinFirstDay, want: filledNoon},
 	{name: "a condition outside a gapfill's LIMIT", sql: "WITH f AS (" + filledHalfDays + " ORDER BY b LIMIT 9) SELECT * FROM f" + withinFirstDay,
@@ -142,6 +143,8 @@ func kwdbWithFaults(t *testing.T) string {
 		"CREATE TABLE mcp_faults_rel.d (dev INT4 PRIMARY KEY, name TEXT)", "INSERT INTO mcp_faults_rel.d VALUES (1, 'one'), (2, 'two'), (3, 'three')",
 		"CREATE TABLE odd (ts TIMESTAMPTZ NOT NULL, v FLOAT8, f FLOAT4) TAGS (dev INT4 NOT NULL) PRIMARY TAGS (dev)",
 		"INSERT INTO odd VALUES ('2019-06-01', 50.0000001, 3e-7, 1), ('2020-06-01', 50, 1e-7, 1), ('2021-06-01', 0, 1, 2)",
+		"CREATE TABLE fine (ts TIMESTAMPTZ(6) NOT NULL, v FLOAT8) TAGS (dev INT4 NOT NULL) PRIMARY TAGS (dev)",
+		"INSERT INTO fine VALUES ('2026-03-01 08:00:00.000001', 1, 1)",
 		"DELETE FROM odd WHERE ts > '2021-01-01'",
 	})...)
 }
