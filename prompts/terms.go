@@ -3,6 +3,8 @@ package prompts
 import (
 	"strings"
 	"unicode"
+
+	"kwdb-mcp-server/core/spelling"
 )
 
 const stopWords = " a an and are as at be by can do does for from how i in is it its kwdb me my of on or should that the this to what when which why with you "
@@ -11,10 +13,7 @@ const stopWords = " a an and are as at be by can do does for from how i in is it
 func runs(text string) []string {
 	var spaced strings.Builder
 	wasChinese := false
-	for _, r := range text {
-		if r >= '！' && r <= '～' { // A Chinese keyboard's full-width forms of ASCII.
-			r -= '！' - '!'
-		}
+	for _, r := range spelling.ASCIIForms(text) {
 		if inWord := r == '_' || r == '.' || unicode.IsLetter(r) || unicode.IsDigit(r); !inWord && !isChinese(r) {
 			r = ' '
 		}

@@ -34,6 +34,7 @@ func Hint(f Failure) string {
 type hintRule struct {
 	code string // the SQLSTATE
 	says string // lower-case parts of the message, between bars; one must be there
+	also string // as says, for a second part that must be there too
 	has  string // runs of lower-case words or symbols in the SQL, between bars; one must be there
 	hint string
 	// write makes the hint from the caller's SQL. If it returns "", hint is used.
@@ -42,7 +43,7 @@ type hintRule struct {
 
 func (r hintRule) apply(m mistake) string {
 	matchesCode := r.code == "" || r.code == m.Code
-	if !matchesCode || !anyHolds(r.says, m.says) || !anyHolds(r.has, m.has) {
+	if !matchesCode || !anyHolds(r.says, m.says) || !anyHolds(r.also, m.says) || !anyHolds(r.has, m.has) {
 		return ""
 	}
 	if r.write != nil {

@@ -10,7 +10,8 @@ var typingHints = []hintRule{
 var commonHints = []hintRule{
 	{code: "23505", has: "insert", hint: "A row with this key exists. To keep it add ON CONFLICT DO NOTHING; to change it, ON CONFLICT (key) DO UPDATE SET col = excluded.col."},
 	{code: "23505", hint: "Two rows would share this key. Find such values with GROUP BY key HAVING count(*) > 1, or choose one that is not in use."},
-	{code: "23503", says: "delete on table|update on table", write: foreignKeyParent},
+	// A second table in the message tells a change to a referenced row from a change to the row that refers to it.
+	{code: "23503", says: "delete on table|update on table", also: `delete on table|" on table "`, hint: "Other rows still refer to this one. Delete them, or point them elsewhere, first."},
 	{code: "23503", hint: "The referenced row does not exist. Insert it first, or use a key that the referenced table has."},
 	{code: "23502", says: "null value in column", hint: "Give this column a value: it is NOT NULL. describe-schema shows which columns are required."},
 	{code: "22012", hint: "Divide by NULLIF(divisor, 0) to get NULL where the divisor is zero."},
@@ -32,14 +33,6 @@ var commonHints = []hintRule{
 }
 
 const timestampType = "The type for a date and time is TIMESTAMPTZ."
-
-// foreignKeyParent tells a change to a referenced row from a change to the row that refers to it.
-func foreignKeyParent(m mistake) string {
-	if !m.says("delete on table") && !m.says(`" on table "`) {
-		return ""
-	}
-	return "Other rows still refer to this one. Delete them, or point them elsewhere, first."
-}
 
 const needsKWDB = "This is PostgreSQL, and that needs KWDB. "
 

@@ -30,7 +30,7 @@ var kwdbHints = []hintRule{
 	// Types.
 	{says: "interval|does not exist", write: aliasReadAsUnit},
 	{says: "to_timestamp(): unsupported format", hint: "Cast ISO text with '2026-01-15'::TIMESTAMPTZ, and parse other text with experimental_strptime(text, '%d/%m/%Y')."},
-	{code: "22023", says: "comparison operator: <timestamp", write: compareWithEpoch},
+	{code: "22023", says: "comparison operator: <timestamp", also: "<int", hint: "Compare a timestamp with text such as '2026-01-15 08:00:00', or with to_timestamp(seconds). An integer cast to TIMESTAMPTZ counts milliseconds."},
 	{code: "22023", says: "unsupported comparison operator|unsupported binary operator:|incompatible coalesce|incompatible value type", hint: "KWDB does not convert between these types by itself. Cast one side, as in value::FLOAT8 or value::STRING, and put text in single quotes."},
 	{code: "42883", says: "signature: round(int|signature: sqrt(int|signature: ln(int|signature: log(int|signature: exp(int", hint: "This function takes no integer. Cast the argument: value::FLOAT8."},
 
@@ -81,13 +81,6 @@ var kwdbHints = []hintRule{
 	{says: "insufficient memory", hint: "The node ran out of memory for this query. Narrow the time range, or aggregate before sorting."},
 
 	{code: "42601", says: "syntax error", write: quoteKeyword},
-}
-
-func compareWithEpoch(m mistake) string {
-	if !m.says("<int") {
-		return ""
-	}
-	return "Compare a timestamp with text such as '2026-01-15 08:00:00', or with to_timestamp(seconds). An integer cast to TIMESTAMPTZ counts milliseconds."
 }
 
 // foreignFunctions are other databases' functions, and what KWDB has for them.

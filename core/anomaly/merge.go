@@ -3,7 +3,6 @@ package anomaly
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
 )
@@ -44,7 +43,8 @@ func mergeColumns(findings []finding) (merged []finding) {
 // one belongs to a long one at its edges, or if it is the weaker.
 func isSameFault(a, b finding) bool {
 	slack := 2 * max(a.step, b.step)
-	shared := earlier(a.end, b.end).Sub(later(a.start, b.start)) + slack
+	// The least of these runs from the later start to the earlier end.
+	shared := min(a.end.Sub(a.start), a.end.Sub(b.start), b.end.Sub(a.start), b.end.Sub(b.start)) + slack
 	switch {
 	case shared < 0:
 		return false
@@ -57,18 +57,4 @@ func isSameFault(a, b finding) bool {
 	}
 	atAnEdge := b.start.Sub(a.start).Abs() <= slack || b.end.Sub(a.end).Abs() <= slack
 	return atAnEdge || b.kind != detect.CounterReset && b.score < a.score
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

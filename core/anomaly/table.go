@@ -98,14 +98,12 @@ func isSerial(c schema.Column) bool {
 
 // survey fixes the window, counts the devices, and has the database aggregate if the densest needs it.
 func (t *tableScan) survey() (devices int, err error) {
-	var window, counts result.Rows
-	if err := t.read(t.WindowSQL(defaultSpan), nil, &window); err != nil {
+	read := func(sql string, sink result.Sink) error { return t.read(sql, nil, sink) }
+	if t.Window, err = t.OpenWindow(defaultSpan, read); err != nil {
 		return 0, err
 	}
-	if t.Window, err = t.ReadWindow(window.First()); err != nil {
-		return 0, err
-	}
-	if err := t.read(t.countsSQL(), nil, &counts); err != nil {
+	var counts result.Rows
+	if err := read(t.countsSQL(), &counts); err != nil {
 		return 0, err
 	}
 	if len(counts.First()) != 4 {
@@ -157,7 +155,9 @@ func (t *tableScan) findExactReading(f *finding) error {
 	if err != nil {
 		return err
 	}
-	f.at, f.end = at.Time, later(f.end, at.Time)
+	if f.at = at.Time; f.at.After(f.end) {
+		f.end = f.at
+	}
 	f.value, err = strconv.ParseFloat(extreme.First()[1], 64)
 	return err
 }

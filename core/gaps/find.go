@@ -54,9 +54,13 @@ func Find(table *schema.Table, interval string, r Request, read Reader, budget r
 	if err != nil {
 		return nil, err
 	}
-	report, err := s.openWindow(read)
-	if err != nil {
+	if s.Window, err = s.OpenWindow(defaultSpan(s.interval), read); err != nil {
 		return nil, err
+	}
+	report := &Report{
+		Table: s.Table.SQLName(), TimeColumn: s.Time.Name, DeviceColumns: s.Devices,
+		Interval: timetext.FormatSpan(s.interval), Tolerance: timetext.FormatSpan(s.tolerance()),
+		Since: s.From.Text, Until: s.To.Text, Zone: s.Zone, Stopped: []Stopped{}, Gaps: []Gap{},
 	}
 	rows := deviceRows{devices: s.Devices, maxBytes: budget.Bytes}
 	if err := read(s.latestSQL(), &rows); err != nil {
@@ -95,23 +99,6 @@ func (s scan) readGaps(read Reader, rows *deviceRows) error {
 // refusesSessionWindow holds on version 2.2 for a width in milliseconds.
 func refusesSessionWindow(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "session_window")
-}
-
-// openWindow fixes the window by the database's clock and zone, and starts the report.
-func (s *scan) openWindow(read Reader) (*Report, error) {
-	var window result.Rows
-	err := read(s.WindowSQL(defaultSpan(s.interval)), &window)
-	if err != nil {
-		return nil, err
-	}
-	if s.Window, err = s.ReadWindow(window.First()); err != nil {
-		return nil, err
-	}
-	return &Report{
-		Table: s.Table.SQLName(), TimeColumn: s.Time.Name, DeviceColumns: s.Devices,
-		Interval: timetext.FormatSpan(s.interval), Tolerance: timetext.FormatSpan(s.tolerance()),
-		Since: s.From.Text, Until: s.To.Text, Zone: s.Zone, Stopped: []Stopped{}, Gaps: []Gap{},
-	}, nil
 }
 
 func (s scan) addStopped(report *Report, rows []row) (err error) {

@@ -9,6 +9,8 @@ type history struct {
 	tracks  map[string][]track // by rule
 	// goneAt is when the metrics of each node that is gone ended.
 	goneAt []int64
+	// latest is when the newest track ends. Those of the nodes that run reach it.
+	latest int64
 }
 
 func (p HealthPlan) newHistory(e Evidence, c *cluster) history {
@@ -24,11 +26,10 @@ func (p HealthPlan) newHistory(e Evidence, c *cluster) history {
 		default:
 			h.tracks[r.name] = r.takeTracks(e.Sources, &e.Window)
 		}
-		if slices.Contains(r.metrics, latencyMetric) { // every version has it
-			for _, t := range h.tracks[r.name] {
-				if c.isGone(t.id) {
-					h.goneAt = append(h.goneAt, t.end())
-				}
+		for _, t := range h.tracks[r.name] {
+			h.latest = max(h.latest, t.end())
+			if slices.Contains(r.metrics, latencyMetric) && c.isGone(t.id) { // every version has that metric
+				h.goneAt = append(h.goneAt, t.end())
 			}
 		}
 	}
@@ -51,20 +52,6 @@ func (h history) readings(r rule) (readings []Reading) {
 // belongsToGoneNode reports a store of a node that is gone. Their ids may differ, and only an admin can list them;
 // but a node saves its own metrics together with its stores', so both end in the same sample.
 func (h history) belongsToGoneNode(store track) bool {
-	for _, vars := range h.cluster.answering {
-		if slices.Contains(vars.stores(), store.id) {
-			return false
-		}
-	}
-	return slices.Contains(h.goneAt, store.end()) && h.isBehind(store)
-}
-
-// isBehind reports a track that ends before those of the nodes that run.
-func (h history) isBehind(t track) bool {
-	for _, tracks := range h.tracks {
-		if slices.ContainsFunc(tracks, func(other track) bool { return other.end() > t.end() }) {
-			return true
-		}
-	}
-	return false
+	answers := slices.ContainsFunc(h.cluster.answering, func(vars Vars) bool { return slices.Contains(vars.stores(), store.id) })
+	return !answers && slices.Contains(h.goneAt, store.end()) && store.end() < h.latest
 }

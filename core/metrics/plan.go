@@ -13,9 +13,6 @@ const (
 	pointBytes  = 75
 )
 
-// maxUnshownPoints bounds a request whose points are only summarised.
-const maxUnshownPoints = 50_000
-
 // Ask is what a caller wants of query-metrics. Zero values are left out.
 type Ask struct {
 	Names []string `json:"metric_names"`
@@ -80,7 +77,7 @@ func planWithinBudget(ask Ask, queries []Query) (Plan, error) {
 	room := (ask.MaxBytes-reportBytes)/len(queries) - seriesBytes
 	points := min(room/pointBytes, max(ask.MaxPoints, 2))
 	if ask.SummaryOnly && room >= 0 {
-		points = maxUnshownPoints / len(queries)
+		points = maxPointsPerRequest / len(queries)
 	}
 	if points < 2 {
 		return Plan{}, fmt.Errorf("%d series do not fit in %d bytes (--max-result-bytes); ask for fewer metrics", len(queries), ask.MaxBytes)

@@ -90,17 +90,13 @@ func (p Plan) Report(reply []Series) Report {
 		notices = append(notices, fmt.Sprintf("%d of %d series have no data in this window: the node was not running, "+
 			"or the window is too recent or over 90 days old.", empty, len(reply)))
 	}
-	for _, notice := range []string{unmeasuredNotice(reply), meansNotice(reply)} {
-		if notice != "" {
-			notices = append(notices, notice)
-		}
-	}
+	notices = append(notices, unmeasuredNotice(reply), meansNotice(reply))
 	if surplus {
 		notices = append(notices, "The admin API sent more points than the window holds; the earliest are left out.")
 	}
 	if counters {
 		notices = append(notices, "A counter only grows until a restart; rate: true gives its growth a second.")
 	}
-	report.Notice = strings.Join(notices, " ")
+	report.Notice = strings.Join(slices.DeleteFunc(notices, func(notice string) bool { return notice == "" }), " ")
 	return report
 }

@@ -25,7 +25,7 @@ func textArray(array []byte, elementType string) ([]byte, error) {
 			out = append(out, ',')
 		case strings.IndexByte(result.JSONSpace, c) < 0:
 			length, _ = result.MeasureJSON(array[at:])
-			text := textOf(array[at : at+length])
+			text := result.WireOf(array[at : at+length])
 			if err := refuseUnixTime(text, elementType); err != nil {
 				return nil, err
 			}
@@ -72,7 +72,7 @@ func binaryArray(array []byte, elementOID uint32) ([]byte, error) {
 		out = binary.BigEndian.AppendUint32(out, field)
 	}
 	for element := range result.Elements(array) {
-		if text := textOf(element); text == nil {
+		if text := result.WireOf(element); text == nil {
 			out = binary.BigEndian.AppendUint32(out, nullLength)
 		} else {
 			out = append(binary.BigEndian.AppendUint32(out, uint32(len(text))), text...)

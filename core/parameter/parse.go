@@ -38,24 +38,9 @@ func Parse(array []byte) ([][]byte, error) {
 	}
 	params := make([][]byte, 0, count)
 	for element := range result.Elements(array) {
-		params = append(params, textOf(element))
+		params = append(params, result.WireOf(element))
 	}
 	return params, nil
-}
-
-// textOf takes a valid JSON value.
-func textOf(value []byte) []byte {
-	switch {
-	case value[0] == 'n':
-		return nil
-	case value[0] != '"':
-		return value
-	case bytes.IndexByte(value, '\\') < 0:
-		return value[1 : len(value)-1]
-	}
-	var text string
-	_ = json.Unmarshal(value, &text) // a valid string cannot fail
-	return []byte(text)
 }
 
 func isJSONArray(text []byte) bool { return len(text) > 0 && text[0] == '[' && json.Valid(text) }

@@ -71,24 +71,13 @@ func (b *Builder) addTable(table Table) error {
 		}
 		row := make([][]byte, len(values))
 		for j, value := range values {
-			row[j] = wireOf(value)
+			row[j] = result.WireOf(value)
 		}
 		if !b.Add(row) {
 			break
 		}
 	}
 	return nil
-}
-
-// wireOf is nil for null, a string's text, and any other value's JSON.
-func wireOf(value json.RawMessage) []byte {
-	switch value[0] {
-	case 'n':
-		return nil
-	case '"':
-		return result.Unquoted(value)
-	}
-	return value
 }
 
 // metricsAnswer is what a chart needs of a query-metrics answer's data.

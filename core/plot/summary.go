@@ -1,11 +1,13 @@
 package plot
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"math"
 	"strconv"
 
+	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -45,8 +47,9 @@ type trace struct {
 	sum, scaledSum float64
 	low, high      reading
 	// zoomed has the points near the request's window, if it has one.
-	zoomed     downsampler
-	pointTexts pointTexts
+	zoomed downsampler
+	// pointTexts has the text of the rows whose points are still kept.
+	pointTexts map[Point]pointText
 }
 
 // reading is a point with its row's own text, which a float may round.
@@ -62,8 +65,8 @@ func (r *reading) set(to reading) {
 // isMoreExtreme reports whether r lies further than other in a direction, -1 or 1, or as far and earlier.
 func (r *reading) isMoreExtreme(other *reading, direction int) bool {
 	order := cmp.Compare(r.Y, other.Y)
-	if order == 0 { // binary floats are then the same bytes, or zeros of two signs
-		order = compareDecimals(r.yWire, other.yWire)
+	if order == 0 && !bytes.Equal(r.yWire, other.yWire) { // a float64 cannot tell them apart
+		order = decimal.Compare(r.yWire, other.yWire)
 	}
 	return order == direction || order == 0 && r.X < other.X
 }

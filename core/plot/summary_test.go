@@ -1,11 +1,8 @@
 package plot
 
 import (
-	"math/big"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 func TestExtremesAreExactBeyondFloats(t *testing.T) {
@@ -38,18 +35,6 @@ func TestHugeValuesAreDrawnInMultiples(t *testing.T) {
 	if err != nil || chart.Panels[0].Name != "× 1e+300" || *summary.Series[0].Mean != 1.25e308 {
 		t.Errorf("%+v, %+v, %v", chart, summary, err)
 	}
-}
-
-func TestDecimalsCompareAsFractionsDo(t *testing.T) {
-	number := rapid.StringMatching(`-?[019]{1,3}(\.[019]{1,3})?([eE][+-]?[0-3])?`)
-	rapid.Check(t, func(t *rapid.T) {
-		a, b := number.Draw(t, "a"), number.Draw(t, "b")
-		exactA, _ := new(big.Rat).SetString(a)
-		exactB, _ := new(big.Rat).SetString(b)
-		if got := compareDecimals([]byte(a), []byte(b)); got != exactA.Cmp(exactB) {
-			t.Fatal(got)
-		}
-	})
 }
 
 func TestLongNamesAreCutAndStayApart(t *testing.T) {

@@ -12,15 +12,6 @@ type pointText struct{ x, y string }
 // maxRemembered is twice what a downsampler can keep, so that forgetting is rare.
 const maxRemembered = 8 * bucketCount
 
-// pointTexts remembers the text of the rows whose points a downsampler still has.
-type pointTexts map[Point]pointText
-
-func (w pointTexts) forgetDropped(d *downsampler) {
-	if len(w) > maxRemembered {
-		maps.DeleteFunc(w, func(p Point, _ pointText) bool { return !d.keeps(p) })
-	}
-}
-
 func (d *downsampler) keeps(p Point) bool {
 	if d.buckets == nil {
 		return false
@@ -44,8 +35,10 @@ func (b *Builder) rememberText(t *trace, r reading, column int) {
 		text.x, _ = result.CutText(b.columns[b.roles.x], r.xWire, maxLabelBytes)
 	}
 	if t.pointTexts == nil {
-		t.pointTexts = pointTexts{}
+		t.pointTexts = map[Point]pointText{}
 	}
 	t.pointTexts[r.Point] = text
-	t.pointTexts.forgetDropped(drawn)
+	if len(t.pointTexts) > maxRemembered {
+		maps.DeleteFunc(t.pointTexts, func(p Point, _ pointText) bool { return !drawn.keeps(p) })
+	}
 }

@@ -17,8 +17,6 @@ var (
 	ConsistencyLatency = Feature{3, 0, 0}
 	// SoundAverages: the aggregates after avg() are right when a query groups by primary tags.
 	SoundAverages = Feature{3, 0, 0}
-	// ZonedFilters: date_trunc in a WHERE on a time-series table heeds the time zone.
-	ZonedFilters = Feature{3, 0, 0}
 	// RetentionOnWrite: a row past the retention is not stored, where it stayed until the next clean-up.
 	RetentionOnWrite = Feature{3, 0, 0}
 	// Partitions: a relational table heeds PARTITION BY.

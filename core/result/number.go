@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+
+	"kwdb-mcp-server/core/internal/decimal"
 )
 
 const (
@@ -15,24 +17,15 @@ const (
 	maxDecimalExponent = 1 << 17
 )
 
-// countDigits returns the length of the run of digits that starts s.
-func countDigits(s []byte) int {
-	n := 0
-	for n < len(s) && s[n]-'0' <= 9 {
-		n++
-	}
-	return n
-}
-
 // splitNumber splits -12.50e3 into 12, 50 and e3. It reports whether the part before the rest is a JSON number.
 func splitNumber(s []byte) (whole, fraction, rest []byte, ok bool) {
 	if len(s) > 0 && s[0] == '-' {
 		s = s[1:]
 	}
-	n := countDigits(s)
+	n := decimal.LeadingDigits(s)
 	whole, rest = s[:n], s[n:]
 	if len(rest) > 1 && rest[0] == '.' && rest[1]-'0' <= 9 {
-		end := 1 + countDigits(rest[1:])
+		end := 1 + decimal.LeadingDigits(rest[1:])
 		fraction, rest = rest[1:end], rest[end:]
 	}
 	return whole, fraction, rest, n == 1 || n > 1 && whole[0] != '0'

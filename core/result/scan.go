@@ -74,3 +74,14 @@ func Unquoted(value []byte) []byte {
 	_ = json.Unmarshal(value, &text) // stays empty unless it is a string
 	return []byte(text)
 }
+
+// WireOf takes a valid JSON value. It is nil for null, a string's text, and any other value as it was written.
+func WireOf(value []byte) []byte {
+	switch value[0] {
+	case 'n':
+		return nil
+	case '"':
+		return Unquoted(value)
+	}
+	return value
+}

@@ -3,19 +3,21 @@ package result
 import (
 	"bytes"
 	"slices"
+
+	"kwdb-mcp-server/core/internal/decimal"
 )
 
 // appendTimestamp rewrites the text rather than parsing it, so nanoseconds and far years survive.
 // An era and the seconds of a historical offset are kept, in a form that SQL reads back.
 func appendTimestamp(dst, wire []byte) ([]byte, bool) {
 	const afterYear = "-00-00 00:00:00"
-	year := countDigits(wire)
+	year := decimal.LeadingDigits(wire)
 	if year < 4 || !hasShape(wire[year:], afterYear) {
 		return dst, false
 	}
 	end := year + len(afterYear)
 	if hasShape(wire[end:], ".0") {
-		end += 1 + countDigits(wire[end+1:])
+		end += 1 + decimal.LeadingDigits(wire[end+1:])
 	}
 	zone, bc := bytes.CutSuffix(wire[end:], []byte(" BC"))
 	out := append(append(dst, '"'), wire[:end]...)

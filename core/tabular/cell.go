@@ -64,12 +64,3 @@ func trimSpace(text []byte) []byte {
 	}
 	return bytes.TrimSpace(text)
 }
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }
-
-func leadingDigits(text []byte) (n int) {
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return n
-}

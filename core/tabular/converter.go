@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltype"
 )
@@ -204,7 +205,7 @@ var nullWords = []string{"null", "n/a", "na", "#n/a", "none", "nil", `\n`, "-", 
 
 func (f *field) meansNull(cell Cell) bool {
 	const longest = 4
-	if len(cell.Text) > longest || isDigit(cell.Text[len(cell.Text)-1]) {
+	if len(cell.Text) > longest || decimal.IsDigit(cell.Text[len(cell.Text)-1]) {
 		return false
 	}
 	if f.isOpaque() || f.Family == sqltype.JSON { // an enum may have "none", and JSON has null

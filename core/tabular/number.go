@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/core/sqltype"
 )
@@ -21,65 +22,10 @@ const float4Digits = 6
 // maxExponent bounds the digits that a number is written out to.
 const maxExponent = 9999
 
-// number is ±whole.fraction × 10^exponent.
-type number struct {
-	negative        bool
-	whole, fraction []byte
-	exponent        int
-}
-
-// parsePlain reads a number as programs write it: with a point, and nothing between thousands.
-func parsePlain(text []byte) (n number, ok bool) {
-	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		n.negative, text = text[0] == '-', text[1:]
-	}
-	end := leadingDigits(text)
-	n.whole, text = text[:end], text[end:]
-	if len(text) > 0 && text[0] == '.' {
-		end = 1 + leadingDigits(text[1:])
-		n.fraction, text = text[1:end], text[end:]
-	}
-	if len(text) > 0 {
-		var err error
-		n.exponent, err = strconv.Atoi(string(text[1:]))
-		if hasExponent := text[0] == 'e' || text[0] == 'E'; !hasExponent || err != nil || max(n.exponent, -n.exponent) > maxExponent {
-			return n, false
-		}
-	}
-	return n, len(n.whole)+len(n.fraction) > 0
-}
-
-// significant gives the digits from the first to the last that is not zero, and how many places stand before the point.
-func (n number) significant() (digits []byte, point int) {
-	all := slices.Concat(n.whole, n.fraction)
-	digits = bytes.TrimLeft(all, "0")
-	if len(digits) == 0 {
-		return nil, 0
-	}
-	return bytes.TrimRight(digits, "0"), len(n.whole) - (len(all) - len(digits)) + n.exponent
-}
-
-// appendPlain writes the number without an exponent.
-func (n number) appendPlain(out []byte) []byte {
-	if n.negative {
-		out = append(out, '-')
-	}
-	if n.exponent == 0 && len(n.whole) > 0 {
-		if out = append(out, n.whole...); len(n.fraction) > 0 {
-			out = append(append(out, '.'), n.fraction...)
-		}
-		return out
-	}
-	switch digits, point := n.significant(); {
-	case digits == nil:
-		return append(out, '0')
-	case point <= 0:
-		return append(append(out, "0."+strings.Repeat("0", -point)...), digits...)
-	case point >= len(digits):
-		return append(append(out, digits...), strings.Repeat("0", point-len(digits))...)
-	default:
-		return append(append(append(out, digits[:point]...), '.'), digits[point:]...)
-	}
+// parsePlain reads a number as programs write it, unless it is too long to write out.
+func parsePlain(text []byte) (decimal.Number, bool) {
+	n, ok := decimal.Parse(text)
+	return n, ok && max(n.Exponent, -n.Exponent) <= maxExponent
 }
 
 var (
@@ -88,16 +34,16 @@ var (
 )
 
 // number reads a cell by the conventions of its file and column.
-func (f *field) number(cell Cell) (number, error) {
+func (f *field) number(cell Cell) (decimal.Number, error) {
 	n, plain := parsePlain(cell.Text)
 	switch {
 	case cell.Kind == SheetTime:
 		return n, errors.New("is a date or a time in the workbook, not a number")
 	case plain && cell.Kind == SheetNumber && f.Family != sqltype.Float:
 		return asShown(cell.Text, n)
-	case plain && (cell.Kind == JSON || cell.Kind == SheetNumber || len(n.fraction) == 0):
+	case plain && (cell.Kind == JSON || cell.Kind == SheetNumber || len(n.Fraction) == 0):
 		return n, nil
-	case plain && (n.exponent != 0 || !mayBeThousands(n.whole, n.fraction)) && f.conventions.DecimalMark != ',':
+	case plain && (n.Exponent != 0 || !mayBeThousands(n.Whole, n.Fraction)) && f.conventions.DecimalMark != ',':
 		f.mark.show('.')
 		return n, nil
 	case plain && f.chooseMark('.') == '.':
@@ -107,10 +53,10 @@ func (f *field) number(cell Cell) (number, error) {
 }
 
 // asShown is a workbook's number without the noise of its float: 0.3 for 0.30000000000000004.
-func asShown(text []byte, n number) (number, error) {
+func asShown(text []byte, n decimal.Number) (decimal.Number, error) {
 	const exactBelow = 1 << 53
 	value, _ := strconv.ParseFloat(string(text), 64) // an overflow has too many digits below
-	digits, point := n.significant()
+	digits, point := n.Significant()
 	switch {
 	case point > sheetDigits && (len(digits) < point || max(value, -value) >= exactBelow):
 		return n, errCutBySpreadsheet
@@ -133,7 +79,7 @@ func otherMark(mark byte) byte {
 }
 
 // localNumber reads a number that may have a decimal comma, or marks between thousands.
-func (f *field) localNumber(typed []byte) (number, error) {
+func (f *field) localNumber(typed []byte) (decimal.Number, error) {
 	text := []byte(spelling.ASCIIForms(string(typed)))
 	withPoint, pointFits := readWith('.', text)
 	withComma, commaFits := readWith(',', text)
@@ -142,7 +88,7 @@ func (f *field) localNumber(typed []byte) (number, error) {
 	case last < 0 || mark != 0:
 	case pointFits && commaFits:
 		if mark = f.chooseMark(text[last]); mark == 0 {
-			return number{}, fmt.Errorf(`could be %s or %s; set decimal_mark to "point" or "comma"`, withPoint.appendPlain(nil), withComma.appendPlain(nil))
+			return decimal.Number{}, fmt.Errorf(`could be %s or %s; set decimal_mark to "point" or "comma"`, withPoint.AppendPlain(nil), withComma.AppendPlain(nil))
 		}
 	case pointFits:
 		mark = '.'
@@ -157,7 +103,7 @@ func (f *field) localNumber(typed []byte) (number, error) {
 	}
 	switch {
 	case !fits:
-		return number{}, errNotNumber
+		return decimal.Number{}, errNotNumber
 	case last >= 0 && text[last] != mark:
 		f.remark(thousands, typed)
 	case last >= 0 && mark == ',':
@@ -167,18 +113,18 @@ func (f *field) localNumber(typed []byte) (number, error) {
 }
 
 // readWith reads a number whose decimal mark is known. Thousands may be set apart by the other mark, a space or an apostrophe.
-func readWith(mark byte, text []byte) (number, bool) {
+func readWith(mark byte, text []byte) (decimal.Number, bool) {
 	if n, ok := parsePlain(text); ok && mark == '.' {
 		return n, true
 	}
 	whole, fraction, hasMark := bytes.Cut(text, []byte{mark})
 	unsigned := bytes.TrimLeft(whole, "+-")
 	plain := slices.Clone(whole[:len(whole)-len(unsigned)])
-	if first := leadingDigits(unsigned); first < len(unsigned) && strings.IndexByte(string(otherMark(mark))+" '", unsigned[first]) >= 0 {
+	if first := decimal.LeadingDigits(unsigned); first < len(unsigned) && strings.IndexByte(string(otherMark(mark))+" '", unsigned[first]) >= 0 {
 		groups := bytes.Split(unsigned, unsigned[first:first+1])
 		for _, group := range groups[1:] {
-			if !mayBeThousands(groups[0], group) || leadingDigits(group) < len(group) {
-				return number{}, false
+			if !mayBeThousands(groups[0], group) || decimal.LeadingDigits(group) < len(group) {
+				return decimal.Number{}, false
 			}
 		}
 		unsigned = bytes.Join(groups, nil)

@@ -7,29 +7,31 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/decimal"
 )
 
 func (f *field) outOfRange() error { return errors.New("is out of range for " + f.column.Type) }
 
 func (f *field) integer(cell Cell) ([]byte, error) {
 	const alwaysFits = 4
-	if text := cell.Text; len(text) <= alwaysFits && leadingDigits(text) == len(text) && text[0] != '0' {
+	if text := cell.Text; len(text) <= alwaysFits && decimal.LeadingDigits(text) == len(text) && text[0] != '0' {
 		return text, nil
 	}
 	n, err := f.number(cell)
 	if err != nil {
 		return nil, err
 	}
-	if n.exponent != 0 || len(n.fraction) > 0 {
-		digits, point := n.significant()
+	if n.Exponent != 0 || len(n.Fraction) > 0 {
+		digits, point := n.Significant()
 		if len(digits) > point {
 			return nil, errors.New("would be rounded: " + f.column.Type + " holds whole numbers")
 		}
-		if n.isCutBySpreadsheet(cell.Kind) {
+		if isCutBySpreadsheet(n, cell.Kind) {
 			return nil, errCutBySpreadsheet
 		}
 	}
-	f.out = n.appendPlain(f.out[:0])
+	f.out = n.AppendPlain(f.out[:0])
 	whole, _, _ := bytes.Cut(f.out, []byte("."))
 	value, err := strconv.ParseInt(string(whole), 10, f.Bits)
 	if err != nil {
@@ -40,18 +42,18 @@ func (f *field) integer(cell Cell) ([]byte, error) {
 }
 
 // isCutBySpreadsheet reports a number such as 1.23457E+18, which is how a spreadsheet saves a long one as CSV.
-func (n number) isCutBySpreadsheet(kind Kind) bool {
+func isCutBySpreadsheet(n decimal.Number, kind Kind) bool {
 	const fewestDigitsCut = 12
-	if n.exponent <= 0 || kind != Bare && kind != Quoted {
+	if n.Exponent <= 0 || kind != Bare && kind != Quoted {
 		return false
 	}
-	digits, point := n.significant()
-	return point >= fewestDigitsCut && len(digits) > 1 && len(n.fraction) < n.exponent
+	digits, point := n.Significant()
+	return point >= fewestDigitsCut && len(digits) > 1 && len(n.Fraction) < n.Exponent
 }
 
 // nonFinite spells NaN or an infinity for the database. It is nil for anything else.
 func nonFinite(text []byte) []byte {
-	if isDigit(text[len(text)-1]) {
+	if decimal.IsDigit(text[len(text)-1]) {
 		return nil
 	}
 	switch strings.ToLower(string(text)) {
@@ -80,10 +82,10 @@ func (f *field) float(cell Cell) ([]byte, error) {
 	if f.Bits == 32 {
 		sureDigits = float4Digits
 	}
-	if f.out = n.appendPlain(f.out[:0]); n.exponent == 0 && len(n.whole)+len(n.fraction) <= sureDigits {
+	if f.out = n.AppendPlain(f.out[:0]); n.Exponent == 0 && len(n.Whole)+len(n.Fraction) <= sureDigits {
 		return f.out, nil
 	}
-	digits, _ := n.significant()
+	digits, _ := n.Significant()
 	value, err := strconv.ParseFloat(string(f.out), f.Bits)
 	if err != nil || value == 0 && digits != nil {
 		return nil, f.outOfRange()
@@ -99,7 +101,7 @@ func (f *field) float(cell Cell) ([]byte, error) {
 func floatKeepsDigits(value float64, shortest, digits []byte) bool {
 	return slices.ContainsFunc([][]byte{shortest, strconv.AppendFloat(nil, value, 'e', len(digits)-1, 64)}, func(text []byte) bool {
 		n, _ := parsePlain(text)
-		kept, _ := n.significant()
+		kept, _ := n.Significant()
 		return bytes.Equal(kept, digits)
 	})
 }
@@ -112,9 +114,9 @@ func (f *field) decimal(cell Cell) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	surelyFits := n.exponent == 0 && len(n.fraction) <= f.Scale && len(n.whole) <= f.Size-f.Scale
+	surelyFits := n.Exponent == 0 && len(n.Fraction) <= f.Scale && len(n.Whole) <= f.Size-f.Scale
 	if f.Size >= 0 && !surelyFits {
-		switch digits, point := n.significant(); {
+		switch digits, point := n.Significant(); {
 		case digits == nil:
 		case len(digits)-point > f.Scale:
 			return nil, fmt.Errorf("would be rounded: %s keeps %d decimals", f.column.Type, f.Scale)
@@ -122,9 +124,9 @@ func (f *field) decimal(cell Cell) ([]byte, error) {
 			return nil, f.outOfRange()
 		}
 	}
-	if n.isCutBySpreadsheet(cell.Kind) {
+	if isCutBySpreadsheet(n, cell.Kind) {
 		return nil, errCutBySpreadsheet
 	}
-	f.out = n.appendPlain(f.out[:0])
+	f.out = n.AppendPlain(f.out[:0])
 	return f.out, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
@@ -89,7 +90,7 @@ func (c *surveyedColumn) add(cell Cell, line int) {
 		return
 	}
 	c.values, c.longest = c.values+1, max(c.longest, len(cell.Text), int(cell.Digits))
-	isCode := len(text) > 1 && text[0] == '0' && isDigit(text[1]) || cell.Digits > 1 // such as 007
+	isCode := len(text) > 1 && text[0] == '0' && decimal.IsDigit(text[1]) || cell.Digits > 1 // such as 007
 	c.fits = slices.DeleteFunc(c.fits, func(f *field) bool {
 		f.line, f.neededMark, f.neededOrder = line, false, false
 		_, err := f.value(cell)

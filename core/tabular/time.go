@@ -92,10 +92,10 @@ func (f *field) typedTime(cell Cell) (m timetext.Time, err error) {
 		if cell.Kind == SheetNumber {
 			n, err = asShown(cell.Text, n)
 		}
-		if err != nil || n.isCutBySpreadsheet(cell.Kind) {
+		if err != nil || isCutBySpreadsheet(n, cell.Kind) {
 			return m, errCutBySpreadsheet
 		}
-		whole, fraction, _ := strings.Cut(string(n.appendPlain(nil)), ".")
+		whole, fraction, _ := strings.Cut(string(n.AppendPlain(nil)), ".")
 		m, err = timetext.ParseNumber(whole, fraction)
 	} else {
 		m, err = timetext.Parse(string(cell.Text), timetext.DateOrder{Given: f.givenOrder, Usual: f.order.taken})

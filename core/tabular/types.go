@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/parameter"
 	"kwdb-mcp-server/core/result"
@@ -61,8 +62,8 @@ func (f *field) text(cell Cell) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		text = n.appendPlain(nil)
-		if missing := int(cell.Digits) - len(text); missing > 0 && leadingDigits(text) == len(text) {
+		text = n.AppendPlain(nil)
+		if missing := int(cell.Digits) - len(text); missing > 0 && decimal.LeadingDigits(text) == len(text) {
 			text = append(bytes.Repeat([]byte("0"), missing), text...)
 		}
 	}
@@ -155,7 +156,7 @@ func (f *field) geometry(cell Cell) ([]byte, error) {
 func (f *field) duration(cell Cell) ([]byte, error) {
 	if at := bytes.LastIndexByte(cell.Text, '.'); at >= 0 && bytes.IndexByte(cell.Text[:at], ':') >= 0 {
 		fraction := cell.Text[at+1:]
-		if len(bytes.TrimRight(fraction[:leadingDigits(fraction)], "0")) > f.SecondDigits(f.timeSeries) {
+		if len(bytes.TrimRight(fraction[:decimal.LeadingDigits(fraction)], "0")) > f.SecondDigits(f.timeSeries) {
 			return nil, f.tooFine()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/internal/lazy"
 	"kwdb-mcp-server/core/spelling"
 )
@@ -67,13 +68,13 @@ func ParseCommon(text []byte) (m Time, ok bool) {
 	}
 	ok = true
 	pair := func(at int) int {
-		ok = ok && isDigit(text[at]) && isDigit(text[at+1])
+		ok = ok && decimal.IsDigit(text[at]) && decimal.IsDigit(text[at+1])
 		return int(text[at]-'0')*10 + int(text[at+1]-'0')
 	}
 	c := dateAndClock{pair(0)*100 + pair(2), pair(5), pair(8), pair(11), pair(14), pair(17), 0}
 	rest := text[length:]
 	if ok && len(rest) > 1 && rest[0] == '.' {
-		end := 1 + leadingDigits(rest[1:])
+		end := 1 + decimal.LeadingDigits(rest[1:])
 		c.nanosecond, m.TooFine = nanosecondsOf(rest[1:end])
 		rest = rest[end:]
 	}
@@ -149,7 +150,7 @@ func numberOf(part string) int {
 }
 
 func monthNamed(word string) int {
-	for month := time.January; month <= time.December && !isDigit(word[0]); month++ {
+	for month := time.January; month <= time.December && !decimal.IsDigit(word[0]); month++ {
 		if strings.HasPrefix(strings.ToLower(month.String()), word) {
 			return int(month)
 		}
@@ -163,7 +164,7 @@ func (o DateOrder) date(first, second, third string) (_ dateAndClock, reading Re
 	a, b, year := cmp.Or(monthNamed(first), numberOf(first)), cmp.Or(monthNamed(second), numberOf(second)), numberOf(third)
 	fullYear := func(year int) int { return 1900 + centuryPivot + (year+100-centuryPivot)%100 }
 	switch {
-	case len(first) == 4 && isDigit(first[0]):
+	case len(first) == 4 && decimal.IsDigit(first[0]):
 		return dateAndClock{year: a, month: b, day: year}, Plain, nil
 	case len(third) == 4:
 	case len(third) != 2 && o.Given != 'y':

@@ -5,15 +5,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"kwdb-mcp-server/core/internal/decimal"
 )
 
 // ParseOffset reads 8, +08:00, +0530, +530, GMT-5 or Z as seconds east of UTC. It takes any hours below 100.
 func ParseOffset(typed string) (seconds int, ok bool) {
 	text := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(tidy(typed), "utc"), "gmt"))
-	if leadingDigits(text) > 0 { // also a + that a URL's decoding made a space
+	if decimal.LeadingDigits(text) > 0 { // also a + that a URL's decoding made a space
 		text = "+" + text
 	}
-	if len(text) == len("+530") && leadingDigits(text[1:]) == len("530") {
+	if len(text) == len("+530") && decimal.LeadingDigits(text[1:]) == len("530") {
 		text = text[:1] + "0" + text[1:]
 	}
 	return readOffset(text)
@@ -52,7 +54,7 @@ func readOffset[T string | []byte](text T) (seconds int, ok bool) {
 		if unit < 3600 && len(rest) > 1 && rest[0] == ':' {
 			rest = rest[1:]
 		}
-		digits := min(leadingDigits(rest), 2)
+		digits := min(decimal.LeadingDigits(rest), 2)
 		value, err := strconv.Atoi(string(rest[:digits]))
 		if err != nil || unit == 0 || unit < 3600 && (value >= 60 || digits == 1) {
 			return 0, false
@@ -64,12 +66,3 @@ func readOffset[T string | []byte](text T) (seconds int, ok bool) {
 	}
 	return seconds, true
 }
-
-func leadingDigits[T string | []byte](text T) (n int) {
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return n
-}
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -26,9 +27,9 @@ func (w Window) Explain(note func(sentence string), defaultSpan time.Duration) {
 	}
 }
 
-// WindowSQL gives one row, for ReadWindow: the window's ends in the time column's type, whether the end asked for is
+// windowSQL gives one row: the window's ends in the time column's type, whether the end asked for is
 // in the future, and the connection's zone.
-func (s *Scope) WindowSQL(defaultSpan time.Duration) string {
+func (s *Scope) windowSQL(defaultSpan time.Duration) string {
 	asked := nowSQL
 	if s.until.sql != "" {
 		asked = s.until.sql
@@ -53,8 +54,13 @@ func (s *Scope) WindowSQL(defaultSpan time.Duration) string {
 	return fmt.Sprintf("SELECT (%s)%s, (%s)%[2]s, %[4]s > now(), current_setting('timezone')", since, cast, until, asked)
 }
 
-// ReadWindow reads the row of WindowSQL, in the notation of tool results.
-func (s *Scope) ReadWindow(values []string) (w Window, err error) {
+// OpenWindow fixes the window by the database's clock and zone.
+func (s *Scope) OpenWindow(defaultSpan time.Duration, read func(sql string, sink result.Sink) error) (w Window, err error) {
+	var rows result.Rows
+	if err := read(s.windowSQL(defaultSpan), &rows); err != nil {
+		return w, err
+	}
+	values := rows.First()
 	if len(values) != 4 {
 		return w, errors.New("the database did not give the time")
 	}
