@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltype"
 )
@@ -42,10 +43,7 @@ const roundedDigits = 9
 
 // Begin starts a result, in place of any earlier one.
 func (d *RowDigest) Begin(columns []result.Column) {
-	*d = RowDigest{Cancelled: d.Cancelled, columns: columns}
-	for _, c := range columns {
-		d.types = append(d.types, c.Type())
-	}
+	*d = RowDigest{Cancelled: d.Cancelled, columns: columns, types: lists.Map(columns, result.Column.Type)}
 }
 
 // Add takes a row in wire format.

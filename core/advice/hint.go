@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -111,18 +112,12 @@ func (m mistake) quoted() string {
 }
 
 // arguments is the text of each argument of the call whose name is token i, or nil if one is left out.
-func (m mistake) arguments(i int) (arguments []string) {
+func (m mistake) arguments(i int) []string {
 	inside := m.tokens.Inside(i + 1)
-	if m.tokens.Symbol(inside.To-1) == ',' {
+	if m.tokens.Symbol(inside.To-1) == ',' || slices.ContainsFunc(inside.List(), sqltext.Range.Empty) {
 		return nil
 	}
-	for _, argument := range inside.List() {
-		if argument.Empty() {
-			return nil
-		}
-		arguments = append(arguments, argument.String())
-	}
-	return arguments
+	return lists.Map(inside.List(), sqltext.Range.String)
 }
 
 // maxEcho bounds the caller's SQL in a hint. Cut SQL would not run, so a longer fix gives way to the general hint.

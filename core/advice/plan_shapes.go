@@ -1,10 +1,12 @@
 package advice
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -72,16 +74,9 @@ func isPoint(span string) bool {
 }
 
 func (r *review) tablesUnder(top *step) string {
-	var labels []string
-	for _, s := range r.scans {
-		if top.anyAtOrBelow(func(below *step) bool { return below == s.step }) {
-			labels = append(labels, s.label)
-		}
-	}
-	if len(labels) == 0 {
-		return top.name
-	}
-	return strings.Join(labels, " with ")
+	under := lists.Filter(r.scans, func(s scan) bool { return top.anyAtOrBelow(func(below *step) bool { return below == s.step }) })
+	labels := lists.Map(under, func(s scan) string { return s.label })
+	return cmp.Or(strings.Join(labels, " with "), top.name)
 }
 
 // deepOffset is the number of skipped rows from which paging by key pays.

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"kwdb-mcp-server/core/internal/lazy"
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // step is one node of a plan, on either engine.
@@ -24,12 +25,8 @@ type step struct {
 type detail struct{ field, value string }
 
 func (s *step) field(name string) string {
-	for _, d := range s.details {
-		if d.field == name {
-			return d.value
-		}
-	}
-	return ""
+	found, _ := lists.Find(s.details, func(d detail) bool { return d.field == name })
+	return found.value
 }
 
 // irrelevantFields is fields that say nothing about what a query costs.
@@ -68,9 +65,7 @@ func (s *step) pipeline() []*step {
 
 // appendStep hangs s under the last step that is indented less.
 func appendStep(steps []*step, s *step) []*step {
-	if len(steps) > 0 {
-		s.parent = steps[len(steps)-1]
-	}
+	s.parent = lists.At(steps, len(steps)-1)
 	for s.parent != nil && s.parent.indent >= s.indent {
 		s.parent = s.parent.parent
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
@@ -31,6 +32,10 @@ type PlanColumn struct {
 	Tag  bool   `json:"tag,omitempty"`
 }
 
+func (c PlanColumn) definition() schema.Column {
+	return schema.Column{Name: c.Name, Type: c.Type, Tag: c.Tag}
+}
+
 // PlanTables keeps what ReviewPlan needs of the catalog's tables. Views are left out: no plan scans one.
 func PlanTables(described []*schema.Table) (tables []PlanTable) {
 	for _, d := range described {
@@ -52,29 +57,20 @@ func PlanTables(described []*schema.Table) (tables []PlanTable) {
 // Definition is the table as the catalog would give it.
 func (t *PlanTable) Definition() *schema.Table {
 	table := &schema.Table{Entry: schema.Entry{Database: t.Database, Schema: t.Schema, Name: t.Name, Type: schema.BaseTable},
-		PrimaryKey: t.PrimaryKey, IsSparse: t.Sparse}
+		Columns: lists.Map(t.Columns, PlanColumn.definition), PrimaryKey: t.PrimaryKey, IsSparse: t.Sparse}
 	if t.TimeSeries {
 		table.Type = schema.TimeSeries
-	}
-	for _, c := range t.Columns {
-		table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: c.Type, Tag: c.Tag})
 	}
 	return table
 }
 
 // FindTable finds the one table that a name can mean, or nil.
-func FindTable(tables []PlanTable, path ...string) (found *PlanTable) {
-	for i := range tables {
-		t := &tables[i]
-		if !t.isNamedBy(path) {
-			continue
-		}
-		if found != nil {
-			return nil
-		}
-		found = t
+func FindTable(tables []PlanTable, path ...string) *PlanTable {
+	isNamed := func(t PlanTable) bool { return t.isNamedBy(path) }
+	if lists.Count(tables, isNamed) != 1 {
+		return nil
 	}
-	return found
+	return &tables[slices.IndexFunc(tables, isNamed)]
 }
 
 // isNamedBy takes the end of the table's full path, or database.table.
@@ -90,23 +86,17 @@ func (t *PlanTable) sqlName() string {
 
 // column has no name if the table has no such column.
 func (t *PlanTable) column(name string) schema.Column {
-	for _, c := range t.Columns {
-		if c.Name == name {
-			return schema.Column{Name: c.Name, Type: c.Type, Tag: c.Tag}
-		}
-	}
-	return schema.Column{}
+	found, _ := lists.Find(t.Columns, func(c PlanColumn) bool { return c.Name == name })
+	return found.definition()
 }
 
 // timeColumn is the timestamp by which rows can be found: the first of a time-series table, or an indexed one.
 func (t *PlanTable) timeColumn() string {
-	for _, c := range t.Columns {
+	first, _ := lists.Find(t.Columns, func(c PlanColumn) bool {
 		indexed := slices.ContainsFunc(t.Indexes, func(i schema.Index) bool { return slices.Contains(i.Columns, c.Name) })
-		if (t.TimeSeries || indexed) && t.column(c.Name).Family() == sqltype.Timestamp {
-			return c.Name
-		}
-	}
-	return ""
+		return (t.TimeSeries || indexed) && t.column(c.Name).Family() == sqltype.Timestamp
+	})
+	return first.Name
 }
 
 func (t *PlanTable) hasIndexLedBy(column string) bool {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // maxMagnitude keeps squares finite. A larger value is left out, as NULL is.
@@ -64,11 +65,7 @@ func pick[T any](values []T, rows []int) []T {
 	if len(values) == 0 {
 		return nil
 	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
+	return lists.Map(rows, func(row int) T { return values[row] })
 }
 
 // mixesDevices reports that over a quarter of the rows repeat a time, as those of several devices do.

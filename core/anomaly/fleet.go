@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // minFleet is the fewest devices that can share an event.
@@ -97,7 +98,7 @@ func typicalOf(members []finding) finding {
 			commonest = own
 		}
 	}
-	alike := slices.DeleteFunc(slices.Clone(members), func(f finding) bool { return kindAndColumn{f.kind, f.column} != commonest })
+	alike := lists.Filter(members, func(f finding) bool { return kindAndColumn{f.kind, f.column} == commonest })
 	slices.SortStableFunc(alike, func(a, b finding) int { return cmp.Compare(a.score, b.score) })
 	typical := alike[len(alike)/2]
 	typical.score = alike[len(alike)-1].score

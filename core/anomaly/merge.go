@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // mergeColumns makes one finding of a device's fault that shows in several columns. The one that is
@@ -32,9 +33,7 @@ func mergeColumns(findings []finding) (merged []finding) {
 		}
 		kept := &merged[at]
 		kept.score = max(kept.score, f.score)
-		if !slices.Contains(kept.others, f.column) {
-			kept.others = append(kept.others, f.column)
-		}
+		kept.others = lists.AppendNew(kept.others, f.column)
 	}
 	return merged
 }

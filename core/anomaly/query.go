@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltype"
@@ -100,9 +101,7 @@ func (q *Query) find(argument string, typed []string, suits func(sqltype.Family)
 		if at < 0 || !suits(q.columns[at].Type().Family) {
 			return nil, fmt.Errorf("%s: the query has no column %.80q of a fitting type; it has %s", argument, name, result.ListColumns(q.columns))
 		}
-		if !slices.Contains(found, at) {
-			found = append(found, at)
-		}
+		found = lists.AppendNew(found, at)
 	}
 	for i, column := range q.columns {
 		if len(typed) == 0 && suits(column.Type().Family) {
@@ -113,11 +112,7 @@ func (q *Query) find(argument string, typed []string, suits func(sqltype.Family)
 }
 
 func (q *Query) namesOf(indexes []int) []string {
-	names := []string{}
-	for _, i := range indexes {
-		names = append(names, result.Cut(q.names[i], maxNameBytes))
-	}
-	return names
+	return lists.Map(indexes, func(i int) string { return result.Cut(q.names[i], maxNameBytes) })
 }
 
 // Add takes a row, and asks for no more once there can be no report.

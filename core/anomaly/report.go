@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/timetext"
@@ -87,18 +88,11 @@ func (r *Report) Note(sentence string) { r.Notice = strings.TrimSpace(r.Notice +
 
 func (s *search) finish(listed []finding) *Report {
 	r := &s.report
-	r.Columns, r.Anomalies = s.columns, []Anomaly{}
+	r.Columns, r.Anomalies = s.columns, lists.Map(listed, s.anomalyOf)
 	if s.zoned {
 		r.Zone = s.options.Zone.String()
 	}
-	for _, name := range s.columns {
-		if s.counters[name] {
-			r.Counters = append(r.Counters, name)
-		}
-	}
-	for _, f := range listed {
-		r.Anomalies = append(r.Anomalies, s.anomalyOf(f))
-	}
+	r.Counters = lists.Filter(s.columns, func(name string) bool { return s.counters[name] })
 	r.Truncated = len(listed) < r.AnomalyCount
 	if r.Truncated {
 		r.Note(fmt.Sprintf("Only the worst %d are listed; limit goes up to %d, and where or columns narrows the search.", len(listed), maxLimit))
@@ -126,9 +120,7 @@ func (s *search) anomalyOf(f finding) Anomaly {
 	} else if f.isCounter {
 		a.Value = result.RoundToDigits(f.value, increaseDigits) // a difference, whose last digits are the subtraction's
 	}
-	for _, other := range f.others {
-		a.AlsoIn = append(a.AlsoIn, s.columns[other])
-	}
+	a.AlsoIn = pick(s.columns, f.others)
 	a.Summary = s.sentence(f)
 	if f.devices > 0 {
 		a.Device, a.Fleet, a.Devices = nil, true, f.devices

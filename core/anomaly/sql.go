@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -45,10 +46,7 @@ func (t *tableScan) source(filter string) string {
 
 // devicesAnd is a list of the device columns, and then these.
 func (t *tableScan) devicesAnd(more ...string) string {
-	if len(t.Devices) == 0 {
-		return strings.Join(more, ", ")
-	}
-	return strings.Join(append([]string{schema.QuotedList(t.Devices)}, more...), ", ")
+	return strings.Join(append(lists.Map(t.Devices, sqltext.QuoteName), more...), ", ")
 }
 
 // countsSQL gives the number of devices, the most rows of one, and the first and last time.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
 )
@@ -34,10 +35,7 @@ func (s *deviceStream) Add(row [][]byte) bool {
 			return false
 		}
 		d.reset()
-		d.name, d.key = scope.Device(s.scan.Devices, s.columns, key), make([][]byte, keyLength)
-		for i, value := range key {
-			d.key[i] = bytes.Clone(value)
-		}
+		d.name, d.key = scope.Device(s.scan.Devices, s.columns, key), lists.Map(key, bytes.Clone)
 	}
 	at, ok := s.cells.Time(s.columns[keyLength], row[keyLength])
 	if !ok {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
@@ -72,9 +73,7 @@ func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
 		if !column.Family().IsNumber() {
 			return nil, fmt.Errorf("columns must be numeric, and %s is %s", sqltext.QuoteName(column.Name), column.Type)
 		}
-		if !slices.Contains(names, column.Name) {
-			names = append(names, column.Name)
-		}
+		names = lists.AppendNew(names, column.Name)
 	}
 	for _, c := range s.Table.Columns {
 		identifiesRows := c.Tag || isSerial(c) || s.Table.InKey(c) || slices.Contains(s.Devices, c.Name)

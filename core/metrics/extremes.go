@@ -2,8 +2,9 @@ package metrics
 
 import (
 	"math"
-	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // A sample is the mean of its readings, so the highest sample falls as the window, and with it the
@@ -122,10 +123,7 @@ func (p Plan) addSamples(group []*Series, beforeMS int64, read Reader) error {
 
 // addReadings adds each stored reading in [from, end).
 func (p Plan) addReadings(group []*Series, from, end int64, read Reader) error {
-	var queries []Query
-	for _, s := range group {
-		queries = append(queries, s.Query)
-	}
+	queries := lists.Map(group, func(s *Series) Query { return s.Query })
 	piece := Window{SampleMS: fineSample.Milliseconds()}
 	length := int64(max(maxPointsPerRequest/len(group), 1)) * piece.SampleMS
 	for piece.StartMS = from; piece.StartMS < min(end, piece.latestStart(p.ask.NowMS)); piece.StartMS += length {
@@ -163,9 +161,8 @@ func meansNotice(reply []Series) string {
 		if s.Query.Derivative != 0 {
 			kind = "a rate"
 		}
-		if beforeMS = max(beforeMS, s.extremes.meansBeforeMS); !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
-		}
+		beforeMS = max(beforeMS, s.extremes.meansBeforeMS)
+		kinds = lists.AppendNew(kinds, kind)
 	}
 	if kinds == nil {
 		return ""

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/timetext"
 )
@@ -165,14 +166,10 @@ func (r rule) thresholdText() string {
 }
 
 func summary(checks []Check) string {
-	var counts [Critical + 1]int
-	for _, c := range checks {
-		counts[c.Status]++
-	}
 	var parts []string
-	for status, count := range slices.Backward(counts[:]) {
-		if count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", count, Status(status)))
+	for status := Critical; status >= OK; status-- {
+		if count := lists.Count(checks, func(c Check) bool { return c.Status == status }); count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, status))
 		}
 	}
 	return strings.Join(parts, ", ")

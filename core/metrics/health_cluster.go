@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/release"
 )
 
@@ -31,6 +32,9 @@ func (m member) isLost() bool {
 	hasJustStopped := m.missed && m.State == NodeLive
 	return !m.answers && (m.IsDown() || hasJustStopped)
 }
+
+// isExpected is false for a node that was taken out on purpose.
+func (m member) isExpected() bool { return m.State != NodeDecommissioned }
 
 // cluster is the state of the nodes, on which the other checks depend.
 type cluster struct {
@@ -64,8 +68,8 @@ func newCluster(e Evidence) *cluster {
 
 // majorityAnswers tells a lost quorum from a frozen node, which can hold up the heartbeats of all for half a minute.
 func (c *cluster) majorityAnswers() bool {
-	expected := slices.DeleteFunc(slices.Clone(c.members), func(m member) bool { return m.State == NodeDecommissioned })
-	return c.listed && len(c.answering) > len(expected)/2
+	expected := lists.Count(c.members, member.isExpected)
+	return c.listed && len(c.answering) > expected/2
 }
 
 // listMembers prefers the admin API's list, which any user may read, and takes the addresses from SQL's.
@@ -122,12 +126,7 @@ func (c *cluster) isGone(id string) bool {
 
 // nameMembers is such as "node 2" or "nodes 2, 3", or "" if no member is wanted.
 func (c *cluster) nameMembers(wanted func(member) bool) string {
-	var ids []string
-	for _, m := range c.members {
-		if wanted(m) {
-			ids = append(ids, strconv.Itoa(m.ID))
-		}
-	}
+	ids := lists.Map(lists.Filter(c.members, wanted), func(m member) string { return strconv.Itoa(m.ID) })
 	switch len(ids) {
 	case 0:
 		return ""

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 const (
@@ -30,18 +32,14 @@ func (c *cluster) sqlCheck(e Evidence) Check {
 }
 
 func (c *cluster) sqlNextStep() string {
-	var addresses []string
-	for _, m := range c.members {
-		if m.State == NodeLive && m.answers && m.address != "" {
-			addresses = append(addresses, m.address)
-		}
-	}
+	serving := lists.Filter(c.members, func(m member) bool { return m.State == NodeLive && m.answers && m.address != "" })
+	addresses := lists.Map(serving, func(m member) string { return m.address })
 	switch {
 	case c.quorumLost:
 		return "Restore the quorum, as nodes says. The connection string is not at fault."
-	case addresses == nil && c.describeTrouble() != "":
+	case len(addresses) == 0 && c.describeTrouble() != "":
 		return "Follow the step under nodes."
-	case addresses == nil:
+	case len(addresses) == 0:
 		return "Check that the node is running and reachable, and read the end of its log."
 	case c.describeTrouble() != "":
 		return "Follow the step under nodes. If the connection string names only that node, add those that run: " + shortList(addresses) + "."
@@ -51,12 +49,7 @@ func (c *cluster) sqlNextStep() string {
 }
 
 func (c *cluster) nodesCheck(r rule, sqlFailure string) Check {
-	var readings []Reading
-	for _, m := range c.members {
-		if m.State != NodeDecommissioned {
-			readings = append(readings, m.reading())
-		}
-	}
+	readings := lists.Map(lists.Filter(c.members, member.isExpected), member.reading)
 	failure := ""
 	if !c.listed {
 		failure = cmp.Or(sqlFailure, "Neither SQL nor the admin API listed the nodes.")
@@ -104,7 +97,7 @@ func (c *cluster) statementsCheck(r rule, rows [][]string, failure string) Check
 			unlisted = append(unlisted, "node "+row[idColumn])
 		}
 	}
-	missing := cmp.Or(c.nameMembers(func(m member) bool { return m.IsDown() || m.missed && m.State != NodeDecommissioned }), shortList(unlisted))
+	missing := cmp.Or(c.nameMembers(func(m member) bool { return m.IsDown() || m.missed && m.isExpected() }), shortList(unlisted))
 	if missing != "" && failure != noQuorum {
 		failure = strings.TrimSpace("The statements of " + missing + " cannot be read. " + failure)
 	}

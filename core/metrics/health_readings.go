@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/timetext"
@@ -53,17 +54,15 @@ func (r rule) worse(a, b float64) bool {
 }
 
 func (r rule) rowReadings(rows [][]string) []Reading {
-	var readings []Reading
-	for _, row := range rows {
+	return lists.Map(rows, func(row []string) Reading {
 		value, err := strconv.ParseFloat(row[valueColumn], 64)
 		if err != nil {
 			value = math.NaN()
 		}
 		reading := r.reading(row[idColumn], value)
 		reading.Detail = cmp.Or(result.Cut(sqltext.MaskSecrets(row[detailColumn]), maxDetailBytes), reading.Detail)
-		readings = append(readings, reading)
-	}
-	return readings
+		return reading
+	})
 }
 
 // track is a rule's values on one node or store.
@@ -73,12 +72,7 @@ type track struct {
 }
 
 // end is the time of the last point, or 0.
-func (t track) end() int64 {
-	if len(t.points) == 0 {
-		return 0
-	}
-	return t.points[len(t.points)-1].Nanos
-}
+func (t track) end() int64 { return lists.At(t.points, len(t.points)-1).Nanos }
 
 // takeTracks takes the rule's series off the front of a reply, which is in the order of HealthPlan.Queries.
 func (r rule) takeTracks(sources []Series, reply *[]Series) []track {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 )
 
@@ -92,11 +93,8 @@ type Insert struct {
 
 // Insert starts the next statement, whose rows have these columns.
 func (b *Batch) Insert(columns []string) (*Insert, error) {
-	positions := func(wanted []column) (at []int) {
-		for _, c := range wanted {
-			at = append(at, slices.Index(columns, c.Name))
-		}
-		return at
+	positions := func(wanted []column) []int {
+		return lists.Map(wanted, func(c column) int { return slices.Index(columns, c.Name) })
 	}
 	in := &Insert{batch: b, index: int32(len(b.inserts)), time: slices.Index(columns, b.timeColumn.Name),
 		values: positions(b.valueColumns), primaryTags: positions(b.primaryTags), ordinaryTags: positions(b.ordinaryTags),
@@ -136,7 +134,7 @@ func (in *Insert) Add(values [][]byte) error {
 	if b.rows++; b.rows > maxRows {
 		return errTooManyRows
 	}
-	text := valueAt(values, in.time)
+	text := lists.At(values, in.time)
 	if text == nil {
 		return errNoKey
 	}
@@ -157,17 +155,10 @@ func (in *Insert) Add(values [][]byte) error {
 	return err
 }
 
-func valueAt(values [][]byte, position int) []byte {
-	if position < 0 || position >= len(values) {
-		return nil
-	}
-	return values[position]
-}
-
 func (in *Insert) deviceOf(values [][]byte) (*device, error) {
 	b, key := in.batch, make([]string, 0, 4)
 	for i, position := range in.primaryTags {
-		v := b.primaryTags[i].canonical(valueAt(values, position))
+		v := b.primaryTags[i].canonical(lists.At(values, position))
 		if v.null {
 			return nil, errNoKey
 		}
@@ -193,7 +184,7 @@ func appendKey(out []byte, tags []string) []byte {
 func (in *Insert) nullPatternOf(values [][]byte) (uint16, error) {
 	b, nulls := in.batch, in.scratch[:0]
 	for _, position := range in.values {
-		if valueAt(values, position) == nil {
+		if lists.At(values, position) == nil {
 			nulls = append(nulls, 1)
 		} else {
 			nulls = append(nulls, 0)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/release"
 )
 
@@ -125,14 +126,12 @@ func (f Finding) LostColumns() []string {
 
 // Add adds another statement's finding for the same table.
 func (f *Finding) Add(other Finding) {
-	union := func(a, b []string) []string {
-		return append(slices.Clone(a), slices.DeleteFunc(slices.Clone(b), func(name string) bool { return slices.Contains(a, name) })...)
-	}
 	f.Unseen = f.Unseen || other.Unseen
 	f.Collisions += other.Collisions
 	f.Repeats += other.Repeats
 	f.Expired += other.Expired
 	f.RowsWithIgnoredTags += other.RowsWithIgnoredTags
-	f.EmptiedColumns, f.IgnoredTags = union(f.EmptiedColumns, other.EmptiedColumns), union(f.IgnoredTags, other.IgnoredTags)
+	f.EmptiedColumns = lists.AppendNew(slices.Clone(f.EmptiedColumns), other.EmptiedColumns...)
+	f.IgnoredTags = lists.AppendNew(slices.Clone(f.IgnoredTags), other.IgnoredTags...)
 	f.TagUpdate = cmp.Or(f.TagUpdate, other.TagUpdate)
 }

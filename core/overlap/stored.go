@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -21,11 +22,8 @@ const (
 // StoredQueries read the readings that the rows may replace, for AddStored. No two give the same reading.
 // No row may be added after them.
 func (b *Batch) StoredQueries() []string {
-	var emptied []column
 	b.emptied = b.emptiedColumns()
-	for _, i := range b.emptied {
-		emptied = append(emptied, b.valueColumns[i])
-	}
+	emptied := lists.Map(b.emptied, func(i int) column { return b.valueColumns[i] })
 	return b.storedQueries(quotedNames(b.primaryTags, []column{b.timeColumn}, emptied))
 }
 
@@ -110,19 +108,15 @@ func where(conditions []string) string {
 	return " WHERE " + strings.Join(conditions, " AND ")
 }
 
-func quotedNames(lists ...[]column) string {
-	var names []string
-	for _, c := range slices.Concat(lists...) {
-		names = append(names, c.Name)
-	}
-	return schema.QuotedList(names)
+func quotedNames(groups ...[]column) string {
+	return schema.QuotedList(lists.Map(slices.Concat(groups...), func(c column) string { return c.Name }))
 }
 
 // storedDevice is the batch's device whose primary tags begin the row, or nil.
 func (b *Batch) storedDevice(row [][]byte) *device {
 	key := make([]string, 0, 4)
 	for i, tag := range b.primaryTags {
-		key = append(key, tag.canonical(valueAt(row, i)).text)
+		key = append(key, tag.canonical(lists.At(row, i)).text)
 	}
 	return b.devices[string(appendKey(make([]byte, 0, 64), key))]
 }
@@ -130,7 +124,7 @@ func (b *Batch) storedDevice(row [][]byte) *device {
 // rowsAt are the batch's rows with the primary tags and the time that begin a stored row.
 func (b *Batch) rowsAt(stored [][]byte) []row {
 	d := b.storedDevice(stored)
-	at, ok := b.clock.parse(valueAt(stored, len(b.primaryTags)))
+	at, ok := b.clock.parse(lists.At(stored, len(b.primaryTags)))
 	if d == nil || !ok {
 		return nil
 	}
@@ -151,7 +145,7 @@ func (b *Batch) AddStored(stored [][]byte) {
 			continue
 		}
 		for n, position := range b.emptied {
-			if b.nullPatterns[r.nulls].isNull(position) && valueAt(stored, len(b.primaryTags)+1+n) != nil {
+			if b.nullPatterns[r.nulls].isNull(position) && lists.At(stored, len(b.primaryTags)+1+n) != nil {
 				b.inserts[r.insert].lost[position] = true
 			}
 		}
@@ -161,7 +155,7 @@ func (b *Batch) AddStored(stored [][]byte) {
 // Claim reports whether one of the Insert's rows is the first at a device and time that the table does not
 // have, and counts it as stored from then on. It follows Findings.
 func (in *Insert) Claim(values [][]byte) bool {
-	at, ok := in.batch.clock.parse(valueAt(values, in.time))
+	at, ok := in.batch.clock.parse(lists.At(values, in.time))
 	d, err := in.deviceOf(values)
 	if !ok || err != nil {
 		return false

@@ -3,6 +3,7 @@ package overlap
 import (
 	"slices"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -19,7 +20,7 @@ func (in *Insert) noteTags(d *device, row [][]byte) {
 	}
 	values := make([]value, 0, 8)
 	for i, position := range in.ordinaryTags {
-		values = append(values, in.batch.ordinaryTags[i].canonical(valueAt(row, position)))
+		values = append(values, in.batch.ordinaryTags[i].canonical(lists.At(row, position)))
 	}
 	if last := len(d.tagSets) - 1; last >= 0 && d.tagSets[last].insert == in && slices.Equal(d.tagSets[last].values, values) {
 		d.tagSets[last].rows++
@@ -45,7 +46,7 @@ func (b *Batch) AddTags(row [][]byte) {
 	if d := b.storedDevice(row); d != nil {
 		d.stored = nil
 		for i, tag := range b.ordinaryTags {
-			d.stored = append(d.stored, tag.canonical(valueAt(row, len(b.primaryTags)+i)))
+			d.stored = append(d.stored, tag.canonical(lists.At(row, len(b.primaryTags)+i)))
 		}
 	}
 }
@@ -66,9 +67,8 @@ func (b *Batch) findIgnoredTags(d *device, findings []Finding) {
 				continue
 			}
 			tag := b.ordinaryTags[i]
-			if ignored = true; !slices.Contains(f.IgnoredTags, tag.Name) {
-				f.IgnoredTags = append(f.IgnoredTags, tag.Name)
-			}
+			ignored = true
+			f.IgnoredTags = lists.AppendNew(f.IgnoredTags, tag.Name)
 			if f.TagUpdate == "" {
 				f.TagUpdate = b.tagUpdate(d, tag, given.text)
 			}

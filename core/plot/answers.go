@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltype"
@@ -41,7 +42,7 @@ func BuilderOfTable(table Table, request Request) (*Builder, error) {
 		}
 	}
 	splits := slices.Concat(texts, integers)
-	for _, request.SeriesBy = range splits[:min(len(splits), maxSplitsTried)] {
+	for _, request.SeriesBy = range lists.First(splits, maxSplitsTried) {
 		if split := NewBuilder(request); split.addTable(table) == nil && split.check() == nil && !split.repeats() {
 			return split, nil
 		}
@@ -69,11 +70,7 @@ func (b *Builder) addTable(table Table) error {
 		if len(values) != len(columns) {
 			return fmt.Errorf("row %d has %d values for %d columns", i+1, len(values), len(columns))
 		}
-		row := make([][]byte, len(values))
-		for j, value := range values {
-			row[j] = result.WireOf(value)
-		}
-		if !b.Add(row) {
+		if !b.Add(lists.Map(values, func(value json.RawMessage) []byte { return result.WireOf(value) })) {
 			break
 		}
 	}

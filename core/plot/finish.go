@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -29,8 +30,7 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 	}
 	summary := Summary{Kind: b.kind, X: b.xName(), RowCount: b.rows, Notice: strings.Join(b.notices(), " ")}
 	chart := Chart{Kind: b.kind, X: Axis{Scale: b.scale, Zone: zone, Labels: b.labels.names, Range: b.span}}
-	chart.X.Name, _ = caption(summary.X)
-	chart.X.Name = capitalized(chart.X.Name)
+	chart.X.Name = capitalized(caption(summary.X))
 	if zone != nil {
 		summary.TimeZone = zone.String()
 	}
@@ -38,8 +38,7 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 		var panel Panel
 		for _, value := range members {
 			column := b.roles.values[value]
-			text, _ := caption(b.roles.names[column])
-			text = capitalized(text)
+			text := capitalized(caption(b.roles.names[column]))
 			for group := range b.traces {
 				name, legend := b.roles.names[column], text
 				if b.roles.group != none {
@@ -72,9 +71,7 @@ func (b *Builder) seriesOf(t *trace, name string) Series {
 		series.Runs = withBreaksOf(series.Runs, t.zoomed.runs(timed))
 	}
 	if b.request.ForView {
-		for _, point := range series.Points() {
-			series.texts = append(series.texts, t.pointTexts[point])
-		}
+		series.texts = lists.Map(series.Points(), func(p Point) pointText { return t.pointTexts[p] })
 	}
 	return series
 }
@@ -137,7 +134,7 @@ func (b *Builder) notices() (notices []string) {
 // of one unit and a like size share one, so that a large one flattens no other.
 func (b *Builder) panels() (panels [][]int) {
 	unit := func(value int) string {
-		_, unit := caption(b.roles.names[b.roles.values[value]])
+		_, unit := captionAndUnit(b.roles.names[b.roles.values[value]])
 		return unit
 	}
 	for value := range b.roles.values {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
 )
@@ -18,11 +19,8 @@ func OfMetrics(report metrics.Report, reply []metrics.Series, zone *time.Locatio
 	var names []string
 	for i, series := range reply {
 		name := strings.TrimPrefix(strings.TrimPrefix(series.Query.Name, "cr.node."), "cr.store.")
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-		sameMetric := func(other metrics.Series) bool { return other.Query.Name == series.Query.Name }
-		if slices.ContainsFunc(reply[:i], sameMetric) || slices.ContainsFunc(reply[i+1:], sameMetric) {
+		names = lists.AppendNew(names, name)
+		if lists.Count(reply, func(other metrics.Series) bool { return other.Query.Name == series.Query.Name }) > 1 {
 			name += ", " + strings.Split(series.Query.Name, ".")[1] + " " + strings.Join(series.Query.Sources, " ")
 		}
 		unit := report.Results[i].Unit

@@ -3,27 +3,23 @@ package plot
 import (
 	"fmt"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 func (b *Builder) title() string {
-	var subjects, by []string
-	for _, column := range b.roles.values {
-		text, _ := caption(b.roles.names[column])
-		subjects = append(subjects, text)
-	}
-	title := joinNames(subjects)
+	title := joinNames(lists.Map(b.roles.values, func(column int) string { return caption(b.roles.names[column]) }))
+	var by []string
 	if b.scale.isTime() {
 		title += " over time"
 		if b.roles.group != none {
 			title += ","
 		}
 	} else {
-		text, _ := caption(b.xName())
-		by = append(by, text)
+		by = append(by, caption(b.xName()))
 	}
 	if b.roles.group != none {
-		text, _ := caption(b.roles.names[b.roles.group])
-		by = append(by, text)
+		by = append(by, caption(b.roles.names[b.roles.group]))
 	}
 	if len(by) > 0 {
 		title += " by " + joinNames(by)
@@ -57,8 +53,13 @@ var unitSuffixes = map[string]string{
 	"seconds": "s", "bytes": "bytes", "pct": "%", "percent": "%",
 }
 
-// caption writes power_kw as "power (kW)". An alias such as "Load (kW)" stays as it is.
-func caption(name string) (text, unit string) {
+func caption(name string) string {
+	text, _ := captionAndUnit(name)
+	return text
+}
+
+// captionAndUnit writes power_kw as "power (kW)". An alias such as "Load (kW)" stays as it is.
+func captionAndUnit(name string) (text, unit string) {
 	if open := strings.LastIndex(name, "("); open > 0 && strings.HasSuffix(name, ")") {
 		return name, name[open+1 : len(name)-1]
 	}

@@ -70,7 +70,7 @@ func (c Chart) View() View {
 		shown := viewPanel{Name: panel.Name}
 		for _, series := range panel.Series {
 			runs := c.X.viewPoints(series.Runs, series.texts)
-			if len(slices.Concat(runs...)) > most && c.X.Scale != Labels {
+			if countPoints(runs) > most && c.X.Scale != Labels {
 				runs, thinned = thin(runs, most), true
 			}
 			shown.Series = append(shown.Series, viewSeries{series.Name, runs})
@@ -143,6 +143,13 @@ func floatText(v float64) string {
 		return plain
 	}
 	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
+func countPoints(runs [][]viewPoint) (count int) {
+	for _, run := range runs {
+		count += len(run)
+	}
+	return count
 }
 
 // thin keeps the first, lowest, highest and last point of each column, and never joins two runs.

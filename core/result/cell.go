@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -51,9 +52,6 @@ func FindColumn(names []string, typed string) int {
 // ListColumns names the columns and their types, for a message.
 func ListColumns(columns []Column) string {
 	const maxNameBytes, maxListBytes = 200, 600
-	var list []string
-	for _, c := range columns {
-		list = append(list, Cut(c.Name, maxNameBytes)+" ("+TypeName(c.OID)+")")
-	}
+	list := lists.Map(columns, func(c Column) string { return Cut(c.Name, maxNameBytes) + " (" + TypeName(c.OID) + ")" })
 	return Cut(strings.Join(list, ", "), maxListBytes)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 const (
@@ -45,10 +47,7 @@ func FitText(text string, maxBytes int) string {
 		return text
 	}
 	lines := strings.SplitN(text, "\n", max(maxBytes/leastTextBytes, 1))
-	sizes, shares := make([]int, len(lines)), make([]int, len(lines))
-	for i, line := range lines {
-		sizes[i] = len(line)
-	}
+	sizes, shares := lists.Map(lines, func(line string) int { return len(line) }), make([]int, len(lines))
 	shareOut(shares, sizes, maxBytes-(len(lines)-1))
 	for i, line := range lines {
 		lines[i] = Cut(line, shares[i])
@@ -93,13 +92,10 @@ func (n *node) keepsEveryItem(room int) bool {
 // shortenChildren gives each child its least, then what is essential in it, then the rest, and rows last.
 func (f *fitting) shortenChildren(n *node, room int) int {
 	used := n.punctuation()
-	shares, wants := make([]int, len(n.children)), make([]int, len(n.children))
+	shares := make([]int, len(n.children))
 	spare := room - used
 	for _, want := range []func(*node) int{leastBytes, essentialBytes, bytesUnlessRows, wholeBytes} {
-		for i, child := range n.children {
-			wants[i] = want(child)
-		}
-		spare = shareOut(shares, wants, spare)
+		spare = shareOut(shares, lists.Map(n.children, want), spare)
 	}
 	unused := 0 // a list rarely ends just where its share does
 	for i, child := range n.children {
@@ -184,11 +180,7 @@ func (f *fitting) dropCSVRows(n *node, room int) {
 	f.lose(fmt.Sprintf("the last %d of %d rows", dropped, max(records-1, 0)))
 }
 
-func (f *fitting) lose(phrase string) {
-	if !slices.Contains(f.losses, phrase) {
-		f.losses = append(f.losses, phrase)
-	}
-}
+func (f *fitting) lose(phrase string) { f.losses = lists.AppendNew(f.losses, phrase) }
 
 // report says what was lost, in the answer's notice.
 func (f *fitting) report(root *node) {

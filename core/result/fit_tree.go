@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 const (
@@ -54,10 +56,8 @@ func (n *node) member(key string) *node {
 	if n == nil || n.kind != objectNode {
 		return nil
 	}
-	if at := slices.IndexFunc(n.children, func(child *node) bool { return child.key == key }); at >= 0 {
-		return n.children[at]
-	}
-	return nil
+	found, _ := lists.Find(n.children, func(child *node) bool { return child.key == key })
+	return found
 }
 
 // set replaces a member of an object, or adds it.

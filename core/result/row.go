@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // Format is the shape of a result's rows.
@@ -49,28 +51,11 @@ func UniqueNames(cols []Column) []string {
 // FormulaNotice goes with CSV in which a cell was guarded.
 const FormulaNotice = "A leading ' was added to cells that a spreadsheet would run as formulas; it is not in the data."
 
-// AppendCSVHeader appends a line of column names, guarded like the text in AppendCSVRow.
+// AppendCSVHeader appends a line of column names, guarded like the text in Stream.CSVRow.
 func AppendCSVHeader(dst []byte, names []string) (out []byte, guarded bool) {
-	row := make([][]byte, len(names))
-	for i, name := range names {
-		row[i] = []byte(name)
-	}
-	return AppendCSVRow(dst, make([]Column, len(names)), row)
-}
-
-// AppendCSVRow appends a row and its line feed. NULL is an empty cell and the empty string is "".
-// Text that a spreadsheet would run as a formula gets a leading apostrophe, which guarded reports.
-func AppendCSVRow(dst []byte, cols []Column, row [][]byte) (out []byte, guarded bool) {
 	s := Stream{Buffer: dst}
-	guarded = s.CSVRow(cols, row)
+	guarded = s.CSVRow(make([]Column, len(names)), lists.Map(names, func(name string) []byte { return []byte(name) }))
 	return s.Buffer, guarded
-}
-
-func cell(row [][]byte, i int) []byte {
-	if i < len(row) {
-		return row[i]
-	}
-	return nil
 }
 
 func (c codec) appendCSV(dst, wire []byte) (out []byte, guarded bool) {
@@ -78,7 +63,7 @@ func (c codec) appendCSV(dst, wire []byte) (out []byte, guarded bool) {
 		return dst, false
 	}
 	start := len(dst)
-	if guarded = c.family.IsFreeText() && looksLikeFormula(wire); guarded {
+	if guarded = c.family.IsFreeText() && LooksLikeFormula(wire); guarded {
 		dst = append(dst, '\'')
 	}
 	dst = c.appendText(dst, wire)
@@ -112,8 +97,8 @@ func needsQuotes(text []byte) bool {
 	return len(text) == 0 || len(bytes.TrimSpace(text)) < len(text)
 }
 
-// looksLikeFormula looks past apostrophes, so that a guarded cell is never the same as one that had its own.
-func looksLikeFormula(text []byte) bool {
+// LooksLikeFormula looks past apostrophes, so that a guarded cell is never the same as one that had its own.
+func LooksLikeFormula(text []byte) bool {
 	text = bytes.TrimLeft(text, "'")
 	switch first, _ := utf8.DecodeRune(bytes.TrimSpace(text)); first {
 	case '=', '+', '@', '＝', '＋', '－', '＠':

@@ -75,7 +75,7 @@ func Unquoted(value []byte) []byte {
 	return []byte(text)
 }
 
-// WireOf takes a valid JSON value. It is nil for null, a string's text, and any other value as it was written.
+// WireOf takes a valid JSON value. It gives nil for null, the text of a string, and anything else as it was written.
 func WireOf(value []byte) []byte {
 	switch value[0] {
 	case 'n':

@@ -1,6 +1,10 @@
 package result
 
-import "errors"
+import (
+	"errors"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 // Sink takes a result as it arrives.
 type Sink interface {
@@ -95,17 +99,7 @@ func (r *Rows) Add(row [][]byte) bool {
 }
 
 // First is the first row, or nil.
-func (r Rows) First() []string {
-	if len(r.Values) == 0 {
-		return nil
-	}
-	return r.Values[0]
-}
+func (r Rows) First() []string { return lists.At(r.Values, 0) }
 
 // Value is the first column of the first row, or "".
-func (r Rows) Value() string {
-	if first := r.First(); len(first) > 0 {
-		return first[0]
-	}
-	return ""
-}
+func (r Rows) Value() string { return lists.At(r.First(), 0) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltype"
 )
 
@@ -45,19 +46,20 @@ func (s *Stream) Object(names []string, cols []Column, row [][]byte) {
 			s.Buffer = append(s.Buffer, ',')
 		}
 		s.Buffer = append(AppendString(s.Buffer, names[i]), ':')
-		s.json(c.codec(), cell(row, i))
+		s.json(c.codec(), lists.At(row, i))
 	}
 	s.Buffer = append(s.Buffer, '}')
 	s.flushIfFull()
 }
 
-// CSVRow writes what AppendCSVRow appends.
+// CSVRow writes a row and its line feed. NULL is an empty cell and the empty string is "".
+// Text that a spreadsheet would run as a formula gets a leading apostrophe, which guarded reports.
 func (s *Stream) CSVRow(cols []Column, row [][]byte) (guarded bool) {
 	for i, c := range cols {
 		if i > 0 {
 			s.Buffer = append(s.Buffer, ',')
 		}
-		guarded = s.csv(c.codec(), cell(row, i)) || guarded
+		guarded = s.csv(c.codec(), lists.At(row, i)) || guarded
 	}
 	s.Buffer = append(s.Buffer, '\n')
 	s.flushIfFull()
@@ -139,7 +141,7 @@ func (s *Stream) csv(c codec, wire []byte) (guarded bool) {
 		quote = `"`
 	}
 	s.Buffer = append(s.Buffer, quote...)
-	if guarded = c.family.IsFreeText() && looksLikeFormula(wire); guarded {
+	if guarded = c.family.IsFreeText() && LooksLikeFormula(wire); guarded {
 		s.Buffer = append(s.Buffer, '\'')
 	}
 	// The inner stream works on a copy, which keeps s off the heap for the small values above.

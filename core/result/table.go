@@ -1,11 +1,13 @@
 package result
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltype"
 )
 
@@ -115,8 +117,8 @@ func (t *Table) layOutColumns(cols []Column, room int) []string {
 // UnknownTypes lists the OIDs of the columns whose types a user has defined.
 func (t *Table) UnknownTypes() (oids []uint32) {
 	for _, oid := range t.oids {
-		if known := sqltype.ByOID(oid).Name != ""; !known && !slices.Contains(oids, oid) {
-			oids = append(oids, oid)
+		if sqltype.ByOID(oid).Name == "" {
+			oids = lists.AppendNew(oids, oid)
 		}
 	}
 	return oids
@@ -124,13 +126,8 @@ func (t *Table) UnknownTypes() (oids []uint32) {
 
 // NameTypes gives the names of UnknownTypes, by OID. They may take the envelope a little past its budget.
 func (t *Table) NameTypes(userDefined map[uint32]string) {
-	t.types = t.types[:0]
-	for i, oid := range t.oids {
-		if i > 0 {
-			t.types = append(t.types, ',')
-		}
-		t.types = AppendString(t.types, cmp.Or(userDefined[oid], TypeName(oid)))
-	}
+	names := lists.Map(t.oids, func(oid uint32) []byte { return AppendString(nil, cmp.Or(userDefined[oid], TypeName(oid))) })
+	t.types = bytes.Join(names, []byte(","))
 }
 
 // RowCount returns the number of rows kept.
@@ -162,7 +159,7 @@ func (t *Table) addRow(row [][]byte, cellCap int) bool {
 	body, guarded := t.appendRowStart(t.body), false
 	for i, c := range t.codecs {
 		body = append(body, t.before[i]...)
-		wire, start := cell(row, i), len(body)
+		wire, start := lists.At(row, i), len(body)
 		var cellGuarded bool
 		body, cellGuarded = t.appendCell(body, c, wire, min(cellCap, t.maxBody))
 		guarded = guarded || cellGuarded
@@ -228,7 +225,7 @@ func (t *Table) addCutRow(row [][]byte) bool {
 	var encoded []byte
 	for i, c := range t.codecs {
 		room -= len(t.before[i])
-		encoded, _ = t.appendCell(encoded[:0], c, cell(row, i), t.maxBody)
+		encoded, _ = t.appendCell(encoded[:0], c, lists.At(row, i), t.maxBody)
 		sizes[i] = len(encoded)
 	}
 	slices.Sort(sizes)

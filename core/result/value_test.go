@@ -116,8 +116,9 @@ func TestRowEncoders(t *testing.T) {
 		{wireRow("-5+A1"), `'-5+A1,,`, true},
 		{wireRow("\t=SUM(1,2)"), "\"'\t=SUM(1,2)\",,", true},
 	} {
-		if got, guarded := AppendCSVRow(nil, cols, c.row); string(got) != c.want+"\n" || guarded != c.guarded {
-			t.Errorf("%q: got %q, %t; want %q, %t", c.row, got, guarded, c.want, c.guarded)
+		var s Stream
+		if guarded := s.CSVRow(cols, c.row); string(s.Buffer) != c.want+"\n" || guarded != c.guarded {
+			t.Errorf("%q: got %q, %t; want %q, %t", c.row, s.Buffer, guarded, c.want, c.guarded)
 		}
 	}
 	if got, guarded := AppendCSVHeader(nil, []string{"@a", "b"}); string(got) != "'@a,b\n" || !guarded {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 const (
@@ -130,12 +132,6 @@ func appendListMember(dst []byte, key string, texts []string) []byte {
 	if len(texts) == 0 {
 		return dst
 	}
-	dst = fmt.Appendf(dst, `,%q:[`, key)
-	for i, text := range texts {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = append(dst, fitString(text, maxNoticeBytes)...)
-	}
-	return append(dst, ']')
+	items := lists.Map(texts, func(text string) []byte { return fitString(text, maxNoticeBytes) })
+	return fmt.Appendf(dst, `,%q:[%s]`, key, bytes.Join(items, []byte(",")))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
 )
@@ -15,15 +16,13 @@ const (
 	shownOptionalColumns = 3
 )
 
-func firstFew[T any](list []T, most int) []T { return list[:min(len(list), most)] }
-
 // readExamples are queries that run as they stand, made from the table's own columns.
 func (t *Table) readExamples() []string {
 	if t.Type == TimeSeries {
 		return t.timeSeriesReads()
 	}
 	t = t.withSpellableColumns()
-	table, shown := t.SQLName(), QuotedList(firstFew(t.ColumnNames(), shownColumns))
+	table, shown := t.SQLName(), QuotedList(lists.First(t.ColumnNames(), shownColumns))
 	examples := []string{
 		fmt.Sprintf("SELECT %s FROM %s LIMIT 10", shown, table),
 		"SELECT count(*) FROM " + table,
@@ -73,7 +72,7 @@ func (t *Table) timeSeriesReads() []string {
 	bucket := fmt.Sprintf("time_bucket(%s, '1h')", time)
 	return []string{
 		fmt.Sprintf("SELECT %s FROM %s WHERE %s AND %s >= %s ORDER BY %[4]s DESC LIMIT 10",
-			QuotedList(firstFew(columns, shownColumns)), table, t.equalities(t.PrimaryKey, t.realTagValue), time, since),
+			QuotedList(lists.First(columns, shownColumns)), table, t.equalities(t.PrimaryKey, t.realTagValue), time, since),
 		fmt.Sprintf("SELECT %s AS bucket, %s, %s FROM %s WHERE %s >= %s GROUP BY %[1]s, %[2]s ORDER BY 1 LIMIT 100",
 			bucket, tags, aggregate, table, time, since),
 		fmt.Sprintf("SELECT %s, %s FROM %s GROUP BY %[1]s LIMIT 100", tags, latest, table),
@@ -93,11 +92,10 @@ func (t *Table) realTagValue(c Column) string {
 }
 
 func (t *Table) equalities(columns []string, value func(Column) string) string {
-	conditions := make([]string, len(columns))
-	for i, name := range columns {
+	conditions := lists.Map(columns, func(name string) string {
 		c, _ := t.Column(name)
-		conditions[i] = sqltext.QuoteName(name) + " = " + value(c)
-	}
+		return sqltext.QuoteName(name) + " = " + value(c)
+	})
 	return strings.Join(conditions, " AND ")
 }
 
@@ -134,7 +132,7 @@ func (t *Table) canBeUpdated() bool {
 func (t *Table) madeUpRow() string {
 	key := names(t.columnsWhere(func(c Column) bool { return t.InKey(c) && c.isComparable() }))
 	if len(key) == 0 {
-		key = firstFew(names(t.columnsWhere(Column.isComparable)), shownColumns)
+		key = lists.First(names(t.columnsWhere(Column.isComparable)), shownColumns)
 	}
 	if len(key) == 0 {
 		return "false"
@@ -159,10 +157,7 @@ func (t *Table) insertExample(where string) string {
 	if len(columns) == 0 {
 		return ""
 	}
-	values := make([]string, len(columns))
-	for i, c := range columns {
-		values[i] = c.example()
-	}
+	values := lists.Map(columns, Column.example)
 	list := QuotedList(names(columns))
 	insert := fmt.Sprintf("INSERT INTO %s (%s) ", t.SQLName(), list)
 	mayRefuseMadeUpValues := len(t.Constraints) > 0 || t.Partitions != nil || slices.Contains(values, "")

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -84,22 +85,19 @@ func SplitName(typed string) []string {
 func Similar(entries []Entry, typed string) []Entry {
 	const mostNames, mostEntries = 3, 5
 	parts := SplitName(typed)
-	all := make([]string, len(entries))
-	for i, e := range entries {
-		all[i] = e.Name
-	}
+	all := lists.Map(entries, func(e Entry) string { return e.Name })
 	var similar []Entry
 	for _, name := range spelling.Nearest(parts[len(parts)-1], all, mostNames) {
 		similar = append(similar, matching(entries, func(spelling []string) bool { return len(spelling) == 1 && spelling[0] == name })...)
 	}
-	return firstFew(similar, mostEntries)
+	return lists.First(similar, mostEntries)
 }
 
 // NameList writes the SQL names of the first few entries, for a message.
 func NameList(entries []Entry) string {
 	const most = 20
 	var list []string
-	for _, e := range firstFew(entries, most) {
+	for _, e := range lists.First(entries, most) {
 		name := e.SQLName()
 		if e.NotUTF8 {
 			name += " (" + NotUTF8Reason + ")"
@@ -116,22 +114,13 @@ func NameList(entries []Entry) string {
 func FindDatabase(databases []Database, typed string) (Database, bool) {
 	typed = strings.TrimSpace(typed)
 	unquoted := strings.Join(SplitName(typed), ".")
-	for _, matches := range []func(Database) bool{
-		func(d Database) bool { return d.Name == typed || sqltext.QuoteName(d.Name) == typed },
-		func(d Database) bool { return strings.EqualFold(d.Name, unquoted) },
-	} {
-		if i := slices.IndexFunc(databases, matches); i >= 0 {
-			return databases[i], true
-		}
+	if exact, ok := lists.Find(databases, func(d Database) bool { return d.Name == typed || sqltext.QuoteName(d.Name) == typed }); ok {
+		return exact, true
 	}
-	return Database{}, false
+	return lists.Find(databases, func(d Database) bool { return strings.EqualFold(d.Name, unquoted) })
 }
 
 // QuotedList writes names for SQL, separated by commas.
 func QuotedList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = sqltext.QuoteName(name)
-	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(lists.Map(names, sqltext.QuoteName), ", ")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 const (
@@ -28,18 +30,14 @@ type Terms []string
 
 // ParseTerms cuts a search into words. Wildcards and quotes only separate them.
 func ParseTerms(search string) Terms {
-	return firstFew(strings.FieldsFunc(strings.ToLower(search), func(r rune) bool {
+	return lists.First(strings.FieldsFunc(strings.ToLower(search), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune("%*,，;\"'`“”", r)
 	}), maxSearchTerms)
 }
 
 // Pattern is a regular expression for any of the terms, which both engines read alike.
 func (terms Terms) Pattern() string {
-	quoted := make([]string, len(terms))
-	for i, term := range terms {
-		quoted[i] = regexp.QuoteMeta(term)
-	}
-	return strings.Join(quoted, "|")
+	return strings.Join(lists.Map(terms, regexp.QuoteMeta), "|")
 }
 
 func (terms Terms) anyIn(text string) bool {
@@ -78,11 +76,7 @@ func Search(entries []Entry, hits []ColumnHit, terms Terms, offset, maxBytes int
 	}
 	slices.SortStableFunc(found, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
 	shown, page := PageOf(found, offset, maxBytes, "matches")
-	matches := Matches{make([]Listed, len(shown)), page}
-	for i, match := range shown {
-		matches.Tables[i] = match.Listed
-	}
-	return matches
+	return Matches{lists.Map(shown, func(match scored) Listed { return match.Listed }), page}
 }
 
 type scored struct {
@@ -95,14 +89,14 @@ func (terms Terms) match(e Entry, columns []ColumnHit, partitions []Entry) score
 	var parts strings.Builder
 	for _, column := range columns {
 		parts.WriteString(column.Name + " " + column.Comment + " ")
-		match.Columns = firstFew(append(match.Columns, column.Name), maxMatchingParts)
+		match.Columns = lists.First(append(match.Columns, column.Name), maxMatchingParts)
 	}
 	// Partitions are mostly named after their table, so only a term that the table lacks picks some out.
-	lacking := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return scoreTerm(term, e, parts.String()) > 0 })
+	lacking := Terms(lists.Filter(terms, func(term string) bool { return scoreTerm(term, e, parts.String()) == 0 }))
 	for _, partition := range partitions {
 		if text := partition.SQLName() + " " + partition.Comment + " "; lacking.anyIn(text) {
 			parts.WriteString(text)
-			match.MatchingPartitions = firstFew(append(match.MatchingPartitions, partition.SQLName()), maxMatchingParts)
+			match.MatchingPartitions = lists.First(append(match.MatchingPartitions, partition.SQLName()), maxMatchingParts)
 		}
 	}
 	for _, term := range terms {

@@ -5,6 +5,7 @@ package schema
 import (
 	"slices"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
 )
@@ -161,11 +162,7 @@ type Extent struct {
 
 // Column finds a column or tag by its exact name.
 func (t *Table) Column(name string) (Column, bool) {
-	i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
-	if i < 0 {
-		return Column{}, false
-	}
-	return t.Columns[i], true
+	return lists.Find(t.Columns, func(c Column) bool { return c.Name == name })
 }
 
 // ColumnNames lists the columns and tags that SELECT * gives.
@@ -179,25 +176,17 @@ func (t *Table) tagNames() []string {
 
 // TimeColumn is a time-series table's first column, or another table's first timestamp, or "".
 func (t *Table) TimeColumn() string {
-	for _, c := range t.Columns {
-		if c.Family() == sqltype.Timestamp {
-			return c.Name
-		}
-	}
-	return ""
+	first, _ := lists.Find(t.Columns, func(c Column) bool { return c.Family() == sqltype.Timestamp })
+	return first.Name
 }
 
 func (t *Table) columnsWhere(wanted func(Column) bool) []Column {
-	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.Hidden || !wanted(c) })
+	return lists.Filter(t.Columns, func(c Column) bool { return !c.Hidden && wanted(c) })
 }
 
 // InKey reports whether c is part of the primary key, or a primary tag.
 func (t *Table) InKey(c Column) bool { return slices.Contains(t.PrimaryKey, c.Name) }
 
 func names(columns []Column) []string {
-	list := make([]string, len(columns))
-	for i, c := range columns {
-		list[i] = c.Name
-	}
-	return list
+	return lists.Map(columns, func(c Column) string { return c.Name })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -15,8 +16,8 @@ func (t *Table) SetKWDBColumns(defined []Column) {
 	t.Columns = defined
 	asDefined := t.ColumnNames()
 	t.Columns = slices.Concat(
-		slices.DeleteFunc(slices.Clone(defined), func(c Column) bool { return c.Tag }),
-		slices.DeleteFunc(slices.Clone(defined), func(c Column) bool { return !c.Tag }))
+		lists.Filter(defined, func(c Column) bool { return !c.Tag }),
+		lists.Filter(defined, func(c Column) bool { return c.Tag }))
 	if t.definedOrder = nil; !slices.Equal(asDefined, t.ColumnNames()) {
 		t.definedOrder = asDefined
 	}

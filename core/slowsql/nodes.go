@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // ParseReply reads one node's reply to /_status/statements, and merges the rows of each statement.
@@ -46,11 +48,7 @@ func ParseReply(body []byte) ([]Statement, error) {
 		}.identified()
 		byID[s.ID] = append(byID[s.ID], s)
 	}
-	statements := make([]Statement, 0, len(byID))
-	for _, rows := range byID {
-		statements = append(statements, merge(rows))
-	}
-	return statements, nil
+	return lists.Map(slices.Collect(maps.Values(byID)), merge), nil
 }
 
 // Coverage says which nodes an answer is from.
@@ -85,9 +83,5 @@ func (c Coverage) notice() string {
 }
 
 func joinIDs(nodes []int, separator string) string {
-	texts := make([]string, len(nodes))
-	for i, node := range nodes {
-		texts[i] = strconv.Itoa(node)
-	}
-	return strings.Join(texts, separator)
+	return strings.Join(lists.Map(nodes, strconv.Itoa), separator)
 }

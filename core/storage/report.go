@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -39,16 +40,13 @@ type Report struct {
 
 // Judge lists the stores, the fullest first, and the largest tables.
 func Judge(e Evidence) Report {
-	r := Report{Stores: []StoreReport{}, Tables: []TableReport{}, DatabaseBytes: e.DatabaseBytes, TableCount: len(e.Tables), Missing: slices.Clone(e.Missing)}
-	retention := e.retentionEffect()
-	for _, store := range e.Stores {
-		r.Stores = append(r.Stores, store.report(e.Now, retention))
+	retention, listed := e.retentionEffect(), Largest(e.Tables)
+	r := Report{
+		Stores:        lists.Map(e.Stores, func(s Store) StoreReport { return s.report(e.Now, retention) }),
+		Tables:        lists.Map(listed, (*Table).report),
+		DatabaseBytes: e.DatabaseBytes, TableCount: len(e.Tables), Missing: slices.Clone(e.Missing),
 	}
 	slices.SortFunc(r.Stores, func(a, b StoreReport) int { return cmp.Or(cmp.Compare(a.FreePercent, b.FreePercent), a.ID-b.ID) })
-	listed := Largest(e.Tables)
-	for _, t := range listed {
-		r.Tables = append(r.Tables, t.report())
-	}
 	r.Notes = e.notes(listed)
 	if silent := e.silentNodes(); len(silent) > 0 {
 		r.Missing = append(r.Missing, "Time-series sizes leave out what is on node "+strings.Join(silent, ", ")+", which did not answer.")
@@ -60,8 +58,8 @@ func Judge(e Evidence) Report {
 func (e Evidence) silentNodes() (ids []string) {
 	for _, store := range e.Stores {
 		lacksNode := func(t *Table) bool { return len(t.Nodes) > 0 && !slices.Contains(t.Nodes, store.Node) }
-		if id := strconv.Itoa(store.Node); slices.ContainsFunc(e.Tables, lacksNode) && !slices.Contains(ids, id) {
-			ids = append(ids, id)
+		if slices.ContainsFunc(e.Tables, lacksNode) {
+			ids = lists.AppendNew(ids, strconv.Itoa(store.Node))
 		}
 	}
 	return ids
@@ -78,12 +76,7 @@ func (e Evidence) notes(listed []*Table) (notes []string) {
 		notes = append(notes, "A relational table's bytes are keys and values before compression, with old versions and every replica. "+
 			"One that shares a range with other tables has at_most_bytes, which counts them too.")
 	}
-	unlisted := 0
-	for _, t := range e.Tables {
-		if t.isUnflushed() && !slices.Contains(listed, t) {
-			unlisted++
-		}
-	}
+	unlisted := lists.Count(e.Tables, func(t *Table) bool { return t.isUnflushed() && !slices.Contains(listed, t) })
 	if unlisted > 0 {
 		notes = append(notes, fmt.Sprintf("Of the time-series tables not listed, %d have nothing flushed to disk; they may have rows in memory.", unlisted))
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // Survey chooses which time-series tables to measure. It passes over the rest of a database once what
@@ -73,11 +75,5 @@ func (s *Survey) skipSmall() {
 
 // Unmeasured counts the time-series tables that have no size, and might be among the largest.
 func (s *Survey) Unmeasured() int {
-	count := -s.skipped
-	for _, t := range s.all {
-		if t.TimeSeries && !t.Measured {
-			count++
-		}
-	}
-	return count
+	return lists.Count(s.all, func(t *Table) bool { return t.TimeSeries && !t.Measured }) - s.skipped
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/decimal"
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltype"
 )
@@ -81,11 +82,7 @@ type choice struct {
 	shown []byte
 }
 
-func (c *choice) show(way byte) {
-	if !slices.Contains(c.shown, way) {
-		c.shown = append(c.shown, way)
-	}
-}
+func (c *choice) show(way byte) { c.shown = lists.AppendNew(c.shown, way) }
 
 // NewConverter converts to the table's columns, as mapping assigns them.
 func NewConverter(table *schema.Table, mapping []Mapped, conventions Conventions) *Converter {
@@ -94,7 +91,10 @@ func NewConverter(table *schema.Table, mapping []Mapped, conventions Conventions
 	for position, m := range mapping {
 		if column, ok := table.Column(m.Column); ok {
 			f := &field{columnType: typeOf(table, column), heading: m.Heading, position: position, clock: zone}
-			f.convert, f.mark.taken, f.conventions = f.converter(), conventions.DecimalMark, &c.conventions
+			f.convert, f.mark.taken, f.conventions = converters[f.Family], conventions.DecimalMark, &c.conventions
+			if f.convert == nil {
+				f.convert = (*field).opaque
+			}
 			if conventions.DateOrder != "" {
 				f.givenOrder = conventions.DateOrder[0]
 			}
@@ -106,11 +106,8 @@ func NewConverter(table *schema.Table, mapping []Mapped, conventions Conventions
 }
 
 // Columns name the values of a converted row.
-func (c *Converter) Columns() (names []string) {
-	for _, f := range c.fields {
-		names = append(names, f.column.Name)
-	}
-	return names
+func (c *Converter) Columns() []string {
+	return lists.Map(c.fields, func(f *field) string { return f.column.Name })
 }
 
 // Unchecked are the positions in a row of the values that only the database can judge.
@@ -130,10 +127,7 @@ func (c *Converter) Convert(r Record) ([][]byte, []Problem) {
 		return nil, append(c.problems, Problem{Line: r.Line, Cause: cause})
 	}
 	for i, f := range c.fields {
-		var cell Cell
-		if f.position < len(r.Cells) {
-			cell = r.Cells[f.position]
-		}
+		cell := lists.At(r.Cells, f.position)
 		var err error
 		f.line = r.Line
 		if c.row[i], err = f.value(cell); err != nil {
@@ -165,15 +159,8 @@ func (c *Converter) shapeProblem(r Record) string {
 
 // RepeatsHeader reports the header again, as in files that were joined.
 func (c *Converter) RepeatsHeader(r Record) bool {
-	if len(r.Cells) != len(c.mapping) || len(c.mapping) < 2 || c.conventions.Delimiter == 0 {
-		return false
-	}
-	for i, m := range c.mapping {
-		if string(trimSpace(r.Cells[i].Text)) != m.Heading {
-			return false
-		}
-	}
-	return true
+	isHeading := func(cell Cell, m Mapped) bool { return headingOf(cell) == m.Heading }
+	return len(c.mapping) >= 2 && c.conventions.Delimiter != 0 && slices.EqualFunc(r.Cells, c.mapping, isHeading)
 }
 
 var errNeedsValue = errors.New("is no value, and the column is NOT NULL")
@@ -217,11 +204,9 @@ func (f *field) meansNull(cell Cell) bool {
 // Settle decides the ambiguous numbers and dates by all that has been converted. If it reports true,
 // some are now read otherwise, and every record must be converted again.
 func (c *Converter) Settle() (changed bool) {
-	var marksOfFile choice
+	var marksOfFile []byte
 	for _, f := range c.fields {
-		for _, mark := range f.mark.shown {
-			marksOfFile.show(mark)
-		}
+		marksOfFile = lists.AppendNew(marksOfFile, f.mark.shown...)
 	}
 	for _, f := range c.fields {
 		if c.conventions.DateOrder == "" && len(f.order.shown) == 1 {
@@ -230,7 +215,7 @@ func (c *Converter) Settle() (changed bool) {
 		}
 		shown := f.mark.shown
 		if shown == nil {
-			shown = marksOfFile.shown
+			shown = marksOfFile
 		}
 		if c.conventions.DecimalMark == 0 && shown != nil {
 			changed = f.settleMark(shown) || changed

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/spelling"
@@ -99,7 +100,7 @@ func (m *Matcher) FindHeader(records []Record) (header Record, score int) {
 	}
 	for _, r := range records { // a header may leave one column unnamed
 		if n := r.filledCells(); n == widest || n > 1 && n == widest-1 {
-			return r, n * r.countOfSameWidth(records)
+			return r, n * lists.Count(records, func(other Record) bool { return len(other.Cells) == len(r.Cells) })
 		}
 	}
 	return header, 0
@@ -115,22 +116,8 @@ func (m *Matcher) knownNames(r Record) int {
 	return len(known)
 }
 
-func (r Record) filledCells() (n int) {
-	for _, c := range r.Cells {
-		if !c.isBlank() {
-			n++
-		}
-	}
-	return n
-}
-
-func (r Record) countOfSameWidth(records []Record) (n int) {
-	for _, other := range records {
-		if len(other.Cells) == len(r.Cells) {
-			n++
-		}
-	}
-	return n
+func (r Record) filledCells() int {
+	return lists.Count(r.Cells, func(c Cell) bool { return !c.isBlank() })
 }
 
 // Mapped is a column of the file, and the table's column that it fills.

@@ -71,13 +71,6 @@ func mayBeThousands(before, after []byte) bool {
 	return len(after) == 3 && len(before) >= 1 && len(before) <= 3 && before[0] != '0'
 }
 
-func otherMark(mark byte) byte {
-	if mark == '.' {
-		return ','
-	}
-	return '.'
-}
-
 // localNumber reads a number that may have a decimal comma, or marks between thousands.
 func (f *field) localNumber(typed []byte) (decimal.Number, error) {
 	text := []byte(spelling.ASCIIForms(string(typed)))
@@ -120,7 +113,7 @@ func readWith(mark byte, text []byte) (decimal.Number, bool) {
 	whole, fraction, hasMark := bytes.Cut(text, []byte{mark})
 	unsigned := bytes.TrimLeft(whole, "+-")
 	plain := slices.Clone(whole[:len(whole)-len(unsigned)])
-	if first := decimal.LeadingDigits(unsigned); first < len(unsigned) && strings.IndexByte(string(otherMark(mark))+" '", unsigned[first]) >= 0 {
+	if first := decimal.LeadingDigits(unsigned); first < len(unsigned) && strings.IndexByte(".,' ", unsigned[first]) >= 0 {
 		groups := bytes.Split(unsigned, unsigned[first:first+1])
 		for _, group := range groups[1:] {
 			if !mayBeThousands(groups[0], group) || decimal.LeadingDigits(group) < len(group) {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"kwdb-mcp-server/core/internal/decimal"
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
@@ -68,11 +69,7 @@ func NewSurvey(mapping []Mapped, conventions Conventions) *Survey {
 func (s *Survey) Add(r Record) {
 	s.rows++
 	for _, c := range s.columns {
-		var cell Cell
-		if c.position < len(r.Cells) {
-			cell = r.Cells[c.position]
-		}
-		c.add(cell, r.Line)
+		c.add(lists.At(r.Cells, c.position), r.Line)
 	}
 }
 
@@ -100,23 +97,16 @@ func (c *surveyedColumn) add(cell Cell, line int) {
 	})
 }
 
-func (c *surveyedColumn) fieldOf(family sqltype.Family) *field {
-	if at := slices.IndexFunc(c.fits, func(f *field) bool { return f.Family == family }); at >= 0 && c.values > 0 {
-		return c.fits[at]
-	}
-	return nil
-}
-
 // chosenType is "" for text. Numbers are times only under a name that says so.
 func (c *surveyedColumn) chosenType() string {
 	isTimeName := c.name == "ts" || slices.ContainsFunc([]string{"time", "date", "epoch", "时间", "日期"}, func(word string) bool { return strings.Contains(c.name, word) })
-	switch asTime := c.fieldOf(sqltype.Timestamp); {
-	case asTime != nil && isTimeName:
+	switch asTime, fitsTime := lists.Find(c.fits, func(f *field) bool { return f.Family == sqltype.Timestamp }); {
+	case c.values == 0 || len(c.fits) == 0:
+		return ""
+	case fitsTime && isTimeName:
 		return asTime.column.Type
-	case c.values > 0 && len(c.fits) > 0:
-		return c.fits[0].column.Type
 	}
-	return ""
+	return c.fits[0].column.Type
 }
 
 // Table is the proposal. It is a time-series table if that is wanted, and the file has times and something to tell devices by.
@@ -163,11 +153,11 @@ func (c *surveyedColumn) typeIn(table *schema.Table, isTag bool) string {
 // likelyTags adds the column that best tells apart the rows of one time, until none does. Text and
 // the names of identifiers come before other whole numbers, which may be readings.
 func (s *Survey) likelyTags(times *surveyedColumn) (tags []string) {
-	candidates := slices.DeleteFunc(slices.Clone(s.columns), func(c *surveyedColumn) bool {
+	candidates := lists.Filter(s.columns, func(c *surveyedColumn) bool {
 		isRowNumber := len(c.distinct) == s.rows && len(times.distinct) > 1
 		fitsATag := c.values >= s.rows && len(c.distinct) <= maxDistinct && c.longest <= maxPrimaryTagBytes
 		isTextOrInteger := c.chosenType() == "" || c.chosenType() == "INT8"
-		return !fitsATag || !isTextOrInteger || isRowNumber && !c.namesDevice()
+		return fitsATag && isTextOrInteger && (!isRowNumber || c.namesDevice())
 	})
 	slices.SortStableFunc(candidates, func(a, b *surveyedColumn) int { return cmp.Compare(b.tagLikelihood(), a.tagLikelihood()) })
 	groups, count := regroup(times.sample, times.sample)

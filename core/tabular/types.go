@@ -19,6 +19,7 @@ import (
 	"kwdb-mcp-server/core/sqltype"
 )
 
+// converters has the families that are read here. Any other is opaque.
 var converters = map[sqltype.Family]func(*field, Cell) ([]byte, error){
 	sqltype.Integer:   (*field).integer,
 	sqltype.Float:     (*field).float,
@@ -32,13 +33,6 @@ var converters = map[sqltype.Family]func(*field, Cell) ([]byte, error){
 	sqltype.Array:     (*field).array,
 	sqltype.Geometry:  (*field).geometry,
 	sqltype.Clock:     (*field).duration,
-}
-
-func (f *field) converter() func(*field, Cell) ([]byte, error) {
-	if convert, ok := converters[f.Family]; ok {
-		return convert
-	}
-	return (*field).opaque
 }
 
 func (f *field) boolean(cell Cell) ([]byte, error) {
@@ -93,11 +87,9 @@ func (f *field) unwrapped(cell Cell) []byte {
 	if len(text) == 0 {
 		return []byte{}
 	}
-	if isDelimited := cell.Kind == Bare || cell.Kind == Quoted; isDelimited && text[0] == '\'' {
-		if _, guarded := result.AppendCSVRow(nil, make([]result.Column, 1), [][]byte{text[1:]}); guarded {
-			f.remark(formulaGuardDropped, text)
-			return text[1:]
-		}
+	if isDelimited := cell.Kind == Bare || cell.Kind == Quoted; isDelimited && text[0] == '\'' && result.LooksLikeFormula(text[1:]) {
+		f.remark(formulaGuardDropped, text)
+		return text[1:]
 	}
 	return text
 }

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // Series is one column of one device.
@@ -92,7 +94,8 @@ func Judge(s Series, o Options) (Judgement, error) {
 	changes := j.findLevelChanges()
 	j.fitExpected(changes)
 	events := combine(slices.Concat(resets, stuck), j.levelEvents(changes), j.findExcursions(), c.block)
-	return Judgement{events, time.Duration(c.step) * time.Millisecond, isCounter, seen, j.normal, j.margins()}, nil
+	margins := lists.Map(j.noise, func(noise float64) float64 { return noise * j.pointBar })
+	return Judgement{events, time.Duration(c.step) * time.Millisecond, isCounter, seen, j.normal, margins}, nil
 }
 
 // judge holds what is learnt of a series, in the order in which it is learnt.
@@ -114,12 +117,4 @@ type judge struct {
 	noise, deviation []float64
 	// pointBar is the deviation at which a single reading is an anomaly.
 	pointBar float64
-}
-
-func (j *judge) margins() []float64 {
-	margins := make([]float64, len(j.noise))
-	for i, noise := range j.noise {
-		margins[i] = noise * j.pointBar
-	}
-	return margins
 }

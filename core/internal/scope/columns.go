@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -24,14 +25,14 @@ func timeColumn(table *schema.Table, typed string) (schema.Column, error) {
 		}
 		return column, nil
 	}
-	times := slices.DeleteFunc(slices.Clone(table.Columns), func(c schema.Column) bool { return c.Hidden || !c.Family().IsTime() })
+	times := lists.Filter(table.Columns, func(c schema.Column) bool { return !c.Hidden && c.Family().IsTime() })
 	if len(times) == 0 {
 		return schema.Column{}, fmt.Errorf("%s is not a time series: it has no timestamp column. Name a table of readings; describe-schema lists the tables", table.SQLName())
 	}
 	if len(times) == 1 || table.Type == schema.TimeSeries {
 		return times[0], nil
 	}
-	if keyed := slices.DeleteFunc(slices.Clone(times), func(c schema.Column) bool { return !table.InKey(c) }); len(keyed) == 1 {
+	if keyed := lists.Filter(times, table.InKey); len(keyed) == 1 {
 		return keyed[0], nil
 	}
 	return schema.Column{}, fmt.Errorf("%s is not a time-series table, so give time_column. Its columns are %s", table.SQLName(), columnList(table))
@@ -47,9 +48,7 @@ func deviceColumns(table *schema.Table, timed schema.Column, typed []string) ([]
 		if column.Name == timed.Name {
 			return nil, fmt.Errorf("device_columns must not hold the time column, %s", sqltext.QuoteName(timed.Name))
 		}
-		if !slices.Contains(devices, column.Name) {
-			devices = append(devices, column.Name)
-		}
+		devices = lists.AppendNew(devices, column.Name)
 	}
 	switch {
 	case table.Type == schema.TimeSeries:
@@ -58,7 +57,7 @@ func deviceColumns(table *schema.Table, timed schema.Column, typed []string) ([]
 		}
 		return table.PrimaryKey, nil
 	case typed == nil && table.InKey(timed):
-		return slices.DeleteFunc(slices.Clone(table.PrimaryKey), func(name string) bool { return name == timed.Name }), nil
+		return lists.Filter(table.PrimaryKey, func(name string) bool { return name != timed.Name }), nil
 	case typed == nil:
 		return nil, fmt.Errorf("%s is not a time-series table, so give device_columns: those that identify a device, or [] if it holds one series. Its columns are %s",
 			table.SQLName(), columnList(table))
@@ -68,15 +67,13 @@ func deviceColumns(table *schema.Table, timed schema.Column, typed []string) ([]
 
 // FindColumn takes a name as it is stored, as SQL quotes it, or in another case.
 func FindColumn(table *schema.Table, argument, typed string) (schema.Column, error) {
-	var alike []schema.Column
-	for _, c := range table.Columns {
-		if c.Name == typed || `"`+strings.ReplaceAll(c.Name, `"`, `""`)+`"` == typed {
-			return c, nil
-		}
-		if strings.EqualFold(c.Name, strings.Trim(typed, "\"'`")) {
-			alike = append(alike, c)
-		}
+	isExact := func(c schema.Column) bool {
+		return c.Name == typed || `"`+strings.ReplaceAll(c.Name, `"`, `""`)+`"` == typed
 	}
+	if column, ok := lists.Find(table.Columns, isExact); ok {
+		return column, nil
+	}
+	alike := lists.Filter(table.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, strings.Trim(typed, "\"'`")) })
 	if len(alike) == 1 {
 		return alike[0], nil
 	}
