@@ -103,3 +103,11 @@ func FuzzValue(f *testing.F) {
 		}
 	})
 }
+
+func TestExponentsTooLongToWriteOutAreRefused(t *testing.T) {
+	for text, want := range map[string]bool{"1e9999": true, "1e-9999": true, "1e10000": false, "1e-10000": false, "1e-9223372036854775808": false} {
+		if _, ok := parsePlain([]byte(text)); ok != want {
+			t.Errorf("%s: taken is %t, want %t", text, ok, want)
+		}
+	}
+}

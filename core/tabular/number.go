@@ -25,7 +25,7 @@ const maxExponent = 9999
 // parsePlain reads a number as programs write it, unless it is too long to write out.
 func parsePlain(text []byte) (decimal.Number, bool) {
 	n, ok := decimal.Parse(text)
-	return n, ok && max(n.Exponent, -n.Exponent) <= maxExponent
+	return n, ok && n.Exponent >= -maxExponent && n.Exponent <= maxExponent
 }
 
 var (
