@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -15,7 +16,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -47,10 +47,8 @@ type Postgres struct {
 	port     string
 	password string
 	attr     *syscall.SysProcAttr
-
-	mu      sync.Mutex
-	process *os.Process   // nil until the first launch
-	exited  chan struct{} // closed when process has ended
+	// halt ends the latest process that was launched, and waits for it.
+	halt func()
 }
 
 // Start creates a server with an empty database "demo". ctx bounds the start only; Stop ends the server.
@@ -63,7 +61,7 @@ func Start(ctx context.Context) (*Postgres, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start PostgreSQL: %w", err)
 	}
-	p := &Postgres{bin: bin, dir: dir, password: rand.Text()}
+	p := &Postgres{bin: bin, dir: dir, password: rand.Text(), halt: func() {}}
 	if err := p.create(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("start PostgreSQL: %w", err), p.Stop())
 	}
@@ -75,30 +73,20 @@ func (p *Postgres) URL() string {
 	return fmt.Sprintf("postgresql://%s:%s@127.0.0.1:%s/%s?sslmode=disable", superuser, p.password, p.port, database)
 }
 
-// StartWithMeters starts the demo: Start, then loadMeters.
+// StartWithMeters is Start with the demo's data: customers, meters and three weeks of readings that end now.
 func StartWithMeters(ctx context.Context) (*Postgres, error) {
 	p, err := Start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.loadMeters(ctx); err != nil {
-		return nil, errors.Join(err, p.Stop())
+	if err := p.psql(ctx, database, "BEGIN;\n"+MetersSQL+"COMMIT;"); err != nil {
+		return nil, errors.Join(fmt.Errorf("load the demo data: %w", err), p.Stop())
 	}
 	return p, nil
 }
 
-// loadMeters creates customers, meters and three weeks of readings that end now.
-func (p *Postgres) loadMeters(ctx context.Context) error {
-	if err := p.psql(ctx, database, "BEGIN;\n"+MetersSQL+"COMMIT;"); err != nil {
-		return fmt.Errorf("load the demo data: %w", err)
-	}
-	return nil
-}
-
 // Stop ends the server and removes its data. It may be called more than once.
 func (p *Postgres) Stop() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.halt()
 	return os.RemoveAll(p.dir)
 }
@@ -140,13 +128,19 @@ func (p *Postgres) launch(ctx context.Context) error {
 		return err
 	}
 	defer log.Close()
-	cmd := p.command(context.Background(), "postgres", "-D", "data", "-p", p.port)
+	running, stop := context.WithCancel(context.Background())
+	cmd := p.command(running, "postgres", "-D", "data", "-p", p.port)
 	for _, setting := range settings {
 		cmd.Args = append(cmd.Args, "-c", setting)
 	}
 	cmd.Stderr = log
+	cmd.Cancel, cmd.WaitDelay = func() error { return p.shutDown(cmd.Process) }, stopTimeout
 
 	started, exited := make(chan error), make(chan struct{})
+	p.halt = func() {
+		stop()
+		<-exited
+	}
 	go func() {
 		// Linux sends the parent-death signal when the starting thread ends, so keep that thread.
 		runtime.LockOSThread()
@@ -158,9 +152,8 @@ func (p *Postgres) launch(ctx context.Context) error {
 	if err := <-started; err != nil {
 		return err
 	}
-	p.process, p.exited = cmd.Process, exited
 
-	for !p.ready() {
+	for !p.ready(cmd.Process) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -174,35 +167,22 @@ func (p *Postgres) launch(ctx context.Context) error {
 }
 
 // ready reads the status line of the server's lock file, as pg_ctl does.
-func (p *Postgres) ready() bool {
+func (p *Postgres) ready(server *os.Process) bool {
 	const pidLine, statusLine = 0, 7
 	content, _ := os.ReadFile(filepath.Join(p.dir, "data", "postmaster.pid"))
 	lines := strings.Split(string(content), "\n")
-	return len(lines) > statusLine && strings.TrimSpace(lines[pidLine]) == strconv.Itoa(p.process.Pid) &&
+	return len(lines) > statusLine && strings.TrimSpace(lines[pidLine]) == strconv.Itoa(server.Pid) &&
 		strings.TrimSpace(lines[statusLine]) == "ready"
 }
 
-// halt signals the server through pg_ctl, which can do so on Windows too, and waits for it to end.
-func (p *Postgres) halt() {
-	if p.process == nil {
-		return
-	}
-	select {
-	case <-p.exited:
-		return
-	default:
-	}
+// shutDown signals the server through pg_ctl, which can do so on Windows too.
+func (p *Postgres) shutDown(server *os.Process) error {
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
-	if run(ctx, p.command(ctx, "pg_ctl", "kill", immediateShutdown, strconv.Itoa(p.process.Pid))) != nil {
-		cancel()
+	if run(ctx, p.command(ctx, "pg_ctl", "kill", immediateShutdown, strconv.Itoa(server.Pid))) != nil {
+		return server.Kill()
 	}
-	select {
-	case <-p.exited:
-	case <-ctx.Done():
-		_ = p.process.Kill() // fails only if it has just ended
-		<-p.exited
-	}
+	return nil
 }
 
 // psql runs a script. A client in this process would pick up the user's PG* variables.
@@ -224,13 +204,10 @@ func (p *Postgres) command(ctx context.Context, program string, args ...string) 
 
 func run(ctx context.Context, cmd *exec.Cmd) error {
 	output, err := cmd.CombinedOutput()
-	if err == nil {
-		return nil
+	if err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, strings.TrimSpace(string(output))))
 	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, strings.TrimSpace(string(output)))
+	return nil
 }
 
 func freePort() (string, error) {

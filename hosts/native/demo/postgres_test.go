@@ -34,11 +34,8 @@ func TestLifeCycle(t *testing.T) {
 			t.Setenv(name, v)
 		}
 		var err error
-		if p, err = Start(t.Context()); err != nil {
+		if p, err = StartWithMeters(t.Context()); err != nil {
 			t.Fatal(err)
-		}
-		if err := p.loadMeters(t.Context()); err != nil {
-			t.Error(errors.Join(err, p.Stop()))
 		}
 	})
 	if !started {
