@@ -19,57 +19,48 @@ var samplesSQL = []string{
 		220 + (n % 97)::float8 / 8.0, n::numeric * 1.37, n % 5, n % 2 = 0 FROM generate_series(1, 10000) AS series(n)`,
 }
 
-// database is a place for the benchmark's table.
-type database struct {
-	url    string
-	remove func() error
-}
-
 // openDatabase makes a database on the KWDB node or, if there is none, starts a PostgreSQL.
-func openDatabase(ctx context.Context, kwdbURL string) (database, error) {
+func openDatabase(ctx context.Context, kwdbURL string) (databaseURL string, remove func() error, err error) {
 	if kwdbURL == "" {
 		postgres, err := demo.Start(ctx)
 		if err != nil {
-			return database{}, err
+			return "", nil, err
 		}
-		return database{postgres.URL(), postgres.Stop}, nil
+		return postgres.URL(), postgres.Stop, nil
 	}
 	address, err := url.Parse(kwdbURL)
 	if err != nil || address.Host == "" {
-		return database{}, errors.New("KWDB_URL must be a URL, such as postgresql://root@localhost:26257/defaultdb") // err would show the password
+		return "", nil, errors.New("KWDB_URL must be a URL, such as postgresql://root@localhost:26257/defaultdb") // err would show the password
 	}
 	name := "mcp_bench_" + strings.ToLower(rand.Text()[:8])
 	address.Path, address.RawPath = "/"+name, ""
 	drop := func() error { return execute(context.WithoutCancel(ctx), kwdbURL, "DROP DATABASE "+name+" CASCADE") }
-	return database{address.String(), drop}, execute(ctx, kwdbURL, "CREATE DATABASE "+name)
+	return address.String(), drop, execute(ctx, kwdbURL, "CREATE DATABASE "+name)
 }
 
 // fill makes the table, and returns the engine's name and version.
-func (db database) fill(ctx context.Context) (engine string, err error) {
-	if err := execute(ctx, db.url, samplesSQL...); err != nil {
-		return "", err
-	}
-	conn, err := pgconn.Connect(ctx, db.url)
+func fill(ctx context.Context, databaseURL string) (engine string, err error) {
+	conn, err := pgconn.Connect(ctx, databaseURL)
 	if err != nil {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, conn.Close(ctx)) }()
+	engine, analyze := "PostgreSQL "+conn.ParameterStatus("server_version"), "ANALYZE samples"
 	if version := conn.ParameterStatus("kwdb_version"); version != "" {
-		return "KWDB " + version, conn.Exec(ctx, "CREATE STATISTICS sampled FROM samples").Close()
+		engine, analyze = "KWDB "+version, "CREATE STATISTICS sampled FROM samples"
 	}
-	return "PostgreSQL " + conn.ParameterStatus("server_version"), conn.Exec(ctx, "ANALYZE samples").Close()
+	for _, statement := range append(samplesSQL, analyze) {
+		if err := conn.Exec(ctx, statement).Close(); err != nil {
+			return "", err
+		}
+	}
+	return engine, nil
 }
 
-func execute(ctx context.Context, databaseURL string, statements ...string) (err error) {
+func execute(ctx context.Context, databaseURL, statement string) error {
 	conn, err := pgconn.Connect(ctx, databaseURL)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, conn.Close(ctx)) }()
-	for _, statement := range statements {
-		if err := conn.Exec(ctx, statement).Close(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return errors.Join(conn.Exec(ctx, statement).Close(), conn.Close(ctx))
 }

@@ -35,27 +35,27 @@ func main() {
 }
 
 func run(ctx context.Context, server string, contenders []contender, rounds int) (err error) {
-	db, err := openDatabase(ctx, os.Getenv("KWDB_URL"))
+	databaseURL, remove, err := openDatabase(ctx, os.Getenv("KWDB_URL"))
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.remove()) }()
-	engine, err := db.fill(ctx)
+	defer func() { err = errors.Join(err, remove()) }()
+	engine, err := fill(ctx, databaseURL)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%s/%s, %d cores, %s, %s, %d rounds\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), engine, rounds)
-	if err := compare(ctx, contenders, db.url, rounds); err != nil {
+	if err := compare(ctx, contenders, databaseURL, rounds); err != nil {
 		return err
 	}
-	if err := wireSizes(ctx, server, db.url); err != nil {
+	if err := wireSizes(ctx, server, databaseURL); err != nil {
 		return err
 	}
-	if err := scale(ctx, server, db.url, rounds); err != nil {
+	if err := scale(ctx, server, databaseURL, rounds); err != nil {
 		return err
 	}
-	if err := load(ctx, server, db.url, 32, 1); err != nil {
+	if err := load(ctx, server, databaseURL, 32, 1); err != nil {
 		return err
 	}
-	return load(ctx, server, db.url, 64, 300)
+	return load(ctx, server, databaseURL, 64, 300)
 }

@@ -31,6 +31,9 @@ type process struct {
 	lastID int
 	// startup runs from exec to the answer to initialize.
 	startup time.Duration
+	// times are those of its calls, by the rows asked for. textBytes is the text of the latest answer.
+	times     map[int][]time.Duration
+	textBytes int
 }
 
 const maxAnswerBytes = 32 << 20
@@ -45,7 +48,7 @@ func (c contender) shell(ctx context.Context, databaseURL string) *exec.Cmd {
 }
 
 func (c contender) start(ctx context.Context, databaseURL string) (_ *process, err error) {
-	p := &process{contender: c, cmd: c.shell(ctx, databaseURL), tool: "read-query"}
+	p := &process{contender: c, cmd: c.shell(ctx, databaseURL), tool: "read-query", times: map[int][]time.Duration{}}
 	if p.in, err = p.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -97,34 +100,35 @@ func readCall(tool, sql string) string {
 
 func rowsSQL(rows int) string { return "SELECT * FROM samples ORDER BY id LIMIT " + strconv.Itoa(rows) }
 
-// timeCalls gives the time of each call. It checks every row of the last answer, and the last row of the others.
-func (p *process) timeCalls(rows, calls int) (times []time.Duration, textBytes int, err error) {
+// timeCalls keeps the time of each call. It checks every row of the last answer, and the last row of the others.
+func (p *process) timeCalls(rows, calls int) (err error) {
 	params := readCall(p.tool, rowsSQL(rows))
 	var line []byte
 	for range calls {
 		began := time.Now()
 		if line, err = p.ask("tools/call", params); err != nil {
-			return nil, 0, err
+			return err
 		}
-		times = append(times, time.Since(began))
+		p.times[rows] = append(p.times[rows], time.Since(began))
 		if !bytes.Contains(line, fmt.Appendf(nil, "row-%d.", rows)) {
-			return nil, 0, fmt.Errorf("%s did not return %d rows: %.300s", p.name, rows, line)
+			return fmt.Errorf("%s did not return %d rows: %.300s", p.name, rows, line)
 		}
 	}
 	var answer struct {
 		Result struct{ Content []struct{ Text string } }
 	}
 	if err := json.Unmarshal(line, &answer); err != nil {
-		return nil, 0, err
+		return err
 	}
-	found := 0
+	var text string
 	for _, content := range answer.Result.Content {
-		textBytes, found = textBytes+len(content.Text), found+strings.Count(content.Text, "row-")
+		text += content.Text
 	}
-	if found != rows {
-		return nil, 0, fmt.Errorf("%s returned %d rows, not %d", p.name, found, rows)
+	if found := strings.Count(text, "row-"); found != rows {
+		return fmt.Errorf("%s returned %d rows, not %d", p.name, found, rows)
 	}
-	return times, textBytes, nil
+	p.textBytes = len(text)
+	return nil
 }
 
 // peakMiB adds up the peak resident memory of a process and its descendants. It is 0 without /proc.

@@ -9,32 +9,22 @@ import (
 
 type size struct{ rows, calls int }
 
-// measured holds a process's times for each size, and the bytes of text at the last.
-type measured struct {
-	times     [][]time.Duration
-	textBytes int
-}
-
 // interleave lets a drift in the machine's speed fall on all alike. The first round only warms up.
-func interleave(processes []*process, sizes []size, rounds int) ([]measured, error) {
-	all := make([]measured, len(processes))
+func interleave(processes []*process, sizes []size, rounds int) error {
 	for round := range rounds + 1 {
-		for s, size := range sizes {
+		for _, size := range sizes {
 			for turn := range processes {
-				at := (turn + round) % len(processes)
-				times, textBytes, err := processes[at].timeCalls(size.rows, size.calls)
-				if err != nil {
-					return nil, err
+				p := processes[(turn+round)%len(processes)]
+				if err := p.timeCalls(size.rows, size.calls); err != nil {
+					return err
 				}
-				if m := &all[at]; round == 0 {
-					m.times, m.textBytes = append(m.times, nil), textBytes
-				} else {
-					m.times[s] = append(m.times[s], times...)
+				if round == 0 {
+					clear(p.times)
 				}
 			}
 		}
 	}
-	return all, nil
+	return nil
 }
 
 const starts = 5
@@ -55,17 +45,18 @@ func compare(ctx context.Context, contenders []contender, databaseURL string, ro
 			}
 		}
 	}
-	all, err := interleave(processes, []size{{1, 200}, {20, 200}, {1000, 20}}, rounds)
-	if err != nil {
+	sizes := []size{{1, 200}, {20, 200}, {1000, 20}}
+	if err := interleave(processes, sizes, rounds); err != nil {
 		return err
 	}
 	fmt.Println("| Median ms (ratio to the floor) | 1 row | 20 rows | 1,000 rows | Start, ms | Peak MiB | Text of 1,000 rows, bytes |\n|---|---|---|---|---|---|---|")
 	for i, p := range processes {
 		fmt.Printf("| %s |", p.name)
-		for s, times := range all[i].times {
-			fmt.Printf(" %.3f (%.2f) |", medianMS(times), medianMS(times)/medianMS(all[0].times[s]))
+		for _, size := range sizes {
+			median, floor := medianMS(p.times[size.rows]), medianMS(processes[0].times[size.rows])
+			fmt.Printf(" %.3f (%.2f) |", median, median/floor)
 		}
-		fmt.Printf(" %.0f | %.0f | %d |\n", medianMS(startups[i]), peakMiB(strconv.Itoa(p.cmd.Process.Pid)), all[i].textBytes)
+		fmt.Printf(" %.0f | %.0f | %d |\n", medianMS(startups[i]), peakMiB(strconv.Itoa(p.cmd.Process.Pid)), p.textBytes)
 	}
 	return nil
 }
@@ -100,11 +91,10 @@ func scale(ctx context.Context, server, databaseURL string, rounds int) error {
 		return err
 	}
 	defer p.stop()
-	all, err := interleave([]*process{p}, []size{{1000, 20}, {10000, 4}}, rounds)
-	if err != nil {
+	if err := interleave([]*process{p}, []size{{1000, 20}, {10000, 4}}, rounds); err != nil {
 		return err
 	}
-	small, large := medianMS(all[0].times[0]), medianMS(all[0].times[1])
+	small, large := medianMS(p.times[1000]), medianMS(p.times[10000])
 	fmt.Printf("\n1,000 rows take %.2f ms and 10,000 take %.2f ms: %.1f times as long.\n", small, large, large/small)
 	return nil
 }
