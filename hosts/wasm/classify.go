@@ -12,10 +12,7 @@ import (
 
 // Classify is sqltext.NewReport, run in the module.
 func (r *Runner) Classify(ctx context.Context, sql string, dialect sqltext.Dialect, defaultLimit int) (sqltext.Report, error) {
-	header, err := json.Marshal(dispatch.Request{Classify: &dispatch.Classify{Engine: dispatch.Engine(dialect.String()), DefaultLimit: defaultLimit}})
-	if err != nil {
-		return sqltext.Report{}, err
-	}
+	header, _ := json.Marshal(dispatch.Request{Classify: &dispatch.Classify{Engine: dialect.String(), DefaultLimit: defaultLimit}}) // a string and a number cannot fail
 	encoded, err := r.Call(ctx, append(append(header, dispatch.RawText...), sql...))
 	if err != nil {
 		return sqltext.Report{}, err

@@ -70,7 +70,7 @@ func checkVerdict(t *testing.T, c verdictCase) {
 		if c.Dialect != "" && !strings.EqualFold(c.Dialect, engine) {
 			continue
 		}
-		got := conform[sqltext.Report](t, dispatch.Request{Classify: &dispatch.Classify{Engine: dispatch.Engine(engine), SQL: c.SQL, DefaultLimit: 20}})
+		got := conform[sqltext.Report](t, dispatch.Request{Classify: &dispatch.Classify{Engine: engine, SQL: c.SQL, DefaultLimit: 20}})
 		if r := got.Result; r.Kind != c.Kind || !strings.Contains(r.Reason, c.Reason) || c.Kind == "read" && r.Query != c.Query {
 			t.Errorf("%s: got %+v, want %+v", engine, got, c)
 		}
@@ -146,7 +146,7 @@ func checkHealth(t *testing.T, c metricstest.HealthCase) {
 type hintCase struct{ Dialect, SQL, Code, Message, Hint string }
 
 func (c hintCase) request() dispatch.Request {
-	return dispatch.Request{Hint: &dispatch.Hint{Engine: dispatch.Engine(c.Dialect), SQL: c.SQL, Code: c.Code, Message: c.Message}}
+	return dispatch.Request{Hint: &dispatch.Hint{Engine: c.Dialect, SQL: c.SQL, Code: c.Code, Message: c.Message}}
 }
 
 func checkHint(t *testing.T, c hintCase) {

@@ -50,7 +50,7 @@ func generate(t *testing.T, count int, wanted []string, next func(dice) dispatch
 func TestGeneratedSQL(t *testing.T) {
 	cases := testdata.Cases[verdictCase](t, "sqltext/verdicts.jsonl")
 	generate(t, 300, []string{`"kind":"read"`, `"kind":"write"`, `"kind":"refused"`}, func(d dice) dispatch.Request {
-		return dispatch.Request{Classify: &dispatch.Classify{Engine: pick[dispatch.Engine](d, "KWDB", "PostgreSQL"),
+		return dispatch.Request{Classify: &dispatch.Classify{Engine: pick(d, "KWDB", "PostgreSQL"),
 			SQL: d.splice(pick(d, cases...).SQL, pick(d, cases...).SQL), DefaultLimit: pick(d, 0, 1, 20, 1<<40)}}
 	})
 }
@@ -90,7 +90,7 @@ func TestGeneratedHealthPlans(t *testing.T) {
 	generate(t, 10, []string{`"day":`, `"window_tail":`, `"probes":[{`}, func(d dice) dispatch.Request {
 		sources := metrics.Series{Query: metrics.Query{Sources: []string{strconv.Itoa(d.IntN(9))}}}
 		reply := pick(d, nil, []metrics.Series{sources, sources})
-		return dispatch.Request{PlanHealth: &dispatch.PlanHealth{Engine: pick[dispatch.Engine](d, "KWDB", "PostgreSQL"), NowMS: metricstest.NowMS,
+		return dispatch.Request{PlanHealth: &dispatch.PlanHealth{Engine: pick(d, "KWDB", "PostgreSQL"), NowMS: metricstest.NowMS,
 			Last: fmt.Sprint(1+d.IntN(90), pick(d, "m", "h", "d")), Sources: reply, SourcesTail: reply}}
 	})
 }

@@ -50,10 +50,7 @@ func (p probed) spin(ctx context.Context) <-chan error {
 }
 
 func TestSandbox(t *testing.T) {
-	module, err := wasmtest.Build("./testdata/probe")
-	if err != nil {
-		t.Fatal(err)
-	}
+	module := wasmtest.Build(t, "./testdata/probe")
 	runner, err := newRunner(t.Context(), module, limits{instances: 2, memoryBytes: 128 << 20, callTime: time.Minute, grace: time.Millisecond})
 	if err != nil {
 		t.Fatal(err)

@@ -7,11 +7,7 @@ import (
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/result"
-)
-
-var (
-	errSources = errors.New("sources must hold the two series that answer plan_health's sources request")
-	errSeries  = errors.New("window and day must hold a series for each query of plan_health, in its order")
+	"kwdb-mcp-server/core/sqltext"
 )
 
 // withTail joins a reply to that of its tail request, which only a long window has.
@@ -27,14 +23,14 @@ func withTail(plan metrics.HealthPlan, name string, reply, tail []metrics.Series
 
 func allSources(plan metrics.HealthPlan, reply, tail []metrics.Series) ([]metrics.Series, error) {
 	if len(reply) != len(plan.SourceQueries()) {
-		return nil, errSources
+		return nil, errors.New("sources must hold the two series that answer plan_health's sources request")
 	}
 	return withTail(plan, "sources", reply, tail)
 }
 
 // PlanHealth asks what to read for JudgeHealth.
 type PlanHealth struct {
-	Engine      Engine           `json:"engine,omitempty"`
+	Engine      string           `json:"engine,omitempty"`
 	Last        string           `json:"last,omitempty"`
 	NowMS       int64            `json:"now_ms"`
 	Sources     []metrics.Series `json:"sources,omitempty"`
@@ -59,7 +55,7 @@ func requestAndTail(plan metrics.HealthPlan, queries []metrics.Query) (request, 
 }
 
 func (p *PlanHealth) run() ([]byte, error) {
-	dialect, err := p.Engine.dialect()
+	dialect, err := sqltext.ParseDialect(p.Engine)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +96,7 @@ func (j *JudgeHealth) run() ([]byte, error) {
 			return nil, err
 		}
 		if window, day := plan.Queries(j.Sources); len(j.Window) != len(window) || len(j.Day) != len(day) {
-			return nil, errSeries
+			return nil, errors.New("window and day must hold a series for each query of plan_health, in its order")
 		}
 		if j.Window, err = withTail(plan, "window", j.Window, j.WindowTail); err != nil {
 			return nil, err

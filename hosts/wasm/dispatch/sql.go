@@ -6,20 +6,15 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// Engine is "KWDB" (the default) or "PostgreSQL", in any case.
-type Engine string
-
-func (e Engine) dialect() (sqltext.Dialect, error) { return sqltext.ParseDialect(string(e)) }
-
 // Classify asks for a sqltext.Report.
 type Classify struct {
-	Engine       Engine `json:"engine,omitempty"`
+	Engine       string `json:"engine,omitempty"`
 	SQL          string `json:"sql,omitempty"`
 	DefaultLimit int    `json:"default_limit,omitempty"`
 }
 
 func (c *Classify) report() (sqltext.Report, error) {
-	dialect, err := c.Engine.dialect()
+	dialect, err := sqltext.ParseDialect(c.Engine)
 	if err != nil {
 		return sqltext.Report{}, err
 	}
@@ -28,14 +23,14 @@ func (c *Classify) report() (sqltext.Report, error) {
 
 // Hint asks how to correct SQL that an engine rejected.
 type Hint struct {
-	Engine  Engine `json:"engine,omitempty"`
+	Engine  string `json:"engine,omitempty"`
 	SQL     string `json:"sql"`
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }
 
 func (h *Hint) run() ([]byte, error) {
-	dialect, err := h.Engine.dialect()
+	dialect, err := sqltext.ParseDialect(h.Engine)
 	if err != nil {
 		return nil, err
 	}

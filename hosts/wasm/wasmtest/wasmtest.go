@@ -2,7 +2,7 @@
 package wasmtest
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,47 +11,43 @@ import (
 	"testing"
 )
 
-var core = sync.OnceValues(func() ([]byte, error) { return Build("kwdb-mcp-server/hosts/wasm/guest") })
+var (
+	building sync.Mutex
+	core     []byte
+)
 
 // Module returns the core's module, which it builds once a process.
 func Module(t testing.TB) []byte {
 	t.Helper()
-	module, err := core()
-	if err != nil {
+	building.Lock()
+	defer building.Unlock()
+	if core == nil {
+		core = Build(t, "kwdb-mcp-server/hosts/wasm/guest")
+	}
+	return core
+}
+
+// Build compiles a main package as a wasip1 reactor, with the flags of make build.
+func Build(t testing.TB, pkg string) []byte {
+	t.Helper()
+	// No test imports pkg. Listing its files makes go test's cache depend on them.
+	_, listErr := os.ReadDir(goTool(t, "list", "-f", "{{.Dir}}", pkg))
+	path := filepath.Join(t.TempDir(), "module.wasm")
+	goTool(t, "build", "-trimpath", "-ldflags=-s", "-buildmode=c-shared", "-buildvcs=false", "-o", path, pkg)
+	module, err := os.ReadFile(path)
+	if err := errors.Join(listErr, err); err != nil {
 		t.Fatal(err)
 	}
 	return module
 }
 
-// Build compiles a main package as a wasip1 reactor, with the flags of make build.
-func Build(pkg string) ([]byte, error) {
-	source, err := goTool("list", "-f", "{{.Dir}}", pkg)
-	if err != nil {
-		return nil, err
-	}
-	// No test imports pkg. Listing its files makes go test's cache depend on them.
-	if _, err := os.ReadDir(source); err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp("", "wasmtest")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "module.wasm")
-	if _, err := goTool("build", "-trimpath", "-ldflags=-s", "-buildmode=c-shared", "-buildvcs=false", "-o", path, pkg); err != nil {
-		return nil, err
-	}
-	return os.ReadFile(path)
-}
-
-func goTool(args ...string) (string, error) {
+func goTool(t testing.TB, args ...string) string {
 	var stderr strings.Builder
 	cmd := exec.Command("go", args...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0"), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+		t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
-	return strings.TrimSpace(string(out)), nil
+	return strings.TrimSpace(string(out))
 }

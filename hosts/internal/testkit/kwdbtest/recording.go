@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"slices"
 
-	"kwdb-mcp-server/core/result"
+	"cmp"
 )
 
 type login struct {
@@ -51,9 +51,8 @@ func (e *exchange) txStatus() string {
 // withoutFinalRepeats drops what a replay gives anyway, as it repeats a key's last exchange.
 // Every write stays, since a replay counts them.
 func withoutFinalRepeats(exchanges []*exchange) []*exchange {
-	byKey := groupByKey(exchanges)
 	repeats := map[*exchange]bool{}
-	for _, same := range byKey {
+	for _, same := range groupByKey(exchanges) {
 		for i := len(same) - 1; i > 0 && reflect.DeepEqual(same[i], same[i-1]) && !same[i].isWrite(); i-- {
 			repeats[same[i]] = true
 		}
@@ -70,18 +69,14 @@ func groupByKey(exchanges []*exchange) map[string][]*exchange {
 }
 
 func encodeRecording(h header, exchanges []*exchange) ([]byte, error) {
-	content, err := result.Marshal(h)
-	if err != nil {
-		return nil, err
-	}
+	var content bytes.Buffer
+	encoder := json.NewEncoder(&content)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(h)
 	for _, e := range withoutFinalRepeats(exchanges) {
-		line, err := result.Marshal(e)
-		if err != nil {
-			return nil, err
-		}
-		content = append(append(content, '\n'), line...)
+		err = cmp.Or(err, encoder.Encode(e))
 	}
-	return append(content, '\n'), nil
+	return content.Bytes(), err
 }
 
 func readRecording(path string) (h header, exchanges []*exchange, err error) {

@@ -50,11 +50,7 @@ func Connect(t testing.TB, url string, o ClientOptions) *Client {
 func Join(t testing.TB, connection wire.Interface, o ClientOptions) *Client {
 	t.Helper()
 	revision := cmp.Or(o.Revision, mcp.ProtocolVersion20251125)
-	options := []client.ClientOption{client.WithProtocolVersion(revision)}
-	if o.Elicit != nil {
-		options = append(options, client.WithElicitationHandler(o.Elicit))
-	}
-	c := &Client{client.NewClient(connection, options...), t}
+	c := &Client{client.NewClient(connection, client.WithProtocolVersion(revision), client.WithElicitationHandler(o.Elicit)), t}
 	Must(t, c.Start(context.Background()))
 	t.Cleanup(func() { _ = c.Close() })
 	_, err := c.Initialize(context.Background(), mcp.InitializeRequest{Params: mcp.InitializeParams{

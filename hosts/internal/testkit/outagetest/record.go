@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -37,17 +39,20 @@ func Record(t testing.TB, path, uri string, admins []string) {
 	asking.Go(func() { r.SQL = recordSQL(uri, plan) })
 	answering := ""
 	for i, admin := range admins {
-		vars, silence := fetch(admin+"/_status/vars", nil)
+		vars, silence := bodyOf(adminClient.Get(admin + "/_status/vars"))
 		r.Hosts[i] = adminHost{silence, strings.Join(keptVars.FindAllString(string(vars), -1), "")}
 		if silence == "" && answering == "" {
 			answering = admin
 			r.AtMS = time.Now().UnixMilli()
-			r.Liveness, _ = fetch(admin+"/_admin/v1/liveness", nil)
+			r.Liveness, _ = bodyOf(adminClient.Get(admin + "/_admin/v1/liveness"))
 			r.recordSeries(t, admin, plan)
 		}
 	}
 	asking.Wait()
-	r.save(t, path)
+	content, err := json.Marshal(r)
+	mcptest.Must(t, err)
+	mcptest.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	mcptest.Must(t, os.WriteFile(path, append(content, '\n'), 0o644))
 }
 
 func (r *recording) recordSeries(t testing.TB, admin string, plan metrics.HealthPlan) {
@@ -55,7 +60,7 @@ func (r *recording) recordSeries(t testing.TB, admin string, plan metrics.Health
 		request := metrics.NewRequest(window, queries)
 		body, err := json.Marshal(request)
 		mcptest.Must(t, err)
-		reply, silence := fetch(admin+"/ts/query", body)
+		reply, silence := bodyOf(adminClient.Post(admin+"/ts/query", "application/json", bytes.NewReader(body)))
 		if silence != "" {
 			return nil
 		}
@@ -75,16 +80,9 @@ func digest(request metrics.Request) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, request.SampleNanos, request.Queries)))
 }
 
-// fetch is a POST if there is a body.
-func fetch(url string, body []byte) ([]byte, metrics.Silence) {
-	client := http.Client{Timeout: hangsAfter, Transport: &http.Transport{DisableKeepAlives: true}}
-	send := client.Get
-	if body != nil {
-		send = func(url string) (*http.Response, error) {
-			return client.Post(url, "application/json", bytes.NewReader(body))
-		}
-	}
-	response, err := send(url)
+var adminClient = http.Client{Timeout: hangsAfter, Transport: &http.Transport{DisableKeepAlives: true}}
+
+func bodyOf(response *http.Response, err error) ([]byte, metrics.Silence) {
 	if err != nil {
 		return nil, silenceOf(err)
 	}

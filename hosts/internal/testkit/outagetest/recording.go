@@ -6,12 +6,8 @@ package outagetest
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
-	"testing"
 
 	"kwdb-mcp-server/core/metrics"
-	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // Last is the window that is recorded.
@@ -57,18 +53,4 @@ type statement struct {
 type refusal struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
-}
-
-func (r recording) save(t testing.TB, path string) {
-	content, err := json.Marshal(r)
-	mcptest.Must(t, err)
-	mcptest.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	mcptest.Must(t, os.WriteFile(path, append(content, '\n'), 0o644))
-}
-
-func load(t testing.TB, path string) (r recording) {
-	content, err := os.ReadFile(path)
-	mcptest.Must(t, err)
-	mcptest.Must(t, json.Unmarshal(content, &r))
-	return r
 }

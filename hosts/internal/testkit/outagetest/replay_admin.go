@@ -5,17 +5,22 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strconv"
 	"testing"
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
 // Replay stands in for a recorded cluster until the test ends. It gives a connection string, and each node's admin URL.
 func Replay(t testing.TB, path string) (uri string, admins []string) {
-	r := load(t, path)
+	content, err := os.ReadFile(path)
+	mcptest.Must(t, err)
+	var r recording
+	mcptest.Must(t, json.Unmarshal(content, &r))
 	for _, host := range r.Hosts {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { r.serveAdmin(host, w, request) }))
 		t.Cleanup(server.Close)
