@@ -48,7 +48,7 @@ func (p *peer) wouldWrite(ctx context.Context, params json.RawMessage) (bool, er
 		Arguments map[string]json.RawMessage
 	}
 	_ = json.Unmarshal(params, &call) // the server reports params of the wrong shape
-	if t, listed := p.server.tools.Load().find(call.Name); listed && !t.writes() {
+	if t, listed := p.server.tools.Load().byName[call.Name]; listed && !t.writes() {
 		return false, nil
 	}
 	// The server may have been restarted with other tools since the last look.
@@ -57,7 +57,7 @@ func (p *peer) wouldWrite(ctx context.Context, params json.RawMessage) (bool, er
 		return false, err
 	}
 	p.showTools(tools) // the page's dialog needs them, for its preview
-	t, listed := tools.find(call.Name)
+	t, listed := tools.byName[call.Name]
 	if reason := p.server.whyNoWrites(tools); call.Name == writeQuery && reason != "" {
 		return false, fmt.Errorf("%s Nothing was sent.", reason) //nolint:staticcheck // sentences, for the page
 	}

@@ -3,7 +3,6 @@ package ws
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -50,35 +49,16 @@ func (p *peer) followHistory(ctx context.Context) {
 	}
 }
 
-// historyResult has only the text, as a compact server sends no structured content.
-type historyResult struct {
-	IsError bool
-	Content []struct{ Text string }
-}
-
 // callsAfter gives calls oldest first, each with all the arguments that would repeat it.
 func (u *upstream) callsAfter(ctx context.Context, id int64) (calls []history.Entry, more bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
-	defer cancel()
-	answer, err := fetch[historyResult](ctx, u, mcp.MethodToolsCall,
-		fmt.Sprintf(`{"name":"query-history","arguments":{"limit":%d,"after":"%d"}}`, historyPage, id))
-	if err != nil {
-		return nil, false, err
-	}
-	if len(answer.Content) == 0 {
-		return nil, false, errors.New("query-history gave an empty answer")
-	}
-	text := answer.Content[0].Text
-	if answer.IsError {
-		return nil, false, errors.New(text)
-	}
 	var envelope struct {
 		Data struct {
 			Calls     []history.Entry
 			Truncated bool
 		}
 	}
-	if err := json.Unmarshal([]byte(text), &envelope); err != nil {
+	params := fmt.Sprintf(`{"name":"query-history","arguments":{"limit":%d,"after":"%d"}}`, historyPage, id)
+	if err := u.fetchDocument(ctx, historyTimeout, mcp.MethodToolsCall, params, &envelope); err != nil {
 		return nil, false, err
 	}
 	data := envelope.Data

@@ -30,11 +30,13 @@ func (p *pace) wait(ctx context.Context, err error) {
 }
 
 // isTooFast knows a gateway's 429. The server's own --rate-limit does not count what is paced here.
-func isTooFast(err error) bool { return err != nil && stateOf(err) == stateThrottled }
+func isTooFast(err error) bool { return stateOf(err) == stateThrottled }
 
-func pause(ctx context.Context, d time.Duration) {
+// pause reports whether ctx has outlasted it.
+func pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():
 	}
+	return ctx.Err() == nil
 }

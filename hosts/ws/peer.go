@@ -158,14 +158,9 @@ func (p *peer) send(r reply) {
 }
 
 func (p *peer) ping(ctx context.Context) {
-	for tick := time.Tick(p.options.PeerTimeout / 3); ; {
-		select {
-		case <-tick:
-			if p.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(p.options.PeerTimeout)) != nil {
-				p.drop()
-			}
-		case <-ctx.Done():
-			return
+	for pause(ctx, p.options.PeerTimeout/3) {
+		if p.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(p.options.PeerTimeout)) != nil {
+			p.drop()
 		}
 	}
 }

@@ -77,7 +77,7 @@ func (p *peer) changeStatus(change func(*status)) {
 func (p *peer) showTools(list *toolList) {
 	p.changeStatus(func(s *status) {
 		*s = status{State: stateConnected, Database: s.Database,
-			Tools: list.entries, Writers: list.writers(), CannotWrite: p.server.whyNoWrites(list)}
+			Tools: list.entries, Writers: list.writers, CannotWrite: p.server.whyNoWrites(list)}
 	})
 }
 
@@ -115,7 +115,8 @@ func (p *peer) showDatabase(ctx context.Context, last *databaseCheck) {
 	if !last.found.mayAppear() || time.Since(last.at) < databaseRetry {
 		return
 	}
-	found, err := p.server.database(ctx)
+	found := &databaseInfo{}
+	err := p.server.fetchDocument(ctx, databaseTimeout, mcp.MethodResourcesRead, `{"uri":"kwdb://product_info"}`, found)
 	last.at = time.Now()
 	if err == nil { // the next check tells of a failing server
 		last.found = found
@@ -140,35 +141,15 @@ func (u *upstream) check(ctx context.Context) (*toolList, error) {
 }
 
 func stateOf(err error) serverState {
-	if refusal, ok := errors.AsType[*remote.StatusError](err); ok {
-		switch refusal.Code {
-		case http.StatusUnauthorized:
-			return stateUnauthorized
-		case http.StatusTooManyRequests:
-			return stateThrottled
-		}
-	}
-	switch {
+	switch refusal, refused := errors.AsType[*remote.StatusError](err); {
+	case refused && refusal.Code == http.StatusUnauthorized:
+		return stateUnauthorized
+	case refused && refusal.Code == http.StatusTooManyRequests:
+		return stateThrottled
 	case errors.Is(err, errSilent):
 		return stateSilent
 	case errors.Is(err, remote.ErrUnreachable):
 		return stateUnreachable
 	}
 	return stateFailing
-}
-
-type resourceResult struct{ Contents []struct{ Text string } }
-
-func (u *upstream) database(ctx context.Context) (*databaseInfo, error) {
-	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
-	defer cancel()
-	resource, err := fetch[resourceResult](ctx, u, mcp.MethodResourcesRead, `{"uri":"kwdb://product_info"}`)
-	if err != nil {
-		return nil, err
-	}
-	if len(resource.Contents) == 0 {
-		return nil, errors.New("kwdb://product_info is empty")
-	}
-	var info databaseInfo
-	return &info, json.Unmarshal([]byte(resource.Contents[0].Text), &info)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -28,28 +27,11 @@ func (t tool) writes() bool {
 
 func (t tool) hasDryRun() bool { return t.InputSchema.Properties["dry_run"] != nil }
 
+// toolList is the server's tools, in its order.
 type toolList struct {
-	tools   []tool
 	entries []json.RawMessage
-}
-
-// find takes a nil list for an empty one.
-func (l *toolList) find(name string) (tool, bool) {
-	if l != nil {
-		if i := slices.IndexFunc(l.tools, func(t tool) bool { return t.Name == name }); i >= 0 {
-			return l.tools[i], true
-		}
-	}
-	return tool{}, false
-}
-
-func (l *toolList) writers() (names []string) {
-	for _, t := range l.tools {
-		if t.writes() {
-			names = append(names, t.Name)
-		}
-	}
-	return names
+	writers []string
+	byName  map[string]tool
 }
 
 type toolsPage struct {
@@ -59,7 +41,7 @@ type toolsPage struct {
 
 // listTools asks the server. It costs nothing under --rate-limit.
 func (u *upstream) listTools(ctx context.Context) (*toolList, error) {
-	list := &toolList{}
+	list := &toolList{byName: map[string]tool{}}
 	for params := `{}`; ; {
 		page, err := fetch[toolsPage](ctx, u, mcp.MethodToolsList, params)
 		if err != nil {
@@ -70,7 +52,10 @@ func (u *upstream) listTools(ctx context.Context) (*toolList, error) {
 			if err := json.Unmarshal(entry, &t); err != nil {
 				return nil, fmt.Errorf("the server's list of tools cannot be read: %w", err)
 			}
-			list.tools, list.entries = append(list.tools, t), append(list.entries, entry)
+			list.byName[t.Name], list.entries = t, append(list.entries, entry)
+			if t.writes() {
+				list.writers = append(list.writers, t.Name)
+			}
 		}
 		if page.NextCursor == "" {
 			u.tools.Store(list)
@@ -82,10 +67,10 @@ func (u *upstream) listTools(ctx context.Context) (*toolList, error) {
 
 // whyNoWrites says why a statement cannot be run as a write, or nothing if it can.
 func (u *upstream) whyNoWrites(list *toolList) string {
-	switch _, listed := list.find(writeQuery); {
+	switch _, listed := list.byName[writeQuery]; {
 	case listed:
 		return ""
-	case len(list.writers()) > 0:
+	case len(list.writers) > 0:
 		return "This server does not offer write-query (--tools)."
 	case u.hasToken:
 		return "This token cannot write: it is a read token, or the server has --read-only or --tools."

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -34,7 +35,9 @@ func newUpstream(o Options) (*upstream, error) {
 	}
 	link.Introduce(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,`+
 		`"capabilities":{"elicitation":{}},"clientInfo":{"name":%q,"version":%q}}}`, mcp.ProtocolVersion20251125, ClientName, o.Version))
-	return &upstream{link: link, hasToken: hasServerToken(o)}, nil
+	u := &upstream{link: link, hasToken: hasServerToken(o)}
+	u.tools.Store(&toolList{})
+	return u, nil
 }
 
 // hasServerToken is false for the console's own server, which takes the console's token.
@@ -103,4 +106,27 @@ func fetch[Result any](ctx context.Context, u *upstream, method mcp.MCPMethod, p
 		err = errors.New(response.Error.Message)
 	}
 	return response.Result, err
+}
+
+// fetchDocument decodes the JSON that a tool or a resource gives as text, since a compact server sends no structured content.
+func (u *upstream) fetchDocument(ctx context.Context, timeout time.Duration, method mcp.MCPMethod, params string, into any) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	answer, err := fetch[textResult](ctx, u, method, params)
+	switch texts := append(answer.Content, answer.Contents...); {
+	case err != nil:
+		return err
+	case len(texts) == 0:
+		return errors.New("the server gave an empty answer")
+	case answer.IsError:
+		return errors.New(texts[0].Text)
+	default:
+		return json.Unmarshal([]byte(texts[0].Text), into)
+	}
+}
+
+// textResult has the Content of a tool, or the Contents of a resource.
+type textResult struct {
+	IsError           bool
+	Content, Contents []struct{ Text string }
 }

@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,7 +62,7 @@ func NewLink(address string, headers []string) (*Link, error) {
 		address = "http://" + address
 	}
 	u, err := url.Parse(address)
-	if err != nil || !isWebAddress(u) {
+	if err != nil || u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme) {
 		return nil, errors.New("--remote must be a server's URL, such as https://mcp.example.com/mcp")
 	}
 	if u.Path == "" || u.Path == "/" {
@@ -78,10 +79,6 @@ func NewLink(address string, headers []string) (*Link, error) {
 		// The headers hold credentials, which are for this address alone.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
-}
-
-func isWebAddress(u *url.URL) bool {
-	return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 func parseHeaders(lines []string) (http.Header, error) {
@@ -197,7 +194,7 @@ func NegotiatedRevision(answer []byte) string {
 	return handshake.Result.ProtocolVersion
 }
 
-func (l *Link) headers(s session, e Envelope) http.Header {
+func (l *Link) headers(s session, e Envelope, callKey string) http.Header {
 	var params struct {
 		Meta struct {
 			Revision    string `json:"io.modelcontextprotocol/protocolVersion"`
@@ -210,7 +207,7 @@ func (l *Link) headers(s session, e Envelope) http.Header {
 	header := l.header.Clone()
 	for _, fields := range []map[string]string{mcp.StandardHeaders(revision, e.Method, e.Params), {
 		"Content-Type": "application/json", "Accept": "application/json, text/event-stream",
-		mcp.HeaderSessionID: s.id, mcp.HeaderProtocolVersion: revision,
+		mcp.HeaderSessionID: s.id, mcp.HeaderProtocolVersion: revision, caller.CallKeyHeader: callKey,
 		caller.DatabaseHeader: params.Meta.DatabaseURI, caller.AdminHeader: params.Meta.AdminURL,
 	}} {
 		for name, value := range fields {
@@ -228,10 +225,7 @@ func (l *Link) post(ctx context.Context, s session, e Envelope, message []byte, 
 		if err != nil {
 			return nil, err
 		}
-		request.Header = l.headers(s, e)
-		if callKey != "" {
-			request.Header.Set(caller.CallKeyHeader, callKey)
-		}
+		request.Header = l.headers(s, e, callKey)
 		reply, err := l.client.Do(request)
 		if err == nil {
 			return reply, nil
@@ -259,7 +253,7 @@ func (l *Link) Close() {
 	}
 	defer l.unlock()
 	if request, err := http.NewRequestWithContext(ctx, http.MethodDelete, l.url.String(), nil); err == nil && l.session.id != "" {
-		request.Header = l.headers(l.session, Envelope{})
+		request.Header = l.headers(l.session, Envelope{}, "")
 		if reply, err := l.client.Do(request); err == nil {
 			_ = reply.Body.Close()
 		}
