@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,18 +21,15 @@ func (s *source) importsWhole() bool {
 
 func (j *job) restoreStatements() []string {
 	s := j.source
-	var statements []string
+	statements := []string{s.createDatabase(s.name)}
 	if s.importsWhole() {
-		statements = append(statements, "IMPORT DATABASE CSV DATA ("+sqltext.QuoteString(j.place.url)+")")
-	} else {
-		statements = append(statements, s.createDatabase(s.name))
+		statements = []string{"IMPORT DATABASE CSV DATA (" + sqltext.QuoteString(j.place.url) + ")"}
 	}
 	for _, schema := range s.schemasToCreate() {
 		statements = append(statements, scriptInSchema(s.name, "public", "CREATE SCHEMA "+sqltext.QuoteName(schema)))
 	}
 	for _, q := range s.sequences {
-		statements = append(statements, scriptInSchema(s.name, q.Schema, q.Definition,
-			fmt.Sprintf("SELECT setval(%s, %s, %s)", sqltext.QuoteString(s.path(q.Object)), q.lastValue, q.isCalled)))
+		statements = append(statements, scriptInSchema(s.name, q.Schema, q.Definition))
 	}
 	if !s.importsWhole() {
 		for _, t := range s.tables {
@@ -57,11 +53,8 @@ func (s *source) createDatabase(name string) string {
 // schemasToCreate leaves out those that IMPORT DATABASE makes for their tables.
 func (s *source) schemasToCreate() []string {
 	needed := map[string]bool{}
-	for _, view := range s.views {
-		needed[view.Schema] = true
-	}
-	for _, q := range s.sequences {
-		needed[q.Schema] = true
+	for _, o := range slices.Concat(s.views, s.sequences) {
+		needed[o.Schema] = true
 	}
 	importsWhole := s.importsWhole()
 	for _, t := range s.tables {

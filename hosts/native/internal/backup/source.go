@@ -19,14 +19,10 @@ type source struct {
 	timeSeries bool
 	tables     []*table
 	views      []catalog.Object
-	sequences  []sequence
+	// sequences have a Definition that also sets their value.
+	sequences []catalog.Object
 	// foreignKeys are whole statements.
 	foreignKeys []string
-}
-
-type sequence struct {
-	catalog.Object
-	lastValue, isCalled string
 }
 
 type table struct {
@@ -57,7 +53,7 @@ func readSource(ctx context.Context, tenant *database.Tenant, typed string) (*so
 	for _, o := range objects {
 		switch o.Kind {
 		case "sequence":
-			s.sequences = append(s.sequences, sequence{Object: o})
+			s.sequences = append(s.sequences, o)
 		case "view":
 			s.views = append(s.views, o)
 		default:
@@ -104,11 +100,11 @@ func findDatabase(ctx context.Context, tenant *database.Tenant, typed string) (*
 // readContents learns what the restoring statements need besides definitions.
 func (s *source) readContents(ctx context.Context, tenant *database.Tenant) error {
 	for i, q := range s.sequences {
-		rows, err := tenant.Query(ctx, "SELECT last_value, is_called FROM "+s.path(q.Object))
+		rows, err := tenant.Query(ctx, "SELECT last_value, is_called FROM "+s.path(q))
 		if err != nil {
 			return err
 		}
-		s.sequences[i].lastValue, s.sequences[i].isCalled = rows.Value(), field(rows, 0, "is_called")
+		s.sequences[i].Definition += fmt.Sprintf("; SELECT setval(%s, %s, %s)", sqltext.QuoteString(s.path(q)), rows.Value(), field(rows, 0, "is_called"))
 	}
 	if !s.timeSeries || s.importsWhole() {
 		return nil

@@ -17,9 +17,9 @@ import (
 // chineseSample has simplified forms, which a font for Japanese alone lacks.
 const chineseSample = "中电压"
 
-// preferredFonts begin the file names of the usual sans-serif fonts for Chinese.
+// preferredFonts begin the file names of the usual sans-serif fonts for Chinese. The last fits any other font.
 var preferredFonts = []string{"notosanssc-regular", "notosanscjksc-regular", "notosanscjk-regular", "sourcehansans", "msyh.", "pingfang",
-	"hiragino sans gb", "stheiti", "wqy-", "simhei", "droidsansfallback"}
+	"hiragino sans gb", "stheiti", "wqy-", "simhei", "droidsansfallback", ""}
 
 // systemFont is the path of the machine's font for Chinese, or empty. The first chart that needs it looks for it.
 var systemFont = sync.OnceValue(func() string { return findChineseFont(fontDirectories()) })
@@ -61,10 +61,7 @@ func findChineseFont(directories []string) string {
 
 func fontRank(path string) int {
 	name := strings.ToLower(filepath.Base(path))
-	if at := slices.IndexFunc(preferredFonts, func(start string) bool { return strings.HasPrefix(name, start) }); at >= 0 {
-		return at
-	}
-	return len(preferredFonts)
+	return slices.IndexFunc(preferredFonts, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
 func drawsChinese(path string) bool {

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"kwdb-mcp-server/hosts/native/internal/egress"
 )
 
 // maxRowBytes is the largest row that is read. A row is buffered whole, so this bounds memory.
@@ -75,15 +73,20 @@ func headerConfig(s settings, certDir string) (*pgconn.Config, error) {
 	return withFixedSettings(config)
 }
 
-// confine holds every host of a caller's list to the policy, both as it is named and as it resolves.
-func confine(config *pgconn.Config, policy *egress.Policy) error {
+// callerConfig holds every host of a caller's list to the policy, both as it is named and as it resolves.
+func (ts *Tenants) callerConfig(s settings) (*pgconn.Config, error) {
+	config, err := headerConfig(s, ts.options.CertDir)
+	if err != nil {
+		return nil, err
+	}
+	policy := ts.options.Policy
 	for _, target := range targetsOf(config) {
 		if err := policy.Admit(target.Host, strconv.Itoa(int(target.Port))); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	config.LookupFunc, config.DialFunc = policy.Resolve, policy.Dial
-	return nil
+	return config, nil
 }
 
 func checkHeaderSettings(s settings) error {

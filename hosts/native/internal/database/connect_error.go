@@ -74,8 +74,7 @@ func attemptsOf(err error) []error {
 	return attempts
 }
 
-func faultOf(err error) fault {
-	var faults []fault
+func faultOf(err error) (mostTelling fault) {
 	attempts := attemptsOf(err)
 	for _, attempt := range attempts {
 		found := faultOfAttempt(attempt)
@@ -83,9 +82,9 @@ func faultOf(err error) fault {
 		if found == faultNoTLS && slices.ContainsFunc(attempts, func(other error) bool { return isPlainRetry(attempt, other) }) {
 			found = faultUnreachable
 		}
-		faults = append(faults, found)
+		mostTelling = max(mostTelling, found)
 	}
-	return slices.Max(faults)
+	return mostTelling
 }
 
 // isPlainRetry reports whether other failed at the same address as refused, and not for lack of TLS.

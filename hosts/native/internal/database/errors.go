@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,19 +35,16 @@ func (c *conn) failure(ctx context.Context, err error) error {
 		return err
 	}
 	c.aborted.Store(true)
-	if c.hostIsSilent() && !errors.Is(ctx.Err(), context.Canceled) {
-		c.host.markFailed()
-		c.tenant.pool.dropIdleOf(c.tenant)
-		return silentHostError{c.host.name}
-	}
-	if ctx.Err() != nil {
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) { // the network may be swallowing packets
-			c.tenant.pool.dropIdleOf(c.tenant)
-		}
+	if errors.Is(ctx.Err(), context.Canceled) {
 		return context.Cause(ctx)
 	}
-	c.tenant.pool.dropIdleOf(c.tenant)
-	return fmt.Errorf("%w: %w", errConnectionLost, err)
+	// The others are most likely dead too, even after a timeout: the network may be swallowing packets.
+	defer c.tenant.pool.dropIdle(func(other *conn) bool { return other.tenant == c.tenant })
+	if c.hostIsSilent() {
+		c.host.markFailed()
+		return silentHostError{c.host.name}
+	}
+	return cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %w", errConnectionLost, err))
 }
 
 func (c *conn) wasCancelled(refusal *pgconn.PgError) bool {

@@ -148,9 +148,7 @@ func (l hostList) workingFirst() hostList {
 func (l hostList) makePreferred(winner *host) {
 	winner.failedAt.Store(nil)
 	for _, h := range l[:slices.Index(l, winner)] {
-		if !h.hasFailed() {
-			h.markFailed()
-		}
+		h.failedAt.CompareAndSwap(nil, new(time.Now()))
 	}
 }
 

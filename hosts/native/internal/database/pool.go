@@ -197,11 +197,6 @@ func (p *pool) dropIdle(unwanted func(*conn) bool) {
 	})
 }
 
-// dropIdleOf is for when one connection was found dead: the others most likely are too.
-func (p *pool) dropIdleOf(t *Tenant) {
-	p.dropIdle(func(c *conn) bool { return c.tenant == t })
-}
-
 func (p *pool) dropExpired() {
 	p.dropIdle(func(c *conn) bool { return time.Since(c.idleSince) >= idleLifetime })
 	p.mu.Lock()

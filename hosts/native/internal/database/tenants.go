@@ -124,13 +124,7 @@ func (ts *Tenants) For(uri string) (*Tenant, error) {
 	if len(uri) > 8<<10 {
 		return nil, errors.New("X-Database-URI is over 8 KiB")
 	}
-	tenant, err := ts.newTenant("caller", uri, func(s settings) (*pgconn.Config, error) {
-		config, err := headerConfig(s, ts.options.CertDir)
-		if err != nil {
-			return nil, err
-		}
-		return config, confine(config, ts.options.Policy)
-	})
+	tenant, err := ts.newTenant("caller", uri, ts.callerConfig)
 	if err != nil {
 		return nil, fmt.Errorf("X-Database-URI: %w", err)
 	}

@@ -91,12 +91,10 @@ func isDown(err error) bool {
 
 // queryInShare gives a probe its share of the time left, so that one that hangs does not cost the rest.
 func queryInShare(ctx context.Context, tenant *database.Tenant, probe metrics.Probe, shares int) (result.Rows, error) {
-	if deadline, ok := ctx.Deadline(); ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Until(deadline)/time.Duration(shares),
-			errors.New("the database did not answer in time; look at nodes and unavailable_ranges"))
-		defer cancel()
-	}
+	deadline, _ := ctx.Deadline() // GatherHealth has set one
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Until(deadline)/time.Duration(shares),
+		errors.New("the database did not answer in time; look at nodes and unavailable_ranges"))
+	defer cancel()
 	return tenant.Query(ctx, probe.SQL, probe.Params...)
 }
 

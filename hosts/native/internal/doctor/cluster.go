@@ -11,7 +11,6 @@ import (
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/admin"
-	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/diagnose"
 )
 
@@ -64,12 +63,8 @@ func (e *examination) nodes(context.Context) (verdict, text string) {
 }
 
 func (e *examination) version(context.Context) (verdict, text string) {
-	return judgeVersion(e.access.Engine)
-}
-
-func judgeVersion(engine database.Engine) (verdict, text string) {
-	name := release.Name(engine.Version)
-	switch version := engine.Release(); {
+	name := release.Name(e.access.Version)
+	switch version := e.access.Release(); {
 	case version.IsTooOld():
 		return failed, name + " is older than the supported versions, " + release.Supported + ": its time-series tables cannot be read. Upgrade KWDB."
 	case version.IsUntried():

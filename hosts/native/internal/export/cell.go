@@ -65,13 +65,8 @@ func cellOf(t sqltype.Type, text string, zone *time.Location) cell {
 		return numberOf(text, generalCell, len(strings.Trim(strings.Replace(text, ".", "", 1), "-0")) <= excelDigits)
 	case sqltype.Float:
 		return numberOf(text, generalCell, true)
-	case sqltype.Date:
-		return wallTimeOf(text, dateCell)
-	case sqltype.Timestamp:
-		if t.Zoned {
-			return instantOf(text, zone)
-		}
-		return wallTimeOf(text, secondCell)
+	case sqltype.Date, sqltype.Timestamp:
+		return dateOf(t, text, zone)
 	case sqltype.Clock:
 		if clock, err := time.Parse(time.TimeOnly, text); t.Name == "time" && err == nil && clock.Nanosecond() == 0 {
 			return numberCell(clockCell, clock.Sub(clock.Truncate(24*time.Hour)).Hours()/24)
@@ -99,22 +94,6 @@ func numberCell(kind cellKind, number float64) cell {
 	return cell{kind, strconv.FormatFloat(number, notation, -1, 64)}
 }
 
-func wallTimeOf(text string, kind cellKind) cell {
-	t, ok := timetext.ParseISO(text, time.UTC)
-	if !ok {
-		return cell{inexactCell, text}
-	}
-	return dateOf(t, text, kind)
-}
-
-func instantOf(text string, zone *time.Location) cell {
-	t, err := time.Parse(time.RFC3339, text)
-	if t = t.In(zone); err != nil || repeatsWallTime(t) {
-		return cell{inexactCell, text}
-	}
-	return dateOf(t, text, secondCell)
-}
-
 // repeatsWallTime holds just after clocks go back, when a time with no offset would pass for an earlier one.
 func repeatsWallTime(t time.Time) bool {
 	change, _ := t.ZoneBounds()
@@ -123,16 +102,27 @@ func repeatsWallTime(t time.Time) bool {
 	return !change.IsZero() && t.Sub(change) < time.Duration(earlierOffset-offset)*time.Second
 }
 
-func dateOf(t time.Time, text string, kind cellKind) cell {
+// dateOf gives an instant as the clocks of zone show it.
+func dateOf(valueType sqltype.Type, text string, zone *time.Location) cell {
+	var t time.Time
+	var ok bool
+	if valueType.Zoned {
+		instant, err := time.Parse(time.RFC3339, text)
+		t, ok = instant.In(zone), err == nil
+	} else {
+		t, ok = timetext.ParseISO(text, time.UTC)
+	}
 	_, offset := t.Zone()
 	days := float64(t.UnixMilli()+int64(offset)*1000)/millisecondsPerDay + unixEpochDay
 	switch {
-	case days < firstCorrectDay || t.Year() > 9999 || t.Nanosecond()%int(time.Millisecond) != 0:
+	case !ok, repeatsWallTime(t), days < firstCorrectDay, t.Year() > 9999, t.Nanosecond()%int(time.Millisecond) != 0:
 		return cell{inexactCell, text}
 	case t.Nanosecond() != 0:
 		return numberCell(millisecondCell, days)
+	case valueType.Family == sqltype.Date:
+		return numberCell(dateCell, days)
 	}
-	return numberCell(kind, days)
+	return numberCell(secondCell, days)
 }
 
 // whyUnfitForCell names what keeps the text out of a sheet, or is "".

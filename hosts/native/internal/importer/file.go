@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -133,10 +134,7 @@ func (f *File) each(take func(tabular.Record) error) error {
 		}
 		return take(r)
 	})
-	if err != nil {
-		return err
-	}
-	return f.checkUnchanged()
+	return cmp.Or(err, f.checkUnchanged())
 }
 
 func (f *File) checkUnchanged() error {

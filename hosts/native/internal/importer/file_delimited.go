@@ -52,13 +52,6 @@ func scanDelimited(l *lines, delimiter byte, take func(tabular.Record) error) er
 	return l.err
 }
 
-func withoutEnding(line []byte) []byte {
-	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
-		line = line[:len(line)-1]
-	}
-	return line
-}
-
 func (s *splitter) split(line []byte) (err error) {
 	hasQuotes := bytes.IndexByte(line, '"') >= 0
 	s.kept = s.kept[:0]
@@ -80,7 +73,7 @@ func (s *splitter) split(line []byte) (err error) {
 		if more = end >= 0; more {
 			text, line = line[:end], line[end+1:]
 		} else {
-			text = withoutEnding(line)
+			text = bytes.TrimRight(line, "\r\n")
 		}
 		switch {
 		case !hasQuotes:

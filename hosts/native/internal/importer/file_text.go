@@ -3,6 +3,7 @@ package importer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,9 +23,7 @@ type text struct {
 }
 
 func newText(content *io.SectionReader, name string) (text, error) {
-	if name = strings.TrimSpace(name); name == "" {
-		return text{content, encoding.Nop}, nil
-	}
+	name = cmp.Or(strings.TrimSpace(name), "utf-8")
 	named, err := htmlindex.Get(name)
 	if err != nil {
 		return text{}, fmt.Errorf("encoding %.40q is not known; it takes names such as utf-8, gb18030, big5, shift_jis, windows-1252 and utf-16le", name)
@@ -63,10 +62,7 @@ func (t text) lines() *lines {
 // splitLines keeps each line's ending: LF, CRLF or a lone CR.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	end := bytes.IndexByte(data, '\n') + 1
-	searched := data
-	if end > 0 {
-		searched = data[:end]
-	}
+	searched := data[:cmp.Or(end, len(data))]
 	if cr := bytes.IndexByte(searched, '\r'); cr >= 0 && cr+1 < len(data) && data[cr+1] != '\n' {
 		end = cr + 1
 	}
