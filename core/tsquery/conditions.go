@@ -184,7 +184,9 @@ func (s *scan) comparison(left sqltext.Range, operator string, right sqltext.Ran
 // likeCondition narrows the devices by a pattern of plain characters. The engine takes _ for one byte, so it gets a % there.
 func (s *scan) likeCondition(c condition, pattern sqltext.Range) (condition, bool) {
 	given, ok := s.constantOf(pattern)
-	isSpecial := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_%", r) }
+	isSpecial := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_%", r)
+	}
 	c.sql = sqltext.QuoteName(c.column.Name) + " LIKE " + sqltext.QuoteString(strings.ReplaceAll(given.text, "_", "%"))
 	c.onlyNarrows = true
 	isVarchar := strings.HasPrefix(strings.ToLower(c.column.Type), "varchar") // CHAR has padding
