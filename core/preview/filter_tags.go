@@ -59,7 +59,8 @@ func (f *filter) tagLiteral(tag schema.Column, value []byte) (string, error) {
 		if strings.HasPrefix(tag.ValueType().Name, "n") { // NCHAR counts characters
 			length = utf8.RuneCount(value)
 		}
-		if length > widthOf(tag) || bytes.IndexByte(value, 0) >= 0 {
+		const defaultVarying = 64 // the width that KWDB gives a primary tag which is declared with none
+		if length > tag.ValueType().Width(defaultVarying) || bytes.IndexByte(value, 0) >= 0 {
 			return "", nil
 		}
 		return sqltext.QuoteString(text), nil
@@ -84,10 +85,4 @@ func (f *filter) integerLiteral(tag schema.Column, text string) (string, error) 
 		f.noteFlaw("it spells the integer " + n.String() + " as " + text)
 	}
 	return n.String(), nil
-}
-
-// widthOf allows for the widths that KWDB gives a primary tag which is declared with none.
-func widthOf(tag schema.Column) int {
-	const defaultVarying = 64
-	return tag.ValueType().Width(defaultVarying)
 }

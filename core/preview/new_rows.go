@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/overlap"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -40,10 +41,7 @@ func (c *Change) AddRows(batch *overlap.Batch, table *schema.Table, params [][]b
 		return err
 	}
 	if c.rows != nil {
-		rows := literalRows{change: c, columns: columns, params: params, time: slices.Index(names, table.TimeColumn())}
-		for _, column := range columns {
-			rows.readers = append(rows.readers, batch.Reader(column))
-		}
+		rows := literalRows{change: c, columns: columns, readers: lists.Map(columns, batch.Reader), params: params, time: slices.Index(names, table.TimeColumn())}
 		err = rows.addTo(insert, query)
 	} else {
 		err = query(c.sourceQuery(), insert.Add)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -69,7 +70,7 @@ func (s selection) isByTime() bool { return s.first != nil || s.last != nil || s
 
 // where is the selection as a WHERE clause with a space before it, or "" for all readings.
 func (s selection) where(table *schema.Table) string {
-	var conditions, times []string
+	var conditions []string
 	for _, tag := range table.PrimaryKey {
 		if value, matched := s.tags[tag]; matched {
 			conditions = append(conditions, sqltext.QuoteName(tag)+" = "+value)
@@ -81,10 +82,8 @@ func (s selection) where(table *schema.Table) string {
 			conditions = append(conditions, timeColumn+" "+b.operator+" "+b.literal)
 		}
 	}
-	for _, b := range s.times {
-		times = append(times, b.literal)
-	}
-	if times != nil {
+	if len(s.times) > 0 {
+		times := lists.Map(s.times, func(b bound) string { return b.literal })
 		conditions = append(conditions, timeColumn+" IN ("+strings.Join(times, ", ")+")")
 	}
 	if conditions == nil {

@@ -72,10 +72,8 @@ func (w Filtered) Unproved(table *schema.Table, zone *time.Location, version rel
 func hasBracketedPlaceholder(where sqltext.Range) bool {
 	t := where.Tokens
 	for i := where.From; i < where.To; i = t.Next(i) {
-		for literal := range t.Range(i+1, t.Next(i)).Literals() {
-			if t.Kind(literal.From) == sqltext.Placeholder {
-				return true
-			}
+		if t.Inside(i).HasPlaceholder() {
+			return true
 		}
 	}
 	return false

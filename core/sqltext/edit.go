@@ -3,6 +3,8 @@ package sqltext
 import (
 	"slices"
 	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // Edits changes parts of one text, and leaves every other byte as it is. Edits may lie inside each other.
@@ -25,11 +27,8 @@ func (e *Edits) Replace(old Range, text func() string) {
 		e.byStart = map[int][]*edit{}
 	}
 	same := e.byStart[old.From]
-	at := 0
-	for at < len(same) && same[at].old.To > old.To {
-		at++
-	}
-	e.byStart[old.From] = slices.Insert(same, at, &edit{old: old, text: text})
+	wider := lists.Count(same, func(other *edit) bool { return other.old.To > old.To })
+	e.byStart[old.From] = slices.Insert(same, wider, &edit{old: old, text: text})
 }
 
 // Set is Replace for a text that is known.
@@ -45,17 +44,12 @@ func (e *Edits) Empty() bool { return len(e.byStart) == 0 }
 
 // Changes reports whether an edit replaces just this range.
 func (e *Edits) Changes(r Range) bool {
-	first := e.widestWithin(r.From, r.To)
-	return first != nil && first.old.To == r.To
+	widest, found := e.widestWithin(r.From, r.To)
+	return found && widest.old.To == r.To
 }
 
-func (e *Edits) widestWithin(from, to int) *edit {
-	for _, candidate := range e.byStart[from] {
-		if candidate.old.To <= to && !candidate.isOpen {
-			return candidate
-		}
-	}
-	return nil
+func (e *Edits) widestWithin(from, to int) (*edit, bool) {
+	return lists.Find(e.byStart[from], func(candidate *edit) bool { return candidate.old.To <= to && !candidate.isOpen })
 }
 
 // Text is the source of a range with the edits that lie within it.
@@ -67,8 +61,8 @@ func (e *Edits) Text(r Range) string {
 	t := r.Tokens
 	done, _ := t.Span(r.From)
 	for i := r.From; i < r.To; i++ {
-		found := e.widestWithin(i, r.To)
-		if found == nil {
+		found, ok := e.widestWithin(i, r.To)
+		if !ok {
 			continue
 		}
 		start, _ := t.Span(i)

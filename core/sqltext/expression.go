@@ -1,6 +1,11 @@
 package sqltext
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 // splitAt cuts a condition at each AND, or at each OR, that joins two of its parts.
 func (r Range) splitAt(connective string) []Range {
@@ -24,7 +29,7 @@ func (r Range) splitAt(connective string) []Range {
 }
 
 // Conjuncts are the conditions that must all hold.
-func (r Range) Conjuncts() (all []Range) {
+func (r Range) Conjuncts() []Range {
 	bare := r.Unbracketed()
 	if bare.IsQuery() || len(bare.splitAt("or")) > 1 {
 		return []Range{r}
@@ -33,23 +38,29 @@ func (r Range) Conjuncts() (all []Range) {
 	if len(parts) == 1 {
 		return parts
 	}
-	for _, part := range parts {
-		all = append(all, part.Conjuncts()...)
-	}
-	return all
+	return slices.Concat(lists.Map(parts, Range.Conjuncts)...)
 }
 
 // Alternatives are the conditions of which one must hold.
-func (r Range) Alternatives() (all []Range) {
+func (r Range) Alternatives() []Range {
 	bare := r.Unbracketed()
 	parts := bare.splitAt("or")
 	if bare.IsQuery() || len(parts) == 1 {
 		return []Range{r}
 	}
-	for _, part := range parts {
-		all = append(all, part.Alternatives()...)
+	return slices.Concat(lists.Map(parts, Range.Alternatives)...)
+}
+
+// Tests are the conditions that AND and OR join, at any depth.
+func (r Range) Tests() (tests []Range) {
+	for _, test := range r.Conjuncts() {
+		if alternatives := test.Alternatives(); len(alternatives) > 1 {
+			tests = append(tests, slices.Concat(lists.Map(alternatives, Range.Tests)...)...)
+		} else {
+			tests = append(tests, test)
+		}
 	}
-	return all
+	return tests
 }
 
 // IsQuery reports a range that begins as a query does.
@@ -69,10 +80,8 @@ func (r Range) Path() []string {
 
 // LastName is the last part of Path, or "".
 func (r Range) LastName() string {
-	if parts := r.Path(); parts != nil {
-		return parts[len(parts)-1]
-	}
-	return ""
+	parts := r.Path()
+	return lists.At(parts, len(parts)-1)
 }
 
 // Names lists the dotted names that are neither called nor a type, outside subqueries. Keywords are among them.

@@ -183,8 +183,9 @@ func (l *lexer) scanWord() {
 	}
 	nonASCII := bits >= utf8.RuneSelf
 	if nonASCII {
-		if at, r := findLookalike(l.sql[l.pos:end]); at >= 0 {
-			l.fail(l.pos+at, l.pos+at+utf8.RuneLen(r), describeLookalike(r))
+		if at := strings.IndexFunc(sql[l.pos:end], isLookalike); at >= 0 {
+			r, size := utf8.DecodeRuneInString(sql[l.pos+at:])
+			l.fail(l.pos+at, l.pos+at+size, describeLookalike(r))
 			return
 		}
 	}

@@ -1,6 +1,9 @@
 package sqltext
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Action is what a statement does to stored data.
 type Action uint8
@@ -161,9 +164,7 @@ func (t *Tokens) afterExplains(i int) int {
 // markUnrecognised keeps the first reason that it is given.
 func (o *Outline) markUnrecognised(reason string) {
 	o.Action = Unrecognised
-	if o.Doubt == "" {
-		o.Doubt = reason
-	}
+	o.Doubt = cmp.Or(o.Doubt, reason)
 }
 
 // target notes the table that r begins with, and returns what follows its name.

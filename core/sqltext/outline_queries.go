@@ -1,6 +1,11 @@
 package sqltext
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 // Reading is how a statement reads tables.
 type Reading struct {
@@ -48,11 +53,7 @@ type queryWalk struct {
 	tokens *Tokens
 }
 
-func (w *queryWalk) doubt(reason string) {
-	if w.Doubt == "" {
-		w.Doubt = reason
-	}
-}
+func (w *queryWalk) doubt(reason string) { w.Doubt = cmp.Or(w.Doubt, reason) }
 
 // scope is where a part of a statement stands.
 type scope struct {
@@ -113,9 +114,7 @@ func (w *queryWalk) walk(r Range, at scope) (first *Select) {
 			w.readJoinedWrite(newOutline(t.Range(i, r.To)), at)
 			next = r.To
 		}
-		if first == nil {
-			first = found
-		}
+		first = cmp.Or(first, found)
 		i = next
 	}
 	return first
@@ -202,9 +201,6 @@ func (w *queryWalk) readJoinedWrite(o *Outline, at scope) {
 
 // Expressions are the parts of the SELECT outside its FROM that can hold a value.
 func (s *Select) Expressions() []Range {
-	parts := make([]Range, 0, len(s.Items)+8)
-	for _, item := range s.Items {
-		parts = append(parts, item.Value)
-	}
+	parts := lists.Map(s.Items, func(item Item) Range { return item.Value })
 	return append(parts, s.DistinctOn, s.Where, s.GroupBy, s.Having, s.Window, s.OrderBy, s.Fill, s.Limit)
 }

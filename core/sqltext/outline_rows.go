@@ -1,5 +1,7 @@
 package sqltext
 
+import "slices"
+
 func (o *Outline) outlineDelete(rest Range) {
 	o.Action = Deletes
 	if !rest.Begins("from") {
@@ -82,10 +84,8 @@ func (c *Clauses) Rows() []Range {
 		return nil
 	}
 	rows := c.Source.After(1).List()
-	for _, row := range rows {
-		if !row.InBrackets() {
-			return nil
-		}
+	if slices.ContainsFunc(rows, func(row Range) bool { return !row.InBrackets() }) {
+		return nil
 	}
 	return rows
 }

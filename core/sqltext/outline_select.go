@@ -1,6 +1,10 @@
 package sqltext
 
-import "slices"
+import (
+	"slices"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 // Select is one SELECT, cut into its clauses. They come without their keywords, and those that it lacks are empty.
 // TABLE t, and the FROM of an UPDATE, are a Select with no items.
@@ -112,9 +116,7 @@ func (s *Select) readOutputs(outputs Range) {
 	case outputs.Begins("distinct"):
 		s.Distinct, outputs = true, outputs.After(1)
 	}
-	for _, item := range outputs.Without("all").List() {
-		s.Items = append(s.Items, newItem(item))
-	}
+	s.Items = lists.Map(outputs.Without("all").List(), newItem)
 }
 
 func newItem(r Range) Item {

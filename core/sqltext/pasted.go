@@ -30,15 +30,10 @@ func isFenceLanguage(name string) bool {
 	return strings.HasSuffix(name, "sql") || slices.Contains([]string{"postgres", "kwdb", "kaiwudb", "text"}, name)
 }
 
-// findLookalike finds what a word processor or an input method put in place of ASCII. Both engines
+// isLookalike reports what a word processor or an input method put in place of ASCII. Both engines
 // would take it as part of a name, and then report something else.
-func findLookalike(word string) (at int, r rune) {
-	for at, r := range word {
-		if r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune("‘’“”；", r)) {
-			return at, r
-		}
-	}
-	return -1, 0
+func isLookalike(r rune) bool {
+	return r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune("‘’“”；", r))
 }
 
 func describeLookalike(r rune) string {

@@ -1,6 +1,10 @@
 package sqltext
 
-import "strings"
+import (
+	"strings"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 // QuoteName writes an identifier so that both engines read exactly name, with quotes only where needed.
 func QuoteName(name string) string {
@@ -18,13 +22,8 @@ func isPlainName(name string) bool {
 
 // QuotePath writes a qualified name, leaving out empty parts.
 func QuotePath(parts ...string) string {
-	quoted := make([]string, 0, len(parts))
-	for _, part := range parts {
-		if part != "" {
-			quoted = append(quoted, QuoteName(part))
-		}
-	}
-	return strings.Join(quoted, ".")
+	given := lists.Filter(parts, func(part string) bool { return part != "" })
+	return strings.Join(lists.Map(given, QuoteName), ".")
 }
 
 // QuoteString writes a string literal. Connections must have standard_conforming_strings on.

@@ -1,7 +1,7 @@
 package sqltext
 
 import (
-	"iter"
+	"slices"
 	"strings"
 )
 
@@ -102,16 +102,19 @@ func (r Range) Calls(matches func(function string) bool) bool {
 	return false
 }
 
-// Literals yields each string, number and placeholder, inside brackets too.
-func (r Range) Literals() iter.Seq[Range] {
-	return func(yield func(Range) bool) {
-		for i := r.From; i < r.To; i++ {
-			kind := r.Tokens.Kind(i)
-			if (kind == String || kind == Number || kind == Placeholder) && !yield(r.Tokens.Range(i, i+1)) {
-				return
-			}
+// Literals lists each string, number and placeholder, inside brackets too.
+func (r Range) Literals() (literals []Range) {
+	for i := r.From; i < r.To; i++ {
+		if kind := r.Tokens.Kind(i); kind == String || kind == Number || kind == Placeholder {
+			literals = append(literals, r.Tokens.Range(i, i+1))
 		}
 	}
+	return literals
+}
+
+// HasPlaceholder reports a parameter such as $1, inside brackets too.
+func (r Range) HasPlaceholder() bool {
+	return slices.ContainsFunc(r.Literals(), func(literal Range) bool { return r.Tokens.Kind(literal.From) == Placeholder })
 }
 
 // PlainString is the value of the range if it is just one '…' string, on one line and with no prefix.

@@ -57,5 +57,8 @@ func (r Read) Verb() string { return r.statement.Verb }
 // Tokens gives the text's tokens, of which the statement is [from, to).
 func (r Read) Tokens() (t *Tokens, from, to int) { return r.statement.Tokens() }
 
+// Slip describes a slip of typing that leaves the read valid, but with another meaning. It is "" if there is none.
+func (r Read) Slip() string { return r.statement.whole.Tokens.Slip() }
+
 // Historical reports AS OF SYSTEM TIME, which KWDB refuses inside a transaction.
 func (r Read) Historical() bool { return r.statement.inspection.historical }

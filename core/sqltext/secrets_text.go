@@ -1,7 +1,6 @@
 package sqltext
 
 import (
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,12 +28,7 @@ func mayNamePassword(lower string) bool {
 }
 
 // mayHoldSecret is the cheap test that spares most texts from being lexed.
-func mayHoldSecret(lower string) bool {
-	for range credentials(lower) {
-		return true
-	}
-	return mayNamePassword(lower)
-}
+func mayHoldSecret(lower string) bool { return mayNamePassword(lower) || len(credentials(lower)) > 0 }
 
 // nextSecretSetting is where the value of the next setting with one of secretKeys begins, or -1.
 func nextSecretSetting(lower string, from int) int {
@@ -63,34 +57,25 @@ func valueEnd(text string, start int, stops string) int {
 	return len(text)
 }
 
-// credentials yields the passwords of URLs, and the values of settings such as token=abc.
-func credentials(lower string) iter.Seq[secret] {
-	return func(yield func(secret) bool) {
-		for at := 0; ; {
-			scheme := strings.Index(lower[at:], "://")
-			if scheme < 0 {
-				break
-			}
-			var password secret
-			if password, at = urlPassword(lower, at+scheme+len("://")); password.start < password.end && !yield(password) {
-				return
-			}
+// credentials finds the passwords of URLs, and the values of settings such as token=abc.
+func credentials(lower string) (found []secret) {
+	for at := 0; ; {
+		scheme := strings.Index(lower[at:], "://")
+		if scheme < 0 {
+			break
 		}
-		for start := nextSecretSetting(lower, 0); start >= 0; {
-			end := valueEnd(lower, start, "&")
-			isPlaceholder := end > start+1 && lower[start] == '$' && isDigit(lower[start+1])
-			if !isPlaceholder && !yield(secret{start, end}) {
-				return
-			}
-			start = nextSecretSetting(lower, end)
+		var password secret
+		if password, at = urlPassword(lower, at+scheme+len("://")); password.start < password.end {
+			found = append(found, password)
 		}
 	}
-}
-
-// appendCredentials adds those of a part of the text that begins at offset.
-func appendCredentials(found []secret, offset int, lower string) []secret {
-	for s := range credentials(lower) {
-		found = append(found, secret{offset + s.start, offset + s.end})
+	for start := nextSecretSetting(lower, 0); start >= 0; {
+		end := valueEnd(lower, start, "&")
+		isPlaceholder := end > start+1 && lower[start] == '$' && isDigit(lower[start+1])
+		if !isPlaceholder {
+			found = append(found, secret{start, end})
+		}
+		start = nextSecretSetting(lower, end)
 	}
 	return found
 }
@@ -138,7 +123,7 @@ const stringWithStrayQuotes = `(?:[^']|'\s*'|'[^\s;,)'])*`
 // secretsInProse is for text that cannot run: a message, a comment, or SQL that does not lex. It would
 // rather hide too much.
 func secretsInProse(text, lower string) []secret {
-	found := appendCredentials(nil, 0, lower)
+	found := credentials(lower)
 	if !mayNamePassword(lower) {
 		return found
 	}

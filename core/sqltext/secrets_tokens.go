@@ -68,7 +68,7 @@ func (t *Tokens) firstBrokenBitString() int {
 // secrets finds the passwords that the statements give, and what their strings, names and comments hold.
 func (t *Tokens) secrets(depth int) (found []secret) {
 	if !t.holdsStatement(depth) { // such as a connection string
-		found = appendCredentials(nil, 0, t.lower)
+		found = credentials(t.lower)
 	}
 	roleOptions := t.Len() // where those of the present statement begin, if it has any
 	previousEnd, urlEnd, passwordEnd := 0, 0, 0
@@ -83,7 +83,7 @@ func (t *Tokens) secrets(depth int) (found []secret) {
 			roleOptions = t.Len()
 		case t.Symbol(i) == ':' && start >= urlEnd && strings.HasPrefix(t.sql[start:], "://"): // a syntax error, so nothing after it runs
 			urlEnd = valueEnd(t.sql, start, "")
-			found = appendCredentials(found, start, t.lower[start:urlEnd])
+			found = appendAt(found, start, credentials(t.lower[start:urlEnd]))
 		case t.beginsRoleStatement(i):
 			roleOptions = t.Range(i+2, t.Len()).Without("if", "not", "exists").Without("if", "exists").From + 1
 		}
@@ -147,7 +147,7 @@ func (t *Tokens) appendQuotedSecrets(found []secret, i, depth int) []secret {
 			found = append(found, secret{inner.start + match[2], inner.start + match[3]})
 		}
 	}
-	return appendCredentials(found, inner.start, lower)
+	return appendAt(found, inner.start, credentials(lower))
 }
 
 // mayBeSQL spares plain words and URLs from being lexed. Where it is false, the text is at most one

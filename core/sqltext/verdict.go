@@ -1,6 +1,10 @@
 package sqltext
 
-import "fmt"
+import (
+	"fmt"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 // Kind says which tool runs a text. Later kinds are graver.
 type Kind uint8
@@ -62,10 +66,7 @@ func (t *Tokens) judge(sql string) Verdict {
 	if len(parts) > MaxStatements {
 		return t.verdictAt(KindRefused, parts[MaxStatements].From, "the script has over 10,000 statements; send it in parts")
 	}
-	statements := make([]Statement, len(parts))
-	for i, at := range parts {
-		statements[i] = t.inspect(at)
-	}
+	statements := lists.Map(parts, t.inspect)
 	if only := &statements[0]; len(statements) == 1 && only.inspection.kind == KindRead && only.role == standsAlone {
 		return Verdict{Kind: KindRead, Reason: "it only reads", read: Read{input: sql, statement: only}}
 	}

@@ -2,11 +2,11 @@ package tsquery
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -20,28 +20,22 @@ type call struct {
 	arguments sqltext.Range
 }
 
-// callsIn yields the calls in a part of a SELECT, outer ones first, and leaves its subqueries out.
-func callsIn(part sqltext.Range) iter.Seq[call] {
+// callsIn lists the calls in a part of a SELECT, outer ones first, and leaves its subqueries out.
+func callsIn(part sqltext.Range) (calls []call) {
 	t := part.Tokens
-	return func(yield func(call) bool) {
-		for i := part.From; i < part.To; i++ {
-			switch {
-			case t.Symbol(i) == '(' && t.Inside(i).IsQuery():
-				i = t.Next(i) - 1
-			case t.IsName(i) && t.Symbol(i+1) == '(' && i+1 < part.To:
-				if !yield(call{t.Range(i, t.Next(i+1)), t.Name(i), t.Inside(i + 1)}) {
-					return
-				}
-			}
+	for i := part.From; i < part.To; i++ {
+		switch {
+		case t.Symbol(i) == '(' && t.Inside(i).IsQuery():
+			i = t.Next(i) - 1
+		case t.IsName(i) && t.Symbol(i+1) == '(' && i+1 < part.To:
+			calls = append(calls, call{t.Range(i, t.Next(i+1)), t.Name(i), t.Inside(i + 1)})
 		}
 	}
+	return calls
 }
 
-func callsOf(block *sqltext.Select) (calls []call) {
-	for _, part := range expressions(block) {
-		calls = slices.AppendSeq(calls, callsIn(part))
-	}
-	return calls
+func callsOf(block *sqltext.Select) []call {
+	return slices.Concat(lists.Map(expressions(block), callsIn)...)
 }
 
 // isFiltered reports a FILTER after the call.
@@ -119,7 +113,7 @@ func (s *scan) misreadsTimesOfReadings() bool { return s.tick() < time.Milliseco
 // canAggregateInEngine is false where KWDB would drop the condition on time: only one scan of a table gets that
 // as a range, and an aggregate that is read from stored statistics heeds nothing else.
 func (s *scan) canAggregateInEngine() bool {
-	return !s.isReadAgain() || !slices.ContainsFunc(s.proved, func(c condition) bool { return s.isTime(c.column) })
+	return !s.isReadAgain() || !slices.ContainsFunc(s.proved, s.isOnTime)
 }
 
 // orderFirstAndLast tells first() and last() the time to go by, which they find by themselves only in the engine.

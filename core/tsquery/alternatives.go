@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -16,9 +17,7 @@ func (s *scan) commonConditions(alternatives []sqltext.Range) (common []conditio
 	isOneTest := true
 	for i, alternative := range alternatives {
 		tests := alternative.Conjuncts()
-		for _, test := range tests {
-			sides[i] = append(sides[i], s.conditionsIn(test)...)
-		}
+		sides[i] = slices.Concat(lists.Map(tests, s.conditionsIn)...)
 		isOneTest = isOneTest && len(tests) == 1 && len(sides[i]) == 1 && !sides[i][0].onlyNarrows
 	}
 	for _, column := range s.table.Columns {
@@ -38,11 +37,11 @@ func (s *scan) commonConditions(alternatives []sqltext.Range) (common []conditio
 func unionOfLists(column schema.Column, sides [][]condition) (condition, bool) {
 	var values []string
 	for _, side := range sides {
-		i := slices.IndexFunc(side, func(c condition) bool { return c.column.Name == column.Name && c.values != nil })
-		if i < 0 {
+		list, ok := listFor(column.Name, side)
+		if !ok {
 			return condition{}, false
 		}
-		values = append(values, side[i].values...)
+		values = append(values, list.values...)
 	}
 	return listCondition(column, values), true
 }
@@ -83,7 +82,7 @@ func spanOf(conditions []condition) (from, to time.Time) {
 }
 
 // tupleConditions narrows (a, b) IN ((1, 2), (3, 4)) by a list for each tag.
-func (s *scan) tupleConditions(left, right sqltext.Range) (lists []condition) {
+func (s *scan) tupleConditions(left, right sqltext.Range) (narrowing []condition) {
 	rows := operandsOf("in", right)
 	for i, name := range left.Unbracketed().List() {
 		column, ok := s.column(name)
@@ -96,8 +95,8 @@ func (s *scan) tupleConditions(left, right sqltext.Range) (lists []condition) {
 		if len(values) > 0 && len(values) == len(rows) {
 			list := listCondition(column, values)
 			list.onlyNarrows = true
-			lists = append(lists, list)
+			narrowing = append(narrowing, list)
 		}
 	}
-	return lists
+	return narrowing
 }

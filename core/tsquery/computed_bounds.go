@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -17,7 +18,6 @@ func (r *rewriter) computeBounds() bool {
 	if r.db.Times == nil {
 		return false
 	}
-	r.computed = map[sqltext.Range]string{}
 	var fromClock, fromQueries []sqltext.Range
 	for _, s := range r.scans {
 		for _, expression := range s.boundsToCompute() {
@@ -43,11 +43,7 @@ func (r *rewriter) compute(bounds []sqltext.Range) {
 	if len(bounds) == 0 {
 		return
 	}
-	values := make([]string, len(bounds))
-	for i, expression := range bounds {
-		values[i] = r.withValuesInline(expression)
-	}
-	times, ok := r.db.Times("SELECT " + strings.Join(values, ", "))
+	times, ok := r.db.Times("SELECT " + strings.Join(lists.Map(bounds, r.withValuesInline), ", "))
 	if !ok || len(times) != len(bounds) {
 		return
 	}
@@ -56,7 +52,7 @@ func (r *rewriter) compute(bounds []sqltext.Range) {
 			continue
 		}
 		r.computed[expression] = times[i]
-		if hasPlaceholder(expression) { // it stays, as every parameter must be used
+		if expression.HasPlaceholder() { // it stays, as every parameter must be used
 			continue
 		}
 		r.edits.Set(expression, typedLiteral(times[i]))
@@ -87,8 +83,8 @@ func (r *rewriter) selectsWithin(part sqltext.Range) []*sqltext.Select {
 
 func (r *rewriter) withValuesInline(expression sqltext.Range) string {
 	var inline sqltext.Edits
-	for literal := range expression.Literals() {
-		if value, ok := r.constantOf(literal); ok && hasPlaceholder(literal) {
+	for _, literal := range expression.Literals() {
+		if value, ok := r.constantOf(literal); ok && literal.HasPlaceholder() {
 			inline.Set(literal, sqltext.QuoteString(value.text))
 		}
 	}
@@ -97,27 +93,18 @@ func (r *rewriter) withValuesInline(expression sqltext.Range) string {
 
 // boundsToCompute lists what the time column, or its day, is compared with, where that is the same for every row.
 func (s *scan) boundsToCompute() (bounds []sqltext.Range) {
-	var visit func(clause sqltext.Range)
-	visit = func(clause sqltext.Range) {
-		for _, test := range clause.Conjuncts() {
-			if alternatives := test.Alternatives(); len(alternatives) > 1 {
-				for _, alternative := range alternatives {
-					visit(alternative)
-				}
-				continue
-			}
-			left, operator, right := test.Comparison()
-			if sqltext.Mirrored(operator) != "" && s.isTimeOrPeriod(right) {
-				left, right = right, left
-			}
-			if s.isTimeOrPeriod(left) && (operator == "between" || sqltext.Mirrored(operator) != "") {
-				bounds = append(bounds, operandsOf(operator, right)...)
-			}
-		}
-	}
-	visit(s.block.Where)
+	tests := s.block.Where.Tests()
 	for _, source := range s.block.Sources {
-		visit(source.On)
+		tests = append(tests, source.On.Tests()...)
+	}
+	for _, test := range tests {
+		left, operator, right := test.Comparison()
+		if sqltext.Mirrored(operator) != "" && s.isTimeOrPeriod(right) {
+			left, right = right, left
+		}
+		if s.isTimeOrPeriod(left) && (operator == "between" || sqltext.Mirrored(operator) != "") {
+			bounds = append(bounds, operandsOf(operator, right)...)
+		}
 	}
 	return slices.DeleteFunc(bounds, func(expression sqltext.Range) bool {
 		_, isKnown := s.boundOf(expression)
@@ -129,8 +116,7 @@ func (s *scan) isTimeOrPeriod(expression sqltext.Range) bool {
 	if p, ok := s.periodOf(expression); ok && !p.isField {
 		expression = p.time
 	}
-	column, ok := s.column(expression)
-	return ok && s.isTime(column)
+	return s.namesTime(expression)
 }
 
 var (

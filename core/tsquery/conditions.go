@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
@@ -83,34 +84,31 @@ func (s *scan) addConditions(clause sqltext.Range, isExact bool) {
 
 // repeatsLookup reports a second list for one tag, which KWDB joins to the first where it should intersect them.
 func (s *scan) repeatsLookup(c condition) bool {
-	return c.column.Tag && c.values != nil && s.lookupOf(c.column.Name) != nil
+	_, hasList := listFor(c.column.Name, s.proved)
+	return c.column.Tag && c.values != nil && hasList
 }
 
-func (s *scan) lookupOf(tag string) *condition {
-	if i := slices.IndexFunc(s.proved, func(c condition) bool { return c.column.Name == tag && c.values != nil }); i >= 0 {
-		return &s.proved[i]
-	}
-	return nil
+// listFor finds the condition that gives a column's values, by = or IN.
+func listFor(column string, conditions []condition) (condition, bool) {
+	return lists.Find(conditions, func(c condition) bool { return c.column.Name == column && c.values != nil })
 }
 
 // dropPairedLists gives one list up if every primary tag has one. KWDB would pair them by position, so that
 // a IN (1, 2) AND b IN (3, 4) finds two devices of four.
 func (s *scan) dropPairedLists() {
-	var shortest *condition
+	var shortest condition
 	for _, tag := range s.table.PrimaryKey {
-		lookup := s.lookupOf(tag)
-		if lookup == nil || len(lookup.values) == 1 {
+		lookup, ok := listFor(tag, s.proved)
+		if !ok || len(lookup.values) == 1 {
 			return
 		}
-		if shortest == nil || len(lookup.values) < len(shortest.values) {
+		if shortest.values == nil || len(lookup.values) < len(shortest.values) {
 			shortest = lookup
 		}
 	}
-	if len(s.table.PrimaryKey) < 2 {
-		return
+	if len(s.table.PrimaryKey) > 1 {
+		s.giveUp(func(c condition) bool { return c.sql == shortest.sql })
 	}
-	dropped := shortest.sql
-	s.giveUp(func(c condition) bool { return c.sql == dropped })
 }
 
 // conditionsIn gives the one condition that says the same as written, or some that only narrow the rows, or none.
@@ -165,9 +163,7 @@ func (s *scan) comparison(left sqltext.Range, operator string, right sqltext.Ran
 		isTruth := column.Family() == sqltype.Boolean && s.fits(column, right)
 		return c, c.keepsNulls || right.Len() == 2 && right.Begins("not", "null") || isTruth
 	case "=", "in":
-		for _, operand := range operands {
-			c.values = append(c.values, operand.String())
-		}
+		c.values = lists.Map(operands, sqltext.Range.String)
 	case "<", "<=", ">", ">=", "between":
 		if column.Family() != sqltype.Integer {
 			return c, false
@@ -220,21 +216,20 @@ func (s *scan) floatCondition(c condition, operator string, operands []sqltext.R
 
 // operandsOf is what a column is compared with. It is nil if the right side is not as the operator needs.
 func operandsOf(operator string, right sqltext.Range) []sqltext.Range {
-	t := right.Tokens
 	switch operator {
 	case "in", "not in":
 		if !right.InBrackets() || right.Unbracketed().IsQuery() {
 			return nil
 		}
-		return t.Inside(right.From).List()
+		return right.Tokens.Inside(right.From).List()
 	case "between":
-		and := right.Find("and")
-		return []sqltext.Range{t.Range(right.From, and), t.Range(and+1, right.To)}
+		low, high := right.Cut("and")
+		return []sqltext.Range{low, high}
 	}
 	return []sqltext.Range{right}
 }
 
 // exact are the proved conditions that can take the place of what the caller wrote.
 func (s *scan) exact() []condition {
-	return slices.DeleteFunc(slices.Clone(s.proved), func(c condition) bool { return c.onlyNarrows })
+	return lists.Filter(s.proved, func(c condition) bool { return !c.onlyNarrows })
 }

@@ -2,6 +2,7 @@ package tsquery
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -68,11 +69,7 @@ func isPlainNumber(text string) bool {
 }
 
 func isPlainText(column schema.Column) bool {
-	switch column.ValueType().Name {
-	case "varchar", "nvarchar", "char", "nchar":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"varchar", "nvarchar", "char", "nchar"}, column.ValueType().Name)
 }
 
 // isPlainString leaves out what would be escaped on its way to the engine, and padding.

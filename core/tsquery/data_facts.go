@@ -2,9 +2,9 @@ package tsquery
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -15,8 +15,8 @@ func (s *scan) ask(value string) (string, bool) {
 	if s.db.Times == nil {
 		return "", false
 	}
-	narrowing := slices.DeleteFunc(slices.Clone(s.proved), func(c condition) bool {
-		return !s.table.InKey(c.column) && !s.isTime(c.column) || hasPlaceholder(c.written)
+	narrowing := lists.Filter(s.proved, func(c condition) bool {
+		return (s.table.InKey(c.column) || s.isOnTime(c)) && !c.written.HasPlaceholder()
 	})
 	sql := "SELECT " + value + " FROM " + s.source.Table.String() + whereOf(narrowing)
 	answer, known := s.answers[sql]

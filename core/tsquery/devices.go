@@ -1,8 +1,7 @@
 package tsquery
 
 import (
-	"slices"
-
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -33,7 +32,7 @@ func (r *rewriter) findDeviceLists() error {
 				return err
 			}
 			tags := *table
-			tags.Columns = slices.DeleteFunc(slices.Clone(table.Columns), func(c schema.Column) bool { return !c.Tag })
+			tags.Columns = lists.Filter(table.Columns, func(c schema.Column) bool { return c.Tag })
 			if table.Type == schema.TimeSeries {
 				r.deviceLists = append(r.deviceLists, deviceList{&scan{rewriter: r, block: block, source: source, table: &tags}, t.Range(start, t.Next(start))})
 			}
@@ -46,7 +45,7 @@ func (r *rewriter) findDeviceLists() error {
 func (d *deviceList) fenceDevices() {
 	d.method = max(d.method, Summarised)
 	d.readConditions()
-	lookups := slices.DeleteFunc(d.proved, func(c condition) bool { return !d.table.InKey(c.column) || c.values == nil })
+	lookups := lists.Filter(d.proved, func(c condition) bool { return d.table.InKey(c.column) && c.values != nil })
 	tags := schema.QuotedList(d.table.ColumnNames())
 	d.edits.Set(d.statement, "(SELECT "+tags+" FROM (SELECT "+tags+" FROM "+d.statement.String()+whereOf(lookups)+
 		") WITH ORDINALITY AS devices ("+tags+", "+sqltext.QuoteName(d.unusedName("place"))+"))")

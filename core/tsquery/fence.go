@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -38,32 +39,22 @@ func (s *scan) replaceTable(query string, columns []string) {
 
 // dropMovedConditions takes out what the engine now tests, which lets a LIMIT reach it too.
 func (s *scan) dropMovedConditions() {
-	if s.moved == nil {
-		s.moved = map[sqltext.Range]bool{}
-	}
 	for _, c := range s.exact() {
 		s.moved[c.written] = true
 	}
-	remainder := func(clause sqltext.Range) string {
-		var kept []string
-		for _, test := range clause.Conjuncts() {
-			if !s.moved[test] {
-				kept = append(kept, s.edits.Text(test))
-			}
-		}
-		return strings.Join(kept, " AND ")
-	}
-	hasMoved := func(clause sqltext.Range) bool {
-		return slices.ContainsFunc(s.exact(), func(c condition) bool { return clause.Holds(c.written) })
-	}
-	where := s.block.Where
-	if withKeyword := where.Tokens.Range(where.From-1, where.To); hasMoved(where) && !s.edits.Changes(withKeyword) {
-		s.edits.Replace(withKeyword, func() string { return prefixed("WHERE ", remainder(where), "") })
-	}
+	s.dropMovedFrom(s.block.Where, "WHERE ", "")
 	for _, source := range s.block.Sources {
-		if withKeyword := where.Tokens.Range(source.On.From-1, source.On.To); hasMoved(source.On) && !s.edits.Changes(withKeyword) {
-			s.edits.Replace(withKeyword, func() string { return prefixed("ON ", remainder(source.On), "ON true") })
-		}
+		s.dropMovedFrom(source.On, "ON ", "ON true")
+	}
+}
+
+func (s *scan) dropMovedFrom(clause sqltext.Range, keyword, ifEmpty string) {
+	hasMoved := slices.ContainsFunc(s.exact(), func(c condition) bool { return clause.Holds(c.written) })
+	if withKeyword := clause.Tokens.Range(clause.From-1, clause.To); hasMoved && !s.edits.Changes(withKeyword) {
+		s.edits.Replace(withKeyword, func() string {
+			kept := lists.Filter(clause.Conjuncts(), func(test sqltext.Range) bool { return !s.moved[test] })
+			return prefixed(keyword, strings.Join(lists.Map(kept, s.edits.Text), " AND "), ifEmpty)
+		})
 	}
 }
 

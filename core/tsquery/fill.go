@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -15,12 +16,12 @@ func (s *scan) checkFill() error {
 	if !s.isAlone() || !block.GroupBy.Empty() || block.Distinct || !block.DistinctOn.Empty() || slices.ContainsFunc(callsOf(block), call.isWindow) {
 		return Refusal("FILL can be trusted only in a plain SELECT of one time-series table. Run that by itself, and use its values in the next query")
 	}
-	lists := slices.DeleteFunc(block.Where.Conjuncts(), func(test sqltext.Range) bool { return !s.holdsSeveralValues(test) })
-	if len(lists) > 1 {
-		return Refusal("with lists for several primary tags, FILL can miss devices. Send a call for each value of " + quoted(lists[0]))
+	tagLists := lists.Filter(block.Where.Conjuncts(), s.holdsSeveralValues)
+	if len(tagLists) > 1 {
+		return Refusal("with lists for several primary tags, FILL can miss devices. Send a call for each value of " + quoted(tagLists[0]))
 	}
 	// One device gives one row, and the planner of KWDB 3.2 would spin on its order until the node is restarted.
-	if len(lists) == 0 && !block.OrderBy.Empty() {
+	if len(tagLists) == 0 && !block.OrderBy.Empty() {
 		s.edits.Set(block.Tokens.Range(block.OrderBy.From-2, block.OrderBy.To), "")
 	}
 	return nil
@@ -29,7 +30,7 @@ func (s *scan) checkFill() error {
 // holdsSeveralValues reports that a condition holds two constants that cannot be the same value.
 func (s *scan) holdsSeveralValues(test sqltext.Range) bool {
 	var values []string
-	for literal := range test.Literals() {
+	for _, literal := range test.Literals() {
 		if value, ok := s.constantOf(literal); ok {
 			values = append(values, canonical(value.text))
 		}

@@ -12,7 +12,7 @@ import (
 func (r *rewriter) mendFloat4Comparisons(block *sqltext.Select) {
 	for _, part := range expressions(block) {
 		values := part.Names()
-		for c := range callsIn(part) {
+		for _, c := range callsIn(part) {
 			values = append(values, c.Range)
 		}
 		for _, value := range values {
@@ -44,8 +44,7 @@ func (r *rewriter) compareExactly(value, within sqltext.Range) {
 
 // isFloat4 reports a column of that type, or an aggregate that picks one of its values.
 func (r *rewriter) isFloat4(block *sqltext.Select, value sqltext.Range) bool {
-	named := r.resolve(block, pickedFrom(value))
-	return named != nil && named.isFloat4
+	return r.resolve(block, pickedFrom(value)).isFloat4
 }
 
 type sortKey struct{ written, column sqltext.Range }
@@ -60,7 +59,7 @@ func (r *rewriter) float4SortKeys(block *sqltext.Select) (keys []sortKey) {
 		if item := outputMeant(block, key.written); item != nil {
 			key.column = item.Value
 		}
-		if named := r.resolve(block, key.column); named != nil && named.isFloat4 {
+		if r.resolve(block, key.column).isFloat4 {
 			keys = append(keys, key)
 		}
 	}
@@ -128,7 +127,7 @@ func (r *rewriter) asFloat4(expression sqltext.Range) string {
 	rounded, err := strconv.ParseFloat(given.text, 32)
 	exact, _ := strconv.ParseFloat(given.text, 64)
 	switch {
-	case !ok || err != nil || !given.isNumber || rounded != exact && hasPlaceholder(expression):
+	case !ok || err != nil || !given.isNumber || rounded != exact && expression.HasPlaceholder():
 		return ""
 	case rounded == exact:
 		return expression.String()

@@ -6,12 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
 // mendGapfill keeps time_bucket_gapfill's own rows right.
 func (r *rewriter) mendGapfill(block *sqltext.Select) error {
-	calls := slices.DeleteFunc(callsOf(block), func(c call) bool { return c.name != "time_bucket_gapfill" || len(c.arguments.List()) != 2 })
+	calls := lists.Filter(callsOf(block), func(c call) bool { return c.name == "time_bucket_gapfill" && len(c.arguments.List()) == 2 })
 	if len(calls) == 0 {
 		return nil
 	}
@@ -24,8 +25,7 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 		}
 	}
 	instant, width := calls[0].arguments.List()[0], calls[0].arguments.List()[1]
-	given, _ := r.constantOf(width)
-	size := parseWidth(given.text)
+	size := r.sizeOf(width)
 	zone := r.calendarFor(block, instant, size)
 	isEven := size.length > 0 && (zone.isSteady() || zone.shiftGrain()%size.length == 0)
 	if r.zone.isUTC() || isEven || r.isWallClock(block, instant) {
@@ -71,7 +71,7 @@ func (r *rewriter) fenceFilledRows(block *sqltext.Select) error {
 
 func sortsByOneOfSeveralFills(block *sqltext.Select) bool {
 	isFill := func(function string) bool { return function == "interpolate" }
-	fills := slices.DeleteFunc(callsOf(block), func(c call) bool { return !isFill(c.name) })
+	fills := lists.Filter(callsOf(block), func(c call) bool { return isFill(c.name) })
 	areSeveral := slices.ContainsFunc(fills, func(c call) bool { return !c.SameAs(fills[0].Range) })
 	return areSeveral && slices.ContainsFunc(block.OrderBy.List(), func(key sqltext.Range) bool {
 		item := outputMeant(block, key.SortKey())

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
@@ -23,12 +24,8 @@ type groupWindow struct {
 var groupWindowNames = []string{"time_window", "count_window", "session_window", "state_window", "event_window"}
 
 func (s *scan) groupWindow() (*groupWindow, bool) {
-	for c := range callsIn(s.block.GroupBy) {
-		if slices.Contains(groupWindowNames, c.name) {
-			return &groupWindow{scan: s, call: c}, true
-		}
-	}
-	return nil, false
+	window, ok := lists.Find(callsIn(s.block.GroupBy), func(c call) bool { return slices.Contains(groupWindowNames, c.name) })
+	return &groupWindow{scan: s, call: window}, ok
 }
 
 // isProved accepts sessions of each device, under proved conditions and with proved aggregates.
@@ -77,10 +74,8 @@ const mark = "\x00"
 
 // steps end with the window to which a reading belongs, or NULL for none.
 func (w *groupWindow) steps(arguments []sqltext.Range) (steps []string, ok bool) {
-	clock, texts := sqltext.QuoteName(w.table.TimeColumn()), make([]string, len(arguments))
-	for i, argument := range arguments {
-		texts[i] = "(" + w.edits.Text(argument) + ")"
-	}
+	clock := sqltext.QuoteName(w.table.TimeColumn())
+	texts := lists.Map(arguments, func(argument sqltext.Range) string { return "(" + w.edits.Text(argument) + ")" })
 	over := func(moreKeys ...string) string {
 		keys := slices.DeleteFunc(append([]string{schema.QuotedList(w.tags)}, moreKeys...), func(key string) bool { return key == "" })
 		return " OVER (" + prefixed("PARTITION BY ", strings.Join(keys, ", "), "") + " ORDER BY " + clock + ")"
@@ -109,11 +104,7 @@ func (w *groupWindow) steps(arguments []sqltext.Range) (steps []string, ok bool)
 // timeSteps has none for windows that do not slide: those are buckets.
 func (w *groupWindow) timeSteps(arguments []sqltext.Range) (steps []string, ok bool) {
 	clock, width, slide := arguments[0].String(), arguments[1], arguments[len(arguments)-1]
-	sizeOf := func(argument sqltext.Range) span {
-		given, _ := w.constantOf(argument)
-		return parseWidth(given.text)
-	}
-	size, stride := sizeOf(width), sizeOf(slide)
+	size, stride := w.sizeOf(width), w.sizeOf(slide)
 	start, length := "time_bucket("+clock+", "+slide.String()+")", width.String()+"::INTERVAL"
 	shifted := func(instant, by string) string {
 		if size.length%day == 0 && stride.length%day == 0 {
@@ -136,9 +127,9 @@ func (w *groupWindow) timeSteps(arguments []sqltext.Range) (steps []string, ok b
 	}
 	// Under TIME_WINDOW, the first and last time are the window's own.
 	for _, c := range callsOf(w.block) {
-		if column, ok := w.column(c.arguments); ok && w.isTime(column) && c.name == "first" {
+		if c.name == "first" && w.namesTime(c.arguments) {
 			w.edits.Set(c.Range, start)
-		} else if ok && w.isTime(column) && c.name == "last" {
+		} else if c.name == "last" && w.namesTime(c.arguments) {
 			w.edits.Set(c.Range, end)
 		}
 	}

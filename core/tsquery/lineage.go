@@ -3,6 +3,7 @@ package tsquery
 import (
 	"slices"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -58,10 +59,7 @@ func outputsOfTable(table *schema.Table) []output {
 func (r *rewriter) outputsOfSelect(block *sqltext.Select) (known []output) {
 	for _, item := range block.Items {
 		if !item.IsStar() {
-			var o output
-			if passed := r.resolve(block, item.Value); passed != nil {
-				o = *passed
-			}
+			o := r.resolve(block, item.Value)
 			o.name, o.isWallClock, o.isFloat4 = item.Name(), r.isWallClock(block, item.Value), r.isFloat4(block, item.Value)
 			known = append(known, o)
 			continue
@@ -73,12 +71,8 @@ func (r *rewriter) outputsOfSelect(block *sqltext.Select) (known []output) {
 	return known
 }
 
-func (r *rewriter) outputOf(source *sqltext.Source, name string) *output {
-	known := r.outputs(source)
-	if i := slices.IndexFunc(known, func(o output) bool { return o.name == name }); i >= 0 {
-		return &known[i]
-	}
-	return nil
+func (r *rewriter) gives(source *sqltext.Source, name string) bool {
+	return slices.ContainsFunc(r.outputs(source), func(o output) bool { return o.name == name })
 }
 
 // sourceOf finds the source that gives the column which an expression names, or nil.
@@ -86,18 +80,19 @@ func (r *rewriter) sourceOf(block *sqltext.Select, expression sqltext.Range) *sq
 	path := expression.Path()
 	for _, source := range block.Sources {
 		fits := len(path) == 1 || len(path) > 1 && path[len(path)-2] == source.Alias
-		if fits && r.outputOf(source, path[len(path)-1]) != nil {
+		if fits && r.gives(source, path[len(path)-1]) {
 			return source
 		}
 	}
 	return nil
 }
 
-func (r *rewriter) resolve(block *sqltext.Select, expression sqltext.Range) *output {
-	if source := r.sourceOf(block, expression); source != nil {
-		return r.outputOf(source, expression.LastName())
+// resolve is what is known of the column that an expression names. It is zero for any other expression.
+func (r *rewriter) resolve(block *sqltext.Select, expression sqltext.Range) (named output) {
+	if source, name := r.sourceOf(block, expression), expression.LastName(); source != nil {
+		named, _ = lists.Find(r.outputs(source), func(o output) bool { return o.name == name })
 	}
-	return nil
+	return named
 }
 
 // isWallClock reports an expression that is known to be a TIMESTAMP with no zone.
@@ -119,8 +114,7 @@ func (r *rewriter) isWallClock(block *sqltext.Select, expression sqltext.Range) 
 	if terms := expression.Split(func(i int) bool { return t.Symbol(i) == '+' || t.Symbol(i) == '-' }); len(terms) > 1 {
 		return r.isWallClock(block, terms[0])
 	}
-	named := r.resolve(block, expression)
-	return named != nil && named.isWallClock
+	return r.resolve(block, expression).isWallClock
 }
 
 // pickedFrom is the argument of an aggregate that gives one of its values, and otherwise the expression itself.

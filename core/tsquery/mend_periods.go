@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -17,7 +18,7 @@ func (r *rewriter) mendPeriods(block *sqltext.Select) error {
 		if p.function == "" || r.isWallClock(block, p.time) {
 			continue
 		}
-		if p.function == "time_bucket" && p.length == 0 && p.months == 0 && !r.zone.isUTC() {
+		if p.function == "time_bucket" && p.span == (span{}) && !r.zone.isUTC() {
 			return Refusal("in the time zone " + r.zone.String() + ", " + quoted(p.Range) + " can be cut rightly only if its width is a constant with one unit, such as '15m', '1h' or '1d'")
 		}
 		if mended := r.mendedPeriod(block, p); mended != "" {
@@ -32,10 +33,7 @@ func (r *rewriter) mendPeriods(block *sqltext.Select) error {
 }
 
 func (r *rewriter) isNeverNull(block *sqltext.Select, instant sqltext.Range) bool {
-	return !block.Tangled && slices.ContainsFunc(r.scansOf(block), func(s *scan) bool {
-		column, ok := s.column(instant)
-		return ok && s.isTime(column) && !s.source.Optional
-	})
+	return !block.Tangled && slices.ContainsFunc(r.scansOf[block], func(s *scan) bool { return s.namesTime(instant) && !s.source.Optional })
 }
 
 // tidyWidth takes the space out of a width such as '1 day', which KWDB takes in some places and not in others.
@@ -50,19 +48,18 @@ const theTime = "\x00"
 
 // mendedPeriod is "" if the period is right as it is.
 func (r *rewriter) mendedPeriod(block *sqltext.Select, p period) string {
-	size := span{p.length, p.months}
-	zone := r.calendarFor(block, p.time, size)
+	zone := r.calendarFor(block, p.time, p.span)
 	isSteady := zone.isSteady()
 	// Up to an hour, a bucket goes by the offset of its rows, which keeps the two hours of autumn apart.
 	isShort := p.length > 0 && p.length <= time.Hour
-	unit, isAwkward := unitNamed(size), zone.skipsOrRepeatsStart(size)
+	unit, isAwkward := unitNamed(p.span), zone.skipsOrRepeatsStart(p.span)
 	truncatesRightly := unit != "" && (isSteady || p.length != week && !isAwkward)
 	width := r.edits.Text(p.width)
-	switch hasParameter := hasPlaceholder(p.Range) && !hasPlaceholder(p.time); {
+	switch hasParameter := p.HasPlaceholder() && !p.time.HasPlaceholder(); {
 	case p.function == "date_trunc" && (truncatesRightly || unit == "" || hasParameter):
 		return ""
 	case p.function == "date_trunc":
-		width = widthLiteral(size)
+		width = widthLiteral(p.span)
 	case truncatesRightly && !hasParameter: // and three times as fast
 		return "date_trunc('" + unit + "', " + theTime + ")"
 	case r.zone.isUTC() && p.length == 0, p.length > 0 && isSteady, isShort:
@@ -80,12 +77,9 @@ func (r *rewriter) mendedPeriod(block *sqltext.Select, p period) string {
 
 // unitNamed is the unit of date_trunc that has this size, or "".
 func unitNamed(size span) string {
-	for _, unit := range []string{"second", "minute", "hour", "day", "week", "month", "quarter", "year"} {
-		if fields[unit] == size {
-			return unit
-		}
-	}
-	return ""
+	units := []string{"second", "minute", "hour", "day", "week", "month", "quarter", "year"}
+	unit, _ := lists.Find(units, func(unit string) bool { return fields[unit] == size })
+	return unit
 }
 
 // instantOf is the moment at which the zone's clocks show a wall time. Only a cast from text finds its true offset.
@@ -106,8 +100,8 @@ func widthLiteral(s span) string {
 // calendarFor is the zone during the buckets of a time. Only for a table's time column are they known to be bounded.
 func (r *rewriter) calendarFor(block *sqltext.Select, instant sqltext.Range, size span) calendar {
 	const longestMonth = 31 * day
-	for _, s := range r.scansOf(block) {
-		if column, ok := s.column(instant); ok && s.isTime(column) && size.months <= monthsInYear {
+	for _, s := range r.scansOf[block] {
+		if s.namesTime(instant) && size.months <= monthsInYear {
 			return s.calendar(size.length + time.Duration(size.months)*longestMonth)
 		}
 	}

@@ -18,9 +18,8 @@ type period struct {
 	time     sqltext.Range
 	// width is the second argument of time_bucket.
 	width sqltext.Range
-	// The bucket is length or months long. Both are 0 if that is not known.
-	length time.Duration
-	months int
+	// span is the size of the bucket. It is zero if that is not known.
+	span
 	// isField and isDate say that the value is a number, as from extract, or a date.
 	isField, isDate bool
 }
@@ -50,31 +49,29 @@ func (r *rewriter) periodOf(expression sqltext.Range) (period, bool) {
 	p.time, p.width = p.Tokens.Range(p.To, p.To), p.Tokens.Range(p.To, p.To)
 	name, inside := p.Call()
 	arguments := inside.List()
-	var unit span
 	switch value, typeName := p.Uncast(); {
 	case typeName == "date" && (value.IsOperand() || name == "cast"):
-		p.time, p.isDate, unit = value, true, fields["day"]
+		p.time, p.isDate, p.span = value, true, fields["day"]
 	case name == "date" && len(arguments) == 1:
-		p.time, p.isDate, unit = inside, true, fields["day"]
+		p.time, p.isDate, p.span = inside, true, fields["day"]
 	case name == "time_bucket" && len(arguments) == 2:
 		width, _ := r.constantOf(arguments[1])
 		p.function, p.time, p.width = name, arguments[0], arguments[1]
 		if width.isString { // KWDB refuses a number, whose unit would be a guess
-			unit = parseWidth(width.text)
+			p.span = parseWidth(width.text)
 		}
 	case name == "date_trunc" && len(arguments) == 2:
-		p.function, p.time, unit = name, arguments[1], r.fieldNamed(arguments[0])
+		p.function, p.time, p.span = name, arguments[1], r.fieldNamed(arguments[0])
 	case name == "date_part" && len(arguments) == 2:
-		p.time, p.isField, unit = arguments[1], true, r.fieldNamed(arguments[0])
+		p.time, p.isField, p.span = arguments[1], true, r.fieldNamed(arguments[0])
 	case name == "extract" && inside.Len() > 2 && inside.After(1).Begins("from"):
-		p.time, p.isField, unit = inside.After(2), true, r.fieldNamed(inside.Tokens.Range(inside.From, inside.From+1))
+		p.time, p.isField, p.span = inside.After(2), true, r.fieldNamed(inside.Tokens.Range(inside.From, inside.From+1))
 	default:
 		return p, false
 	}
-	if p.isField && unit.length <= time.Second && unit.months == 0 { // it comes with its fraction
-		unit = span{}
+	if p.isField && p.length <= time.Second && p.months == 0 { // it comes with its fraction
+		p.span = span{}
 	}
-	p.length, p.months = unit.length, unit.months
 	return p, true
 }
 
@@ -84,6 +81,12 @@ func (r *rewriter) fieldNamed(name sqltext.Range) span {
 		given.text = name.LastName()
 	}
 	return fields[strings.TrimSuffix(strings.ToLower(given.text), "s")]
+}
+
+// sizeOf is zero unless the width is a constant that parseWidth can read.
+func (r *rewriter) sizeOf(width sqltext.Range) span {
+	given, _ := r.constantOf(width)
+	return parseWidth(given.text)
 }
 
 // parseWidth reads a width such as 15m or 2 days. It is zero for any other text.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -42,7 +43,7 @@ const hasReadings = " HAVING count(*) > 0"
 
 // hasOnlyProvedConditions allows a bound such as now() - 1h if it is the only one, so that the range cannot be empty.
 func (s *scan) hasOnlyProvedConditions() bool {
-	onTime := slices.DeleteFunc(slices.Clone(s.proved), func(c condition) bool { return !s.isTime(c.column) })
+	onTime := lists.Filter(s.proved, s.isOnTime)
 	if len(onTime) == 1 && onTime[0].usesClock {
 		return len(s.unproved) == 1
 	}
@@ -114,7 +115,7 @@ func outputMeant(block *sqltext.Select, key sqltext.Range) *sqltext.Item {
 func (s *scan) groupKeys() (keys []sqltext.Range) {
 	for _, key := range s.block.GroupBy.List() {
 		// Here a column comes before an output of its name.
-		if item := outputMeant(s.block, key); item != nil && s.resolve(s.block, key) == nil {
+		if item := outputMeant(s.block, key); item != nil && s.sourceOf(s.block, key) == nil {
 			key = item.Value
 		}
 		keys = append(keys, key)
@@ -156,11 +157,7 @@ func (s *scan) isSoundInThisRelease(function string, keys int) bool {
 // isProvedBucket accepts a time_bucket of the time column that the engine cuts where the zone's clocks do.
 func (s *scan) isProvedBucket(key sqltext.Range) bool {
 	p, ok := s.periodOf(key)
-	column, isColumn := s.column(p.time)
-	if !ok || p.function != "time_bucket" || !isColumn || !s.isTime(column) || p.length < time.Second || day%p.length != 0 {
-		return false
-	}
-	return s.engineCanCut(p.length)
+	return ok && p.function == "time_bucket" && s.namesTime(p.time) && p.length >= time.Second && day%p.length == 0 && s.engineCanCut(p.length)
 }
 
 // engineCanCut reports that the engine's buckets of a length that divides a day are the zone's own.
@@ -169,11 +166,8 @@ func (s *scan) engineCanCut(length time.Duration) bool {
 	return s.db.Release.Has(release.SoundBuckets) && (s.calendar(0).grain()%length == 0 || s.daysSuitEngine())
 }
 
-func (r *rewriter) periodsOfSelect(block *sqltext.Select) (periods []period) {
-	for _, part := range expressions(block) {
-		periods = append(periods, r.periodsIn(part)...)
-	}
-	return periods
+func (r *rewriter) periodsOfSelect(block *sqltext.Select) []period {
+	return slices.Concat(lists.Map(expressions(block), r.periodsIn)...)
 }
 
 // whereOf is a WHERE of the conditions whose values are known, or "".
@@ -184,8 +178,5 @@ func whereOf(conditions []condition) string {
 			tests = append(tests, c.sql)
 		}
 	}
-	if len(tests) == 0 {
-		return ""
-	}
-	return " WHERE " + strings.Join(tests, " AND ")
+	return prefixed(" WHERE ", strings.Join(tests, " AND "), "")
 }

@@ -29,7 +29,6 @@ const errTooManyTables = Refusal("the statement names over 200 tables; send it i
 
 func (r *rewriter) findScans() error {
 	known := map[string]*schema.Table{}
-	r.tables, r.outputsBySource = map[*sqltext.Source]*schema.Table{}, map[*sqltext.Source][]output{}
 	for _, block := range r.reading.Selects {
 		for _, source := range block.Sources {
 			if source.Path == nil || isSystemTable(source.Path) {
@@ -47,7 +46,8 @@ func (r *rewriter) findScans() error {
 				known[name] = table
 			}
 			if r.tables[source] = known[name]; known[name].Type == schema.TimeSeries {
-				r.scans = append(r.scans, &scan{rewriter: r, block: block, source: source, table: known[name]})
+				s := &scan{rewriter: r, block: block, source: source, table: known[name]}
+				r.scans, r.scansOf[block] = append(r.scans, s), append(r.scansOf[block], s)
 			}
 		}
 	}
@@ -64,25 +64,6 @@ func (r *rewriter) findScans() error {
 func isSystemTable(path []string) bool {
 	last := len(path) - 1
 	return last > 0 && (path[0] == "system" || slices.Contains([]string{"information_schema", "pg_catalog", "kwdb_internal"}, path[last-1]))
-}
-
-func (r *rewriter) scansOf(block *sqltext.Select) (scans []*scan) {
-	for _, source := range block.Sources {
-		if s := r.scanOf(source); s != nil {
-			scans = append(scans, s)
-		}
-	}
-	return scans
-}
-
-func (r *rewriter) scanOf(source *sqltext.Source) *scan {
-	if table := r.tables[source]; table == nil || table.Type != schema.TimeSeries {
-		return nil
-	}
-	if i := slices.IndexFunc(r.scans, func(s *scan) bool { return s.source == source }); i >= 0 {
-		return r.scans[i]
-	}
-	return nil
 }
 
 // mayMean gives the table's column that a name can stand for, if no other source has it.
@@ -109,11 +90,19 @@ func (s *scan) column(expression sqltext.Range) (schema.Column, bool) {
 		return column, !s.block.Tangled && !s.source.Optional
 	}
 	return column, !slices.ContainsFunc(s.block.Sources, func(other *sqltext.Source) bool {
-		return other != s.source && s.outputOf(other, column.Name) != nil
+		return other != s.source && s.gives(other, column.Name)
 	})
 }
 
 func (s *scan) isTime(column schema.Column) bool { return column.Name == s.table.TimeColumn() }
+
+func (s *scan) isOnTime(c condition) bool { return s.isTime(c.column) }
+
+// namesTime reports an expression that certainly is the table's time column.
+func (s *scan) namesTime(expression sqltext.Range) bool {
+	column, ok := s.column(expression)
+	return ok && s.isTime(column)
+}
 
 // isAlone reports that the statement is one SELECT of this table and nothing more.
 func (s *scan) isAlone() bool {

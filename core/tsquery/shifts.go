@@ -16,7 +16,7 @@ func (r *rewriter) mendShifts(block *sqltext.Select) {
 			if sign != '+' && sign != '-' || by.To > part.To || isArithmetic(t, name.From-1) || !isFixedSpan(by) {
 				continue
 			}
-			if named := r.resolve(block, name); named != nil && named.isReadingTime && !r.calendarFor(block, name, span{length: week}).isSteady() {
+			if r.resolve(block, name).isReadingTime && !r.calendarFor(block, name, span{length: week}).isSteady() {
 				r.edits.Replace(t.Range(name.From, by.To), func() string { return shiftedInUTC(r.edits.Text(name), string(sign)+" "+by.String()) })
 			}
 		}

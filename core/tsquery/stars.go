@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -39,8 +40,7 @@ func mergeJoined(columns []starred, block *sqltext.Select, joined *sqltext.Sourc
 	}
 	for _, name := range joined.Using.Unbracketed().List() {
 		isNamed := func(c starred) bool { return c.name == name.LastName() }
-		if i := slices.IndexFunc(columns, isNamed); i >= 0 {
-			column := columns[i]
+		if column, ok := lists.Find(columns, isNamed); ok {
 			if block.Tangled {
 				column.source = nil
 			}

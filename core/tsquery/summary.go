@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
 )
 
@@ -130,7 +131,7 @@ func (m *summary) readCalls() bool {
 	}
 	dropsRepeats := block.Distinct || block.Place == sqltext.InMembership && block.Limit.Empty() && !block.Combined
 	// Two tables cannot both be summarised: each part would have to count as often as the other table has rows.
-	isSecond := slices.ContainsFunc(m.scansOf(block), func(other *scan) bool { return other != m.scan })
+	isSecond := len(m.scansOf[block]) > 1
 	return !isSecond && block.DistinctOn.Empty() && (isGrouped || dropsRepeats && !hasWindow) && !m.picksExtremeRow()
 }
 
@@ -143,7 +144,7 @@ func (m *summary) picksExtremeRow() bool {
 	return slices.ContainsFunc(m.block.Items, func(item sqltext.Item) bool {
 		return !slices.ContainsFunc(keys, item.Value.SameAs) && slices.ContainsFunc(item.Value.Names(), func(name sqltext.Range) bool {
 			isKey := slices.ContainsFunc(keys, func(key sqltext.Range) bool { return key.LastName() == name.LastName() })
-			return m.resolve(m.block, name) != nil && !isKey && !m.isAggregated(name)
+			return m.sourceOf(m.block, name) != nil && !isKey && !m.isAggregated(name)
 		})
 	})
 }
@@ -159,13 +160,13 @@ func (m *summary) readColumns() bool {
 	for _, name := range m.namesThatMayMeanColumns() {
 		column, ok := m.mayMean(name)
 		isMoved := slices.ContainsFunc(exact, func(c condition) bool { return c.written.Holds(name) })
-		i := slices.IndexFunc(periods, func(p period) bool { return p.time.Unbracketed() == name && p.length+time.Duration(p.months) > 0 })
+		p, isInPeriod := lists.Find(periods, func(p period) bool { return p.time.Unbracketed() == name && p.span != span{} })
 		switch {
 		case !ok || isMoved || m.isAggregated(name):
 		case column.Tag:
 			m.tags = append(m.tags, column.Name)
-		case m.isTime(column) && i >= 0:
-			lengths = append(lengths, cmp.Or(periods[i].length, day))
+		case m.isTime(column) && isInPeriod:
+			lengths = append(lengths, cmp.Or(p.length, day))
 		default:
 			return false
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/timetext"
@@ -52,12 +53,9 @@ func (s *scan) boundOf(expression sqltext.Range) (bound, bool) {
 
 // roundsTime reports a cast to a precision that can drop digits.
 func roundsTime(cast sqltext.Range) bool {
-	for literal := range cast.Literals() {
-		if cast.Tokens.Kind(literal.From) == sqltext.Number && literal.String() != "9" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(cast.Literals(), func(literal sqltext.Range) bool {
+		return cast.Tokens.Kind(literal.From) == sqltext.Number && literal.String() != "9"
+	})
 }
 
 // tick is the finest step of the table's time column.
@@ -93,7 +91,7 @@ func (s *scan) timeCondition(column schema.Column, operator string, right sqltex
 	if isPlain {
 		c.sql, c.isReworded = asWritten, false
 	}
-	c.onlyNarrows = !isPlain && hasPlaceholder(right)
+	c.onlyNarrows = !isPlain && right.HasPlaceholder()
 	return c, ok
 }
 
@@ -142,8 +140,7 @@ func (s *scan) spanCondition(from, to time.Time) condition {
 // widenInstant never lets the engine see that the time is one instant, or none. Given one instant of one device, and
 // any order to keep, the planner of KWDB 3.2 spins until the node is restarted.
 func (s *scan) widenInstant() {
-	isOnTime := func(c condition) bool { return s.isTime(c.column) }
-	onTime := slices.DeleteFunc(slices.Clone(s.proved), func(c condition) bool { return !isOnTime(c) })
+	onTime := lists.Filter(s.proved, s.isOnTime)
 	from, to := spanOf(onTime)
 	isInstant := !from.IsZero() && !to.IsZero() && to.Sub(from) < time.Millisecond
 	mayBeInstant := len(onTime) > 1 && slices.ContainsFunc(onTime, func(c condition) bool { return c.listsTimes })
@@ -153,7 +150,7 @@ func (s *scan) widenInstant() {
 	if isInstant {
 		to = from.Add(time.Millisecond)
 	}
-	s.giveUp(isOnTime)
+	s.giveUp(s.isOnTime)
 	span := s.spanCondition(from, to)
 	span.written, span.onlyNarrows = onTime[0].written, true
 	s.proved = append(s.proved, span)
@@ -162,16 +159,15 @@ func (s *scan) widenInstant() {
 // periodCondition turns a comparison of the time's day, month or year into a range of the time itself.
 func (s *scan) periodCondition(left sqltext.Range, operator string, right sqltext.Range) (condition, bool) {
 	p, ok := s.periodOf(left)
-	column, isColumn := s.column(p.time)
 	operands := operandsOf(operator, right)
-	if !ok || !isColumn || !s.isTime(column) || len(operands) == 0 || operator == "in" {
+	if !ok || !s.namesTime(p.time) || len(operands) == 0 || operator == "in" {
 		return condition{}, false
 	}
 	first, startsOne := s.firstDayOf(p, operands[0])
 	last, endsOne := s.firstDayOf(p, operands[len(operands)-1])
 	next := last.AddDate(0, p.months, int(p.length/day))
 	c, ok := s.rangeCondition(operator, s.zone.startOfDay(first), s.zone.startOfDay(next))
-	c.onlyNarrows = hasPlaceholder(right)
+	c.onlyNarrows = right.HasPlaceholder()
 	return c, ok && startsOne && endsOne
 }
 
@@ -206,13 +202,4 @@ func isClock(expression sqltext.Range) bool {
 	isInterval := span.Begins("interval") && t.Kind(span.From+1) == sqltext.String
 	isDuration := t.Kind(span.From) == sqltext.Number && t.Kind(span.From+1) == sqltext.Word
 	return expression.Len() == 3 || (sign == '-' || sign == '+') && span.Len() == 2 && (isInterval || isDuration)
-}
-
-func hasPlaceholder(part sqltext.Range) bool {
-	for literal := range part.Literals() {
-		if part.Tokens.Kind(literal.From) == sqltext.Placeholder {
-			return true
-		}
-	}
-	return false
 }

@@ -65,7 +65,9 @@ func (r Refusal) Error() string { return "refused: " + string(r) + "." }
 // Decide takes the outline of a read or a write, and the values of its parameters. Its error is a Refusal,
 // or one that db gave.
 func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision, error) {
-	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db, answers: map[string][]string{}}
+	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db,
+		tables: map[*sqltext.Source]*schema.Table{}, scansOf: map[*sqltext.Select][]*scan{}, outputsBySource: map[*sqltext.Source][]output{},
+		computed: map[sqltext.Range]string{}, answers: map[string][]string{}, moved: map[sqltext.Range]bool{}}
 	if err := r.findScans(); err != nil {
 		return Decision{}, err
 	}
@@ -111,6 +113,7 @@ type rewriter struct {
 	tables map[*sqltext.Source]*schema.Table
 	// scans are the places where the statement reads a time-series table.
 	scans           []*scan
+	scansOf         map[*sqltext.Select][]*scan
 	deviceLists     []deviceList
 	outputsBySource map[*sqltext.Source][]output
 	// computed has the value of each bound on time that was asked for beforehand.
@@ -162,7 +165,7 @@ func (s *scan) shield() error {
 
 // mendAboveFence makes the functions of a SELECT mean in the relational engine what they should.
 func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
-	if slices.ContainsFunc(r.scansOf(block), func(s *scan) bool { return s.staysInEngine }) {
+	if slices.ContainsFunc(r.scansOf[block], func(s *scan) bool { return s.staysInEngine }) {
 		return nil
 	}
 	r.mendShifts(block)

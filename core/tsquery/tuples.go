@@ -8,13 +8,7 @@ import (
 
 // mendTupleLookups keeps (a, b) IN (SELECT …) from holding for a row with a NULL, which KWDB matches with another NULL.
 func (r *rewriter) mendTupleLookups(condition sqltext.Range) {
-	for _, test := range condition.Conjuncts() {
-		if alternatives := test.Alternatives(); len(alternatives) > 1 {
-			for _, alternative := range alternatives {
-				r.mendTupleLookups(alternative)
-			}
-			continue
-		}
+	for _, test := range condition.Tests() {
 		left, operator, right := test.Comparison()
 		members := left.Unbracketed().List()
 		if operator != "in" || len(members) < 2 || !right.Unbracketed().IsQuery() {

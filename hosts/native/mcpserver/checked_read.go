@@ -33,9 +33,3 @@ func (s *Server) checkedRead(ctx context.Context, sql string) (*database.Tenant,
 	}
 	return nil, read, refusal(verdict.Reason + "." + next)
 }
-
-// slipNotice warns of a slip in typing that leaves valid SQL with another meaning.
-func slipNotice(read sqltext.Read) string {
-	tokens, _, _ := read.Tokens()
-	return tokens.Slip()
-}

@@ -54,7 +54,7 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 		}
 		summary.URL = downloads + link
 	}
-	summary.Notice = joinNotices(summary.Notice, slipNotice(read))
+	summary.Notice = joinNotices(summary.Notice, read.Slip())
 	return dataResult("export_result", summary)
 }
 

@@ -99,6 +99,6 @@ func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, requ
 	if err != nil {
 		return nil, err
 	}
-	report.Note(slipNotice(read))
+	report.Note(read.Slip())
 	return report, nil
 }

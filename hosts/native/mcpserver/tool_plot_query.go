@@ -53,7 +53,7 @@ func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*m
 		return nil, err
 	}
 	return s.chartResult(ctx, c, drawn, func(picture chart.Picture) (*mcp.CallToolResult, error) {
-		summary.Notice = joinNotices(summary.Notice, picture.Notice(), slipNotice(read))
+		summary.Notice = joinNotices(summary.Notice, picture.Notice(), read.Slip())
 		return dataResult("plot_result", plotResult{summary, picture.Keys})
 	})
 }

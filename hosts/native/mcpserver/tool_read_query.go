@@ -41,7 +41,7 @@ func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*m
 		AutoLimited: limited.Appended,
 		LimitUnsafe: limited.Unsafe,
 		Rewritten:   vetted.Method != tsquery.AsWritten,
-		Notices:     []string{slipNotice(read)},
+		Notices:     []string{read.Slip()},
 	}
 	sink := s.newTableSink(result.Format(args.Format))
 	if limited.Rows > 0 && limited.Rows <= sink.Budget.Rows {

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,14 +26,9 @@ func argumentNames(arguments []argument) (names []string) {
 }
 
 // unknownKeys lists, in order, the given keys that are none of the arguments.
-func unknownKeys(given map[string]json.RawMessage, arguments []argument) (keys []string) {
-	for key := range given {
-		if !slices.ContainsFunc(arguments, func(a argument) bool { return a.name == key }) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
+func unknownKeys(given map[string]json.RawMessage, arguments []argument) []string {
+	names := argumentNames(arguments)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(given)), func(key string) bool { return slices.Contains(names, key) })
 }
 
 // ignoredKeysNotice tells a model that guessed a name, such as start for since, that the answer is not
