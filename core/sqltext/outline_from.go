@@ -52,7 +52,7 @@ func (w *queryWalk) readSource(s *Select, source *Source, piece Range, at scope)
 	condition := piece.Find("on", "using")
 	source.Range, source.On = t.Range(piece.From, condition).Without("lateral"), t.Range(condition+1, piece.To)
 	s.Tangled = s.Tangled || source.On.Has("on", "using")
-	w.walk(source.On, at.inside(s, InExpression))
+	w.walk(source.On, at.inside(InExpression))
 	source.Using, source.Arguments, source.Table = t.Range(piece.To, piece.To), t.Range(piece.To, piece.To), t.Range(piece.To, piece.To)
 	if condition < piece.To && t.Keyword(condition) == "using" {
 		source.Merged, source.On, source.Using = true, source.Using, source.On
@@ -87,11 +87,11 @@ func (w *queryWalk) readRows(s *Select, source *Source, at scope) Range {
 		w.readFrom(s, t.Inside(start).Unbracketed(), at)
 		return after(t.Next(start))
 	case t.Symbol(start) == '(' || t.Symbol(start) == '[':
-		source.Query = w.walk(t.Inside(start), at.inside(s, InFrom))
+		source.Query = w.walk(t.Inside(start), at.inside(InFrom))
 		return after(t.Next(start))
 	case source.Begins("rows", "from"):
 		source.Arguments = t.Inside(start + 2)
-		w.walk(source.Arguments, at.inside(s, InExpression))
+		w.walk(source.Arguments, at.inside(InExpression))
 		return after(t.Next(start + 2))
 	}
 	named := source.Without("only")
@@ -103,7 +103,7 @@ func (w *queryWalk) readRows(s *Select, source *Source, at scope) Range {
 	source.Alias = path[len(path)-1]
 	if t.Symbol(next) == '(' && next < source.To {
 		source.Arguments = t.Inside(next)
-		w.walk(source.Arguments, at.inside(s, InExpression))
+		w.walk(source.Arguments, at.inside(InExpression))
 		return after(t.Next(next))
 	}
 	next = min(t.afterIndexHint(next), source.To)

@@ -57,12 +57,11 @@ func (w *queryWalk) doubt(reason string) { w.Doubt = cmp.Or(w.Doubt, reason) }
 
 // scope is where a part of a statement stands.
 type scope struct {
-	outer *Select
 	place Place
 	ctes  *visibleCTE
 }
 
-func (s scope) inside(outer *Select, place Place) scope { return scope{outer, place, s.ctes} }
+func (s scope) inside(place Place) scope { return scope{place, s.ctes} }
 
 // visibleCTE is a list of the CTEs that hide a table of their name, the innermost first.
 type visibleCTE struct {
@@ -159,7 +158,7 @@ func (w *queryWalk) readCTEs(with int, at scope) (body int, inner scope) {
 			at.ctes = cte
 		}
 		// A recursive use leaves its Query nil, so that nothing follows it in circles.
-		cte.first = w.walk(query, at.inside(at.outer, InFrom))
+		cte.first = w.walk(query, at.inside(InFrom))
 		at.ctes = cte
 	})
 	return body, at
@@ -167,7 +166,7 @@ func (w *queryWalk) readCTEs(with int, at scope) (body int, inner scope) {
 
 func (w *queryWalk) newSelect(r Range, at scope) *Select {
 	t := r.Tokens
-	s := &Select{Range: r, Outer: at.outer, Place: at.place, Combined: t.followsSetOperator(r.From) || t.isSetOperator(r.To)}
+	s := &Select{Range: r, Place: at.place, Combined: t.followsSetOperator(r.From) || t.isSetOperator(r.To)}
 	w.Selects = append(w.Selects, s)
 	return s
 }
@@ -182,7 +181,7 @@ func (w *queryWalk) readSelect(r Range, at scope) *Select {
 	}
 	w.readFrom(s, s.From, at)
 	for _, part := range s.Expressions() {
-		w.walk(part, at.inside(s, InExpression))
+		w.walk(part, at.inside(InExpression))
 	}
 	return s
 }
@@ -195,7 +194,7 @@ func (w *queryWalk) readJoinedWrite(o *Outline, at scope) {
 	s.Tangled = true // the table that it changes takes part too
 	w.readFrom(s, s.From, at)
 	for _, part := range []Range{o.Set, o.Where, o.Tail, o.Returning} {
-		w.walk(part, at.inside(s, InExpression))
+		w.walk(part, at.inside(InExpression))
 	}
 }
 

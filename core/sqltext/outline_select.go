@@ -11,8 +11,6 @@ import (
 type Select struct {
 	// Range runs from the verb to the end of the last clause.
 	Range
-	// Outer is the SELECT that holds it, or nil.
-	Outer *Select
 	Place Place
 	// Combined says that it is a part of a UNION or the like, to which a last ORDER BY and LIMIT belong.
 	Combined bool

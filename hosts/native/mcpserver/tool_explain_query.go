@@ -112,11 +112,7 @@ func (s *Server) reviewPlan(ctx context.Context, cat *catalog.Catalog, query sql
 
 // readPlan fills in the plan of what read-query would send.
 func readPlan(ctx context.Context, tenant *database.Tenant, query sqltext.Read, params parameters, input *advice.PlanInput) error {
-	explain, err := tenant.Checked(ctx, "EXPLAIN "+query.Text())
-	if err != nil {
-		return err
-	}
-	vetted, err := tenant.Vet(ctx, explain, params)
+	vetted, err := tenant.VetOwn(ctx, "EXPLAIN "+query.Text(), params)
 	if err != nil {
 		return err
 	}
@@ -137,11 +133,7 @@ func readPlan(ctx context.Context, tenant *database.Tenant, query sqltext.Read, 
 // vettedRewrite is a rewrite that is right wherever it is run, or "". One whose bounds on time are computed first
 // stays as it is, since they would be frozen: read-query vets it on each call.
 func vettedRewrite(ctx context.Context, tenant *database.Tenant, rewrite string, params parameters) string {
-	read, err := tenant.Checked(ctx, rewrite)
-	if err != nil {
-		return ""
-	}
-	switch vetted, err := tenant.Vet(ctx, read, params); {
+	switch vetted, err := tenant.VetOwn(ctx, rewrite, params); {
 	case err != nil:
 		return ""
 	case vetted.HasComputedBounds:

@@ -10,35 +10,35 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// Checked classifies SQL that the server wrote itself, which must be a read like any other.
-func (t *Tenant) Checked(ctx context.Context, sql string) (sqltext.Read, error) {
+// VetOwn vets SQL that the server wrote itself, which must be a read like any other.
+func (t *Tenant) VetOwn(ctx context.Context, sql string, params [][]byte) (Vetted, error) {
 	engine, err := t.Engine(ctx)
 	if err != nil {
-		return sqltext.Read{}, err
+		return Vetted{}, err
 	}
-	return sqltext.Checked(sql, engine.Dialect)
+	read, err := sqltext.Checked(sql, engine.Dialect)
+	if err != nil {
+		return Vetted{}, err
+	}
+	return t.Vet(ctx, read, params)
 }
 
 // Scan streams a read of the server's own, of any size, into sink.
 func (t *Tenant) Scan(ctx context.Context, sql string, params [][]byte, sink result.Sink) error {
-	read, err := t.Checked(ctx, sql)
+	vetted, err := t.VetOwn(ctx, sql, params)
 	if err != nil {
 		return err
 	}
-	return t.Read(ctx, read, params, sink)
+	return t.ReadVetted(ctx, vetted, params, sink)
 }
 
 // Query runs a small read of the server's own.
 func (t *Tenant) Query(ctx context.Context, sql string, params ...string) (result.Rows, error) {
-	read, err := t.Checked(ctx, sql)
-	if err != nil {
-		return result.Rows{}, err
-	}
 	wire := make([][]byte, len(params))
 	for i, param := range params {
 		wire[i] = []byte(param)
 	}
-	vetted, err := t.Vet(ctx, read, wire)
+	vetted, err := t.VetOwn(ctx, sql, wire)
 	if err != nil {
 		return result.Rows{}, err
 	}
