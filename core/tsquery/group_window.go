@@ -52,6 +52,9 @@ func (w *groupWindow) spellOut() error {
 	if !w.isOnlySource() {
 		return Refusal(function + " works on one time-series table alone. Put it in a subquery, and join that")
 	}
+	if where := w.block.Where; !where.Empty() && where.From != w.block.From.To+1 { // the two are replaced as one range
+		return Refusal("the WHERE must come directly after the FROM")
+	}
 	for _, key := range w.groupKeys() {
 		if column, ok := w.column(key); ok {
 			w.tags = append(w.tags, column.Name)
