@@ -30,7 +30,7 @@ var layers = []layer{
 	{"embedded files", []string{"prompts", pageFiles}},
 	{"wasm host", []string{"hosts/wasm", "hosts/wasm/dispatch", "hosts/wasm/guest"}},
 	{"context", under(native, "caller")},
-	{"backends", under(native+"internal/", "egress", "database", "admin", "catalog")},
+	{"backends", append(under(native+"internal/", "egress", "database", "admin", "catalog"), "hosts/internal/userdir")},
 	{"around every call", under(native, "internal/admission", "history")},
 	{"work of tools", under(native+"internal/", "write", "undo", "load", "importer", "export", "chart", "backup", "diagnose")},
 	{"tools", under(native, "mcpserver")},

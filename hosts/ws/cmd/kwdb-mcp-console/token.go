@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"strings"
 
-	"kwdb-mcp-server/hosts/native/mcpserver"
+	"kwdb-mcp-server/hosts/internal/userdir"
 )
 
 const tokenFile = "console-token"
@@ -34,11 +34,10 @@ func token(logger *slog.Logger) string {
 }
 
 func storedToken(logger *slog.Logger) (string, error) {
-	directory, err := os.UserConfigDir()
+	path, err := userdir.Path(tokenFile)
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(directory, mcpserver.Name, tokenFile)
 	stored, err := readToken(path)
 	switch {
 	case errors.Is(err, errUnusableToken):
