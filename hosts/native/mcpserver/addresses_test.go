@@ -111,7 +111,8 @@ func certificateOf(t *testing.T, node *admintest.Node) (dir string) {
 func TestTheAdminURLFollowsTheConnectionString(t *testing.T) {
 	plain, secure := admintest.Start(t, admintest.Options{}), admintest.Start(t, admintest.Options{Secure: true})
 	n := &fakeNetwork{names: map[string]string{"plain.test": "192.0.2.1", "misnamed.test": "192.0.2.2", "example.com": "192.0.2.2"},
-		routes: map[string]string{"192.0.2.1:8080": mcptest.Address(t, plain.URL), "192.0.2.2:8080": mcptest.Address(t, secure.URL)}}
+		routes: map[string]string{"192.0.2.1:8080": mcptest.Address(t, plain.URL), "192.0.2.2:8080": mcptest.Address(t, secure.URL),
+			"192.0.2.2:5432": behindTLS(t, greetingAsKWDB(t))}}
 	n.serve(t)
 	certs := certificateOf(t, secure)
 	server := mcptest.Serve(t, "", n.use, func(o *mcpserver.Options) { o.Database.CertDir = certs })

@@ -23,7 +23,7 @@ func adminAt(url string) mcptest.Option { return func(o *mcpserver.Options) { o.
 func loginOnly(t *testing.T, password string) string {
 	down := mcptest.NewProxy(t, "")
 	down.Down()
-	return "postgresql://" + admintest.User + ":" + password + "@" + down.Address() + "/defaultdb"
+	return "postgresql://" + admintest.User + ":" + password + "@" + down.Address() + "/defaultdb?sslmode=disable"
 }
 
 func serving(t *testing.T, handler http.HandlerFunc) string {

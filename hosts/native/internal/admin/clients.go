@@ -34,7 +34,10 @@ type Clients struct {
 	byKey map[clientKey]*Client
 }
 
-type clientKey struct{ tenant, url string }
+type clientKey struct {
+	tenant *database.Tenant
+	url    string
+}
 
 // NewClients takes --admin-base-url: nothing, one URL, or several with commas between.
 func NewClients(operatorURL string, policy *egress.Policy) (*Clients, error) {
@@ -53,18 +56,16 @@ func (cs *Clients) Named(headerURL string) bool {
 
 // For is the client of a tenant and a caller's X-Admin-Base-URL. The tenant may be nil if a URL is Named.
 func (cs *Clients) For(tenant *database.Tenant, headerURL string) (*Client, error) {
-	key := clientKey{url: strings.TrimSpace(headerURL)}
-	var login database.Login
-	if tenant != nil {
-		key.tenant, login = tenant.ID, tenant.Login()
-	}
+	key := clientKey{tenant, strings.TrimSpace(headerURL)}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if client, ok := cs.byKey[key]; ok {
 		return client, nil
 	}
-	client, err := cs.newClient(login, key.url)
-	if err != nil {
+	client, err := cs.newClient(tenant, key.url)
+	if err != nil && key.url == "" {
+		return nil, fmt.Errorf("the admin API's address %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s %w", caller.AdminHeader, err)
 	}
 	for other := range cs.byKey { // any one makes way: it costs its tenant a login
@@ -77,39 +78,43 @@ func (cs *Clients) For(tenant *database.Tenant, headerURL string) (*Client, erro
 	return client, nil
 }
 
-func (cs *Clients) newClient(login database.Login, headerURL string) (*Client, error) {
+func (cs *Clients) newClient(tenant *database.Tenant, headerURL string) (*Client, error) {
+	var login database.Login
+	if tenant != nil {
+		login = tenant.Login()
+	}
 	bases, err := cs.bases(login, headerURL)
 	if err != nil {
 		return nil, err
 	}
 	c := &Client{hosts: make([]*host, len(bases))}
 	for i, base := range bases {
-		if c.hosts[i], err = cs.newHost(login, base, headerURL != ""); err != nil {
+		if c.hosts[i], err = cs.newHost(tenant, login, base, headerURL); err != nil {
 			return nil, err
 		}
 	}
 	return c, nil
 }
 
-func (cs *Clients) newHost(login database.Login, base url.URL, fromHeader bool) (*host, error) {
-	h := &host{user: login.User, password: login.Password}
+func (cs *Clients) newHost(tenant *database.Tenant, login database.Login, base url.URL, headerURL string) (*host, error) {
+	h := &host{credentials: credentials{user: login.User, password: login.Password, tenant: tenant, urlIsNamed: cs.Named(headerURL)}}
 	h.base.Store(&base)
 	transport := &http.Transport{
 		DialContext:       cs.policy.DialChecked,
 		TLSClientConfig:   cmp.Or(login.Verify, &tls.Config{InsecureSkipVerify: true}),
 		DisableKeepAlives: true, // calls are rare, and a forgotten client must hold no socket
 	}
+	// An insecure node tells its metrics to anyone, so a stranger reaches only listed addresses, whoever chose them.
+	isStrangers := tenant != nil && tenant.IsStrangers()
 	switch {
-	case cs.isOperatorsURL(login, base):
+	case !isStrangers && cs.isOperatorsURL(login, base):
 		transport.DialContext = cs.policy.Dial
-	case fromHeader:
+	case isStrangers || headerURL != "":
 		if err := cs.policy.Admit(base.Hostname(), portOf(base)); err != nil {
 			return nil, fmt.Errorf("is refused: %w", err)
 		}
 		onDatabaseHost := slices.ContainsFunc(login.Hosts, func(host string) bool { return egress.SameHost(host, base.Hostname()) })
-		if login.Operator && !onDatabaseHost && !cs.policy.Lists(base.Hostname(), portOf(base)) {
-			h.user, h.password, h.loginWithheld = "", "", true
-		}
+		h.hostIsForeign = login.Operator && !onDatabaseHost && !cs.policy.Lists(base.Hostname(), portOf(base))
 	}
 	h.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return h, nil

@@ -22,9 +22,8 @@ var errNoRoute = errors.New("it has neither " + openRoute + " nor " + commercial
 
 // host is one node's admin API. Credentials and cookies are its own, so none passes to another entry of a list.
 type host struct {
-	http           *http.Client
-	user, password string
-	loginWithheld  bool // the credentials are the operator's, and the URL is not
+	http *http.Client
+	credentials
 
 	base       atomic.Pointer[url.URL] // a redirect to HTTPS changes it
 	commercial atomic.Bool
@@ -53,7 +52,7 @@ func (h *host) get(ctx context.Context, path string) (answer, error) {
 	case err != nil, a.status == http.StatusOK:
 		return a, err
 	case a.status == http.StatusUnauthorized:
-		return a, h.loginError()
+		return a, h.loginError(a)
 	case a.status == http.StatusForbidden:
 		return a, fmt.Errorf("user %q may not read %.200s: it needs the admin role", h.user, path)
 	case a.status == http.StatusNotFound:
@@ -76,8 +75,8 @@ func (h *host) queryEdition(ctx context.Context, commercial bool, body []byte, q
 	series, err := metrics.ParseReply(answer.body, queries)
 	refusal, refused := errors.AsType[*metrics.Refusal](err)
 	switch {
-	case answer.status == http.StatusUnauthorized, refused && strings.Contains(refusal.Text, "password"):
-		return nil, h.loginError()
+	case answer.status == http.StatusUnauthorized, refused && (strings.Contains(refusal.Text, "password") || answer.lacksLogin()):
+		return nil, h.loginError(answer)
 	case answer.status == http.StatusForbidden, refused && strings.Contains(refusal.Text, "privilege"):
 		return nil, fmt.Errorf("user %q may not read metrics; grant it the admin role", h.user)
 	case answer.status == http.StatusNotFound, answer.status == http.StatusMethodNotAllowed:
@@ -97,8 +96,19 @@ func (h *host) queryEdition(ctx context.Context, commercial bool, body []byte, q
 	return series, nil
 }
 
+// requestWithBasic asks without a password that is withheld, so that the answer still tells what is at the address.
 func (h *host) requestWithBasic(ctx context.Context, route string, body []byte) (answer, error) {
-	return h.request(ctx, route, body, func(r *http.Request) { r.SetBasicAuth(h.user, h.password) })
+	withheld := h.whyWithheld(ctx, h.base.Load())
+	a, err := h.request(ctx, route, body, func(r *http.Request) {
+		switch {
+		case withheld == nil:
+			r.SetBasicAuth(h.user, h.password)
+		case errors.Is(withheld, errNoPassword): // an insecure node takes the user alone
+			r.SetBasicAuth(h.user, "")
+		}
+	})
+	a.withheld = withheld
+	return a, err
 }
 
 // requestWithCookie logs in when the node asks: an insecure one never does, and a secure one again after 7 days.
@@ -109,17 +119,20 @@ func (h *host) requestWithCookie(ctx context.Context, route string, body []byte)
 		}
 	}
 	first, err := h.request(ctx, route, body, addCookie)
-	if err != nil || first.status != http.StatusUnauthorized || h.password == "" {
+	if err != nil || first.status != http.StatusUnauthorized {
 		return first, err
 	}
-	credentials, err := json.Marshal(struct {
+	if first.withheld = h.whyWithheld(ctx, h.base.Load()); first.withheld != nil {
+		return first, nil
+	}
+	form, err := json.Marshal(struct {
 		User     string `json:"username"`
 		Password string `json:"password"`
 	}{h.user, h.password})
 	if err != nil {
 		return answer{}, err
 	}
-	login, err := h.request(ctx, "/login", credentials, func(*http.Request) {})
+	login, err := h.request(ctx, "/login", form, func(*http.Request) {})
 	if err != nil || login.session == nil {
 		return login, err
 	}
@@ -127,13 +140,9 @@ func (h *host) requestWithCookie(ctx context.Context, route string, body []byte)
 	return h.request(ctx, route, body, addCookie)
 }
 
-func (h *host) loginError() error {
-	switch {
-	case h.loginWithheld:
-		return errors.New("it wants a login, and the server's own credentials are not sent to a host that a header names. " +
-			"Send X-Database-URI too, or list the host in --allow-db-host")
-	case h.password == "":
-		return errors.New("it wants a login by password, not by certificate: put a user and password in the connection string")
+func (h *host) loginError(refused answer) error {
+	if refused.withheld != nil {
+		return fmt.Errorf("it wants a login, and %w", refused.withheld)
 	}
 	return fmt.Errorf("it refused the password of user %q; check the user and password in the connection string", h.user)
 }

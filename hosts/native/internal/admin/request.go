@@ -35,7 +35,11 @@ type answer struct {
 	session  *http.Cookie
 	redirect *url.URL
 	date     time.Time // by the node's clock, if it told
+	withheld error     // why the request went without the password, if it did
 }
+
+// lacksLogin reports a request that did not even name a user. The commercial route may refuse that in any words.
+func (a answer) lacksLogin() bool { return a.withheld != nil && !errors.Is(a.withheld, errNoPassword) }
 
 // isUnavailable reports a node that is starting or stopping, or a proxy that has lost it.
 func (a answer) isUnavailable() bool {

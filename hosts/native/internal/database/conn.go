@@ -55,6 +55,9 @@ func connect(ctx context.Context, t *Tenant) (*conn, error) {
 		return nil, &ConnectError{err}
 	}
 	c.tenant = t
+	if _, isEncrypted := c.pg.Conn().(*tls.Conn); isEncrypted {
+		t.hasUsedTLS.Store(true)
+	}
 	t.engine.Store(new(c.engine))
 	t.latestHost.Store(&c.host.name)
 	t.learnZone(c.zone)

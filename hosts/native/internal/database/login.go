@@ -27,7 +27,7 @@ type Login struct {
 // Login reads the connection string. It does not connect.
 func (t *Tenant) Login() Login {
 	c := t.config
-	login := Login{User: c.User, Password: c.Password, Operator: t.operator, Secure: true}
+	login := Login{User: c.User, Password: c.Password, Operator: t.origin == fromOperator, Secure: true}
 	for _, target := range targetsOf(c) {
 		host := target.Host
 		if strings.HasPrefix(host, "/") { // a unix socket
@@ -44,6 +44,14 @@ func (t *Tenant) Login() Login {
 		login.Verify = &tls.Config{RootCAs: own.RootCAs, InsecureSkipVerify: own.InsecureSkipVerify, VerifyPeerCertificate: own.VerifyPeerCertificate}
 	}
 	return login
+}
+
+// MayUseTLS reports whether any connection has been encrypted or, before the first one, whether it could be.
+func (t *Tenant) MayUseTLS() bool {
+	if t.engine.Load() != nil {
+		return t.hasUsedTLS.Load()
+	}
+	return slices.ContainsFunc(targetsOf(t.config), func(target *pgconn.FallbackConfig) bool { return target.TLSConfig != nil })
 }
 
 // verifiesCertificates allows for verify-ca, for which pgx skips Go's check and makes its own.

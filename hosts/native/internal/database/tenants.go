@@ -44,7 +44,22 @@ type Tenants struct {
 	fallback *Tenant
 
 	mu    sync.Mutex
-	byURI map[string]*Tenant
+	named map[tenantKey]*Tenant
+}
+
+// origin is who gave a connection string. The same text from another is another tenant: the operator's may lean
+// on a password file, and a stranger must not see what a trusted caller did.
+type origin string
+
+const (
+	fromOperator origin = "operator"
+	fromCaller   origin = "caller"
+	fromStranger origin = "stranger"
+)
+
+type tenantKey struct {
+	origin origin
+	uri    string
 }
 
 // Tenant is one whole connection string, password included.
@@ -55,13 +70,14 @@ type Tenant struct {
 	Label string
 
 	pool       *pool
-	operator   bool
+	origin     origin
 	settings   settings
 	config     *pgconn.Config
 	hosts      hostList
 	engine     atomic.Pointer[Engine]
 	zone       atomic.Pointer[sessionZone]
 	latestHost atomic.Pointer[string]
+	hasUsedTLS atomic.Bool
 	// hasFloat4 says that ReadTable has met such a column on KWDB.
 	hasFloat4 atomic.Bool
 	tables    tableShapes
@@ -86,7 +102,7 @@ func (e Engine) Release() release.Version {
 
 // Open checks the default connection string. Nothing connects until it is needed.
 func Open(options Options) (*Tenants, error) {
-	ts := &Tenants{options: options, pool: &pool{limit: options.MaxConnections}, byURI: map[string]*Tenant{}}
+	ts := &Tenants{options: options, pool: &pool{limit: options.MaxConnections}, named: map[tenantKey]*Tenant{}}
 	var err error
 	if options.CertDir != "" {
 		if ts.options.CertDir, err = filepath.Abs(options.CertDir); err != nil {
@@ -94,10 +110,9 @@ func Open(options Options) (*Tenants, error) {
 		}
 	}
 	if options.DefaultURI != "" {
-		if ts.fallback, err = ts.newTenant("operator", options.DefaultURI, operatorConfig); err != nil {
+		if ts.fallback, err = ts.newTenant(fromOperator, options.DefaultURI, operatorConfig); err != nil {
 			return nil, err
 		}
-		ts.fallback.operator = true
 	}
 	return ts, nil
 }
@@ -116,39 +131,55 @@ func (ts *Tenants) For(uri string) (*Tenant, error) {
 		}
 		return ts.fallback, nil
 	}
+	return ts.namedBy(fromCaller, uri)
+}
+
+// ForStranger is For with no default, and with no client certificate of the operator's.
+func (ts *Tenants) ForStranger(uri string) (*Tenant, error) {
+	return ts.namedBy(fromStranger, strings.TrimSpace(uri))
+}
+
+// IsStrangers reports whether the tenant came from ForStranger.
+func (t *Tenant) IsStrangers() bool { return t.origin == fromStranger }
+
+func (ts *Tenants) namedBy(from origin, uri string) (*Tenant, error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	if tenant, ok := ts.byURI[uri]; ok {
+	key := tenantKey{from, uri}
+	if tenant, ok := ts.named[key]; ok {
 		return tenant, nil
 	}
 	if len(uri) > 8<<10 {
 		return nil, errors.New("X-Database-URI is over 8 KiB")
 	}
-	tenant, err := ts.newTenant("caller", uri, ts.callerConfig)
+	tenant, err := ts.newTenant(from, uri, func(s settings) (*pgconn.Config, error) {
+		if from == fromStranger && s["sslcert"]+s["sslkey"] != "" {
+			return nil, errors.New("sslcert and sslkey need a token, since the certificates in --cert-dir are the operator's")
+		}
+		return ts.callerConfig(s)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("X-Database-URI: %w", err)
 	}
 	ts.forgetOneIfFull()
-	ts.byURI[uri] = tenant
+	ts.named[key] = tenant
 	return tenant, nil
 }
 
 // forgetOneIfFull drops any tenant that is not running a statement. Its idle connections age out.
 func (ts *Tenants) forgetOneIfFull() {
-	if len(ts.byURI) < maxRememberedTenants {
+	if len(ts.named) < maxRememberedTenants {
 		return
 	}
-	for uri, tenant := range ts.byURI {
+	for key, tenant := range ts.named {
 		if !ts.pool.inUse(tenant) {
-			delete(ts.byURI, uri)
+			delete(ts.named, key)
 			return
 		}
 	}
 }
 
-// newTenant puts origin into the ID: the operator's string may lean on a password file, so a caller
-// who sends the same text is not the same tenant.
-func (ts *Tenants) newTenant(origin, uri string, configure func(settings) (*pgconn.Config, error)) (*Tenant, error) {
+func (ts *Tenants) newTenant(from origin, uri string, configure func(settings) (*pgconn.Config, error)) (*Tenant, error) {
 	s, err := parseSettings(uri)
 	if err != nil {
 		return nil, err
@@ -160,9 +191,9 @@ func (ts *Tenants) newTenant(origin, uri string, configure func(settings) (*pgco
 	if s.prefersStandby() { // pgx would settle for each host in turn; connect makes a second pass instead
 		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsStandby
 	}
-	id := sha256.Sum256([]byte(origin + " " + uri))
+	id := sha256.Sum256([]byte(string(from) + " " + uri))
 	label := fmt.Sprintf("%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)
-	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, settings: s, config: config, hosts: newHostList(config),
+	return &Tenant{ID: hex.EncodeToString(id[:]), Label: label, pool: ts.pool, origin: from, settings: s, config: config, hosts: newHostList(config),
 		tables: tableShapes{trust: ts.options.TrustTablesFor}}, nil
 }
 

@@ -27,7 +27,7 @@ var errNoQuorum = errors.New("the cluster has lost its quorum")
 // AdminOf is a tenant's admin API. It works while SQL is down.
 func AdminOf(ctx context.Context, admins *admin.Clients, tenant *database.Tenant, headerURL string) (*admin.Client, error) {
 	if !admins.Named(headerURL) {
-		// Whatever listens on port 8080 beside a PostgreSQL must not get its password.
+		// Whatever listens on port 8080 beside a PostgreSQL is not its admin API.
 		ctx, cancel := context.WithTimeout(ctx, engineTimeout)
 		defer cancel()
 		if engine, err := tenant.Engine(ctx); err == nil && engine.Dialect == sqltext.PostgreSQL {
