@@ -6,6 +6,7 @@ RUN go mod download
 COPY . .
 ARG VERSION=dev
 RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -X main.version=$VERSION" -o /kwdb-mcp-server ./hosts/native/cmd/kwdb-mcp-server
+RUN mkdir /state
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
@@ -13,6 +14,10 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /usr/share/fonts/truetype/wqy/wqy-microhei.ttc /usr/share/fonts/
 COPY --from=build /usr/share/doc/fonts-wqy-microhei/copyright /usr/share/doc/fonts-wqy-microhei/
 COPY --from=build /kwdb-mcp-server /
+# The server keeps its own files here, such as the token that it makes.
+COPY --from=build --chown=65534:65534 /state /state
+ENV XDG_CONFIG_HOME=/state
+VOLUME /state
 USER 65534:65534
 EXPOSE 8080
 ENTRYPOINT ["/kwdb-mcp-server"]

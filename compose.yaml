@@ -19,6 +19,7 @@ services:
       KWDB_MCP_COMPACT: "true"
       KWDB_MCP_DATABASE_URI: postgresql://root@kwdb:26257/defaultdb?sslmode=disable
       KWDB_MCP_ALLOW_DB_HOST: kwdb
+      # The node asks for no password, so without a token anyone could name it in X-Database-URI.
       KWDB_MCP_AUTH_TOKEN: ${KWDB_MCP_AUTH_TOKEN:?set it to a long random token}
     ports:
       - 127.0.0.1:8080:8080

@@ -70,8 +70,9 @@ func (c *Config) Definitions() []Definition {
 		textFlag("oidc-read-role", &c.HTTP.Access.ReadRole, "role that may read"),
 		textFlag("oidc-write-scope", &c.HTTP.Access.WriteScope, "scope that may read and write; with no write scope or role, "+transport.WriteScope),
 		textFlag("oidc-write-role", &c.HTTP.Access.WriteRole, "role that may read and write"),
+		switchFlag("no-auth", &c.HTTP.Strangers.LetAllIn, "ask for no token, even of a caller from another machine or through a proxy"),
 		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
-		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name"),
+		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name; with no authentication set, X-Database-URI then needs no token"),
 		listFlag("allow-origin", &c.HTTP.AllowOrigins, "browser origins to accept besides loopback"),
 		textFlag("admin-base-url", &s.AdminURL, "KWDB's admin API, or a comma-separated list to try in order, if not the database's hosts on port 8080"),
 		textFlag("cert-dir", &s.Database.CertDir, "directory of the certificates that X-Database-URI may name"),
@@ -111,6 +112,9 @@ func (c *Config) Finish(cmd *cli.Command) error {
 	c.Transport = strings.ToLower(strings.TrimSpace(c.Transport))
 	c.Server.Tools, c.HTTP.AllowOrigins = splitAtCommas(c.Server.Tools), splitAtCommas(c.HTTP.AllowOrigins)
 	c.Server.AllowHosts = splitAtCommas(c.Server.AllowHosts)
+	if err := c.finishAccess(); err != nil {
+		return err
+	}
 	c.Server.Confirm = mcpserver.Confirm(strings.ToLower(strings.TrimSpace(c.confirm)))
 	if !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.Server.Confirm) {
 		return errors.New("--confirm must be auto, required or off")

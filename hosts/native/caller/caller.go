@@ -30,12 +30,15 @@ type Caller struct {
 	AdminURL    string
 	// Name is who the transport knows the caller to be, if anyone.
 	Name string
-	// Subject is the same for all of one identity's tokens, and empty with no authentication.
+	// Subject is the same for all of one identity's tokens, and empty for a caller without one.
 	Subject string
 	// DownloadURL is DownloadPath as the caller reaches it, or "" for one who cannot download, as on stdio.
 	DownloadURL string
 	// Address is the IP address that an HTTP request came from.
 	Address string
+	// Stranger says that the caller has no token and is not on this machine. It was let in for the database that it
+	// names, and gets nothing of the operator's.
+	Stranger bool
 	// ReadOnly says that the caller's token does not allow writes.
 	ReadOnly bool
 	// MayStepUp says that a ReadOnly caller who calls a tool that writes is asked for a token that allows it.

@@ -15,7 +15,11 @@ import (
 )
 
 func (s *Server) tenant(ctx context.Context) (*database.Tenant, error) {
-	return s.tenants.For(caller.From(ctx).DatabaseURI)
+	who := caller.From(ctx)
+	if who.Stranger {
+		return s.tenants.ForStranger(who.DatabaseURI)
+	}
+	return s.tenants.For(who.DatabaseURI)
 }
 
 func (s *Server) catalog(ctx context.Context) (*catalog.Catalog, error) {

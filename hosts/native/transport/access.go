@@ -11,7 +11,7 @@ import (
 	"kwdb-mcp-server/hosts/native/caller"
 )
 
-// AccessOptions say which tokens are good. With the zero value everyone is let in.
+// AccessOptions say which tokens are good. The zero value sets no authentication, and StrangerOptions then apply.
 type AccessOptions struct {
 	AuthToken, ReadToken string
 	Issuer, Audience     string
@@ -20,6 +20,9 @@ type AccessOptions struct {
 	// An OIDC token reads and writes with either of these. If both are empty, it needs the constant WriteScope.
 	WriteScope, WriteRole string
 }
+
+// IsSet reports whether the operator has set any authentication.
+func (o AccessOptions) IsSet() bool { return o != AccessOptions{} }
 
 func (o AccessOptions) mentionsOIDC() bool {
 	return o != AccessOptions{AuthToken: o.AuthToken, ReadToken: o.ReadToken}
@@ -48,7 +51,7 @@ type staticToken struct {
 
 // NewGate connects to nothing. It returns nil if the options set no authentication.
 func NewGate(o AccessOptions) (*Gate, error) {
-	if o == (AccessOptions{}) {
+	if !o.IsSet() {
 		return nil, nil
 	}
 	g := &Gate{}
@@ -89,9 +92,11 @@ func (g *Gate) holderOf(token string) (caller.Caller, bool) {
 	return caller.Caller{}, false
 }
 
+func (g *Gate) usesOIDC() bool { return g != nil && g.oidc != nil }
+
 // scopesToRead is what a client should ask the issuer for at first. It is empty if reading has no scope.
 func (g *Gate) scopesToRead() []string {
-	if g.oidc == nil {
+	if !g.usesOIDC() {
 		return nil
 	}
 	return strings.Fields(g.oidc.policy.read.scope)

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -24,27 +25,30 @@ const (
 
 // authenticator finds out who sent a request.
 type authenticator struct {
-	gate          *Gate // nil lets everyone in
+	gate          *Gate           // nil if no authentication is set
+	strangers     *strangerPolicy // decides in its place
 	base          *url.URL
 	endpointPath  string
 	logger        *slog.Logger
 	servesExports bool
 }
 
-func (a authenticator) usesOIDC() bool { return a.gate != nil && a.gate.oidc != nil }
+func (a authenticator) callerOf(r *http.Request) (caller.Caller, error) {
+	if a.gate == nil {
+		return a.strangers.identify(r)
+	}
+	return a.gate.Identify(r.Context(), r.Header.Get("Authorization"))
+}
 
 // identify serves next with the caller in the request's context.
 func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		address, _, _ := net.SplitHostPort(r.RemoteAddr)
-		var c caller.Caller
-		if a.gate != nil {
-			var err error
-			if c, err = a.gate.Identify(r.Context(), r.Header.Get("Authorization")); err != nil {
-				a.logRefusal(r, address, err)
-				a.refuse(w, r, err)
-				return
-			}
+		c, err := a.callerOf(r)
+		if err != nil {
+			a.logRefusal(r, address, err)
+			a.refuse(w, r, err)
+			return
 		}
 		c.Address, c.DatabaseURI, c.AdminURL = address, r.Header.Get(caller.DatabaseHeader), r.Header.Get(caller.AdminHeader)
 		if a.servesExports {
@@ -52,6 +56,17 @@ func (a authenticator) identify(next http.HandlerFunc) http.HandlerFunc {
 		}
 		next(w, r.WithContext(caller.With(r.Context(), c)))
 	}
+}
+
+// owner is whose a session or a running call is. No other caller can use or stop it.
+type owner struct {
+	name     string
+	stranger bool
+}
+
+func ownerOf(ctx context.Context) owner {
+	who := caller.From(ctx)
+	return owner{who.Name, who.Stranger}
 }
 
 func (a authenticator) logRefusal(r *http.Request, address string, reason error) {
@@ -64,6 +79,9 @@ func (a authenticator) logRefusal(r *http.Request, address string, reason error)
 
 func (a authenticator) refuse(w http.ResponseWriter, r *http.Request, reason error) {
 	text := result.Cut(reason.Error(), errorHeadBytes)
+	if a.gate == nil {
+		text += "\n" + a.strangers.waysIn()
+	}
 	_, isMisconfigured := errors.AsType[*issuerMismatchError](reason)
 	switch {
 	case isMisconfigured:
@@ -85,7 +103,7 @@ func (a authenticator) refuse(w http.ResponseWriter, r *http.Request, reason err
 // challenge tells a client where to get a token, and which scopes to ask for.
 func (a authenticator) challenge(w http.ResponseWriter, r *http.Request, errorCode string, scopes []string) {
 	challenge := `Bearer realm="` + caller.ServerHeader + `"`
-	if a.usesOIDC() {
+	if a.gate.usesOIDC() {
 		challenge += `, resource_metadata="` + a.publicURL(r) + metadataPath + a.endpointPath + `"`
 	}
 	if errorCode != "" {

@@ -10,13 +10,16 @@ import (
 
 // callKey lets a client with no session stop a write, which closing its request does not: the call and its
 // cancellation carry the same caller.CallKeyHeader.
-type callKey struct{ owner, key string }
+type callKey struct {
+	owner owner
+	key   string
+}
 
 // cancelFunc stops the call that a request made, or of a batch's calls the one with this id.
 type cancelFunc func(id mcp.RequestId)
 
 func callKeyOf(r *http.Request) callKey {
-	return callKey{caller.From(r.Context()).Name, r.Header.Get(caller.CallKeyHeader)}
+	return callKey{ownerOf(r.Context()), r.Header.Get(caller.CallKeyHeader)}
 }
 
 // registerCallKey leaves a key with the request that has it, since a cancellation carries it too.

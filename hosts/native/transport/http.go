@@ -24,7 +24,7 @@ const (
 	idleConnectionTimeout = 2 * time.Minute
 )
 
-// HTTPOptions configures ServeHTTP. The zero value serves Streamable HTTP at /mcp.
+// HTTPOptions configures ServeHTTP. The zero value serves Streamable HTTP at /mcp, to this machine alone.
 type HTTPOptions struct {
 	SSE             bool          // serve /sse and /message instead of /mcp
 	BaseURL         string        // where clients reach this server, if through a proxy or by another name
@@ -33,6 +33,7 @@ type HTTPOptions struct {
 	TLSCert, TLSKey string        // PEM files
 	Logger          *slog.Logger
 	Access          AccessOptions
+	Strangers       StrangerOptions
 	// Metrics serves /metrics, to anyone.
 	Metrics http.Handler
 	// Exports serves /exports/, each file to the caller who made it.

@@ -147,9 +147,9 @@ func TestIdleSessionExpires(t *testing.T) {
 
 func TestSessionInUseIsKept(t *testing.T) {
 	table := newSessionTable(t.Context(), 2, func(string) {})
-	busy := table.acquire(table.issue(""), "")
-	table.issue("")
-	table.issue("")
+	busy := table.acquire(table.issue(owner{}), owner{})
+	table.issue(owner{})
+	table.issue(owner{})
 	if idle := table.removeIdle(-1); len(idle) != 1 || busy.ctx.Err() != nil {
 		t.Fatalf("removed %q; the busy session: %v", idle, busy.ctx.Err())
 	}

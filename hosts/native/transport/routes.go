@@ -28,6 +28,9 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 	if auth.gate, err = NewGate(o.Access); err != nil {
 		return nil, err
 	}
+	if auth.strangers, err = newStrangerPolicy(o.Strangers); err != nil {
+		return nil, err
+	}
 	streams, posts := make(streamSlots, limits.streams), &postBudget{limit: limits.postBytes}
 	mux := http.NewServeMux()
 	route := func(method, path string, handler http.HandlerFunc) {
@@ -51,7 +54,7 @@ func newHandler(serving, life context.Context, s *server.MCPServer, o HTTPOption
 	if o.Exports != nil {
 		route("GET ", caller.DownloadPath+"{secret}/{name}", auth.identify(serveExport(o.Exports)))
 	}
-	if auth.usesOIDC() {
+	if auth.gate.usesOIDC() {
 		route("GET ", metadataPath, auth.metadata)
 		route("GET ", metadataPath+auth.endpointPath, auth.metadata)
 	}

@@ -14,7 +14,8 @@ import (
 const sweepsPerIdlePeriod = 4
 
 type sessionEntry struct {
-	id, owner    string
+	id           string
+	owner        owner
 	ctx          context.Context // ends with the session, or at shutdown
 	end          context.CancelFunc
 	element      *list.Element // in sessionTable.byUse
@@ -39,8 +40,8 @@ func newSessionTable(serving context.Context, limit int, forget func(id string))
 }
 
 // issue makes an id, evicting a session if the table is full.
-func (t *sessionTable) issue(owner string) string {
-	s := &sessionEntry{id: rand.Text(), owner: owner, lastUsed: time.Now()}
+func (t *sessionTable) issue(to owner) string {
+	s := &sessionEntry{id: rand.Text(), owner: to, lastUsed: time.Now()}
 	s.ctx, s.end = context.WithCancel(t.serving)
 	var evicted *sessionEntry
 	t.mu.Lock()
@@ -73,11 +74,11 @@ func (t *sessionTable) Terminate(id string) (notAllowed bool, err error) {
 }
 
 // acquire marks a session as in use until release. It returns nil for an id that is unknown or another's.
-func (t *sessionTable) acquire(id, owner string) *sessionEntry {
+func (t *sessionTable) acquire(id string, asker owner) *sessionEntry {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.byID[id]
-	if s == nil || s.owner != owner {
+	if s == nil || s.owner != asker {
 		return nil
 	}
 	s.openRequests++

@@ -68,7 +68,7 @@ func (s *sseServer) stream(w http.ResponseWriter, r *http.Request) {
 
 func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
 	posted := caller.From(r.Context())
-	p := s.peerOf(posted.Name, r.URL.Query().Get("sessionId"))
+	p := s.peerOf(ownerOf(r.Context()), r.URL.Query().Get("sessionId"))
 	if p == nil {
 		http.Error(w, "unknown sessionId: open /sse again", http.StatusNotFound)
 		return
@@ -91,9 +91,9 @@ func (s *sseServer) message(w http.ResponseWriter, r *http.Request) {
 }
 
 // peerOf returns nil for a session that is unknown or another's.
-func (s *sseServer) peerOf(owner, sessionID string) *peer {
+func (s *sseServer) peerOf(asker owner, sessionID string) *peer {
 	found, _ := s.peers.Load(sessionID)
-	if p, ok := found.(*peer); ok && caller.From(p.ctx).Name == owner {
+	if p, ok := found.(*peer); ok && ownerOf(p.ctx) == asker {
 		return p
 	}
 	return nil

@@ -60,7 +60,7 @@ func (h *streamable) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	listenUntil := h.serving
 	if id := r.Header.Get(mcp.HeaderSessionID); id != "" {
-		if session := h.sessions.acquire(id, caller.From(r.Context()).Name); session != nil {
+		if session := h.sessions.acquire(id, ownerOf(r.Context())); session != nil {
 			defer h.sessions.release(session)
 			listenUntil = session.ctx
 		} else if !isInitialize(body) { // some clients keep the lost id when they start again
@@ -146,15 +146,15 @@ func (h *streamable) ResolveSessionIdManager(r *http.Request) server.SessionIdMa
 		return &server.StatelessGeneratingSessionIdManager{}
 	}
 	if r == nil {
-		return ownedSessions{h.sessions, ""}
+		return ownedSessions{h.sessions, owner{}}
 	}
-	return ownedSessions{h.sessions, caller.From(r.Context()).Name}
+	return ownedSessions{h.sessions, ownerOf(r.Context())}
 }
 
 // ownedSessions issues ids that only their owner can use.
 type ownedSessions struct {
 	*sessionTable
-	owner string
+	owner owner
 }
 
 func (s ownedSessions) Generate() string { return s.issue(s.owner) }

@@ -27,6 +27,12 @@ func TestMain(m *testing.M) {
 }
 
 func program(t *testing.T, args ...string) *exec.Cmd {
+	mcptest.NewHome(t)
+	return programAtHome(t, args...)
+}
+
+// programAtHome leaves it to the test to make a home.
+func programAtHome(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
 	cmd.Env = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0")
 	return cmd
@@ -71,6 +77,7 @@ func TestMistakesAtStart(t *testing.T) {
 		"--query-timeout 30":       "query-timeout",
 		"--confirm maybe":          "auto, required or off",
 		"--rate-limit fast":        "calls a second",
+		"--no-auth --read-token t": "one or the other",
 		"-t http --auth-token=":    "empty",
 		"-t http --host 127.0.0.1 -p 0 --oidc-issuer https://login.example": "--oidc-audience",
 		"--remote http://127.0.0.1:1 --read-only":                           "on the remote server",

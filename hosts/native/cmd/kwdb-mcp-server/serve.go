@@ -51,7 +51,13 @@ func serve(ctx context.Context, c *config) (err error) {
 		return transport.ServeStdio(ctx, server.MCP, os.Stdin, os.Stdout)
 	}
 	c.HTTP.Metrics, c.HTTP.Exports = server.Telemetry, server
+	var tokenFile string
+	var tokenErr error
+	if c.NeedsServerToken() { // before the announcement, at which a script may read the file
+		tokenFile, tokenErr = c.LoadServerToken()
+	}
 	announce(c, listener.Addr().(*net.TCPAddr))
+	logAccess(c, tokenFile, tokenErr)
 	defer context.AfterFunc(ctx, func() { c.Server.Logger.Info("draining") })()
 	return transport.ServeHTTP(ctx, server.MCP, listener, c.HTTP)
 }
@@ -66,13 +72,28 @@ func announce(c *config, address *net.TCPAddr) {
 	}
 	url := scheme + "://" + address.String() + path
 	c.Server.Logger.Info("listening", "url", url, "version", version)
-	if letsEveryoneIn := c.HTTP.Access == (transport.AccessOptions{}); letsEveryoneIn && !address.IP.IsLoopback() {
-		c.Server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; set --auth-token, or --host 127.0.0.1")
+	if c.HTTP.Strangers.LetAllIn && !address.IP.IsLoopback() {
+		c.Server.Logger.Warn("NO AUTHENTICATION: anyone who can reach this port can use the database; leave out --no-auth, or set --host 127.0.0.1")
 	}
 	if c.Demo {
 		fmt.Printf("The demo is ready. Give your MCP client this configuration; Ctrl-C stops it.\n\n%s\n", clientconfig.ForURL(c.Transport, url, ""))
 		if !c.Server.Compact {
 			fmt.Println(clientconfig.CompactAdvice)
 		}
+	}
+}
+
+// logAccess says how strangers get in, unless the operator has chosen that.
+func logAccess(c *config, tokenFile string, tokenErr error) {
+	if !c.NeedsServerToken() {
+		return
+	}
+	if tokenErr != nil {
+		c.WarnOfNoServerToken(tokenErr)
+	} else {
+		c.Server.Logger.Info("a caller from another machine, or through a proxy, needs the bearer token in this file", "token_file", tokenFile)
+	}
+	if c.HTTP.Strangers.MayNameDatabase {
+		c.Server.Logger.Warn("with no token, anyone may try a login at the hosts in --allow-db-host; if one asks for no password, set --auth-token")
 	}
 }

@@ -114,5 +114,9 @@ func OwnerOf(ctx context.Context, tenant *database.Tenant) (Owner, error) {
 	if len(rows.Values) != 1 {
 		return Owner{}, errors.New("the database does not say which cluster it is")
 	}
-	return Owner{rows.Values[0][0], rows.Values[0][1], rows.Values[0][2]}, nil
+	owner := Owner{rows.Values[0][0], rows.Values[0][1], rows.Values[0][2]}
+	if tenant.IsStrangers() { // its database may be the operator's, or only claim to be
+		owner.Cluster = "stranger " + owner.Cluster
+	}
+	return owner, nil
 }

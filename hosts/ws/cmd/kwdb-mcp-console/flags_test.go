@@ -40,7 +40,7 @@ func TestFlagsThatCannotApplyAreRefusedWithTheReason(t *testing.T) {
 
 func TestNoFlagIsIgnoredWithRemote(t *testing.T) {
 	values := map[string]string{
-		"read-only": "true", "demo": "true", "compact": "true", "confirm": "off", "row-format": "csv",
+		"read-only": "true", "demo": "true", "no-auth": "true", "compact": "true", "confirm": "off", "row-format": "csv",
 		"query-timeout": "1s", "write-timeout": "1s", "undo-keep": "1d",
 	}
 	for _, d := range flags.NewConfig().Definitions() {

@@ -77,10 +77,15 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 	defer server.Close()
 	options.ServerURL = "http://" + listener.Addr().String() + "/mcp"
 	options.DefaultLimit = &c.Server.DefaultLimit
+	isOpenDemo := c.Demo && c.NeedsServerToken()
+	var strangersAdvice string
+	if isOpenDemo {
+		strangersAdvice = loadServerToken(c)
+	}
 	httpOptions := c.HTTP
 	httpOptions.Metrics, httpOptions.Exports = server.Telemetry, server
 	// Real data gets the same guard at /mcp as on the page.
-	if isOpenDemo := c.Demo && httpOptions.Access == (transport.AccessOptions{}); !isOpenDemo {
+	if !isOpenDemo && !httpOptions.Strangers.LetAllIn {
 		httpOptions.Access.AuthToken = cmp.Or(httpOptions.Access.AuthToken, options.Token)
 		options.Headers = []string{"Authorization: Bearer " + withoutScheme(httpOptions.Access.AuthToken)}
 	}
@@ -99,5 +104,16 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 	if !c.Server.Compact {
 		fmt.Fprintln(out, clientconfig.CompactAdvice)
 	}
+	fmt.Fprint(out, strangersAdvice)
 	return transport.ServeHTTP(ctx, server.MCP, listener, httpOptions)
+}
+
+// loadServerToken gives a line that names the token's file, if there is one.
+func loadServerToken(c *config) string {
+	path, err := c.LoadServerToken()
+	if err != nil {
+		c.WarnOfNoServerToken(err)
+		return ""
+	}
+	return "A client that comes through a proxy needs the bearer token in " + path + "\n"
 }
