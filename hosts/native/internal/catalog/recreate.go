@@ -1,0 +1,99 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/database"
+)
+
+// NotRecreatable says why a dropped thing would not come back the same, in a clause such as "it is partitioned".
+type NotRecreatable string
+
+func (e NotRecreatable) Error() string { return string(e) }
+
+// RecreateTable reads the SQL that makes a table again after DROP TABLE, with all else that the drop removes.
+// The table comes from Stored, and its own Recreation is the first.
+func (l *Lookup) RecreateTable(ctx context.Context, table *schema.Table, cascade bool) ([]schema.Recreation, error) {
+	if l.dialect == sqltext.KWDB {
+		return nil, NotRecreatable("KWDB's definitions are not read")
+	}
+	b := l.batch(ctx)
+	recreation := postgres{}.recreate(b, table, "", cascade)
+	for _, c := range ownCounters(b, table) {
+		recreation.Before = append(recreation.Before, c.set())
+	}
+	return []schema.Recreation{recreation}, b.recreationError()
+}
+
+// RecreateColumn reads the SQL that adds a column or tag again after it is dropped without CASCADE.
+// It comes back as the last one, and NULL in every row unless it is generated.
+func (l *Lookup) RecreateColumn(ctx context.Context, table *schema.Table, column string) (schema.Recreation, error) {
+	found, exists := table.Column(column)
+	switch {
+	case !exists:
+		return schema.Recreation{}, NotRecreatable("the table has no such column")
+	case table.InKey(found):
+		return schema.Recreation{}, NotRecreatable("it is part of the table's key")
+	case l.dialect == sqltext.KWDB:
+		return schema.Recreation{}, NotRecreatable("KWDB's definitions are not read")
+	}
+	b := l.batch(ctx)
+	recreation := postgres{}.recreateColumn(b, table, found)
+	return recreation, b.recreationError()
+}
+
+// RecreateContents reads the SQL that makes a database or a schema of KWDB again, with all that it holds.
+// path is the database, or the database and the schema. tables are those that hold rows.
+func (l *Lookup) RecreateContents(ctx context.Context, path []string) (all []schema.Recreation, tables [][3]string, err error) {
+	return nil, nil, NotRecreatable("KWDB's definitions are not read")
+}
+
+// RestoreCounters reads the SQL that moves a PostgreSQL table's own sequences forward, and never back, to where
+// they stand now. It undoes the RESTART IDENTITY of a TRUNCATE.
+func (l *Lookup) RestoreCounters(ctx context.Context, table *schema.Table) (schema.Recreation, error) {
+	b, recreation := l.batch(ctx), schema.Recreation{Path: pathOf(table)}
+	if l.dialect == sqltext.PostgreSQL {
+		for _, c := range ownCounters(b, table) {
+			recreation.After = append(recreation.After, c.advance())
+		}
+	}
+	return recreation, b.recreationError()
+}
+
+// AlreadyExists reports whether the database refused a statement only because its object exists.
+func AlreadyExists(err error) bool {
+	const duplicateDatabase, duplicateSchema, duplicateRelation, duplicateColumn, duplicateObject = "42P04", "42P06", "42P07", "42701", "42710"
+	refusal, refused := database.Refusal(err)
+	return refused && slices.Contains([]string{duplicateDatabase, duplicateSchema, duplicateRelation, duplicateColumn, duplicateObject}, refusal.Code)
+}
+
+func pathOf(table *schema.Table) [3]string {
+	return [3]string{table.Database, table.Schema, table.Name}
+}
+
+// refuse ends the batch, unless it has already failed.
+func (b *batch) refuse(reason string) {
+	if b.err == nil {
+		b.err = NotRecreatable(reason)
+	}
+}
+
+// refuseAny runs a query whose rows are reasons to refuse.
+func (b *batch) refuseAny(sql string, params ...string) {
+	for _, r := range b.query(sql, params...) {
+		b.refuse(r[0])
+	}
+}
+
+func (b *batch) recreationError() error {
+	if b.hasGuess {
+		b.refuse("some of its definition is not stored as UTF-8")
+	}
+	if database.IsForbidden(b.err) {
+		return NotRecreatable("this user may not read all of its definition")
+	}
+	return b.err
+}
