@@ -15,7 +15,9 @@ import (
 // path. So the statements set it, for their own transaction, to what it is now.
 func (postgres) recreate(b *batch, table *schema.Table, column string, cascade bool) schema.Recreation {
 	recreation, params := schema.Recreation{Path: pathOf(table), Column: column}, []string{table.Path(), column, strconv.FormatBool(cascade)}
-	b.refuseAny(doomedSQL+obstaclesSQL, params...)
+	for _, r := range b.query(doomedSQL+obstaclesSQL, params...) {
+		b.refuse(r[0])
+	}
 	var setPath string
 	for _, r := range b.query(`SELECT coalesce(string_agg(quote_ident(name), ', '), 'pg_catalog') FROM unnest(current_schemas(false)) name`) {
 		setPath = "SET LOCAL search_path = " + r[0]
@@ -39,7 +41,7 @@ func (postgres) recreate(b *batch, table *schema.Table, column string, cascade b
 func (p postgres) recreateColumn(b *batch, table *schema.Table, column schema.Column) schema.Recreation {
 	recreation := p.recreate(b, table, column.Name, false)
 	if !column.Nullable {
-		recreation.After = append([]string{setNotNull(table, column)}, recreation.After...)
+		recreation.After = append([]string{alterColumn(table, column) + " SET NOT NULL"}, recreation.After...)
 	}
 	for _, r := range b.query(`SELECT format_type(atttypid, NULL) FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid
 WHERE attrelid = $1::regclass AND attname = $2::text AND typtype = 'd'`, table.Path(), column.Name) {
@@ -53,10 +55,6 @@ WHERE attrelid = $1::regclass AND attname = $2::text AND typtype = 'd'`, table.P
 
 // integrityViolation is the class of the errors that a constraint raises.
 const integrityViolation = "23"
-
-func setNotNull(table *schema.Table, column schema.Column) string {
-	return "ALTER TABLE " + table.Path() + " ALTER COLUMN " + sqltext.QuoteName(column.Name) + " SET NOT NULL"
-}
 
 // doomedSQL follows pg_depend as a DROP does, from table $1 or its column $2, with CASCADE if $3. It leaves out what
 // PostgreSQL makes by itself. Another table's column or default counts even without CASCADE: one DROP may name both tables.
@@ -93,6 +91,8 @@ const obstaclesSQL = `SELECT reason FROM (
     WHEN EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE c.oid IN (inhrelid, inhparent)) THEN 'the table inherits, or is inherited from'
     WHEN relrowsecurity OR relforcerowsecurity THEN 'the table has row security'
     WHEN EXISTS (SELECT FROM pg_catalog.pg_seclabel WHERE objoid = c.oid) THEN 'the table has a security label'
+    WHEN EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE conrelid = c.oid AND contype = 'c' AND NOT convalidated
+      AND k.oid NOT IN (SELECT id FROM doomed)) THEN '` + unprovedCheck + `'
     WHEN NOT pg_has_role(relowner, 'USAGE') THEN 'this user does not own the table'
     WHEN NOT has_table_privilege(c.oid, CASE $2 WHEN '' THEN 'INSERT' ELSE 'UPDATE' END) THEN 'this user may not write to the table' END
   FROM pg_catalog.pg_class c WHERE c.oid = $1::regclass
