@@ -58,7 +58,9 @@ func (c *clock) units(at time.Time) int64 {
 }
 
 // literal writes a count of units for a WHERE, which takes no integer.
-func (c *clock) literal(units int64) string {
+func (c *clock) literal(units int64) string { return timetext.Literal(c.at(units)) }
+
+func (c *clock) at(units int64) time.Time {
 	perSecond := int64(time.Second / c.unit)
-	return timetext.Literal(time.Unix(units/perSecond, units%perSecond*int64(c.unit)))
+	return time.Unix(units/perSecond, units%perSecond*int64(c.unit))
 }

@@ -77,7 +77,7 @@ func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) Wording {
 		if c.Verb == "truncate" {
 			return truncation
 		}
-		return Wording{plain: c.removalDanger()}
+		return c.removalDanger()
 	case sqltext.Converts:
 		return Wording{plain: "A new type rewrites the column's values, and may round or lose them."}
 	case sqltext.StoresCode:
@@ -102,14 +102,14 @@ func (c *Change) filterDanger(mayBeTimeSeries func([]string) bool) Wording {
 	return Wording{}
 }
 
-func (c *Change) removalDanger() string {
+func (c *Change) removalDanger() Wording {
 	switch c.Object {
 	case "column":
-		return "Dropping a column or tag is not reversible."
+		return Wording{"Dropping a column or tag is not reversible.", "Dropping a column or tag removes all of its values."}
 	case "retention":
-		return "A retention deletes the older readings, which is not reversible."
+		return Wording{plain: "A retention deletes the older readings, which is not reversible."}
 	}
-	return strings.ToUpper(c.Verb) + " is not reversible."
+	return Wording{strings.ToUpper(c.Verb) + " is not reversible.", "DROP removes it with all that it holds."}
 }
 
 // ManagesFunctions reports CREATE or DROP FUNCTION anywhere in the statement, a stored body included.

@@ -7,19 +7,22 @@ import (
 	"strings"
 )
 
-// OnDanger is what becomes of a dangerous write, by the server's setting and what the client can do.
-type OnDanger uint8
+// Asking is how a person's yes is had, by the server's setting and what the client can do.
+type Asking uint8
 
-// The choices. The zero value is the safest.
+// The ways. The zero value is the safest.
 const (
-	RefuseDanger OnDanger = iota // a person must confirm, and none can be asked
-	AskAboutDanger
-	AllowDanger // nobody is to be asked, or a person has said yes
+	CannotAsk       Asking = iota // a person must confirm, and none can be asked
+	AskPerson                     // about every danger, and every loss that is not saved
+	AskThroughModel               // only about a loss that is not saved
+	NeverAsk
 )
 
 // Terms are the conditions on which a write may run.
 type Terms struct {
-	OnDanger OnDanger
+	Asking Asking
+	// Yes is what a person has agreed to already, or nil.
+	Yes *Yes
 	// ExpectRows, unless it is nil, must be the report's count.
 	ExpectRows *int64
 	// RefuseConflicts says that no row may have the key of another.
@@ -31,8 +34,8 @@ type Outcome uint8
 
 // The outcomes. The zero value is the safest.
 const (
-	Refuse Outcome = iota
-	Ask
+	Refuse   Outcome = iota
+	NeedsYes         // Yes.Covers says whether one that was given is enough
 	Run
 )
 
@@ -45,10 +48,10 @@ func Decide(r Report, terms Terms) (_ Outcome, reason string) {
 		return Refuse, `on_conflict is "refuse", so nothing was run. ` + conflict
 	}
 	switch {
-	case r.Danger == "" || terms.OnDanger == AllowDanger:
+	case r.Danger == "", terms.Asking == NeverAsk, terms.Asking == AskThroughModel && !r.IsUnsaved():
 		return Run, ""
-	case terms.OnDanger == AskAboutDanger:
-		return Ask, ""
+	case terms.Asking != CannotAsk:
+		return NeedsYes, ""
 	}
 	reasons := []string{r.Danger}
 	if r.OverwrittenRows != nil && *r.OverwrittenRows > 0 {

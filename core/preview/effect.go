@@ -26,7 +26,7 @@ type Effect struct {
 	LostColumns     []string `json:"lost_columns,omitempty"`
 	WouldLose       []Loss   `json:"would_lose,omitempty"`
 	// Undoable says whether the rows that it removes or replaces are saved first. It is nil if it loses
-	// none, and on a server that saves none.
+	// none, and on a server that neither saves nor asks.
 	Undoable *bool    `json:"undoable,omitempty"`
 	Warnings []string `json:"warnings,omitzero"`
 
@@ -36,6 +36,8 @@ type Effect struct {
 	Danger    string  `json:"-"`
 	Forbidden string  `json:"-"`
 	Caution   Wording `json:"-"`
+	// Replaced counts the relational rows that an import or an undo replaces.
+	Replaced int64 `json:"-"`
 
 	// hazard is the danger that its text shows.
 	hazard Wording
@@ -44,8 +46,9 @@ type Effect struct {
 	// whyUncompared is why those are not known, or "".
 	whyUncompared string
 	replacesByKey bool
-	// whyUnsaved is why its rows cannot be saved.
+	// whyUnsaved is why not all of its rows can be saved, and savesSome says that some are.
 	whyUnsaved string
+	savesSome  bool
 }
 
 type tableFinding struct {

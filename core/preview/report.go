@@ -16,8 +16,6 @@ type Report struct {
 	Database string `json:"database,omitempty"`
 	Host     string `json:"host,omitempty"`
 	Label    string `json:"label,omitempty"`
-
-	savesSome bool
 }
 
 // maxWarnings bounds the work on a long script, whose first warnings say enough.
@@ -59,7 +57,7 @@ func (r *Report) addFacts(e Effect) {
 	} else {
 		*r.AffectedRows += *e.AffectedRows
 	}
-	r.WouldLose = append(r.WouldLose, e.WouldLose...)
+	r.WouldLose, r.Replaced = append(r.WouldLose, e.WouldLose...), r.Replaced+e.Replaced
 	r.Danger, r.Forbidden, r.whyUncompared = cmp.Or(r.Danger, e.WhyConfirm()), cmp.Or(r.Forbidden, e.Forbidden), cmp.Or(r.whyUncompared, e.whyUncompared)
 	r.addUndoable(e)
 	r.replacesByKey = r.replacesByKey || e.replacesByKey

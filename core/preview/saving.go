@@ -8,37 +8,62 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// Saving is a SELECT of rows that a statement would remove or replace. It keeps the statement's
-// placeholders until Bind.
+// Saving is a SELECT of rows that a write would remove or replace, or of the keys of those that it would add. It keeps
+// the statement's placeholders until Bind.
 type Saving struct {
 	Layout
-	SQL string
 	// Counted says that the statement's command tag should give the number of these rows.
 	Counted bool
+	// IsWhole says that it is every row of the table.
+	IsWhole bool
+	// with and from are what stands before and after the select list.
+	with, from string
 }
 
-// LosesRows reports a statement that removes or replaces rows of its targets, whatever they hold. A
-// time-series INSERT does so only where it overwrites.
-func (c *Change) LosesRows() bool {
-	return c.Verb == "delete" || c.Verb == "update" || c.Verb == "truncate" || c.IsInsert() && c.replacesByKey()
+// SQL is the SELECT.
+func (s Saving) SQL() string { return s.with + s.Select() + s.from }
+
+// Any is a query that has a row if the SELECT has one.
+func (s Saving) Any() string {
+	return s.with + "SELECT 1 FROM (SELECT 1" + s.from + ") AS picked LIMIT 1"
 }
 
-// Unsavable is why no SELECT gives what the statement loses, whatever its table is. It is "" if one may,
-// and for a statement that loses nothing.
-func (s *Step) Unsavable() string {
-	o := s.outline
+// Count is a query for the number of its rows.
+func (s Saving) Count() string {
+	return s.with + "SELECT count(*) FROM (SELECT 1" + s.from + ") AS picked"
+}
+
+// Whole saves every row in a layout.
+func Whole(layout Layout) Saving {
+	return Saving{Layout: layout, IsWhole: true, from: " FROM " + layout.source()}
+}
+
+// Dependents are the rows, in the layout of the key's table, that refer to the saved ones.
+func (s Saving) Dependents(key schema.Reference, layout Layout) Saving {
+	return Saving{Layout: layout, with: s.with,
+		from: " FROM " + layout.source() + " WHERE (" + schema.QuotedList(key.Columns) + ") IN (SELECT " + schema.QuotedList(key.Referenced) + s.from + ")"}
+}
+
+// ColumnValues saves the values of one column or tag, each with the key of its row.
+func ColumnValues(table *schema.Table, column schema.Column) (Saving, error) {
+	layout, err := LayoutOf(table, column.Tag)
+	if err == nil {
+		err = layout.CanUpdate([]string{column.Name})
+	}
+	layout.Role, layout.Columns = ValuesOnly, append(slices.Clone(layout.Key), column.Name)
+	return Saving{Layout: layout, from: " FROM " + layout.source() + " WHERE " + sqltext.QuoteName(column.Name) + " IS NOT NULL"}, err
+}
+
+// WhyNotSelectable is why no SELECT before the script gives the rows of a step that TakesRows, or "".
+func (s *Step) WhyNotSelectable() string {
 	switch {
-	case o.Action == sqltext.Unrecognised:
-		return o.Doubt
-	case slices.ContainsFunc(s.Nested(), func(c *Change) bool { return c.LosesRows() || c.outline.Action == sqltext.Unrecognised }):
+	case s.Verb == "truncate":
+	case s.Obstacle() != "" && !s.maySkipConflicts(): // the rows that it passes over are saved too, which does no harm
 		return s.Obstacle()
-	case o.Action == sqltext.Converts, o.Action == sqltext.Removes && s.Verb != "truncate":
-		return "it changes a definition, and only rows are saved"
-	case !s.LosesRows():
-		return ""
-	case s.Obstacle() != "":
-		return s.Obstacle()
-	case s.mayLoseOtherRows:
+	case slices.ContainsFunc(s.pickingParts(), readsRunningClock):
+		return "the clock picks other rows each time; use now()"
+	}
+	if s.mayLoseOtherRows {
 		return DependsOnEarlier
 	}
 	return ""
@@ -55,36 +80,40 @@ func (c *Change) ReadsOtherRows() bool {
 	return !o.Joined.Empty()
 }
 
-// Savings derives the SELECTs for one of the targets of a statement that LosesRows and is not Unsavable.
-// An error says why its rows cannot be saved.
-func (c *Change) Savings(table *schema.Table) ([]Saving, error) {
-	o, isTimeSeries := c.outline, table.Type == schema.TimeSeries
-	layout, err := LayoutOf(table, isTimeSeries && c.Verb == "update")
+// PicksByOrder reports an ORDER BY or a LIMIT.
+func (c *Change) PicksByOrder() bool { return !c.outline.Tail.Empty() }
+
+// Saving derives the SELECT for one of the targets of a statement that TakesRows. An error says why its rows cannot be saved.
+func (c *Change) Saving(table *schema.Table) (Saving, error) {
+	o := c.outline
+	layout, err := LayoutOf(table, table.Type == schema.TimeSeries && c.Verb == "update")
+	if changed := c.ChangedColumns(layout); err == nil && (c.Verb == "update" || c.IsInsert()) {
+		err = layout.CanUpdate(changed)
+	}
 	switch {
 	case err != nil:
-		return nil, err
+		return Saving{}, err
 	case c.Verb == "truncate":
-		return []Saving{{Layout: layout, SQL: layout.SelectAll()}}, nil
+		return Whole(layout), nil
 	case c.IsInsert():
-		sql, err := c.conflictingRowsQuery(layout)
-		return []Saving{{Layout: layout, SQL: sql}}, err
-	case setsAny(o.Set, layout.Key, nil):
-		return nil, errChangesKey
+		return c.conflictingRows(layout)
 	case layout.Devices:
-		return []Saving{{layout, layout.SelectAll() + c.whereOfDevices(), true}}, nil
+		return Saving{Layout: layout, Counted: true, from: " FROM " + layout.source() + c.whereOfDevices()}, nil
+	case c.PicksByOrder() && !c.ordersBy(layout.Key):
+		return Saving{}, errors.New("its LIMIT may pick other rows each time; order them by the primary key")
 	}
-	rows := Saving{layout, c.withClause() + layout.Select() + c.fromAndWhere() + " " + o.Tail.String(), true}
-	if !o.Tail.Empty() && !c.ordersBy(layout.Key) {
-		return nil, errors.New("its LIMIT may pick other rows each time; order them by the primary key")
-	}
-	if removesDevices := isTimeSeries && c.Verb == "delete" && !o.Where.Empty() && !mentions(o.Where, table.TimeColumn()); removesDevices {
-		devices, err := LayoutOf(table, true)
-		return []Saving{rows, {Layout: devices, SQL: devices.SelectAll() + c.whereOfDevices()}}, err
-	}
-	return []Saving{rows}, nil
+	return Saving{Layout: layout, Counted: true, with: c.withClause(), from: c.fromAndWhere() + " " + o.Tail.String()}, nil
 }
 
-var errChangesKey = errors.New("it changes the primary key, by which a row is found again")
+// RemovedDevices selects the tags that a time-series DELETE takes with the readings. It reports false if that takes none.
+func (c *Change) RemovedDevices(table *schema.Table) (Saving, bool) {
+	where := c.outline.Where
+	if table.Type != schema.TimeSeries || c.Verb != "delete" || where.Empty() || mentions(where, table.TimeColumn()) {
+		return Saving{}, false
+	}
+	layout, err := LayoutOf(table, true)
+	return Saving{Layout: layout, from: " FROM " + layout.source() + c.whereOfDevices()}, err == nil
+}
 
 // ordersBy reports an ORDER BY that leaves no ties, as each column of the key is one of its terms.
 func (c *Change) ordersBy(key []string) bool {
@@ -98,8 +127,23 @@ func (c *Change) ordersBy(key []string) bool {
 	})
 }
 
-// setsAny reports an assignment to one of the columns. Setting one of unchanged to its excluded value is none.
-func setsAny(assignments sqltext.Range, columns, unchanged []string) bool {
+// ChangedColumns are those to which an UPDATE or an upsert may give other values.
+func (c *Change) ChangedColumns(layout Layout) []string {
+	o := c.outline
+	switch {
+	case !c.IsInsert():
+		return assigned(o.Set, nil)
+	case o.Conflict.Empty():
+		return layout.Columns[len(layout.Key):]
+	}
+	_, action := o.Conflict.Cut("do")
+	assignments, _ := action.Without("update", "set").Cut("where")
+	key, _ := c.conflictKey(layout)
+	return assigned(assignments, key)
+}
+
+// assigned lists the columns that are set. Setting one of unchanged to its excluded value does not count.
+func assigned(assignments sqltext.Range, unchanged []string) (columns []string) {
 	t := assignments.Tokens
 	for _, assignment := range assignments.List() {
 		sides := assignment.Split(func(i int) bool { return t.Symbol(i) == '=' })
@@ -109,11 +153,10 @@ func setsAny(assignments sqltext.Range, columns, unchanged []string) bool {
 		value := assignment.After(sides[0].Len() + 1)
 		for _, target := range sides[0].Unbracketed().List() {
 			name := t.Name(target.From)
-			keepsValue := slices.Contains(unchanged, name) && value.Len() == 3 && t.Name(value.From) == "excluded" && t.Name(value.To-1) == name
-			if slices.Contains(columns, name) && !keepsValue {
-				return true
+			if keepsValue := slices.Contains(unchanged, name) && value.Len() == 3 && t.Name(value.From) == "excluded" && t.Name(value.To-1) == name; !keepsValue {
+				columns = append(columns, name)
 			}
 		}
 	}
-	return false
+	return columns
 }

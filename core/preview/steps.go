@@ -17,8 +17,8 @@ type Step struct {
 	AfterRowChange bool
 	// WhyNotComparable is why its INSERT cannot be compared with the table as it is now, or "".
 	WhyNotComparable string
-	// TagsChanged says that an earlier statement updates its table.
-	TagsChanged bool
+	// TagsChanged says that an earlier statement updates its table, and AfterDelete that one deletes from it.
+	TagsChanged, AfterDelete bool
 
 	names namespace
 	// widened are the tables that it inserts into, and to which an earlier statement adds a column.
@@ -27,11 +27,15 @@ type Step struct {
 	prepared *Step
 	// mayLoseOtherRows says that the rows which it loses cannot be selected before the script.
 	mayLoseOtherRows bool
+	// afterStoredCode says that an earlier statement makes a trigger, a function or the like.
+	afterStoredCode bool
+	// filled are the tables to which earlier statements add rows.
+	filled []string
 }
 
 // Steps follows a script that runs on a connection to database.
 func Steps(script sqltext.Script, database string) []Step {
-	state := scriptState{names: namespace{connected: database}, changed: map[string]bool{}, disturbed: map[string]bool{},
+	state := scriptState{names: namespace{connected: database}, changed: map[string]bool{}, disturbed: map[string]bool{}, thinned: map[string]bool{},
 		widened: map[string]bool{}, updated: map[string]bool{}}
 	steps, prepared := make([]Step, len(script.Statements)), map[string]*Step{}
 	for i := range steps {
@@ -57,18 +61,22 @@ type scriptState struct {
 	allRowsUnknown bool
 	// settingsChanged says that the same literals may now be stored as other values.
 	settingsChanged bool
-	// changed tables have other rows than before the script. Of those, updated ones had an UPDATE.
-	changed, updated map[string]bool
-	// disturbed tables were changed by something other than an INSERT or UPDATE.
+	// changed tables have other rows than before the script. Of those, updated ones had an UPDATE, and thinned ones a DELETE.
+	changed, updated, thinned map[string]bool
+	// disturbed tables were changed by something other than an INSERT, UPDATE or DELETE.
 	disturbed map[string]bool
 	// widened tables have new columns.
 	widened map[string]bool
+	// hasStoredCode and filled are for the Step's fields.
+	hasStoredCode bool
+	filled        []string
 }
 
 func lastPart(path []string) string { return path[len(path)-1] }
 
 func (s *scriptState) step(c *Change) Step {
-	step := Step{Change: c, names: s.names, AfterRowChange: len(s.changed) > 0, mayLoseOtherRows: s.mayLoseOtherRows(c)}
+	step := Step{Change: c, names: s.names, AfterRowChange: len(s.changed) > 0, mayLoseOtherRows: s.mayLoseOtherRows(c),
+		afterStoredCode: s.hasStoredCode, filled: s.filled}
 	if step.AfterRowChange || s.allRowsUnknown || len(s.widened) > 0 {
 		reads := c.Reads()
 		step.RowsMayDiffer = s.allRowsUnknown && c.rows == nil || slices.ContainsFunc(reads, func(path []string) bool {
@@ -84,7 +92,7 @@ func (s *scriptState) step(c *Change) Step {
 		return step
 	}
 	name := lastPart(c.Targets[0])
-	step.TagsChanged = s.updated[name]
+	step.TagsChanged, step.AfterDelete = s.updated[name], s.thinned[name]
 	switch {
 	case s.settingsChanged:
 		step.WhyNotComparable = "an earlier statement of the script changes how its rows are read or stored; put the setting in the connection string, or send it by itself"
@@ -111,12 +119,18 @@ func (s *scriptState) add(c *Change) {
 		s.names.unknown = s.names.unknown || nested.Action == sqltext.Unrecognised
 	}
 	s.addSettings(c)
+	s.hasStoredCode = s.hasStoredCode || o.Action == sqltext.StoresCode
+	if addsRows := o.Action == sqltext.Inserts || o.Action == sqltext.Imports; addsRows && !slices.Contains(s.filled, lastPart(o.Targets[0])) {
+		s.filled = append(s.filled, lastPart(o.Targets[0]))
+	}
 	switch {
 	case o.Action == sqltext.Inserts:
 		mark(o.Targets, s.changed)
 	case o.Action == sqltext.Updates:
 		mark(o.Targets, s.changed, s.updated)
-	case o.Action == sqltext.Deletes, o.Action == sqltext.Imports, c.Verb == "truncate" && !c.Cascades():
+	case o.Action == sqltext.Deletes:
+		mark(o.Targets, s.changed, s.thinned)
+	case o.Action == sqltext.Imports, c.Verb == "truncate" && !c.Cascades():
 		mark(o.Targets, s.changed, s.disturbed)
 	case c.Verb == "create" && o.Action == sqltext.Defines && o.Object != "view":
 		s.addCreated(o)
@@ -124,13 +138,20 @@ func (s *scriptState) add(c *Change) {
 		s.addDropped(c)
 	case c.Verb == "alter" && o.Action == sqltext.Defines && o.Has("add") && !o.Has("rename"):
 		mark(o.Targets, s.widened)
-	case c.Verb == "grant", c.Verb == "revoke", c.Verb == "export":
+	case c.Verb == "grant", c.Verb == "revoke", c.Verb == "export", c.onlyLooks():
 	default:
 		s.allRowsUnknown = true
 		mark(o.Targets, s.disturbed)
 		makesOrRenames := c.Verb == "import" || c.Verb == "alter" && o.Has("rename")
 		s.names.unknown = s.names.unknown || makesOrRenames || o.Action == sqltext.Unrecognised
 	}
+}
+
+// onlyLooks reports a SELECT that holds no write, and calls no function that could be one.
+func (c *Change) onlyLooks() bool {
+	o, harmless := c.outline, []string{"", "in", "exists", "from", "count", "min", "max", "sum", "avg"}
+	return c.Verb == "select" && o.Action == sqltext.Queries && len(o.Nested) == 0 && !o.Has("into") &&
+		!o.Calls(func(function string) bool { return !slices.Contains(harmless, function) })
 }
 
 func mark(paths [][]string, sets ...map[string]bool) {

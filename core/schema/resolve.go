@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -123,4 +124,17 @@ func FindDatabase(databases []Database, typed string) (Database, bool) {
 // QuotedList writes names for SQL, separated by commas.
 func QuotedList(names []string) string {
 	return strings.Join(lists.Map(names, sqltext.QuoteName), ", ")
+}
+
+// NewEntry names a table that is yet to be made, from a name as a person types it.
+func NewEntry(dialect sqltext.Dialect, typed string) (Entry, error) {
+	parts := SplitName(typed)
+	if len(parts) == 0 || len(parts) > 3 || slices.Contains(parts, "") {
+		return Entry{}, fmt.Errorf("%.100q is not a table's name", typed)
+	}
+	if !strings.ContainsAny(typed, "\"`") {
+		parts = SplitName(strings.ToLower(typed))
+	}
+	padded := append(make([]string, 3-len(parts)), parts...)
+	return Entry{Dialect: dialect, Database: padded[0], Schema: padded[1], Name: padded[2]}, nil
 }

@@ -125,6 +125,8 @@ type Index struct {
 	Unique  bool     `json:"unique"`
 	// Condition is the WHERE of a partial index, which covers, and keeps unique, only the rows that meet it.
 	Condition string `json:"condition,omitempty"`
+	// NullsAreEqual is PostgreSQL's NULLS NOT DISTINCT.
+	NullsAreEqual bool `json:"nulls_not_distinct,omitempty"`
 }
 
 // Constraint is a foreign key, a check or an exclusion.

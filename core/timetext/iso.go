@@ -55,7 +55,10 @@ func ParseLiteral(text string, zone *time.Location) (time.Time, bool) {
 	return t.In(zone), err == nil && kwdbLiteral().MatchString(text)
 }
 
+// UTCLayout writes a time in UTC with every digit, so that such texts sort as their times do.
+const UTCLayout = time.DateTime + ".999999999+00:00"
+
 // Literal is an instant as a SQL string, which means the same in every zone.
 func Literal(at time.Time) string {
-	return "'" + at.UTC().Format("2006-01-02 15:04:05.999999999+00:00") + "'"
+	return "'" + at.UTC().Format(UTCLayout) + "'"
 }

@@ -6,16 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v3"
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/timetext"
+	"kwdb-mcp-server/hosts/internal/userdir"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/native/transport"
 )
@@ -41,7 +44,7 @@ type Config struct {
 	LogLevel        string
 
 	// Finish parses these into Server.
-	rowFormat, confirm, rateLimit string
+	rowFormat, confirm, rateLimit, undoMax string
 }
 
 // NewConfig has the server's defaults.
@@ -49,7 +52,7 @@ func NewConfig() *Config {
 	return &Config{
 		Server:    mcpserver.DefaultOptions(),
 		HTTP:      transport.HTTPOptions{Heartbeat: 25 * time.Second},
-		Transport: "stdio", Host: "0.0.0.0", Port: 8080, LogLevel: "info", rowFormat: "objects", confirm: "auto", rateLimit: "off",
+		Transport: "stdio", Host: "0.0.0.0", Port: 8080, LogLevel: "info", rowFormat: "objects", confirm: "auto", rateLimit: "off", undoMax: "10GiB",
 	}
 }
 
@@ -79,7 +82,7 @@ func (c *Config) Definitions() []Definition {
 		switchFlag("demo", &c.Demo, "serve a throw-away PostgreSQL with smart-meter data, on loopback"),
 		switchFlag("read-only", &s.ReadOnly, "offer no tool that writes"),
 		textFlag("label", &s.Label, "a word, such as production, for the server's title, its instructions and every write"),
-		textFlag("confirm", &c.confirm, "auto, required or off: whether a person confirms a dangerous write"),
+		textFlag("confirm", &c.confirm, "auto, token, required or off: how a person's yes to a write is had"),
 		secretFlag("state-key", &s.StateKey, "key that signs confirmations, the same on every copy (default: random)"),
 		listFlag("tools", &s.Tools, "offer only these tools"),
 		switchFlag("compact", &s.Compact, fmt.Sprintf("answer in fewer tokens: CSV rows, no echoed SQL, no structured copy, and %d bytes at most", compactResultBytes)),
@@ -93,8 +96,9 @@ func (c *Config) Definitions() []Definition {
 		textFlag("history-file", &s.HistoryFile, "append every call to this file, as JSON lines"),
 		textFlag("export-dir", &s.ExportDir, "offer export-query, which writes its files here"),
 		textFlag("import-dir", &s.ImportDir, "offer import-file, which reads files from here"),
-		textFlag("undo-dir", &s.UndoDir, "save here the rows that a write removes or replaces, and offer undo-write"),
+		textFlag("undo-dir", &s.UndoDir, "where to save what a write removes or replaces, or off (default: undo, in the user's own directory)"),
 		spanFlag("undo-keep", &s.UndoKeep, "how long saved rows stay, such as 7d or 12h"),
+		textFlag("undo-max", &c.undoMax, "most that the saved rows may take together, such as 10GiB or 500MB"),
 		textFlag("chart-font", &s.ChartFont, "font for chart labels, in place of the machine's font for Chinese"),
 		textFlag("remote", &c.Remote, "bridge stdio to the server at this URL"),
 		listFlag("header", &c.Headers, "'Name: value' to send to --remote; may be repeated"),
@@ -116,8 +120,8 @@ func (c *Config) Finish(cmd *cli.Command) error {
 		return err
 	}
 	c.Server.Confirm = mcpserver.Confirm(strings.ToLower(strings.TrimSpace(c.confirm)))
-	if !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.Server.Confirm) {
-		return errors.New("--confirm must be auto, required or off")
+	if !slices.Contains([]mcpserver.Confirm{mcpserver.ConfirmAuto, mcpserver.ConfirmToken, mcpserver.ConfirmRequired, mcpserver.ConfirmOff}, c.Server.Confirm) {
+		return errors.New("--confirm must be auto, token, required or off")
 	}
 	if c.Server.Compact {
 		c.takeCompactDefaults(cmd)
@@ -140,6 +144,24 @@ func (c *Config) Finish(cmd *cli.Command) error {
 	}
 	c.Server.Logger = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	c.HTTP.Logger = c.Server.Logger
+	return c.finishUndo()
+}
+
+func (c *Config) finishUndo() error {
+	s := &c.Server
+	size, err := humanize.ParseBytes(strings.TrimSpace(c.undoMax))
+	if err != nil || size == 0 || size > math.MaxInt64 {
+		return errors.New("--undo-max must be a size such as 10GiB or 500MB")
+	}
+	s.UndoMaxBytes = int64(size)
+	switch strings.ToLower(strings.TrimSpace(s.UndoDir)) {
+	case "off":
+		s.UndoDir = ""
+	case "":
+		if s.UndoDir, err = userdir.Path("undo"); err != nil {
+			s.Logger.Warn("undo is off, so every write that loses rows needs a yes; give --undo-dir", "error", err)
+		}
+	}
 	return nil
 }
 

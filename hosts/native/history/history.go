@@ -51,6 +51,7 @@ type Entry struct {
 	Rows       int64   `json:"rows"`
 	Outcome    Outcome `json:"outcome"`
 	Error      string  `json:"error,omitempty"`
+	UndoID     string  `json:"undo_id,omitempty"`
 }
 
 type tenantEntry struct {

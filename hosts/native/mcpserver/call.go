@@ -40,6 +40,8 @@ type call struct {
 	rows atomic.Int64
 	// wrote says that the tool has begun to change data.
 	wrote atomic.Bool
+	// undoID names what was saved before the write, or is "".
+	undoID string
 	// turn is the place of a writing tool's call among identical ones.
 	turn *turn
 }

@@ -50,6 +50,9 @@ func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 	if stopped, ok := errors.AsType[write.StoppedError](err); ok && len(stopped.Aftermath) > 0 {
 		lines = append(lines, "Before it stopped: "+result.Cut(strings.Join(stopped.Aftermath, " "), maxFailurePart))
 	}
+	if advised, ok := errors.AsType[write.AdvisedError](err); ok {
+		lines = append(lines, advised.Advice)
+	}
 	return c.tool.failure + ": " + strings.Join(lines, "\n")
 }
 

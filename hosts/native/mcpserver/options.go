@@ -11,6 +11,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/egress"
+	"kwdb-mcp-server/hosts/native/internal/undo"
 	"kwdb-mcp-server/prompts"
 )
 
@@ -33,9 +34,11 @@ type Options struct {
 	ExportDir string
 	// ImportDir, unless it is empty, turns import-file on.
 	ImportDir string
-	// UndoDir, unless it is empty, gets the rows that writes remove, and turns undo-write on. They stay for UndoKeep.
-	UndoDir  string
-	UndoKeep time.Duration
+	// UndoDir, unless it is empty, gets the rows that writes remove, and turns undo-write on. They stay for UndoKeep, and
+	// take at most UndoMaxBytes. The command line gives it a default in the user's own directory.
+	UndoDir      string
+	UndoKeep     time.Duration
+	UndoMaxBytes int64
 	// ChartFont is a TrueType file for text that the built-in font lacks, such as Chinese.
 	ChartFont string
 
@@ -73,7 +76,8 @@ func DefaultOptions() Options {
 		MaxResultBytes: 256 << 10,
 		RowFormat:      result.Objects,
 		QueryTimeout:   30 * time.Second,
-		UndoKeep:       7 * 24 * time.Hour,
+		UndoKeep:       undo.DefaultKeep,
+		UndoMaxBytes:   10 << 30,
 		WriteTimeout:   10 * time.Minute,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -35,6 +36,9 @@ func (s *Server) record(ctx context.Context, c *call, answer *mcp.CallToolResult
 	e.Statement, e.Arguments = c.maskedSQL(), c.maskedOthers().byName
 	if err != nil {
 		e.Error = mcp.GetTextFromContent(answer.Content[0])
+	}
+	if err == nil || strings.Contains(e.Error, c.undoID) { // a write that changed nothing gives its id up
+		e.UndoID = c.undoID
 	}
 	database := ""
 	if tenant, err := s.tenant(ctx); err == nil {

@@ -45,6 +45,9 @@ func (c *call) key(who, tenantID string) writeKey {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %q", who, tenantID, c.tool.name)
 	for _, name := range slices.Sorted(maps.Keys(c.given)) {
+		if name == confirmArgument {
+			continue
+		}
 		value := bytes.NewBufferString(c.statement)
 		if name != statementArgument || c.statement == "" {
 			value = new(bytes.Buffer)

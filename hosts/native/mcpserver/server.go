@@ -92,8 +92,8 @@ func newServer(options Options, tools []tool) (*Server, error) {
 		}
 	}
 	if options.UndoDir != "" {
-		if s.undo, err = undo.Open(options.UndoDir, options.UndoKeep); err != nil {
-			return nil, fmt.Errorf("--undo-dir must be a directory that the server can write to: %w", err)
+		if s.undo, err = undo.Open(options.UndoDir, options.UndoKeep, options.UndoMaxBytes); err != nil {
+			return nil, err
 		}
 	}
 	s.MCP = server.NewMCPServer(Name, options.Version,

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/tabular"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/internal/importer"
@@ -35,6 +34,7 @@ type importArguments struct {
 	DecimalMark string   `arg:"decimal_mark" enum:"point,comma" help:"For 1.234 and 1,234"`
 	Sheet       string   `arg:"sheet" help:"Default the first"`
 	DryRun      bool     `arg:"dry_run" help:"Only check, count and show parsed rows"`
+	Confirm     string   `arg:"confirm" help:"A refusal's token, after the person's yes"`
 }
 
 var (
@@ -46,11 +46,11 @@ func (s *Server) importFile(ctx context.Context, c *call, args importArguments) 
 	if caller.From(ctx).DatabaseURI != "" {
 		return nil, refusal("the import directory is the operator's, and a caller with X-Database-URI cannot read it.")
 	}
-	answer, err := s.runWrite(ctx, c, args.DryRun, preview.Terms{}, importer.Request{
+	answer, err := s.runWrite(ctx, c, writeRequest{dryRun: args.DryRun, token: args.Confirm, Change: importer.Request{
 		Directory: s.options.ImportDir, Path: args.Path, TableName: args.Table, Encoding: args.Encoding, Sheet: args.Sheet,
 		Renames: args.Columns, TimeZone: args.TimeZone, OnConflict: conflictChoices[args.OnConflict],
 		Conventions: tabular.Conventions{DateOrder: args.DateOrder, DecimalMark: decimalMarks[args.DecimalMark]},
-	})
+	}})
 	if cutOff, ok := errors.AsType[*importer.CutOffError](err); ok {
 		return nil, fmt.Errorf("%s\nCause: %s", cutOff.Aftermath, strings.Join(describe(err), "\n"))
 	}

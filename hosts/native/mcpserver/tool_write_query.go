@@ -15,7 +15,7 @@ const writeQueryName = "write-query"
 var writeQueryTool = tool{
 	name: writeQueryName,
 	description: "Run DML, DDL, grants or administration: one statement, or a script that stops at its first failure. " +
-		"Time-series writes cannot be rolled back.",
+		"There is no ROLLBACK; a result's undo_id is the way back.",
 	failure: "Query error",
 	writes:  true,
 	action:  actionOf((*Server).writeQuery),
@@ -26,8 +26,9 @@ type writeArguments struct {
 	Params     parameters `arg:"params" help:"Values for $1, $2… of a single statement"`
 	DryRun     bool       `arg:"dry_run" help:"Only count and show what it would affect"`
 	ExpectRows *int64     `arg:"expect_rows" help:"Refuse unless dry_run's count is this; -1: no check"`
-	OnConflict string     `arg:"on_conflict" enum:"overwrite,refuse" help:"If a time-series row exists. overwrite, the default, asks first"`
+	OnConflict string     `arg:"on_conflict" enum:"overwrite,refuse" help:"If a time-series row exists. Default overwrite"`
 	Database   string     `arg:"database" help:"Refuse unless the connection is to this one"`
+	Confirm    string     `arg:"confirm" help:"A refusal's token, after the person's yes"`
 }
 
 // noRowCheck lets a client that fills every argument leave expect_rows out.
@@ -41,8 +42,8 @@ func (s *Server) writeQuery(ctx context.Context, c *call, args writeArguments) (
 		terms.ExpectRows = expected
 	}
 	maskedParams := func() string { return string(c.maskedOthers().byName["params"]) }
-	return s.runWrite(ctx, c, args.DryRun, terms, write.Query{
+	return s.runWrite(ctx, c, writeRequest{dryRun: args.DryRun, token: args.Confirm, terms: terms, Change: write.Query{
 		SQL: args.SQL, Params: args.Params, Database: args.Database, MaskedSQL: c.maskedSQL, MaskedParams: maskedParams,
 		NoEcho: s.options.Compact, Returned: s.newTableSink(""), WithQueryTimeout: s.withQueryTimeout,
-	})
+	}})
 }

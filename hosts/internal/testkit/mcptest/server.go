@@ -24,6 +24,7 @@ func ServeHTTP(t testing.TB, databaseURI string, http transport.HTTPOptions, cha
 	t.Helper()
 	options := mcpserver.DefaultOptions()
 	options.Database.DefaultURI = databaseURI
+	options.UndoDir = t.TempDir()
 	options.Database.TrustTablesFor = 0 // what is sent must not depend on timing, or it could not be replayed
 	for _, change := range changes {
 		change(&options)
@@ -49,8 +50,11 @@ func ServeHTTP(t testing.TB, databaseURI string, http transport.HTTPOptions, cha
 	return "http://" + listener.Addr().String() + "/mcp"
 }
 
-// Start runs a server and connects a client to it.
+// Unguarded lets every write run, unasked and unsaved, for a test that is about something else.
+func Unguarded(o *mcpserver.Options) { o.UndoDir, o.Confirm = "", mcpserver.ConfirmOff }
+
+// Start runs a server and connects a client to it. The server is Unguarded, unless the changes say otherwise.
 func Start(t testing.TB, databaseURI string, changes ...Option) *Client {
 	t.Helper()
-	return Connect(t, Serve(t, databaseURI, changes...), ClientOptions{})
+	return Connect(t, Serve(t, databaseURI, append([]Option{Unguarded}, changes...)...), ClientOptions{})
 }

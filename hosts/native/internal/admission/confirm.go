@@ -5,7 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,28 +44,30 @@ func NewSigner(key string) *Signer {
 	return &Signer{key: []byte(cmp.Or(key, rand.Text())), used: map[string]time.Time{}}
 }
 
-// Issue makes a state that is good only for subject.
-func (s *Signer) Issue(subject []byte, now time.Time) string {
-	return s.signed(strconv.FormatInt(now.Add(AnswerLifetime).Unix(), 10), rand.Text(), subject)
+// Issue makes a state that is good only for subject. It carries terms, which must hold no dot, to Redeem.
+func (s *Signer) Issue(subject []byte, terms string, now time.Time) string {
+	const nonceLength = 12
+	return s.signed(strconv.FormatInt(now.Add(AnswerLifetime).Unix(), 10), rand.Text()[:nonceLength], terms, subject)
 }
 
-func (s *Signer) signed(expiry, nonce string, subject []byte) string {
-	mac := hmac.New(sha256.New, s.key)
-	fmt.Fprintf(mac, "%s.%s.%s", expiry, nonce, subject)
-	return expiry + "." + nonce + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+// signed keeps half of the digest, as a model may have to copy the state.
+func (s *Signer) signed(expiry, nonce, terms string, subject []byte) string {
+	mac, state := hmac.New(sha256.New, s.key), expiry+"."+nonce+"."+terms+"."
+	fmt.Fprintf(mac, "%s%s", state, subject)
+	return state + hex.EncodeToString(mac.Sum(nil)[:sha256.Size/2])
 }
 
-// Redeem uses a state up.
-func (s *Signer) Redeem(state string, subject []byte, now time.Time) error {
+// Redeem uses a state up, and gives its terms.
+func (s *Signer) Redeem(state string, subject []byte, now time.Time) (terms string, _ error) {
 	parts := strings.Split(state, ".")
-	if len(parts) != 3 || !hmac.Equal([]byte(state), []byte(s.signed(parts[0], parts[1], subject))) {
-		return ErrForeign
+	if len(parts) != 4 || !hmac.Equal([]byte(state), []byte(s.signed(parts[0], parts[1], parts[2], subject))) {
+		return "", ErrForeign
 	}
 	seconds, _ := strconv.ParseInt(parts[0], 10, 64) // this server wrote it, so it is a number
 	nonce := parts[1]
 	expiry := time.Unix(seconds, 0)
 	if now.After(expiry) {
-		return ErrExpired
+		return "", ErrExpired
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -74,11 +76,11 @@ func (s *Signer) Redeem(state string, subject []byte, now time.Time) error {
 		s.swept = now
 	}
 	if _, used := s.used[nonce]; used {
-		return ErrUsed
+		return "", ErrUsed
 	}
 	if len(s.used) >= maxRemembered {
-		return errTooManyAnswers
+		return "", errTooManyAnswers
 	}
 	s.used[nonce] = expiry
-	return nil
+	return parts[2], nil
 }

@@ -1,6 +1,7 @@
 package admission_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -10,12 +11,20 @@ import (
 
 func TestAStateIsGoodOnceForFiveMinutesForItsSubject(t *testing.T) {
 	now, subject := time.Unix(1767225600, 0), []byte("DROP TABLE a")
-	state := admission.NewSigner("shared").Issue(subject, now)
+	state := admission.NewSigner("shared").Issue(subject, "terms", now)
 	other := admission.NewSigner("shared")
-	mcptest.Equal(t, other.Redeem(state, []byte("DROP TABLE b"), now), admission.ErrForeign)
-	mcptest.Equal(t, other.Redeem("9"+state, subject, now), admission.ErrForeign)
-	mcptest.Equal(t, admission.NewSigner("").Redeem(state, subject, now), admission.ErrForeign)
-	mcptest.Equal(t, other.Redeem(state, subject, now.Add(301*time.Second)), admission.ErrExpired)
-	mcptest.Equal(t, other.Redeem(state, subject, now), nil)
-	mcptest.Equal(t, other.Redeem(state, subject, now.Add(299*time.Second)), admission.ErrUsed)
+	fails := func(signer *admission.Signer, state, subject string, after time.Duration, want error) {
+		t.Helper()
+		_, err := signer.Redeem(state, []byte(subject), now.Add(after))
+		mcptest.Equal(t, err, want)
+	}
+	fails(other, state, "DROP TABLE b", 0, admission.ErrForeign)
+	fails(other, "9"+state, "DROP TABLE a", 0, admission.ErrForeign)
+	fails(other, strings.Replace(state, "terms", "other", 1), "DROP TABLE a", 0, admission.ErrForeign)
+	fails(admission.NewSigner(""), state, "DROP TABLE a", 0, admission.ErrForeign)
+	fails(other, state, "DROP TABLE a", 301*time.Second, admission.ErrExpired)
+	terms, err := other.Redeem(state, subject, now)
+	mcptest.Must(t, err)
+	mcptest.Equal(t, terms, "terms")
+	fails(other, state, "DROP TABLE a", 299*time.Second, admission.ErrUsed)
 }

@@ -23,8 +23,11 @@ type engine interface {
 	tables(ctx context.Context, tenant *database.Tenant, system bool) ([]schema.Entry, error)
 	// columnSearchSQL, for a pattern $1: database, schema, table, column, comment.
 	columnSearchSQL() string
-	// sideEffectsSQL, for a verb $1: a description of each trigger, rule or foreign key that it sets off.
-	sideEffectsSQL(schema.Entry, release.Version) string
+	// triggers gives rows of: name, verb, is a rule, edits rows, body.
+	triggers(b *batch, table string, _ release.Version) [][]string
+	ties(*batch, schema.Entry) schema.Ties
+	// privileges gives a row for each verb.
+	privileges(*batch, schema.Entry) [][]string
 	// define fills in the definition of the table that its Entry names.
 	define(*batch, *schema.Table)
 }

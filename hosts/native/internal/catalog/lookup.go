@@ -20,14 +20,17 @@ type Lookup struct {
 	dialect sqltext.Dialect
 	engine  engine
 
-	listed      []schema.Entry
-	defined     map[schema.Entry]*schema.Table
-	sideEffects map[tableAndVerb][]string
+	listed     []schema.Entry
+	defined    map[schema.Entry]*schema.Table
+	triggers   map[string][]schema.Trigger
+	ties       map[string]schema.Ties
+	privileges map[string][]string
 }
 
 // NewLookup reads nothing yet.
 func NewLookup(tenant *database.Tenant, dialect sqltext.Dialect) *Lookup {
-	l := &Lookup{Tenant: tenant, dialect: dialect, engine: postgres{}, defined: map[schema.Entry]*schema.Table{}, sideEffects: map[tableAndVerb][]string{}}
+	l := &Lookup{Tenant: tenant, dialect: dialect, engine: postgres{}, defined: map[schema.Entry]*schema.Table{},
+		triggers: map[string][]schema.Trigger{}, ties: map[string]schema.Ties{}, privileges: map[string][]string{}}
 	if dialect == sqltext.KWDB {
 		l.engine = kwdb{}
 	}

@@ -87,7 +87,7 @@ LEFT JOIN pg_catalog.pg_constraint k ON contypid = t.oid AND contype = 'c' GROUP
 
 func (postgres) readIndexes(b *batch, table *schema.Table) {
 	rows := b.query(`SELECT c.relname, coalesce(a.attname::text, pg_get_indexdef(indexrelid, k + 1, true)), indisunique, indisprimary,
-  pg_get_expr(indpred, indrelid, true)
+  pg_get_expr(indpred, indrelid, true), pg_get_indexdef(indexrelid) LIKE '%) NULLS NOT DISTINCT%'
 FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid CROSS JOIN generate_series(0, indnkeyatts - 1) k
 LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = indrelid AND a.attnum = indkey[k]
 WHERE indrelid = $1::regclass ORDER BY indisprimary DESC, c.relname, k`, table.Path())
@@ -95,6 +95,7 @@ WHERE indrelid = $1::regclass ORDER BY indisprimary DESC, c.relname, k`, table.P
 	for i := range table.Indexes {
 		index := &table.Indexes[i]
 		isPrimary, condition := rows[0][3] == "true", rows[0][4]
+		index.NullsAreEqual = rows[0][5] == "true"
 		if isPrimary {
 			table.PrimaryKey = index.Columns
 		}

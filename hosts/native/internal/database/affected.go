@@ -20,6 +20,8 @@ func (c *rowCounter) count(statement *sqltext.Statement, tag pgconn.CommandTag) 
 		c.preparedUncounted = c.preparedUncounted || !outline.TagCountsChanges()
 	case !outline.TagCountsChanges(), outline.Verb == "execute" && c.preparedUncounted:
 		return nil
+	case outline.Action == sqltext.Removes && outline.Targets != nil: // the tag of TRUNCATE, DROP or ALTER TABLE has no number
+		return nil
 	case c.dialect == sqltext.KWDB && outline.Definition.Has("as") && tag.RowsAffected() == 0: // its tag has no number
 		return nil
 	case c.tagCountsWrittenRows(outline, tag):

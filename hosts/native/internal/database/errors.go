@@ -77,3 +77,10 @@ func IsForbidden(err error) bool {
 	refusal, ok := Refusal(err)
 	return ok && refusal.Code == "42501"
 }
+
+// IsMissing reports that the database has no table, schema or database of a name.
+func IsMissing(err error) bool {
+	const undefinedTable, undefinedSchema, undefinedDatabase = "42P01", "3F000", "3D000"
+	refused, ok := Refusal(err)
+	return ok && (refused.Code == undefinedTable || refused.Code == undefinedSchema || refused.Code == undefinedDatabase)
+}

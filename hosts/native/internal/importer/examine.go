@@ -41,16 +41,18 @@ func (r Request) Examine(ctx context.Context, flow *write.Flow) (_ write.Facts, 
 	if err != nil {
 		return write.Facts{}, err
 	}
-	facts, effect := write.Facts{Pending: pending{im, compared}}, compared.effect
+	facts := write.Facts{Statement: fmt.Sprintf("import-file of %.100q into %s", im.Path, im.Table.Path()), Pending: pending{im, compared}}
+	effect := compared.effect
 	effect.AffectedRows = &im.Rows
 	existing, repeated := countOf(compared.existing), countOf(compared.repeated)
-	if im.OnConflict == load.Overwrite {
-		facts.Saving = flow.PlanOverwrite(ctx, compared.overwrite, &effect)
-	} else if im.OnConflict == load.Fail && existing+repeated > 0 {
+	if im.OnConflict == load.Fail && existing+repeated > 0 {
 		effect.Forbidden = fmt.Sprintf(`of the file's %d rows, %d already exist in the table, and %d repeat the key of an earlier row. Nothing was loaded. `+
 			`on_conflict "skip" loads the others, and "overwrite" replaces the old ones.`, im.Rows, existing, repeated)
+	} else {
+		compared.load.Table, compared.load.Overwrites = im.Table, im.OnConflict == load.Overwrite
+		facts.Saving = flow.PlanLoad(ctx, compared.load, &effect)
 	}
-	facts.Report = preview.NewReport([]preview.Effect{effect})
+	facts.Effects = []preview.Effect{effect}
 	return facts, nil
 }
 
@@ -141,8 +143,8 @@ type comparison struct {
 	effect             preview.Effect
 	// warnings hold before the load and after it.
 	warnings []string
-	// overwrite finds the table's rows that the file's would replace.
-	overwrite write.Overwrite
+	// load finds the table's rows that the file's would replace, and those that it adds.
+	load write.Load
 	// admit, unless it is nil, picks the rows to send.
 	admit func(row [][]byte) bool
 }

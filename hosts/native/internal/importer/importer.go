@@ -74,6 +74,10 @@ func (im *Import) eachRow(ctx context.Context, take func(row [][]byte) error) er
 	return err
 }
 
+func (im *Import) source(ctx context.Context) load.Source {
+	return func(add func(row [][]byte) error) error { return im.eachRow(ctx, add) }
+}
+
 // remarks say what was not taken to the letter.
 func (im *Import) remarks() []string {
 	const maxRemarks = 12

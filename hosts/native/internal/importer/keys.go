@@ -13,12 +13,8 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
-const (
-	// maxHashedRows bounds the memory for finding repeated keys. Past it, the database finds them as it loads.
-	maxHashedRows = 2 << 20
-	// The table is asked for this many keys, or bytes of them, at a time.
-	lookupKeys, lookupBytes = 1000, 1 << 20
-)
+// maxHashedRows bounds the memory for finding repeated keys. Past it, the database finds them as it loads.
+const maxHashedRows = 2 << 20
 
 // keys compares rows with a relational table, by one of its unique keys.
 type keys struct {
@@ -32,14 +28,8 @@ type keys struct {
 
 // uniqueKey is the primary key or else a unique index, if the file gives all of its columns.
 func (im *Import) uniqueKey() []string {
-	candidates := [][]string{im.Table.PrimaryKey}
-	for _, index := range im.Table.Indexes {
-		if index.Unique && index.Condition == "" { // a partial index lets rows outside it repeat
-			candidates = append(candidates, index.Columns)
-		}
-	}
-	for _, key := range candidates {
-		if len(key) > 0 && !slices.ContainsFunc(key, func(name string) bool { return !slices.Contains(im.columns, name) }) {
+	for _, key := range im.Table.UniqueKeys() {
+		if !slices.ContainsFunc(key, func(name string) bool { return !slices.Contains(im.columns, name) }) {
 			return key
 		}
 	}
@@ -79,8 +69,8 @@ func (k *keys) compare(ctx context.Context) (c comparison, err error) {
 		c.repeated = new(int64(len(k.hashes) - len(slices.Compact(k.hashes))))
 	}
 	k.hashes = nil
-	c.overwrite = write.Overwrite{Table: im.Table, Key: k.names, Columns: im.columns, EachFilter: k.eachFilter}
 	existing, err := k.countExisting(ctx)
+	c.load = write.Load{Key: k.names, Columns: im.columns, Rows: im.source, MeetsNone: err == nil && existing == 0}
 	switch {
 	case err == nil:
 		c.existing = &existing
@@ -92,7 +82,7 @@ func (k *keys) compare(ctx context.Context) (c comparison, err error) {
 		if c.existing == nil {
 			c.effect.Danger = "It overwrites the rows with the same " + key + ", which this user may not count."
 		} else if existing > 0 {
-			c.effect.Danger = fmt.Sprintf("It would overwrite existing rows with the same %s: %d.", key, existing)
+			c.effect.Replaced, c.effect.Danger = existing, fmt.Sprintf("It would overwrite existing rows with the same %s: %d.", key, existing)
 		}
 		if c.repeated != nil && *c.repeated > 0 {
 			c.warnings = []string{fmt.Sprintf("Rows that repeat the %s of an earlier one replace it: %d.", key, *c.repeated)}
@@ -106,8 +96,8 @@ func (k *keys) countExisting(ctx context.Context) (count int64, err error) {
 	if err != nil || len(first.Values) == 0 {
 		return 0, err
 	}
-	err = k.eachFilter(ctx, func(where string) error {
-		found, err := k.im.tenant.Query(ctx, "SELECT count(*) FROM "+k.im.Table.Path()+" WHERE "+where)
+	err = load.NewTuples(k.im.Table, k.names, k.im.columns).EachBatch(k.im.source(ctx), func(keys *load.Tuples) error {
+		found, err := k.im.tenant.Query(ctx, "SELECT count(*) FROM "+k.im.Table.Path()+" WHERE "+keys.Filter())
 		if err != nil {
 			return err
 		}
@@ -116,19 +106,4 @@ func (k *keys) countExisting(ctx context.Context) (count int64, err error) {
 		return err
 	})
 	return count, err
-}
-
-// eachFilter gives the conditions that find the file's keys in the table, some at a time.
-func (k *keys) eachFilter(ctx context.Context, take func(where string) error) error {
-	filter := load.NewKeyFilter(k.im.Table, k.names, k.im.columns)
-	err := k.im.eachRow(ctx, func(row [][]byte) error {
-		if filter.Add(row); filter.Keys < lookupKeys && filter.Bytes < lookupBytes {
-			return nil
-		}
-		return take(filter.Take())
-	})
-	if err != nil || filter.Keys == 0 {
-		return err
-	}
-	return take(filter.Take())
 }

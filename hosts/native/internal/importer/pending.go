@@ -91,8 +91,8 @@ func (p pending) Preview(report preview.Report, refused error) ([]byte, error) {
 	return result.Envelope("import_result", r)
 }
 
-func (p pending) Question(_ context.Context, report preview.Report) (string, error) {
-	return fmt.Sprintf("%s\n\nImport %.200q into %s", report.Summary(), p.Path, p.Table.Path()), nil
+func (p pending) Question(report preview.Report) string {
+	return fmt.Sprintf("%s\n\nImport %.200q into %s", report.Summary(), p.Path, p.Table.Path())
 }
 
 // maxTransactionRows is the most rows that KWDB is given in one transaction, if a key lets the load be resumed.
@@ -100,7 +100,7 @@ const maxTransactionRows = 100_000
 
 // Send loads the rows. Its error says how far it got.
 func (p pending) Send(ctx context.Context, report preview.Report, saved write.Saved) ([]byte, error) {
-	target := load.Target{Table: p.Table, Columns: p.columns, OnConflict: p.OnConflict, Key: p.overwrite.Key, OnProgress: p.countRows}
+	target := load.Target{Table: p.Table, Columns: p.columns, OnConflict: p.OnConflict, Key: p.load.Key, OnProgress: p.countRows}
 	target.Atomic = p.Table.Dialect == sqltext.PostgreSQL || p.Rows <= maxTransactionRows || !p.hasKey()
 	if !p.hasKey() && p.OnConflict == load.Overwrite {
 		target.OnConflict = load.Fail
@@ -119,7 +119,7 @@ func (p pending) Send(ctx context.Context, report preview.Report, saved write.Sa
 		return nil, &CutOffError{err, strings.Join(aftermath, " ")}
 	}
 	r := p.result(report)
-	r.AffectedRows, r.SkippedRows, r.Host, r.UndoID = progress.Written, p.Rows-progress.Written, progress.Host, saved.ID
+	r.AffectedRows, r.SkippedRows, r.Host, r.UndoID = progress.Written, p.Rows-progress.Written, progress.Host, saved.Settled(ctx).ID
 	r.Warnings = slices.Concat(report.Losses(), saved.Caveats, r.Warnings)
 	return result.Envelope("import_result", r)
 }

@@ -53,7 +53,7 @@ func (r *readings) compare(ctx context.Context) (c comparison, _ error) {
 		return c, nil
 	}
 	finding := findings[0]
-	c.existing, c.repeated, c.overwrite = new(finding.Collisions), new(finding.Repeats), write.Overwrite{Table: im.Table, Readings: r.batch}
+	c.existing, c.repeated, c.load = new(finding.Collisions), new(finding.Repeats), write.Load{Readings: r.batch}
 	if im.OnConflict == load.Skip {
 		finding.Collisions, finding.Repeats, c.admit = 0, 0, r.insert.Claim
 	}

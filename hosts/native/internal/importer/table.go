@@ -1,9 +1,9 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"kwdb-mcp-server/core/schema"
@@ -28,21 +28,15 @@ func findTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Ta
 
 // newEntry names a table that is yet to be made, and says whether its database holds time series.
 func newEntry(ctx context.Context, c *catalog.Catalog, name string) (entry schema.Entry, timeSeries bool, err error) {
-	parts := schema.SplitName(name)
-	if len(parts) == 0 || len(parts) > 3 || slices.Contains(parts, "") {
-		return entry, false, fmt.Errorf("%.100q is not a table's name", name)
+	if entry, err = schema.NewEntry(c.Dialect, name); err != nil {
+		return entry, false, err
 	}
-	if !strings.ContainsAny(name, "\"`") {
-		parts = schema.SplitName(strings.ToLower(name))
-	}
-	padded := append(make([]string, 3-len(parts)), parts...)
-	entry = schema.Entry{Dialect: c.Dialect, Database: padded[0], Schema: padded[1], Name: padded[2]}
 	databases, err := c.Databases(ctx)
 	if err != nil {
 		return entry, false, err
 	}
-	home, named := schema.FindDatabase(databases, parts[0])
-	if !named || len(parts) == 1 {
+	home, named := schema.FindDatabase(databases, cmp.Or(entry.Database, entry.Schema))
+	if !named || entry.Schema == "" {
 		home = databases[0]
 	}
 	return entry, strings.HasPrefix(home.Engine, "TIME SERIES"), nil

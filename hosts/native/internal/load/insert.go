@@ -35,7 +35,7 @@ func (l *loader) insert(source Source) error {
 	}
 	err := source(func(row [][]byte) (err error) {
 		key := l.keyOf(row)
-		if rows == batchRows || len(statement) >= batchBytes || keys[key] { // one statement cannot write a row twice
+		if isFull := rows == batchRows || len(statement) >= batchBytes; isFull && !l.OneStatement || keys[key] { // one statement cannot write a row twice
 			if err := flush(); err != nil {
 				return err
 			}

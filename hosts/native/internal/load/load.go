@@ -35,6 +35,8 @@ type Target struct {
 	Key []string
 	// Atomic loads a relational table in one transaction.
 	Atomic bool
+	// OneStatement sends all rows together, so that they may refer to each other in any order.
+	OneStatement bool
 	// OnProgress, if set, is told from time to time how many rows have been sent.
 	OnProgress func(rows int64)
 }
@@ -63,6 +65,17 @@ func Rows(ctx context.Context, tenant *database.Tenant, target Target, source So
 		return l.run(source)
 	})
 	return l.progress, err
+}
+
+// Within writes the rows of source into a relational table, in a transaction that the caller has begun and will end.
+func Within(bulk *database.Bulk, target Target, source Source) error {
+	target.Atomic = true
+	l, err := newLoader(target)
+	if err != nil {
+		return err
+	}
+	l.bulk = bulk
+	return l.write(source)
 }
 
 type loader struct {
@@ -108,20 +121,24 @@ func IsComputed(c schema.Column) bool { return c.Generation != "" && !isIdentity
 func isIdentity(c schema.Column) bool { return c.Generation == "IDENTITY" }
 
 func (l *loader) run(source Source) error {
-	write := l.insert
-	if l.Atomic {
-		if _, err := l.bulk.Exec("BEGIN"); err != nil {
-			return err
-		}
-		if l.Table.Dialect == sqltext.PostgreSQL && l.OnConflict == Fail {
-			write = l.copy
-		}
+	if !l.Atomic {
+		return l.write(source)
 	}
-	if err := write(source); err != nil || !l.Atomic {
+	if _, err := l.bulk.Exec("BEGIN"); err != nil {
+		return err
+	}
+	if err := l.write(source); err != nil {
 		return err
 	}
 	_, err := l.bulk.Exec("COMMIT")
 	return l.recordCommit(err)
+}
+
+func (l *loader) write(source Source) error {
+	if l.Atomic && l.Table.Dialect == sqltext.PostgreSQL && l.OnConflict == Fail {
+		return l.copy(source)
+	}
+	return l.insert(source)
 }
 
 // recordCommit accounts for the rows that a statement with this outcome would have committed.

@@ -1,166 +1,279 @@
 package undo
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"slices"
 
 	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
+	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
-// Saved rows are compared with the table in batches. Readings are found by a range, so theirs can be larger.
-const (
-	keysPerBatch     = 500
-	readingsPerBatch = 20_000
-	bytesPerBatch    = 4 << 20
-)
+// Compared is the rows of a file, set against their tables.
+type Compared struct {
+	// Tables is what the latest comparison found.
+	Tables []Difference
 
-// Difference is how a table stands to the rows that were saved from it.
-type Difference struct {
-	Table string `json:"table"`
-	// Counts is "devices" for the tags of a time-series table.
-	Counts string `json:"counts,omitempty"`
-	// Missing rows are gone, Replaced ones have other values now, and Unchanged ones are as they were saved.
-	Missing   int64 `json:"missing_rows"`
-	Replaced  int64 `json:"replaced_rows"`
-	Unchanged int64 `json:"unchanged_rows"`
-	// Columns are those in which the Replaced rows differ.
-	Columns []string `json:"replaced_columns,omitempty"`
+	tenant  *database.Tenant
+	catalog *catalog.Catalog
+	file    *File
+	parts   []*comparison
 }
 
-// comparison sets one part of a file against its table as that is now.
-type comparison struct {
-	Difference
-	part   Part
-	layout preview.Layout
-	// savedAt has the place in a saved row of each of the layout's columns, or -1 for a newer column.
-	savedAt []int
-	// compared are the positions in the layout that count. A reading's ordinary tags are its device's, and do not.
-	compared []int
-	// differs has a bit for each saved row that the table lacks or has otherwise.
-	differs bitSet
-}
-
-type bitSet []byte
-
-func (b bitSet) set(i int64)      { b[i/8] |= 1 << (i % 8) }
-func (b bitSet) has(i int64) bool { return b[i/8]&(1<<(i%8)) != 0 }
-
-func newComparison(part Part, table *schema.Table) (*comparison, error) {
-	layout, err := preview.LayoutOf(table, part.Devices)
-	if err != nil {
+// Compare only reads. It fails if a table can no longer take its rows.
+func Compare(ctx context.Context, tenant *database.Tenant, file *File) (*Compared, error) {
+	r := &Compared{tenant: tenant, file: file}
+	if err := r.findTables(ctx); err != nil {
 		return nil, err
 	}
-	for _, name := range part.Columns {
-		if _, exists := table.Column(name); !exists {
-			return nil, fmt.Errorf("%s no longer has the column %s; add it again first", table.Path(), sqltext.QuoteName(name))
-		}
-	}
-	c := &comparison{part: part, layout: layout}
-	for i, name := range layout.Columns {
-		column, _ := table.Column(name)
-		at, inKey := slices.Index(part.Columns, name), i < len(layout.Key)
-		if at < 0 && inKey {
-			return nil, fmt.Errorf("the key of %s has changed since the rows were saved", table.Path())
-		}
-		c.savedAt = append(c.savedAt, at)
-		isDevicesTag := column.Tag && !inKey && !part.Devices
-		if at >= 0 && !isDevicesTag {
-			c.compared = append(c.compared, i)
-		}
-	}
-	return c, nil
+	return r, r.Again(ctx, nil)
 }
 
-func (c *comparison) isTimeSeries() bool { return c.layout.Table.Type == schema.TimeSeries }
-
-// inLayout reorders a saved row.
-func (c *comparison) inLayout(saved [][]byte) [][]byte {
-	row := make([][]byte, len(c.savedAt))
-	for i, at := range c.savedAt {
-		if at >= 0 {
-			row[i] = saved[at]
-		}
+func (r *Compared) findTables(ctx context.Context) (err error) {
+	if r.catalog, err = catalog.Open(ctx, r.tenant); err != nil {
+		return err
 	}
-	return row
+	r.parts = nil
+	tables := map[[3]string]*schema.Table{}
+	for _, p := range r.file.parts {
+		if p.rows == 0 {
+			continue
+		}
+		table, isKnown := tables[p.Table]
+		if !isKnown {
+			table, _, err = r.catalog.Stored(ctx, p.Table[:])
+			if err != nil && (!database.IsMissing(err) || !r.file.recreates(p.Table, "")) {
+				return err
+			}
+			tables[p.Table] = table
+		}
+		isDropped := func(name string) bool {
+			_, exists := table.Column(name)
+			return !exists && r.file.recreates(p.Table, name)
+		}
+		c := &comparison{part: p}
+		if table != nil && !slices.ContainsFunc(p.Columns, isDropped) {
+			if c, err = newComparison(p, table); err != nil {
+				return err
+			}
+		}
+		r.parts = append(r.parts, c)
+	}
+	return nil
 }
 
-func (c *comparison) keyOf(row [][]byte) string {
-	return string(appendRow(nil, row[:len(c.layout.Key)]))
+func (f *File) recreates(table [3]string, column string) bool {
+	return slices.ContainsFunc(f.Recreations, func(r schema.Recreation) bool { return r.Path == table && r.Column == column && r.Before != nil })
 }
 
-// compare fills the Difference. replaced gets each current row that putting the saved ones back would replace.
-func (r *Compared) compare(ctx context.Context, c *comparison, replaced func(row [][]byte)) error {
-	c.Difference, c.differs = Difference{Table: c.layout.Table.Path()}, make(bitSet, c.part.Rows/8+1)
-	rowsPerBatch := keysPerBatch
+// Again compares anew. If taken is not nil, it gets the rows that Write would replace or remove.
+func (r *Compared) Again(ctx context.Context, taken *Writer) error {
+	r.Tables = nil
+	for _, c := range r.parts {
+		keep := func(_, _ [][]byte) error { return nil }
+		if taken != nil && c.layout.Table != nil {
+			add := taken.Given(c.layout)
+			keep = func(_, now [][]byte) error { return add(now) }
+		}
+		if err := r.compare(ctx, c, keep); err != nil {
+			return err
+		}
+		r.Tables = merged(r.Tables, c.Difference)
+	}
+	return nil
+}
+
+// Total adds up what the latest comparison found.
+func (r *Compared) Total() (total Difference) {
+	for _, d := range r.Tables {
+		total.add(d)
+	}
+	return total
+}
+
+func (d *Difference) add(other Difference) {
+	d.Missing, d.Replaced, d.Unchanged, d.Added = d.Missing+other.Missing, d.Replaced+other.Replaced, d.Unchanged+other.Unchanged, d.Added+other.Added
+	d.Columns = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Columns, other.Columns))))
+}
+
+// merged has one Difference for a table, however many statements changed it.
+func merged(all []Difference, d Difference) []Difference {
+	at := slices.IndexFunc(all, func(known Difference) bool { return known.Table == d.Table && known.Counts == d.Counts })
+	if at < 0 {
+		return append(all, d)
+	}
+	all[at].add(d)
+	return all
+}
+
+// taker gets a row of the table that an undo would replace or remove, with the saved row that replaces it, if there is
+// one. Both are in the comparison's layout.
+type taker func(saved, now [][]byte) error
+
+// compare fills the Difference.
+func (r *Compared) compare(ctx context.Context, c *comparison, take taker) error {
+	path := c.part.Table
+	c.Difference = Difference{Table: schema.Entry{Dialect: r.catalog.Dialect, Database: path[0], Schema: path[1], Name: path[2]}.Path()}
+	c.missing, c.replaced = make(bitSet, c.part.rows/8+1), make(bitSet, c.part.rows/8+1)
 	if c.part.Devices {
 		c.Counts = "devices"
-	} else if c.isTimeSeries() {
-		rowsPerBatch = readingsPerBatch
 	}
-	var batch [][][]byte
-	var size int
-	var first int64
-	flush := func() error {
-		current, err := r.currentRows(ctx, c, batch)
-		if err == nil {
-			c.compareBatch(batch, first, current, replaced)
-		}
-		first, batch, size = first+int64(len(batch)), batch[:0], 0
-		return err
+	switch {
+	case c.layout.Table == nil && c.part.Role == preview.AddedKeys:
+		return nil
+	case c.layout.Table == nil:
+		c.Missing = c.part.rows
+		return nil
+	case c.part.Role == preview.AddedKeys:
+		return r.findAdded(ctx, c, take)
+	case c.part.Keyless:
+		return r.compareKeyless(ctx, c)
 	}
-	err := r.file.each(c.part, func(saved [][]byte) error {
-		for _, value := range saved {
-			size += len(value)
-		}
-		if batch = append(batch, c.inLayout(saved)); len(batch) < rowsPerBatch && size < bytesPerBatch {
-			return nil
-		}
-		return flush()
-	})
-	if err != nil || len(batch) == 0 {
-		return err
-	}
-	return flush()
+	return r.compareByKey(ctx, c, take)
 }
 
-// compareBatch takes a batch whose first row has this number in the part, and the table's rows by their keys.
-func (c *comparison) compareBatch(batch [][][]byte, first int64, current map[string][][]byte, replaced func([][]byte)) {
-	for n, saved := range batch {
-		key := c.keyOf(saved)
-		now, exists := current[key]
-		delete(current, key)
-		switch {
-		case exists && !c.noteDifferences(saved, now):
+// scan gives a query's rows in the text in which they would be saved. start is called before each try.
+func (r *Compared) scan(ctx context.Context, sql string, start func(), take func(row [][]byte)) error {
+	sink := &result.EachRow{Start: func([]result.Column) { start() }}
+	sink.Take = func(row [][]byte) error { take(exactText(sink.Columns, row)); return nil }
+	return r.tenant.Scan(ctx, sql, nil, sink)
+}
+
+// rowsWhere holds the rows that a condition finds, so it must find few.
+func (r *Compared) rowsWhere(ctx context.Context, c *comparison, where string) (rows [][][]byte, err error) {
+	err = r.scan(ctx, c.layout.SelectAll()+" WHERE "+where, func() { rows = nil }, func(row [][]byte) { rows = append(rows, cloneRow(row)) })
+	return rows, err
+}
+
+// compareKeyless reads the whole table. A saved row is missing if the table has fewer like it than were saved.
+func (r *Compared) compareKeyless(ctx context.Context, c *comparison) error {
+	var body []byte
+	digest := func(row [][]byte) rowDigest { body = appendRow(body[:0], row); return digestOfRow(body) }
+	present := map[rowDigest]int32{}
+	err := r.file.rowsOf(c.part)(func(row [][]byte) error { present[digest(row)] = 0; return nil })
+	if err != nil {
+		return err
+	}
+	forget := func() {
+		for key := range present {
+			present[key] = 0
+		}
+	}
+	err = r.scan(ctx, c.layout.SelectAll(), forget, func(row [][]byte) {
+		key := digest(row)
+		if count, isSaved := present[key]; isSaved {
+			present[key] = count + 1
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return r.file.rowsOf(c.part)(func(row [][]byte) error {
+		if key := digest(row); present[key] > 0 {
+			present[key]--
 			c.Unchanged++
-			continue
-		case exists:
-			c.Replaced++
-			replaced(now)
-		default:
+		} else {
+			c.missing.set(c.Missing + c.Unchanged)
 			c.Missing++
 		}
-		c.differs.set(first + int64(n))
-	}
-	// The database takes these keys for saved ones, though they are spelt otherwise, as 1.0 and 1.00 are.
-	for _, now := range current {
-		c.Missing, c.Replaced = max(c.Missing-1, 0), c.Replaced+1
-		replaced(now)
-	}
+		return nil
+	})
 }
 
-func (c *comparison) noteDifferences(saved, now [][]byte) (differ bool) {
-	for _, i := range c.compared {
-		if (saved[i] == nil) == (now[i] == nil) && bytes.Equal(saved[i], now[i]) {
+// findAdded counts the rows that still have the keys which the write added.
+func (r *Compared) findAdded(ctx context.Context, c *comparison, take taker) error {
+	found := func(rows [][][]byte) error {
+		for _, row := range rows {
+			if err := take(nil, row); err != nil {
+				return err
+			}
+		}
+		c.Added += int64(len(rows))
+		return nil
+	}
+	if c.isTimeSeries() {
+		return r.eachAddedToDevice(ctx, c, func(a addedToDevice) error { return found(a.rows) })
+	}
+	return load.NewTuples(c.layout.Table, c.part.Columns, c.part.Columns).EachBatch(r.file.rowsOf(c.part), func(keys *load.Tuples) error {
+		rows, err := r.rowsWhere(ctx, c, keys.Filter())
+		if err != nil {
+			return err
+		}
+		return found(rows)
+	})
+}
+
+// Triggers names those that Write would set off.
+func (r *Compared) Triggers(ctx context.Context) (names []string) {
+	for _, c := range r.parts {
+		if c.layout.Table == nil || c.isTimeSeries() {
 			continue
 		}
-		differ = true
-		if !slices.Contains(c.Columns, c.layout.Columns[i]) {
-			c.Columns = append(c.Columns, c.layout.Columns[i])
+		rowsByVerb := map[string]int64{"insert": c.Missing, "update": c.Replaced, "delete": c.Added}
+		triggers, _ := r.catalog.Triggers(ctx, c.layout.Table.Path()) // the undo works without the warning
+		for _, trigger := range triggers {
+			isPassedOver := trigger.IsRule && trigger.Verb == "insert" // as COPY heeds no rule
+			if name := trigger.String() + " of " + sqltext.QuoteName(c.part.Table[2]); rowsByVerb[trigger.Verb] > 0 && !isPassedOver && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
 	}
-	return differ
+	return names
+}
+
+// Narrow drops from a saved write the rows that it left as they were, so that its undo keeps later changes to them.
+func (d *Directory) Narrow(ctx context.Context, tenant *database.Tenant, owner Owner, saved Saved) (Saved, error) {
+	file, err := d.Read(owner, saved.ID)
+	if err != nil {
+		return saved, err
+	}
+	defer file.Close()
+	r, err := Compare(ctx, tenant, file)
+	if err != nil {
+		return saved, err
+	}
+	narrowed, err := d.write(saved.ID, file.Header, func(w *Writer) error {
+		for _, recreation := range file.Recreations {
+			w.Define(recreation)
+		}
+		for _, c := range r.parts {
+			rows := r.marked(c, c.missing, c.replaced)
+			if c.layout.Table == nil || c.part.Role != preview.WholeRows || c.part.Keyless {
+				rows = file.rowsOf(c.part)
+			}
+			w.startSection(c.part.Section)
+			if err := rows(func(row [][]byte) error { w.addRow(appendRow(nil, row)); return w.err }); err != nil {
+				return err
+			}
+		}
+		file.Close() // Windows replaces no open file
+		return nil
+	})
+	if err != nil {
+		return saved, err
+	}
+	if narrowed.ID == "" {
+		saved.Remove()
+	}
+	return narrowed, nil
+}
+
+// marked gives the part's rows that have a bit in one of the sets.
+func (r *Compared) marked(c *comparison, sets ...bitSet) load.Source {
+	return func(take func(row [][]byte) error) error {
+		n := int64(-1)
+		return r.file.rowsOf(c.part)(func(row [][]byte) error {
+			n++
+			for _, set := range sets {
+				if set.has(n) {
+					return take(row)
+				}
+			}
+			return nil
+		})
+	}
 }

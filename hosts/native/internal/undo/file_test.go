@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
 )
 
 const (
@@ -28,19 +30,21 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func directory(t *testing.T) *Directory {
-	d, err := Open(t.TempDir(), time.Hour)
+func directory(t *testing.T) *Directory { return open(t, t.TempDir(), time.Hour, 1<<20) }
+
+func open(t *testing.T, path string, keep time.Duration, maxBytes int64) *Directory {
+	d, err := Open(path, keep, maxBytes)
 	must(t, err)
 	t.Cleanup(d.Close)
 	return d
 }
 
 // save writes wantedRows, in a read that is tried twice.
-func save(d *Directory, limit int64) (string, error) {
+func save(d *Directory) (string, error) {
 	const timestamptz, float4, text = 1184, 700, 25
-	saved, err := d.Save(alice, []string{"Rows that the write added stay."}, func(w *Writer) error {
-		w.limit = limit
-		sink := w.Table(schema.Entry{Database: "grid", Schema: "public", Name: "r"})
+	saved, err := d.Save(Header{Owner: alice, Statement: "DELETE FROM r", NotUndone: []string{"What the script created stays."}}, func(w *Writer) error {
+		table := &schema.Table{Entry: schema.Entry{Dialect: sqltext.PostgreSQL, Database: "grid", Schema: "public", Name: "r"}}
+		sink := w.Rows(preview.Layout{Table: table, Columns: []string{"ts", "v", "note"}, Key: []string{"ts"}})
 		sink.Repeats = true
 		for range 2 {
 			sink.Begin([]result.Column{{Name: "ts", OID: timestamptz}, {Name: "v", OID: float4, Binary: true}, {Name: "note", OID: text}})
@@ -58,9 +62,9 @@ func checkRows(t *testing.T, d *Directory, id string) {
 	must(t, err)
 	defer file.Close()
 	var got string
-	for _, part := range file.Parts {
+	for _, part := range file.parts {
 		got += fmt.Sprint(part.Table, part.Columns)
-		must(t, file.each(part, func(row [][]byte) error {
+		must(t, file.rowsOf(part)(func(row [][]byte) error {
 			values := make([]string, len(row))
 			for i, value := range row {
 				if values[i] = "NULL"; value != nil {
@@ -78,10 +82,10 @@ func checkRows(t *testing.T, d *Directory, id string) {
 
 func TestRowsAreSavedExactlyAndPrivately(t *testing.T) {
 	d := directory(t)
-	id, err := save(d, maxBytes)
+	id, err := save(d)
 	must(t, err)
 	checkRows(t, d, id)
-	info, err := os.Stat(d.pathOf(alice, id) + finishedSuffix)
+	info, err := os.Stat(pathOf(d, id))
 	must(t, err)
 	if runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("its mode is %v", info.Mode())
@@ -100,6 +104,9 @@ func TestVersion1OpensAndAnyDamageIsFound(t *testing.T) {
 	}
 	place(string(whole))
 	checkRows(t, d, version1ID)
+	if listed, _ := d.List(alice, 0, 5); len(listed) != 1 || listed[0].ID != version1ID || listed[0].Rows != 2 || listed[0].ExpiresAt.Before(time.Now()) {
+		t.Errorf("it is listed as %+v", listed)
+	}
 
 	refuses := func(data, reason string) {
 		place(data)
@@ -113,35 +120,60 @@ func TestVersion1OpensAndAnyDamageIsFound(t *testing.T) {
 			refuses(string(whole[:i])+string([]byte{whole[i] ^ 1})+string(whole[i+1:]), "")
 		}
 	}
-	refuses(strings.Replace(string(whole), "undo 1", "undo 2", 1), `version "2"`)
+	refuses(strings.Replace(string(whole), "undo 1", "undo 3", 1), `version "3"`)
 }
 
-func TestTooManyRowsLeaveNoFile(t *testing.T) {
-	d := directory(t)
-	_, err := save(d, 300)
-	if files, _ := os.ReadDir(d.path); !errors.Is(err, errTooLarge) || len(files) > 0 {
-		t.Errorf("got %v and %v", err, files)
+func pathOf(d *Directory, id string) string {
+	return filepath.Join(d.path, alice.prefix()+id+finishedSuffix)
+}
+
+func TestAFullDirectoryDropsNoSavedWrite(t *testing.T) {
+	path := t.TempDir()
+	servers := []*Directory{open(t, path, time.Hour, 2000), open(t, path, time.Hour, 2000)}
+	var ids []string
+	for range 20 {
+		id, err := save(servers[len(ids)%2])
+		if errors.Is(err, errFull) {
+			break
+		}
+		must(t, err)
+		ids = append(ids, id)
+	}
+	var total int64
+	for _, id := range ids {
+		checkRows(t, servers[0], id)
+		info, err := os.Stat(pathOf(servers[0], id))
+		must(t, err)
+		total += info.Size()
+	}
+	if files, _ := os.ReadDir(path); len(ids) < 3 || len(files) != len(ids) || total > 2000 {
+		t.Errorf("%d writes were saved in %d bytes, and the directory has %v", len(ids), total, files)
 	}
 }
 
-func TestOnlyOldFilesOfOursAreSwept(t *testing.T) {
+func TestEachFileKeepsItsOwnTime(t *testing.T) {
 	d := directory(t)
-	old, _ := save(d, maxBytes)
-	fresh, _ := save(d, maxBytes)
-	torn, foreign := d.pathOf(alice, version1ID)+unfinishedSuffix, filepath.Join(d.path, "notes.undo")
-	must(t, errors.Join(os.WriteFile(torn, nil, 0o600), os.WriteFile(foreign, nil, 0o600)))
-	for _, path := range []string{d.pathOf(alice, old) + finishedSuffix, torn, foreign} {
-		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Hour)))
-	}
-	if _, err := d.Read(alice, old); !errors.Is(err, ErrNotFound) {
-		t.Errorf("an old file gave %v", err)
-	}
-	reopened, err := Open(d.path, time.Hour)
+	kept, _ := save(d)
+	hasty := open(t, d.path, time.Nanosecond, 1<<20)
+	expired, _ := save(hasty)
+	first, err := os.ReadFile("testdata/version1.undo")
 	must(t, err)
-	defer reopened.Close()
-	checkRows(t, reopened, fresh)
+	const oldID = "bbbbbbbbbbbbbbbbbbbbbbbbbb"
+	torn, foreign := filepath.Join(d.path, alice.prefix()+version1ID+unfinishedSuffix), filepath.Join(d.path, "notes.undo")
+	for path, days := range map[string]int{pathOf(d, version1ID): 6, pathOf(d, oldID): 8, torn: 2, foreign: 9} {
+		must(t, os.WriteFile(path+".new", first, 0o600))
+		must(t, os.Chtimes(path+".new", time.Time{}, time.Now().AddDate(0, 0, -days)))
+		must(t, os.Rename(path+".new", path))
+	}
+	time.Sleep(time.Second + time.Millisecond) // an expiry is in whole seconds
+	if _, err := d.Read(alice, expired); !errors.Is(err, ErrNotFound) {
+		t.Errorf("an expired file gave %v", err)
+	}
+	hasty.sweep()
+	checkRows(t, hasty, kept)
+	checkRows(t, hasty, version1ID)
 	_, err = os.Stat(foreign)
-	if files, _ := os.ReadDir(d.path); err != nil || len(files) != 2 {
+	if files, _ := os.ReadDir(d.path); err != nil || len(files) != 3 {
 		t.Errorf("left %v", files)
 	}
 }

@@ -10,7 +10,15 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/timetext"
+	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
 var (
@@ -22,14 +30,17 @@ var (
 // File is a saved write that has been checked from end to end.
 type File struct {
 	Header
-	Parts []Part
-	file  *os.File
+	ID string
+	// Recreations are in the order in which they run.
+	Recreations []schema.Recreation
+	parts       []part
+	file        *os.File
 }
 
-// Part is a section, and where its rows are.
-type Part struct {
+// part is a section, and where its rows are.
+type part struct {
 	Section
-	Rows       int64
+	rows       int64
 	start, end int64
 }
 
@@ -38,18 +49,18 @@ func (d *Directory) Read(owner Owner, id string) (*File, error) {
 	if id = strings.ToLower(strings.Trim(id, " \t\r\n\"'`")); !idPattern().MatchString(id) {
 		return nil, errors.New("undo_id must be the 26 letters and digits from a write's result")
 	}
-	file, err := os.Open(d.pathOf(owner, id) + finishedSuffix)
+	file, err := os.Open(filepath.Join(d.path, owner.prefix()+id+finishedSuffix))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, d.notFound()
 	} else if err != nil {
 		return nil, withoutPath(err)
 	}
-	f := &File{file: file}
+	f := &File{ID: id, file: file}
 	info, err := file.Stat()
 	if err == nil {
 		err = f.check(info.Size() - sha256.Size)
 	}
-	if err == nil && (f.Owner != owner || d.hasExpired(info)) {
+	if err == nil && (f.Owner != owner || time.Now().After(d.expiryOf(f.Header, info))) {
 		err = d.notFound()
 	}
 	if err != nil {
@@ -60,7 +71,7 @@ func (d *Directory) Read(owner Owner, id string) (*File, error) {
 }
 
 func (d *Directory) notFound() error {
-	return fmt.Errorf("%w; they are kept for %s (--undo-keep)", ErrNotFound, d.keep)
+	return fmt.Errorf("%w; they are kept for %s (--undo-keep). With no undo_id, undo-write lists those that are", ErrNotFound, timetext.FormatSpan(d.keep))
 }
 
 // Close releases the file.
@@ -68,14 +79,13 @@ func (f *File) Close() { _ = f.file.Close() }
 
 // check reads the file, whose digest starts at end.
 func (f *File) check(end int64) error {
-	const maxFirstLineBytes = 32
-	line, _ := bufio.NewReader(io.NewSectionReader(f.file, 0, maxFirstLineBytes)).ReadString('\n')
+	line := f.firstLine()
 	found, isOurs := strings.CutPrefix(line, magic)
 	switch {
 	case !isOurs || !strings.HasSuffix(found, "\n") || end < int64(len(line)):
 		return errDamaged
-	case found != version+"\n":
-		return fmt.Errorf("the rows are saved in version %q of the format, and this server reads version %s", strings.TrimSpace(found), version)
+	case found != version+"\n" && found != firstVersion+"\n":
+		return fmt.Errorf("the rows are saved in version %q of the format, and this server reads up to version %s", strings.TrimSpace(found), version)
 	}
 	digest, err := digestOf(f.file, end)
 	if err != nil {
@@ -85,43 +95,78 @@ func (f *File) check(end int64) error {
 	if _, err := f.file.ReadAt(stored, end); err != nil || !bytes.Equal(stored, digest) {
 		return errDamaged
 	}
-	return f.records(int64(len(line)), end, f.index)
+	return f.index(int64(len(line)), end)
 }
 
-// index notes a record that ends at end.
-func (f *File) index(kind byte, body []byte, end int64) error {
-	var ok bool
-	switch {
-	case kind == headerRecord:
-		ok = json.Unmarshal(body, &f.Header) == nil
-	case kind == sectionRecord:
-		part := Part{start: end, end: end}
-		ok = json.Unmarshal(body, &part.Section) == nil && len(part.Columns) > 0
-		f.Parts = append(f.Parts, part)
-	case kind == rowRecord && len(f.Parts) > 0:
-		part := &f.Parts[len(f.Parts)-1]
-		ok, part.Rows, part.end = len(parseRow(body)) == len(part.Columns), part.Rows+1, end
-	}
-	if !ok {
-		return errDamaged
-	}
-	return nil
+func (f *File) firstLine() string {
+	const maxFirstLineBytes = 32
+	line, _ := bufio.NewReader(io.NewSectionReader(f.file, 0, maxFirstLineBytes)).ReadString('\n')
+	return line
 }
 
-// records gives each record between two offsets to take, with the offset at which it ends.
+// readHeader does not check the file. It gives the zero Header if it finds none.
+func readHeader(path string) (header Header) {
+	const maxHeaderBytes = 1 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return header
+	}
+	f := &File{file: file}
+	defer f.Close()
+	_ = f.records(int64(len(f.firstLine())), maxHeaderBytes, func(_ byte, body []byte, _ int64) error {
+		_ = json.Unmarshal(body, &header)
+		return io.EOF
+	})
+	return header
+}
+
+// index notes the records between two offsets.
+func (f *File) index(start, end int64) error {
+	var row [][]byte
+	return f.records(start, end, func(kind byte, body []byte, end int64) error {
+		var ok bool
+		switch {
+		case kind == headerRecord:
+			ok = json.Unmarshal(body, &f.Header) == nil
+			f.Rows = 0 // the first version does not give them, so they are counted
+		case kind == definitionRecord:
+			var r schema.Recreation
+			ok = json.Unmarshal(body, &r) == nil
+			f.Recreations = append(f.Recreations, r)
+		case kind == sectionRecord:
+			p := part{start: end, end: end}
+			ok = json.Unmarshal(body, &p.Section) == nil && len(p.Columns) > 0
+			f.parts = append(f.parts, p)
+		case kind == rowRecord && len(f.parts) > 0:
+			p := &f.parts[len(f.parts)-1]
+			row = parseRow(row, body)
+			if ok, p.rows, p.end = len(row) == len(p.Columns), p.rows+1, end; p.Role != preview.AddedKeys {
+				f.Rows++
+			}
+		}
+		if !ok {
+			return errDamaged
+		}
+		return nil
+	})
+}
+
+// records gives each record between two offsets to take, with the offset at which it ends. take must not keep the body.
 func (f *File) records(at, end int64, take func(kind byte, body []byte, end int64) error) error {
 	in := bufio.NewReader(io.NewSectionReader(f.file, at, end-at))
+	var body []byte
+	var lengthBytes [binary.MaxVarintLen64]byte
 	for at < end {
 		kind, _ := in.ReadByte() // a failure shows in the next read
 		length, err := binary.ReadUvarint(in)
 		if err != nil || length > uint64(end-at) {
 			return errDamaged
 		}
-		body := make([]byte, length)
+		body = slices.Grow(body[:0], int(length))[:length]
 		if _, err := io.ReadFull(in, body); err != nil {
 			return errDamaged
 		}
-		at += int64(len(binary.AppendUvarint([]byte{kind}, length)) + len(body))
+		at += int64(1 + binary.PutUvarint(lengthBytes[:], length) + len(body))
 		if err := take(kind, body, at); err != nil {
 			return err
 		}
@@ -129,9 +174,13 @@ func (f *File) records(at, end int64, take func(kind byte, body []byte, end int6
 	return nil
 }
 
-// each gives the part's rows to take, which may keep them. A nil value is NULL.
-func (f *File) each(part Part, take func(row [][]byte) error) error {
-	return f.records(part.start, part.end, func(_ byte, body []byte, _ int64) error {
-		return take(parseRow(body))
-	})
+// rowsOf gives the rows of a part, in which a nil value is NULL.
+func (f *File) rowsOf(p part) load.Source {
+	return func(take func(row [][]byte) error) error {
+		var row [][]byte
+		return f.records(p.start, p.end, func(_ byte, body []byte, _ int64) error {
+			row = parseRow(row, body)
+			return take(row)
+		})
+	}
 }

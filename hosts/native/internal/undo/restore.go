@@ -2,7 +2,6 @@ package undo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,152 +11,85 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
-	"kwdb-mcp-server/hosts/native/internal/load"
 )
 
-// Compared is the rows of a file, set against their tables.
-type Compared struct {
-	// Tables is what the latest comparison found.
-	Tables []Difference
-
-	tenant *database.Tenant
-	file   *File
-	// parts are in the order in which they are written: the last that was saved is first.
-	parts []*comparison
-}
-
-// Compare only reads. It fails if a table can no longer take its rows.
-func Compare(ctx context.Context, tenant *database.Tenant, file *File) (*Compared, error) {
-	cat, err := catalog.Open(ctx, tenant)
-	if err != nil {
+// Write makes dropped things again, puts back the rows that were found missing or changed, and removes those that
+// were added. failures are the definitions that could not follow the rows, in sentences.
+func (r *Compared) Write(ctx context.Context) (failures []string, err error) {
+	if err := r.recreate(ctx); err != nil {
 		return nil, err
 	}
-	r, tables := &Compared{tenant: tenant, file: file}, map[[3]string]*schema.Table{}
-	for _, part := range slices.Backward(file.Parts) {
-		if part.Rows == 0 {
-			continue
+	var relational, timeSeries []*comparison
+	for _, c := range r.parts {
+		switch {
+		case c.layout.Table == nil:
+			return nil, fmt.Errorf("%s could not be made again, as something else has its name or that of a part of it", c.Table)
+		case c.Missing+c.Replaced+c.Added == 0:
+		case c.isTimeSeries():
+			timeSeries = append(timeSeries, c)
+		default:
+			relational = append(relational, c)
 		}
-		if tables[part.Table] == nil {
-			table, _, err := cat.Stored(ctx, part.Table[:])
-			if err != nil {
-				return nil, err
-			}
-			tables[part.Table] = table
-		}
-		c, err := newComparison(part, tables[part.Table])
-		if err != nil {
-			return nil, err
-		}
-		r.parts = append(r.parts, c)
 	}
-	return r, r.Again(ctx, nil)
+	if err := r.writeRelational(ctx, relational); err != nil {
+		return nil, err
+	}
+	if err := r.writeTimeSeries(ctx, timeSeries); err != nil {
+		return nil, err
+	}
+	return r.finishDefinitions(ctx)
 }
 
-// Again compares anew. If replaced is not nil, it gets the rows that Write would replace.
-func (r *Compared) Again(ctx context.Context, replaced *Writer) error {
-	r.Tables = nil
-	for _, c := range r.parts {
-		keep := func([][]byte) {}
-		if replaced != nil {
-			replaced.startSection(Section{c.part.Table, c.part.Devices, c.layout.Columns})
-			keep = func(row [][]byte) { replaced.addRow(appendRow(nil, row)) }
+// recreate passes over what exists, so that an undo which was cut off can go on.
+func (r *Compared) recreate(ctx context.Context) error {
+	if !slices.ContainsFunc(r.file.Recreations, func(d schema.Recreation) bool { return d.Before != nil }) {
+		return nil
+	}
+	for _, definition := range r.file.Recreations {
+		statements := definition.Before
+		if statements != nil && r.catalog.Dialect == sqltext.PostgreSQL {
+			statements = slices.Concat([]string{"BEGIN"}, statements, []string{"COMMIT"})
 		}
-		if err := r.compare(ctx, c, keep); err != nil {
+		if err := r.run(ctx, statements...); err != nil && !catalog.AlreadyExists(err) {
 			return err
 		}
-		r.Tables = merged(r.Tables, c.Difference)
 	}
-	return nil
+	if err := r.findTables(ctx); err != nil {
+		return err
+	}
+	return r.Again(ctx, nil)
 }
 
-// DifferingRows counts the rows that are missing or have other values.
-func (r *Compared) DifferingRows() (rows int64) {
-	for _, d := range r.Tables {
-		rows += d.Missing + d.Replaced
+func (r *Compared) finishDefinitions(ctx context.Context) (failures []string, _ error) {
+	const maxFailures, maxPartBytes = 5, 300
+	for _, definition := range r.file.Recreations {
+		for _, sql := range definition.After {
+			err := r.run(ctx, sql)
+			refused, isRefused := database.Refusal(err)
+			switch {
+			case err == nil || catalog.AlreadyExists(err):
+			case !isRefused:
+				return nil, err
+			case len(failures) < maxFailures:
+				failures = append(failures, "The rows are back, but this failed, and the same call tries it again: "+
+					result.Cut(strings.Join(strings.Fields(sql), " "), maxPartBytes)+" ("+result.Cut(refused.Message, maxPartBytes)+").")
+			}
+		}
 	}
-	return rows
+	return failures, nil
 }
 
-// merged has one Difference for a table, however many statements lost rows of it.
-func merged(all []Difference, d Difference) []Difference {
-	at := slices.IndexFunc(all, func(known Difference) bool { return known.Table == d.Table && known.Counts == d.Counts })
-	if at < 0 {
-		return append(all, d)
+// run sends statements on one connection, up to the first failure.
+func (r *Compared) run(ctx context.Context, statements ...string) error {
+	if len(statements) == 0 {
+		return nil
 	}
-	known := &all[at]
-	known.Missing, known.Replaced, known.Unchanged = known.Missing+d.Missing, known.Replaced+d.Replaced, known.Unchanged+d.Unchanged
-	known.Columns = slices.Compact(slices.Sorted(slices.Values(slices.Concat(known.Columns, d.Columns))))
-	return all
-}
-
-// Write puts back the rows that were found missing or changed. A relational table's go in one
-// transaction. Those that refer to rows of another part wait for it.
-func (r *Compared) Write(ctx context.Context) error {
-	const foreignKeyViolation = "23503"
-	for pending := r.parts; len(pending) > 0; {
-		var waiting []*comparison
-		var lastRefusal error
-		for _, c := range pending {
-			err := r.write(ctx, c)
-			if refused, ok := database.Refusal(err); ok && refused.Code == foreignKeyViolation {
-				waiting, lastRefusal = append(waiting, c), err
-			} else if err != nil {
+	return r.tenant.InBulk(ctx, func(bulk *database.Bulk) error {
+		for _, sql := range statements {
+			if _, err := bulk.Exec(sql); err != nil {
 				return err
 			}
 		}
-		if len(waiting) == len(pending) {
-			return lastRefusal
-		}
-		pending = waiting
-	}
-	return nil
-}
-
-func (r *Compared) write(ctx context.Context, c *comparison) error {
-	if c.Missing+c.Replaced == 0 {
 		return nil
-	}
-	differing := func(add func(row [][]byte) error) error {
-		n := int64(-1)
-		return r.file.each(c.part, func(row [][]byte) error {
-			if n++; !c.differs.has(n) {
-				return nil
-			}
-			return add(row)
-		})
-	}
-	// Where nothing was to be replaced, a row that has come since the comparison makes the load fail.
-	target := load.Target{Table: c.layout.Table, Columns: c.part.Columns, Key: c.layout.Key, Atomic: true}
-	if c.Replaced > 0 {
-		target.OnConflict = load.Overwrite
-	}
-	if _, err := load.Rows(ctx, r.tenant, target, differing); err != nil || !c.part.Devices || c.Replaced == 0 {
-		return err
-	}
-	// An INSERT makes a device that is missing, but leaves the tags of one that exists.
-	return differing(func(saved [][]byte) error { return r.updateTags(ctx, c, c.inLayout(saved)) })
-}
-
-func (r *Compared) updateTags(ctx context.Context, c *comparison, row [][]byte) error {
-	var matches, assignments []string
-	for _, i := range c.compared {
-		literal, err := c.literal(i, row[i])
-		if err != nil {
-			return err
-		}
-		if equality := sqltext.QuoteName(c.layout.Columns[i]) + " = " + literal; i < len(c.layout.Key) {
-			matches = append(matches, equality)
-		} else {
-			assignments = append(assignments, equality)
-		}
-	}
-	verdict := sqltext.Classify(fmt.Sprintf("UPDATE %s SET %s WHERE %s",
-		c.layout.Table.Path(), strings.Join(assignments, ", "), strings.Join(matches, " AND ")), sqltext.KWDB)
-	script, ok := verdict.Script()
-	if !ok {
-		const maxReasonBytes = 200
-		return errors.New(result.Cut(verdict.Reason, maxReasonBytes))
-	}
-	_, err := r.tenant.Write(ctx, script, nil, &result.Rows{})
-	return err
+	})
 }

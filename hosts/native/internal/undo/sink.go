@@ -1,52 +1,72 @@
 package undo
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/core/timetext"
 )
 
 // Sink is a result.Sink that saves the rows of one read. Use one at a time.
 type Sink struct {
 	result.EachRow
-	// Devices says that the rows are the tags of a time-series table's devices.
-	Devices bool
 	// Keeps, unless it is nil, picks the rows to save.
 	Keeps func(row [][]byte) bool
 	// Repeats says that another read may give some of the same rows. Each then takes memory.
 	Repeats bool
+	// InOneStatement says that the rows could only go back together.
+	InOneStatement bool
 	// Found is how many rows were picked, with those that another read gave too.
 	Found int64
 
 	writer *Writer
-	table  schema.Entry
-	began  bool
-	body   []byte
-	// sizeBefore and rowsBefore are where a read that is tried again starts over.
-	sizeBefore, rowsBefore int64
+	layout preview.Layout
+	// literals write each column's values as an undo would on KWDB, where some have no literal.
+	literals      []sqltype.Literal
+	began         bool
+	body, literal []byte
+	// before is where a read that is tried again starts over.
+	before position
 }
 
-// Table takes whole rows of a table: its columns and tags under their own names, in any order.
-func (w *Writer) Table(table schema.Entry) *Sink {
-	s := &Sink{writer: w, table: table, sizeBefore: w.size, rowsBefore: w.rows}
+// maxStatementRowBytes keeps an INSERT, with its quotes, within what KWDB takes in one message.
+const maxStatementRowBytes = 4 << 20
+
+// Rows takes rows with the columns of a layout.
+func (w *Writer) Rows(layout preview.Layout) *Sink {
+	s := &Sink{writer: w, layout: layout, before: w.position}
 	s.Start, s.Take = s.start, s.save
+	if layout.Table.Dialect == sqltext.KWDB && layout.Role != preview.AddedKeys {
+		for _, name := range layout.Columns {
+			column, _ := layout.Table.Column(name)
+			s.literals = append(s.literals, layout.Table.LiteralFor(column))
+		}
+	}
 	return s
 }
 
-func (s *Sink) start(columns []result.Column) {
+// Given is Rows for rows that no read gives. A time among them must have its offset.
+func (w *Writer) Given(layout preview.Layout) (add func(row [][]byte) error) {
+	s := w.Rows(layout)
+	s.start(nil)
+	return s.save
+}
+
+func (s *Sink) start([]result.Column) {
 	if s.began {
-		s.writer.rewind(s.sizeBefore, s.rowsBefore)
+		s.writer.rewind(s.before)
 	}
 	s.began, s.Found = true, 0
-	section := Section{Table: [3]string{s.table.Database, s.table.Schema, s.table.Name}, Devices: s.Devices}
-	for _, column := range columns {
-		section.Columns = append(section.Columns, column.Name)
-	}
-	s.writer.startSection(section)
+	s.writer.startSection(sectionOf(s.layout))
 }
 
 func (s *Sink) save(row [][]byte) error {
@@ -54,13 +74,30 @@ func (s *Sink) save(row [][]byte) error {
 		return nil
 	}
 	s.Found++
-	s.body = appendRow(s.body[:0], exactText(s.Columns, row))
-	if s.Repeats {
-		s.writer.addOnce(s.table.Path(), s.body)
+	s.writer.err = cmp.Or(s.writer.err, s.check(exactText(s.Columns, row)))
+	if s.body = appendRow(s.body[:0], row); s.Repeats {
+		s.writer.addOnce(fmt.Sprint(s.layout.Table.Path(), s.layout.Role, s.layout.Columns), s.body)
 	} else {
 		s.writer.addRow(s.body)
 	}
 	return s.writer.err
+}
+
+// check fails for a row with which an undo would fail.
+func (s *Sink) check(row [][]byte) (err error) {
+	table := s.layout.Table
+	switch {
+	case s.layout.Role == preview.AddedKeys && slices.ContainsFunc(row, func(value []byte) bool { return value == nil }) && !table.NullsAreEqual(s.layout.Key):
+		return Unsavable("a row that it adds has NULL in its key, and could not be found again")
+	case s.InOneStatement && s.writer.size > maxStatementRowBytes:
+		return Unsavable("the rows of " + table.SQLName() + " may refer to each other, and are too many to put back in one statement")
+	}
+	for i, literal := range s.literals {
+		if s.literal, err = literal(s.literal[:0], row[i]); err != nil {
+			return Unsavable("KWDB would not take back a value of " + sqltext.QuoteName(s.layout.Columns[i]) + ", such as text with a NUL in it")
+		}
+	}
+	return nil
 }
 
 var quotedElement = regexp.MustCompile(`"[^"]*"`)
@@ -90,8 +127,11 @@ func exactText(columns []result.Column, row [][]byte) [][]byte {
 
 // inUTC leaves alone what has no place in Go's calendar, such as infinity.
 func inUTC(text []byte) []byte {
+	if isSoAlready := bytes.HasSuffix(text, []byte("+00:00")) && !bytes.Contains(text, []byte(".")); isSoAlready {
+		return text
+	}
 	if at, ok := timetext.ParseISO(string(text), time.UTC); ok && at.UTC().Year() > 0 {
-		return at.UTC().AppendFormat(nil, time.DateTime+".999999999+00:00")
+		return at.UTC().AppendFormat(nil, timetext.UTCLayout)
 	}
 	return text
 }

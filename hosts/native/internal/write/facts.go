@@ -79,8 +79,9 @@ func (s *script) isAdmin(ctx context.Context) bool {
 }
 
 // countAll adds the counts to the steps' effects, against the data as it is now.
-func (s *script) countAll(ctx context.Context, assessed []preview.Effect) (preview.Report, error) {
-	var effects []preview.Effect
+func (s *script) countAll(ctx context.Context, assessed []preview.Effect) (effects []preview.Effect, _ error) {
+	ctx, cancel := s.query.WithQueryTimeout(ctx)
+	defer cancel()
 	for i, e := range assessed {
 		step, text := &s.steps[i], s.Statements[i].Text
 		if len(s.steps) > 1 {
@@ -92,13 +93,13 @@ func (s *script) countAll(ctx context.Context, assessed []preview.Effect) (previ
 		e.Warnings = slices.Clone(e.Warnings)
 		if err := s.count(ctx, step, &e); err != nil {
 			if len(effects) == 0 && wouldFailToo(err) {
-				return preview.Report{}, err
+				return nil, err
 			}
 			e.CannotCount(sqltext.MaskSecretsOf(text, err.Error()))
 		}
 		effects = append(effects, e)
 	}
-	return preview.NewReport(effects), nil
+	return effects, nil
 }
 
 func (s *script) count(ctx context.Context, step *preview.Step, e *preview.Effect) error {
@@ -127,15 +128,42 @@ func (s *script) readsThroughAView(ctx context.Context, step *preview.Step) bool
 // wouldFailToo picks the errors that are about the statement or the connection, not about the preview.
 func wouldFailToo(err error) bool {
 	if refused, ok := database.Refusal(err); ok {
-		return isMissing(err) || refused.Code == undefinedColumn
+		return database.IsMissing(err) || refused.Code == undefinedColumn
 	}
 	_, unreachable := errors.AsType[*database.ConnectError](err)
 	return unreachable || errors.Is(err, context.Canceled)
 }
 
-const undefinedColumn, undefinedTable, undefinedDatabase = "42703", "42P01", "3D000"
+const undefinedColumn = "42703"
 
-func isMissing(err error) bool {
-	refused, ok := database.Refusal(err)
-	return ok && (refused.Code == undefinedTable || refused.Code == undefinedDatabase)
+const relationalSourceSetting = "sql.ts_insert_select_limit.enabled"
+
+// checkSource fails as KWDB would on an INSERT into a time-series table that reads only relational ones. A user
+// who may not read the setting for that is warned.
+func (s *script) checkSource(ctx context.Context, step *preview.Step, e *preview.Effect) error {
+	if !step.IsInsert() || step.Targets == nil || s.lookUp(ctx, step.Target(step.Targets[0])).timeSeries == nil {
+		return nil
+	}
+	readsTables := false
+	for _, path := range step.Reads() {
+		switch found := s.definition(ctx, step.Target(path)); {
+		case database.IsMissing(found.err): // a CTE
+		case found.err != nil || found.table.Type != schema.BaseTable:
+			return nil
+		default:
+			readsTables = true
+		}
+	}
+	if !readsTables || slices.ContainsFunc(s.steps, func(other preview.Step) bool { return other.Has("cluster") }) {
+		return nil
+	}
+	const problem = "KWDB fills a time-series table from relational tables alone only if an admin has set the cluster setting " + relationalSourceSetting +
+		" to true. Otherwise write the rows to a file with export-query, and load that with import-file"
+	switch setting, err := s.tenant.Query(ctx, "SHOW CLUSTER SETTING "+relationalSourceSetting); {
+	case err != nil:
+		e.Warn("%s.", problem)
+	case setting.Value() != "true":
+		return errors.New(problem + ". Nothing was run")
+	}
+	return nil
 }

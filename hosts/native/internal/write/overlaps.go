@@ -29,9 +29,9 @@ func CompareReadings(ctx context.Context, tenant *database.Tenant, batch *overla
 	}
 	findings := batch.Findings(engine.Release())
 	if slices.ContainsFunc(findings, overlap.Finding.HasConflicts) {
-		rule, _ := tenant.Query(ctx, "SHOW CLUSTER SETTING ts.dedup.rule") // only an admin may; the rule is then Unknown
+		rule := dedupRule(ctx, tenant)
 		for i := range findings {
-			findings[i].Rule = overlap.Rule(rule.Value())
+			findings[i].Rule = rule
 		}
 	}
 	return findings, nil
@@ -98,8 +98,11 @@ func (s *script) findOverlaps(ctx context.Context, effects []preview.Effect) map
 		findings, err := s.compare(ctx, group)
 		for n, i := range group.steps {
 			switch {
+			case n < len(findings) && s.steps[i].AfterDelete && findings[n].Collisions > 0: // they can be saved, but may be gone by then
+				unknown(i, errDependsOnEarlier)
+				compared[i] = group
 			case n < len(findings):
-				if s.steps[i].TagsChanged {
+				if s.steps[i].TagsChanged || s.steps[i].AfterDelete {
 					findings[n].RowsWithIgnoredTags = 0
 				}
 				effects[i].AddOverlap(group.table.Path(), findings[n])

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,14 +41,15 @@ type script struct {
 	tenant *database.Tenant
 	steps  []preview.Step
 	tables *catalog.Lookup
-	// targets holds what is known of each table that is written to, by preview.Target's Key, and stored savable's
-	// answer for each name.
+	// targets holds what is known of each table that is written to, by preview.Target's Key.
 	targets map[[2]string]definition
-	stored  map[string]definition
 	queries atomic.Int64
+	// reworded has the statements that are sent in other words, by their index. The steps are those of these words.
+	reworded map[int]*sqltext.Statement
+	deletes  []boundedDelete
 }
 
-// Examine implements Change. It counts the affected rows only where they are asked for.
+// Examine implements Change.
 func (q Query) Examine(ctx context.Context, f *Flow) (Facts, error) {
 	s, err := q.classify(ctx, f.Tenant)
 	if err != nil {
@@ -56,16 +58,27 @@ func (q Query) Examine(ctx context.Context, f *Flow) (Facts, error) {
 	limited, cancel := q.WithQueryTimeout(ctx)
 	defer cancel()
 	effects := s.assess(limited)
-	batches := s.findOverlaps(limited, effects)
-	facts := Facts{Pending: pendingScript{s, effects, f.CountRows, f.Terms.ExpectRows}}
-	if f.Undo != nil {
-		facts.Saving = s.planSaving(limited, effects, batches)
+	facts := Facts{Effects: effects, Count: s.countAll, Pending: pendingScript{s, effects, f.CountRows, f.Terms.ExpectRows}}
+	for i := range s.steps {
+		if err := s.checkSource(limited, &s.steps[i], &effects[i]); err != nil {
+			return facts, err
+		}
 	}
-	if f.DryRun || f.Terms.ExpectRows != nil {
-		facts.Report, err = s.countAll(limited, effects)
+	batches := s.findOverlaps(limited, effects)
+	if isForbidden := slices.ContainsFunc(effects, func(e preview.Effect) bool { return e.Forbidden != "" }); isForbidden || !f.weighsLosses() {
+		return facts, context.Cause(ctx)
+	}
+	if err := s.pinClock(limited); err != nil {
 		return facts, err
 	}
-	facts.Report = preview.NewReport(effects)
+	if !f.DryRun {
+		if facts.LatestReading, err = s.boundDeletes(ctx, cmp.Or(f.Terms.Yes, new(preview.Yes)).Until); err != nil {
+			return facts, err
+		}
+	}
+	if facts.Saving = s.planSaving(ctx, f.Undo == nil, effects, batches); !facts.Saving.isEmpty() {
+		facts.Statement = q.MaskedSQL()
+	}
 	return facts, context.Cause(ctx)
 }
 
@@ -89,7 +102,7 @@ func (q Query) classify(ctx context.Context, tenant *database.Tenant) (*script, 
 			"On KWDB, leave it out and name each table as database.table.", q.Database, connected))
 	}
 	return &script{Script: checked, query: q, tenant: tenant, steps: preview.Steps(checked, connected),
-		tables: catalog.NewLookup(tenant, checked.Dialect), targets: map[[2]string]definition{}, stored: map[string]definition{}}, nil
+		tables: catalog.NewLookup(tenant, checked.Dialect), targets: map[[2]string]definition{}, reworded: map[int]*sqltext.Statement{}}, nil
 }
 
 // The SQL and the parameters in a question are cut to these sizes.
@@ -125,16 +138,10 @@ func (s *script) typingSlip() string {
 }
 
 // Question is the preview in words, and the statements that it is about.
-func (p pendingScript) Question(ctx context.Context, _ preview.Report) (string, error) {
-	ctx, cancel := p.query.WithQueryTimeout(ctx)
-	defer cancel()
-	report, err := p.countAll(ctx, p.effects)
-	if err != nil {
-		return "", err
-	}
+func (p pendingScript) Question(report preview.Report) string {
 	var dangerous []sqltext.Statement
 	for i := range p.effects {
-		if p.effects[i].WhyConfirm() != "" {
+		if p.effects[i].WhyConfirm() != "" || p.effects[i].IsUnsaved() {
 			dangerous = append(dangerous, p.Statements[i])
 		}
 	}
@@ -146,7 +153,7 @@ func (p pendingScript) Question(ctx context.Context, _ preview.Report) (string, 
 	if len(p.query.Params) > 0 {
 		shown += "with the parameters " + result.Cut(p.query.MaskedParams(), maxShownParamsBytes)
 	}
-	return report.Summary() + "\n\n" + shown, nil
+	return report.Summary() + "\n\n" + shown
 }
 
 // statementList leaves comments out, so that none can pose as the server's words. Each statement is cut, so

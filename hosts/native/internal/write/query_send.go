@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
@@ -15,7 +16,11 @@ import (
 // Send runs the script. report is what was found just before, which the command tags do not tell.
 func (p pendingScript) Send(ctx context.Context, report preview.Report, saved Saved) ([]byte, error) {
 	sink := &returnedRows{TableSink: p.query.Returned, kwdb: p.Dialect == sqltext.KWDB}
-	written, err := p.tenant.Write(ctx, p.Script, p.query.Params, sink)
+	var written database.Written
+	script, params, err := p.toSend(ctx)
+	if err == nil {
+		written, err = p.tenant.Write(ctx, script, params, sink)
+	}
 	if failed, ok := errors.AsType[*database.WriteError](err); ok {
 		changedNothing := failed.Failed == 0 && isRejection(failed)
 		return nil, StoppedError{err, append(saved.AfterFailure(changedNothing), preview.NewReport(p.effects[:failed.Failed]).Losses()...)}
@@ -30,7 +35,10 @@ func (p pendingScript) Send(ctx context.Context, report preview.Report, saved Sa
 	answer.Host, answer.Query, answer.NoEcho, answer.Rows = written.Host, p.query.MaskedSQL(), p.query.NoEcho, sink.Table
 	if written.Rewritten != "" {
 		answer.Query = sqltext.MaskSecrets(written.Rewritten)
+	} else if len(p.reworded) > 0 {
+		answer.Query = sqltext.MaskSecrets(textOf(script))
 	}
+	saved = saved.Settled(ctx)
 	answer.Notices = slices.Concat([]string{p.typingSlip()}, sink.notices(), written.Notices)
 	answer.UndoID, answer.SavedRows = saved.ID, saved.Rows
 	answer.Warnings = slices.Concat(answer.Warnings, saved.Caveats, saved.miscount(written))
@@ -46,6 +54,14 @@ func (p pendingScript) Send(ctx context.Context, report preview.Report, saved Sa
 		answer.Statements = written.Statements
 	}
 	return result.WriteResult(answer), nil
+}
+
+func textOf(script sqltext.Script) string {
+	texts := make([]string, len(script.Statements))
+	for i, statement := range script.Statements {
+		texts[i] = statement.Text
+	}
+	return strings.Join(texts, ";\n")
 }
 
 // miscount warns of the first statement that affected another number of rows than were saved for it.

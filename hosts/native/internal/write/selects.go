@@ -49,6 +49,11 @@ func (s *script) readCount(ctx context.Context, sql string) (*int64, error) {
 	return &count, nil
 }
 
+func (s *script) hasRow(ctx context.Context, sql string) (found bool, err error) {
+	err = s.eachRow(ctx, sql, func([][]byte) error { found = true; return nil })
+	return found, err
+}
+
 // outputsOf names the columns of a query.
 func (s *script) outputsOf(ctx context.Context, sql string) (names []string, err error) {
 	first := &result.EachRow{Take: func([][]byte) error { return io.EOF }}

@@ -7,6 +7,7 @@ import (
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 type definition struct {
@@ -23,7 +24,7 @@ type lookup struct {
 }
 
 // isUnknown reports a failure that leaves the question open. A table that does not exist is no such case.
-func (l lookup) isUnknown() bool { return l.err != nil && !isMissing(l.err) }
+func (l lookup) isUnknown() bool { return l.err != nil && !database.IsMissing(l.err) }
 
 func (l lookup) mayBeTimeSeries() bool { return l.timeSeries != nil || l.isUnknown() }
 
@@ -38,7 +39,7 @@ func (s *script) lookUp(ctx context.Context, target preview.Target) lookup {
 	if target.Made == nil {
 		found = s.definition(ctx, target)
 	} else if target.IfMissing {
-		if existing := s.definition(ctx, target); !isMissing(existing.err) {
+		if existing := s.definition(ctx, target); !database.IsMissing(existing.err) {
 			found = existing
 		}
 	}
