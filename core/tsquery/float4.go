@@ -82,7 +82,17 @@ func constantComparedBefore(name, within sqltext.Range) []sqltext.Range {
 	return []sqltext.Range{left}
 }
 
-func isComparing(t *sqltext.Tokens, i int) bool { return slices.Contains([]byte("=<>!"), t.Symbol(i)) }
+// isComparing reports a token of a comparison's operator, IS [NOT] DISTINCT FROM included.
+func isComparing(t *sqltext.Tokens, i int) bool {
+	for _, words := range [][]string{{"is", "distinct", "from"}, {"is", "not", "distinct", "from"}} {
+		for before := range words {
+			if t.Words(i-before, words...) {
+				return true
+			}
+		}
+	}
+	return slices.Contains([]byte("=<>!"), t.Symbol(i))
+}
 
 func isArithmetic(t *sqltext.Tokens, i int) bool {
 	return slices.Contains([]byte("+-*/%^:"), t.Symbol(i))

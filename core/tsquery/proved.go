@@ -58,15 +58,14 @@ func (s *scan) rewordConditions() {
 	}
 }
 
-// hasPlainLimit allows LIMIT n and OFFSET n, with constants.
+// hasPlainLimit allows LIMIT n with a constant. Under an OFFSET the engine can skip the wrong readings, or none.
 func (s *scan) hasPlainLimit() bool {
-	for limit := s.block.Limit; !limit.Empty(); limit = limit.After(2) {
-		_, isConstant := s.constantOf(limit.Tokens.Range(limit.From+1, limit.From+2))
-		if !isConstant || !limit.Begins("limit") && !limit.Begins("offset") {
-			return false
-		}
+	limit := s.block.Limit
+	if limit.Empty() {
+		return true
 	}
-	return true
+	_, isConstant := s.constantOf(limit.After(1))
+	return limit.Begins("limit") && limit.Len() == 2 && isConstant
 }
 
 func (s *scan) listsReadings() bool {

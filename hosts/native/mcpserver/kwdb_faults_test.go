@@ -69,6 +69,8 @@ var faultsOfGroups = []fault{
 	{name: "the sum of a tag", sql: "SELECT dev, sum(dev)::INT8 FROM t GROUP BY dev", want: "[1,4] [2,8] [3,3]"},
 	{name: "the least of close FLOAT4s", sql: "SELECT min(f) < 2e-7 FROM odd", want: "[true]"},
 	{name: "the last time of a bucket in microseconds", sql: "SELECT lastts(v) FROM fine GROUP BY time_bucket(ts, '1d')", want: `["2026-03-01T08:00:00.000001Z"]`},
+	{name: "an OFFSET past a total", sql: "SELECT count(*) FROM t WHERE dev = 1 AND ts >= now() - INTERVAL '9999 days' OFFSET 2 LIMIT 20"},
+	{name: "a tiny FLOAT4 is distinct from 0", sql: "SELECT count(*) FROM odd WHERE f IS NOT DISTINCT FROM 0", want: "[0]"},
 	{name: "a table read twice", sql: "SELECT count(*) FROM t WHERE ts < '2026-03-02' UNION ALL SELECT count(*) FROM t WHERE ts >= '2026-03-02'", want: "[3] [6]"},
 	{name: "a condition outside a gapfill", sql: "SELECT * FROM (" + filledHalfDays + ") AS f" + withinFirstDay, want: filledNoon},
 	{name: "a condition outside a gapfill's LIMIT", sql: "WITH f AS (" + filledHalfDays + " ORDER BY b LIMIT 9) SELECT * FROM f" + withinFirstDay,

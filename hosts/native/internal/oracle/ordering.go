@@ -27,7 +27,7 @@ func (g *generator) finish(q *query) {
 	if g.chance(35) {
 		q.limit = g.count("LIMIT", pick(g.dice, 1, 1, 2, 3, 5, 5, 10, 10, 10, 20, 24, 50, 100, 100, 500))
 	}
-	if g.chance(onlyIf(q.limit != nil, 15) + 1) {
+	if g.chance(onlyIf(q.limit != nil, 15) + 4) {
 		q.offset = g.count("OFFSET", pick(g.dice, 0, 1, 2, 5, 10, 20))
 	}
 }
