@@ -39,7 +39,7 @@ func TestAPersonConfirmsInEveryRevision(t *testing.T) {
 
 			person.Accepts.Store(true)
 			c.Write("INSERT INTO meters VALUES (4); TRUNCATE meters").OK()
-			contains(t, person.Asked(), "not reversible")
+			contains(t, person.Asked(), "removes every row", "saved first", "tick the box")
 			equal(t, c.Rows("SELECT * FROM meters"), "[]")
 		})
 	}

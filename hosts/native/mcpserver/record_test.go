@@ -29,6 +29,7 @@ func refusedCall(t *testing.T, c *mcptest.Client, tool, arguments string) string
 
 func withoutTransport(t *testing.T, uri string) *mcpserver.Server {
 	options := mcpserver.DefaultOptions()
+	mcptest.Unguarded(&options)
 	options.Database.DefaultURI = uri
 	server, err := mcpserver.New(options)
 	must(t, err)

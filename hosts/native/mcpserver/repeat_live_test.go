@@ -19,7 +19,7 @@ func TestKWDBLiveDroppedTimeSeriesScriptRunsOnce(t *testing.T) {
 	count := func() string { return mcptest.Exec(t, root, "SELECT count(*) FROM mcp_dropped.r") }
 	const script = "INSERT INTO mcp_dropped.r VALUES (now(), 1, 1); SELECT pg_sleep(3); INSERT INTO mcp_dropped.r VALUES (now(), 2, 1)"
 
-	url, options := mcptest.Serve(t, root), mcptest.ClientOptions{Revision: mcp.ProtocolVersion20260728}
+	url, options := mcptest.Serve(t, root, mcptest.Unguarded), mcptest.ClientOptions{Revision: mcp.ProtocolVersion20260728}
 	network := mcptest.NewProxy(t, mcptest.Address(t, url))
 	dropping := mcptest.Connect(t, mcptest.Through(t, url, network), options)
 	go func() { _, _ = dropping.Try(t.Context(), "write-query", mcptest.SQL(script)) }()

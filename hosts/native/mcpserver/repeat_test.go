@@ -91,7 +91,7 @@ func TestADroppedWriteRunsOnAndItsRepeatGetsItsOutcome(t *testing.T) {
 		for _, early := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, " early=", early), func(t *testing.T) {
 				g, options := newGate(t), mcptest.ClientOptions{Revision: c.revision}
-				url := mcptest.ServeHTTP(t, g.uri, transport.HTTPOptions{SSE: c.sse})
+				url := mcptest.ServeHTTP(t, g.uri, transport.HTTPOptions{SSE: c.sse}, mcptest.Unguarded)
 				g.dropDuring(url, options, c.connect, gatedScript)
 				again := c.connect(t, url, options)
 				if !early {
@@ -121,7 +121,7 @@ func TestADroppedWriteRunsOnAndItsRepeatGetsItsOutcome(t *testing.T) {
 
 func TestALostOutcomeIsForItsOwnCallAlone(t *testing.T) {
 	g := newGate(t)
-	url := mcptest.ServeHTTP(t, g.uri, transport.HTTPOptions{Access: twoTokens}, func(o *mcpserver.Options) { o.MaxResultBytes = 1 })
+	url := mcptest.ServeHTTP(t, g.uri, transport.HTTPOptions{Access: twoTokens}, mcptest.Unguarded, func(o *mcpserver.Options) { o.MaxResultBytes = 1 })
 	const failing = gatedScript + "; INSERT INTO absent VALUES (3)"
 	g.dropDuring(url, bearing("token-to-write"), direct, failing)
 	g.open()
@@ -139,7 +139,7 @@ func TestALostOutcomeIsForItsOwnCallAlone(t *testing.T) {
 
 func TestIdenticalWritesWhoseAnswersArriveAllRun(t *testing.T) {
 	g := newGate(t)
-	url := mcptest.Serve(t, g.uri)
+	url := mcptest.Serve(t, g.uri, mcptest.Unguarded)
 	var calls sync.WaitGroup
 	var answers [3]string
 	for i := range answers {
@@ -185,7 +185,7 @@ func TestACancellationStillStopsAWrite(t *testing.T) {
 	}
 	t.Run("session", func(t *testing.T) {
 		g := newGate(t)
-		url := mcptest.Serve(t, g.uri)
+		url := mcptest.Serve(t, g.uri, mcptest.Unguarded)
 		link := linkTo(t, url)
 		link.Introduce([]byte(strings.Replace(initializeToElicit, `"elicitation":{}`, "", 1)))
 		go func() { _ = link.Send(t.Context(), []byte(firstWrite(gatedScript, "")), func([]byte) {}) }()
@@ -196,7 +196,7 @@ func TestACancellationStillStopsAWrite(t *testing.T) {
 	for name, meta := range map[string]string{"old": "", "new": fmt.Sprintf(`%q:"2026-07-28",%q:{}`, mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientCapabilities)} {
 		t.Run("bridge "+name, func(t *testing.T) {
 			g := newGate(t)
-			url := mcptest.Serve(t, g.uri)
+			url := mcptest.Serve(t, g.uri, mcptest.Unguarded)
 			in, client := io.Pipe()
 			go func() {
 				fmt.Fprintln(client, firstWrite(gatedScript, meta))

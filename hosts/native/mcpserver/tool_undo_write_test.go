@@ -1,15 +1,19 @@
 package mcpserver_test
 
 import (
+	"bytes"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/native/internal/undo"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
@@ -93,8 +97,11 @@ func TestWhatCannotBeSavedIsSaid(t *testing.T) {
 	c := mcptest.Connect(t, mcptest.Serve(t, uri, savingTo(t.TempDir())), mcptest.ClientOptions{Elicit: person})
 	for sql, reason := range map[string]string{
 		"CREATE TEMP TABLE meters (id INT); DELETE FROM public.meters": "earlier statement",
-		"DROP TABLE log":                          "changes a definition",
-		"DELETE FROM log":                         "no primary key",
+		"ALTER TABLE log ALTER n TYPE BOOL USING true":                 "new type",
+		"UPDATE log SET n = 2":                                         "no primary key",
+		"DELETE FROM meters; ALTER TABLE meters ADD rate INT NOT NULL": "one a call",
+		"DROP TABLE log; CREATE TABLE log (n TEXT)":                    "one a call",
+		"DROP FUNCTION f":                         "DROP FUNCTION",
 		"DELETE FROM v":                           "not a plain table",
 		"DELETE FROM parent":                      "inherit",
 		"UPDATE meters SET (name, id) = ('', 7)":  "changes the primary key",
@@ -108,16 +115,17 @@ func TestWhatCannotBeSavedIsSaid(t *testing.T) {
 		contains(t, previewed.warnings(), "cannot be saved", reason)
 		equal(t, *previewed.Undoable, false)
 	}
-	c.Write("TRUNCATE log").Fails("declined")
-	contains(t, person.Asked(), "cannot be saved", "not reversible")
+	c.Write("UPDATE log SET n = 2 WHERE n = 1").Fails("declined")
+	contains(t, person.Asked(), "cannot be saved", "no primary key", "Rows affected: 1.")
 	c.Write("TRUNCATE notes").Fails("declined")
 	asked := person.Asked()
 	contains(t, asked, "undo-write can put them back")
 	lacks(t, asked, "not reversible")
 
-	partly := mcptest.Data[undoable](c.Write("DELETE FROM log WHERE n = 1; DELETE FROM meters WHERE id = 1"))
-	contains(t, partly.warnings(), "Only part", "no primary key", "foreign key of notes")
-	contains(t, undoCall(c, partly.UndoID).OK().Text, "not_undone", "no primary key", "foreign key of notes")
+	person.Accepts.Store(true)
+	partly := mcptest.Data[undoable](c.Write("UPDATE log SET n = 2 WHERE n = 1; DELETE FROM meters WHERE id = 1"))
+	contains(t, partly.warnings(), "Only part", "no primary key")
+	contains(t, undoCall(c, partly.UndoID).OK().Text, "not_undone", "no primary key")
 	lacks(t, c.Write("INSERT INTO meters VALUES (9)").OK().Text+c.Write("DELETE FROM meters WHERE id = 99").OK().Text, "undo_id")
 }
 
@@ -178,11 +186,39 @@ func TestSavingAndWritingThatGoWrong(t *testing.T) {
 	spared := mcptest.Data[undoable](c.Write("DELETE FROM meters WHERE id > 1"))
 	contains(t, spared.warnings(), "affected 1 rows, but 2 were saved")
 	c.Write("ALTER TABLE meters RENAME name TO title").OK()
-	undoCall(c, spared.UndoID).Fails("no longer has the column name")
+	undoCall(c, spared.UndoID).Fails("no longer has the column name", "into:")
+	contains(t, undoCall(c, spared.UndoID, `"into":"Rescued"`).OK().Text, `"table":"rescued","from":`, `"rows":2`)
+	equal(t, c.Rows("SELECT * FROM rescued ORDER BY id"), `[["2","b-2"],["3","c-3"]]`)
+	undoCall(c, spared.UndoID, `"into":"rescued"`).Fails("already exists")
+}
 
-	must(t, os.RemoveAll(directory))
-	lacks(t, c.Write("DELETE FROM meters").Fails("nothing was run", "could not be saved").Text, directory)
-	equal(t, c.Rows("SELECT id FROM meters ORDER BY id"), "[[1],[3]]")
+func TestSavedWritesAreListedLoggedAndInTheHistory(t *testing.T) {
+	var log bytes.Buffer
+	uri, directory := mcptest.Postgres(t, threeMeters), t.TempDir()
+	c := mcptest.Start(t, uri, savingTo(directory), func(o *mcpserver.Options) { o.Logger = slog.New(slog.NewTextHandler(&log, nil)) })
+	type list struct {
+		Writes []undo.Listed `json:"saved_writes"`
+		Notice string
+	}
+	contains(t, c.Call("undo-write", "{}").OK().Text, `"saved_writes":[]`)
+	first := mcptest.Data[undoable](c.Write("UPDATE meters SET name = 'postgresql://ann:hunter2@db/grid' WHERE id < 3")).UndoID
+	contains(t, log.String(), "undo_id="+first)
+	contains(t, c.Call("query-history", "{}").OK().Text, `"undo_id":"`+first)
+	var last string
+	for n := range 20 {
+		last = mcptest.Data[undoable](c.Write(fmt.Sprintf("UPDATE meters SET name = '%d' WHERE id = 3", n))).UndoID
+	}
+
+	restarted := mcptest.Start(t, uri, savingTo(directory))
+	newest := mcptest.Data[list](restarted.Call("undo-write", `{"undo_id":" "}`))
+	equal(t, len(newest.Writes), 20)
+	equal(t, newest.Writes[0].ID, last)
+	contains(t, newest.Notice, "1 older", "skip: 20")
+	oldest := mcptest.Data[list](restarted.Call("undo-write", `{"skip":20}`)).Writes[0]
+	equal(t, fmt.Sprint(oldest.ID, oldest.Rows, oldest.ExpiresAt.Sub(oldest.SavedAt).Round(time.Hour)), first+"2 168h0m0s")
+	contains(t, oldest.Statement, "UPDATE meters")
+	lacks(t, oldest.Statement, "hunter2")
+	equal(t, len(mcptest.Data[list](mcptest.Start(t, mcptest.Postgres(t, ""), savingTo(directory)).Call("undo-write", "{}")).Writes), 0)
 }
 
 func TestKWDBReadingsAndTagsAreUndone(t *testing.T) {

@@ -30,7 +30,7 @@ func (u Unsavable) Error() string { return string(u) }
 const errFull = Unsavable("it does not fit in the undo directory (--undo-max); a smaller part may, or all of it once older writes have expired")
 
 const (
-	maxStatementBytes = 300
+	maxStatementBytes, usualHeaderBytes = 300, 500
 	// roomForCounts is left after the header, which is written again once they are known.
 	roomForCounts = 40
 )
@@ -87,8 +87,11 @@ func (d *Directory) Save(header Header, read func(*Writer) error) (Saved, error)
 func (d *Directory) Rehearse(read func(*Writer) error) error {
 	w := d.newWriter(io.Discard)
 	defer w.release()
+	w.claim(usualHeaderBytes)
 	err := read(w)
-	if err == nil && !w.isEmpty() {
+	if err == nil && w.isEmpty() {
+		return nil
+	} else if err == nil {
 		probe, cannotWrite := d.create(Owner{}.prefix() + strings.ToLower(rand.Text()[:idLength]) + unfinishedSuffix)
 		if err = cannotWrite; err == nil {
 			d.abandon(probe)
