@@ -39,7 +39,7 @@ function termsOf(preview, name) {
     propertiesOf(name).expect_rows && (count == null ? "No count is checked when it runs." : `It is refused unless it still affects ${counted(count, noun)}.`),
     preview.undoable && "It can be undone afterwards.",
     preview.undoable === false && "It cannot be undone in full.",
-    !tools.has("undo-write") && "This server offers no undo (--undo-dir).",
+    !tools.has("undo-write") && "This server offers no undo.",
   ].filter(Boolean).join(" ");
 }
 
