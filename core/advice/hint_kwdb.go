@@ -40,7 +40,7 @@ var kwdbHints = []hintRule{
 	{code: "0A000", says: "truncate is not supported in timeseries", hint: "DELETE FROM the table with no WHERE removes every row. It cannot be rolled back."},
 	{code: "42601", says: "need to specify all primary tag", hint: "Add the primary tags in the message to the column list and to every row: they say which device the row belongs to."},
 	{code: "42601", says: "unsupported input type", hint: "A time-series INSERT takes literals, placeholders and now(), with no arithmetic or casts. Work out the value with a SELECT first, and write it as a literal such as '2026-01-15 08:00:00'."},
-	{says: "insert relational data into time series", hint: "By default a time-series INSERT cannot SELECT from relational tables alone. Read the rows, then INSERT them with VALUES."},
+	{says: "insert relational data into time series", hint: "By default a time-series INSERT cannot SELECT from relational tables alone. Read the rows, then INSERT them with VALUES, or go through export-query and import-file."},
 
 	// Definitions.
 	{code: "42809", says: "relational table in timeseries database", hint: "A time-series database holds only tables with tags: " + tableForm + ". Put an ordinary table in a relational database, as database.table."},

@@ -142,7 +142,7 @@ func (s *scriptState) add(c *Change) {
 	default:
 		s.allRowsUnknown = true
 		mark(o.Targets, s.disturbed)
-		makesOrRenames := c.Verb == "import" || c.Verb == "alter" && o.Has("rename")
+		makesOrRenames := c.Verb == "import" || c.Verb == "alter" && o.Has("rename", "schema", "attach")
 		s.names.unknown = s.names.unknown || makesOrRenames || o.Action == sqltext.Unrecognised
 	}
 }

@@ -17,6 +17,7 @@ func TestKWDBOverwritesFarApartAreFoundOnTheFastPath(t *testing.T) {
 	onTheHour := func() string {
 		return mcptest.Exec(t, direct, "SELECT sum(v) FROM (SELECT ts, v FROM hours) WITH ORDINALITY WHERE extract(minute FROM ts) = 0")
 	}
+	fencesOnReadings := func() int { return network.Count("ORDINALITY") - network.Count("SHOW TAG VALUES") }
 	for _, each := range []struct{ minutes, overwritten int }{{1, 2}, {121, 6}} {
 		var rows []string
 		for _, hour := range []int{0, 990} {
@@ -24,10 +25,10 @@ func TestKWDBOverwritesFarApartAreFoundOnTheFastPath(t *testing.T) {
 				rows = append(rows, fmt.Sprintf("('%s', -1, 1)", time.Date(2026, 1, 1, hour, minute, 0, 0, time.UTC).Format(time.DateTime)))
 			}
 		}
-		before, fences := onTheHour(), network.Count("ORDINALITY")
+		before, fences := onTheHour(), fencesOnReadings()
 		written := mcptest.Data[undoable](c.Write("INSERT INTO hours VALUES " + strings.Join(rows, ", ")))
 		equal(t, written.SavedRows, each.overwritten)
-		equal(t, network.Count("ORDINALITY"), fences)
+		equal(t, fencesOnReadings(), fences)
 		equal(t, network.Count("ts IN"), 0) // which would narrow no scan
 		mcptest.Differs(t, onTheHour(), before)
 		undoCall(c, written.UndoID).OK()

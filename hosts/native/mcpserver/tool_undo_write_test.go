@@ -96,11 +96,12 @@ func TestWhatCannotBeSavedIsSaid(t *testing.T) {
 		CREATE TABLE notes (id INT PRIMARY KEY, meter INT8 REFERENCES meters ON DELETE CASCADE)`)
 	c := mcptest.Connect(t, mcptest.Serve(t, uri, savingTo(t.TempDir())), mcptest.ClientOptions{Elicit: person})
 	for sql, reason := range map[string]string{
-		"CREATE TEMP TABLE meters (id INT); DELETE FROM public.meters": "earlier statement",
-		"ALTER TABLE log ALTER n TYPE BOOL USING true":                 "new type",
-		"UPDATE log SET n = 2":                                         "no primary key",
-		"DELETE FROM meters; ALTER TABLE meters ADD rate INT NOT NULL": "one a call",
-		"DROP TABLE log; CREATE TABLE log (n TEXT)":                    "one a call",
+		"CREATE TEMP TABLE meters (id INT); DELETE FROM public.meters":              "earlier statement",
+		"ALTER TABLE log ALTER n TYPE BOOL USING true":                              "new type",
+		"UPDATE log SET n = 2":                                                      "no primary key",
+		"DELETE FROM meters; ALTER TABLE meters ADD rate INT NOT NULL":              "one a call",
+		"DROP TABLE log; CREATE TABLE log (n TEXT)":                                 "one a call",
+		"CREATE SCHEMA s; ALTER TABLE log SET SCHEMA s; DROP TABLE IF EXISTS s.log": "earlier statement",
 		"DROP FUNCTION f":                         "DROP FUNCTION",
 		"DELETE FROM v":                           "not a plain table",
 		"DELETE FROM parent":                      "inherit",

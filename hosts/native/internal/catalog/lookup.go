@@ -25,12 +25,13 @@ type Lookup struct {
 	triggers   map[string][]schema.Trigger
 	ties       map[string]schema.Ties
 	privileges map[string][]string
+	functions  map[string][]Function
 }
 
 // NewLookup reads nothing yet.
 func NewLookup(tenant *database.Tenant, dialect sqltext.Dialect) *Lookup {
 	l := &Lookup{Tenant: tenant, dialect: dialect, engine: postgres{}, defined: map[schema.Entry]*schema.Table{},
-		triggers: map[string][]schema.Trigger{}, ties: map[string]schema.Ties{}, privileges: map[string][]string{}}
+		triggers: map[string][]schema.Trigger{}, ties: map[string]schema.Ties{}, privileges: map[string][]string{}, functions: map[string][]Function{}}
 	if dialect == sqltext.KWDB {
 		l.engine = kwdb{}
 	}

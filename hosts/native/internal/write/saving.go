@@ -159,7 +159,7 @@ func (p *planner) tableToSave(ctx context.Context, i int, path []string) (*schem
 	}
 	table, err := p.table(ctx, target.Path)
 	switch isMissing := database.IsMissing(err); {
-	case isMissing && (target.Made != nil || step.Has("exists")), target.Made != nil && !target.IfMissing && slices.Contains(p.dropped, path[len(path)-1]):
+	case isMissing && (target.Made != nil || !step.IsRowChange() && step.Has("exists")), target.Made != nil && !target.IfMissing && slices.Contains(p.dropped, path[len(path)-1]):
 		return nil, nil
 	case target.Made != nil && !target.IfMissing && err == nil && p.isEmptyTable(ctx, table):
 		return nil, nil

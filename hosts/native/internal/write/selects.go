@@ -3,6 +3,7 @@ package write
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -49,8 +50,11 @@ func (s *script) readCount(ctx context.Context, sql string) (*int64, error) {
 	return &count, nil
 }
 
+// hasRow errs towards yes once the queries are used up.
 func (s *script) hasRow(ctx context.Context, sql string) (found bool, err error) {
-	err = s.eachRow(ctx, sql, func([][]byte) error { found = true; return nil })
+	if err = s.eachRow(ctx, sql, func([][]byte) error { found = true; return nil }); errors.Is(err, errTooManyQueries) {
+		return true, nil
+	}
 	return found, err
 }
 
