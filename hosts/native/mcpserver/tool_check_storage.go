@@ -2,8 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -29,11 +27,11 @@ func (s *Server) checkStorage(ctx context.Context, _ *call, args storageArgument
 	if err != nil {
 		return nil, err
 	}
-	name, err := exactDatabaseName(ctx, cat, args.Database)
+	scope, err := scopeOf(ctx, cat, args.Database)
 	if err != nil {
 		return nil, err
 	}
-	evidence, err := s.storageEvidence(ctx, cat, name)
+	evidence, err := s.storageEvidence(ctx, cat, scope.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -49,18 +47,6 @@ func (s *Server) storageEvidence(ctx context.Context, cat *catalog.Catalog, data
 		return storage.Evidence{}, err
 	}
 	return diagnose.StorageOfKWDB(ctx, cat, session, func() diagnose.ClusterAPI { return s.clusterAPI(ctx, session) }, databaseName)
-}
-
-// exactDatabaseName finds a database as typed. No name gives "".
-func exactDatabaseName(ctx context.Context, cat *catalog.Catalog, typed string) (string, error) {
-	if strings.TrimSpace(typed) == "" {
-		return "", nil
-	}
-	named, err := cat.Database(ctx, typed)
-	if err == nil && !named.Reachable {
-		return "", fmt.Errorf("PostgreSQL shows only the database that is connected to; connect to %q", named.Name)
-	}
-	return named.Name, err
 }
 
 func (s *Server) clusterAPI(ctx context.Context, session diagnose.Session) diagnose.ClusterAPI {

@@ -47,9 +47,11 @@ func (s *Server) querySlowSQL(ctx context.Context, _ *call, args slowSQLArgument
 		// An insecure node's admin API would tell anyone.
 		return nil, errors.New("only the admin role may read statement statistics (SQLSTATE 42501). " + diagnose.GrantAdvice(cat.Tenant, sqltext.KWDB))
 	}
-	if request.Database, err = exactDatabaseName(ctx, cat, request.Database); err != nil {
+	scope, err := scopeOf(ctx, cat, request.Database)
+	if err != nil {
 		return nil, err
 	}
+	request.Database = scope.Name
 	byNode, coverage := s.clusterAPI(ctx, session).Statements(ctx)
 	if _, isRead := byNode[session.Node]; !isRead {
 		if byNode[session.Node], err = s.localStatements(ctx, cat.Tenant, request, len(byNode) > 0); err != nil {
