@@ -145,7 +145,7 @@ func TestKWDBDropsAndCascadesAreUndone(t *testing.T) {
 }
 
 func TestKWDBAnInsertFromRelationalTablesAloneFailsInItsPreview(t *testing.T) {
-	c := withDefaults(t, mcptest.KWDB(t, "mcp_source", voltsTable, voltsRows, 
+	c := withDefaults(t, mcptest.KWDB(t, "mcp_source", voltsTable, voltsRows,
 		"CREATE TABLE mcp_source_rel.s (ts TIMESTAMPTZ, dev INT4)", "INSERT INTO mcp_source_rel.s VALUES ('2026-01-01', 1)"))
 	c.Write("INSERT INTO r (ts, dev) SELECT ts, dev FROM mcp_source_rel.s", `"dry_run":true`).Fails("import-file", "sql.ts_insert_select_limit.enabled")
 	c.Write("INSERT INTO r (ts, dev) SELECT s.ts, 7 FROM mcp_source_rel.s AS s JOIN r ON r.dev = 2").OK()

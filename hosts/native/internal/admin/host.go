@@ -123,7 +123,7 @@ func (h *host) requestWithCookie(ctx context.Context, route string, body []byte)
 		return first, err
 	}
 	if first.withheld = h.whyWithheld(ctx, h.base.Load()); first.withheld != nil {
-		return first, nil
+		return first, nil //nolint:nilerr // the 401 is the answer, and carries why no login followed
 	}
 	form, err := json.Marshal(struct {
 		User     string `json:"username"`

@@ -63,9 +63,9 @@ func survey(t *testing.T, uri, name string, more ...string) (lines []string) {
 }
 
 // in runs statements in a database.
-func in(t *testing.T, uri, name string, statements ...string) string {
+func in(t *testing.T, uri, name string, statements ...string) {
 	t.Helper()
-	return mcptest.Exec(t, kwdbtest.WithDatabase(uri, name), statements...)
+	mcptest.Exec(t, kwdbtest.WithDatabase(uri, name), statements...)
 }
 
 // skipBefore skips a test of a feature that the node lacks.

@@ -149,7 +149,7 @@ func (s *script) checkSource(ctx context.Context, step *preview.Step, e *preview
 		switch found := s.definition(ctx, step.Target(path)); {
 		case database.IsMissing(found.err): // a CTE
 		case found.err != nil || found.table.Type != schema.BaseTable:
-			return nil
+			return nil //nolint:nilerr // it may be a time-series table, so the write is left to KWDB
 		default:
 			readsTables = true
 		}

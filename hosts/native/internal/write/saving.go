@@ -124,7 +124,8 @@ func (p *planner) planLoss(ctx context.Context, i int, e *preview.Effect) (err e
 func (p *planner) findsNoRows(ctx context.Context, i int, takes preview.Takes) bool {
 	step := &p.steps[i]
 	if takes != preview.TakesRows || step.Verb == "truncate" {
-		return !(step.Verb == "truncate" && step.Cascades()) && p.areEmpty(ctx, i)
+		reachesOthers := step.Verb == "truncate" && step.Cascades()
+		return !reachesOthers && p.areEmpty(ctx, i)
 	}
 	var e preview.Effect
 	if step.IsInsert() || p.count(ctx, step, &e) != nil || *e.AffectedRows > 0 {

@@ -59,7 +59,7 @@ func (p *planner) planRows(ctx context.Context, i int, plan *stepPlan) error {
 	return nil
 }
 
-func (r rowsPlanner) planTarget(ctx context.Context, table *schema.Table) error {
+func (r *rowsPlanner) planTarget(ctx context.Context, table *schema.Table) error {
 	step := &r.steps[r.index]
 	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
 		return undo.Unsavable(table.SQLName() + " is not a plain table")
@@ -81,7 +81,7 @@ func (r rowsPlanner) planTarget(ctx context.Context, table *schema.Table) error 
 		if editor, err := r.keyEditor(ctx, table); err != nil {
 			return err
 		} else if editor != "" {
-			change.Saving, r.stepPlan.isWide, r.inexact = preview.Whole(saving.Layout), true, editor+" may give its rows other keys, and those that it adds would stay"
+			change.Saving, r.isWide, r.inexact = preview.Whole(saving.Layout), true, editor+" may give its rows other keys, and those that it adds would stay"
 		}
 	}
 	if table.Type == schema.TimeSeries {
@@ -92,13 +92,13 @@ func (r rowsPlanner) planTarget(ctx context.Context, table *schema.Table) error 
 		if err != nil {
 			return asUnsavable(err)
 		} else if counters.After != nil {
-			r.stepPlan.definitions = append(r.stepPlan.definitions, counters)
+			r.definitions = append(r.definitions, counters)
 		}
 	}
 	return r.follow(ctx, change, v)
 }
 
-func (r rowsPlanner) planReadings(ctx context.Context, change rowChange) error {
+func (r *rowsPlanner) planReadings(ctx context.Context, change rowChange) error {
 	if change.verb != "update" {
 		if err := r.checkDedupRule(ctx); err != nil {
 			return err
@@ -111,19 +111,19 @@ func (r rowsPlanner) planReadings(ctx context.Context, change rowChange) error {
 	return err
 }
 
-func (r rowsPlanner) add(saving preview.Saving, inOneStatement bool) error {
+func (r *rowsPlanner) add(saving preview.Saving, inOneStatement bool) error {
 	step := &r.steps[r.index]
 	one, err := bound(saving, r.query.Params)
 	if saving.Counted && !step.RowsMayDiffer && !r.hasCascade {
 		one.countedBy = &r.index
 	}
 	one.isUntagged, one.inOneStatement = step.Verb == "truncate", inOneStatement
-	r.stepPlan.selects = append(r.stepPlan.selects, one)
+	r.selects = append(r.selects, one)
 	return err
 }
 
 // follow saves the rows of a change, and those that its table's foreign keys then change.
-func (r rowsPlanner) follow(ctx context.Context, change rowChange, v verdict) error {
+func (r *rowsPlanner) follow(ctx context.Context, change rowChange, v verdict) error {
 	table, removes := change.Table, change.verb != "update"
 	if name := change.verb + table.Path() + strings.Join(change.columns, "\x00"); r.isWhole[name] {
 		return nil
@@ -150,7 +150,7 @@ func (r rowsPlanner) follow(ctx context.Context, change rowChange, v verdict) er
 }
 
 // noteUpdate fails if unique values may have gone round in a circle, which no order of single updates takes back.
-func (r rowsPlanner) noteUpdate(table *schema.Table, columns []string) error {
+func (r *rowsPlanner) noteUpdate(table *schema.Table, columns []string) error {
 	path := table.FullPath()
 	r.changes[path] = true
 	setsUnique := slices.ContainsFunc(table.Indexes, func(index schema.Index) bool {
@@ -165,7 +165,7 @@ func (r rowsPlanner) noteUpdate(table *schema.Table, columns []string) error {
 	return nil
 }
 
-func (r rowsPlanner) followKey(ctx context.Context, from rowChange, key schema.Reference) error {
+func (r *rowsPlanner) followKey(ctx context.Context, from rowChange, key schema.Reference) error {
 	change := rowChange{verb: "update", columns: key.Columns, depth: from.depth + 1}
 	switch reaction := key.On(from.verb, from.columns); {
 	case from.verb == "truncate" && r.steps[r.index].Cascades():
@@ -183,7 +183,7 @@ func (r rowsPlanner) followKey(ctx context.Context, from rowChange, key schema.R
 	}
 	layout, unfit := preview.LayoutOf(table, false)
 	if change.Saving = from.Dependents(key, layout); change.verb == "truncate" || change.depth > maxCascadeDepth {
-		change.Saving, r.stepPlan.isWide = preview.Whole(layout), r.stepPlan.isWide || change.verb != "truncate"
+		change.Saving, r.isWide = preview.Whole(layout), r.isWide || change.verb != "truncate"
 	} else if found, err := r.hasRow(ctx, change.Any()); err != nil || !found && !r.updated[table.FullPath()] {
 		return err
 	}
