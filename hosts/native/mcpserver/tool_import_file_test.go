@@ -202,9 +202,11 @@ func TestKWDBAnImportByAUniqueKeyIsUndone(t *testing.T) {
 	const all = "SELECT a, v FROM " + table + " ORDER BY v"
 	im.Write("CREATE TABLE " + table + " (a VARCHAR(3), at TIMESTAMPTZ, n DECIMAL(4,2), v STRING, UNIQUE (a, at, n))").OK()
 	im.text(old, table).OK()
-	overwritten := im.text(strings.Replace(old, "old", "new", 1)+",2026-03-13 08:15:00Z,1.5,other\n", table, `"on_conflict":"overwrite"`).OK()
+	newer, overwrite := strings.Replace(old, "old", "new", 1), `"on_conflict":"overwrite"`
+	im.text(newer+",2026-03-13 08:15:00Z,1.5,other\n", table, overwrite).Fails("has NULL in its key")
+	overwritten := im.text(newer+"008,2026-03-13 08:15:00Z,1.5,other\n", table, overwrite).OK()
 	mcptest.Contains(t, overwritten.Text, `"overwritten_rows":1`)
-	mcptest.Equal(t, im.Rows(all), `[["007","new"],[null,"other"]]`)
+	mcptest.Equal(t, im.Rows(all), `[["007","new"],["008","other"]]`)
 	undoCall(im.Client, mcptest.Data[undoable](overwritten).UndoID).OK()
-	mcptest.Equal(t, im.Rows(all), `[["007","old"],[null,"other"]]`)
+	mcptest.Equal(t, im.Rows(all), `[["007","old"]]`)
 }
