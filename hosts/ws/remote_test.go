@@ -58,7 +58,8 @@ func (g *gateway) answerWith(handler http.HandlerFunc) { g.handler.Store(&handle
 func (g *gateway) leadTo(t *testing.T, serverURL string) {
 	target, err := url.Parse(strings.TrimSuffix(serverURL, "/mcp"))
 	mcptest.Must(t, err)
-	g.answerWith(httputil.NewSingleHostReverseProxy(target).ServeHTTP)
+	// It adds no X-Forwarded-For, which would make the console a stranger.
+	g.answerWith((&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}).ServeHTTP)
 }
 
 // untilText reads on to the first message that holds every fragment.
@@ -66,11 +67,12 @@ func (p page) untilText(fragments ...string) string {
 	p.t.Helper()
 	_ = p.SetReadDeadline(time.Now().Add(time.Minute))
 next:
-	for {
+	for last := []byte(nil); ; {
 		_, text, err := p.ReadMessage()
 		if err != nil {
-			p.t.Fatalf("waiting for %q: %v", fragments, err)
+			p.t.Fatalf("waiting for %q: %v; the last message ended with %s", fragments, err, last[max(0, len(last)-500):])
 		}
+		last = text
 		for _, fragment := range fragments {
 			if !strings.Contains(string(text), fragment) {
 				continue next

@@ -8,7 +8,10 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-const startupRequest = "Startup"
+// startup is the batch of a login. It names the time zone, which the node's answer repeats.
+func (c *Client) startup() []string {
+	return []string{strings.TrimSpace("Startup " + c.parameters["timezone"])}
+}
 
 var (
 	passwordLiteral = regexp.MustCompile(`(?i)(\bPASSWORD\s+)'(?:[^']|'')*'`)

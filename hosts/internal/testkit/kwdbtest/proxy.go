@@ -97,7 +97,7 @@ func (p *proxy) connect(ctx context.Context, as login, parameters map[string]str
 }
 
 func (p *proxy) handle(ctx context.Context, c *Client) {
-	startup := p.header.newExchange(c.login, []string{startupRequest})
+	startup := p.header.newExchange(c.login, c.startup())
 	node, err := p.connect(ctx, c.login, c.parameters)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		startup.Closed = true

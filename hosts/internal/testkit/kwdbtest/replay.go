@@ -31,7 +31,7 @@ func startReplay(t testing.TB, path string) string {
 }
 
 func (r *replayer) handle(_ context.Context, c *Client) {
-	if !c.admit(r.take(c.login, []string{startupRequest})) {
+	if !c.admit(r.take(c.login, c.startup())) {
 		return
 	}
 	batches, txStatus := newBatcher(), "I"

@@ -75,7 +75,7 @@ func TestMistakesAtStart(t *testing.T) {
 		"-t grpc":                  "stdio, http or sse",
 		"--max-rows 0":             "at least 1",
 		"--query-timeout 30":       "query-timeout",
-		"--confirm maybe":          "auto, required or off",
+		"--confirm maybe":          "auto, token, required or off",
 		"--rate-limit fast":        "calls a second",
 		"--no-auth --read-token t": "one or the other",
 		"-t http --auth-token=":    "empty",

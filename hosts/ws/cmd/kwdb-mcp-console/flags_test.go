@@ -27,7 +27,7 @@ func TestFlagsThatCannotApplyAreRefusedWithTheReason(t *testing.T) {
 		"--host 0.0.0.0":          "--host cannot apply: the console serves plain HTTP on 127.0.0.1 only",
 		"-t stdio":                "--transport cannot apply",
 		"--tls-cert c.pem":        "--tls-cert cannot apply",
-		"--confirm maybe":         "auto, required or off",
+		"--confirm maybe":         "auto, token, required or off",
 		remote + "--demo":         "only one of",
 		remote + "--auth-token t": "--header 'Authorization: Bearer TOKEN'",
 		remote + "--admin-base-url http://127.0.0.1:2 --header x-admin-base-url:http://127.0.0.1:3": "only one of --admin-base-url",
