@@ -27,7 +27,8 @@ var (
 // URL returns a connection string that works until the test ends, the same one on every call.
 //
 // Without KWDB_URL it leads to a replay of testdata/kwdb/<test name>.jsonl. With it, it leads through a
-// proxy to that node, and KWDB_RECORD=1 writes the recording if the test passes.
+// proxy to that node, and KWDB_RECORD=1 writes the recording if the test passes. A test named
+// TestKWDBLive… is never replayed, so it is not recorded.
 func URL(t testing.TB) string {
 	t.Helper()
 	if known, ok := urls.Load(t); ok {
@@ -39,7 +40,7 @@ func URL(t testing.TB) string {
 		address = startReplay(t, path)
 	} else {
 		p := newProxy(t, live)
-		if os.Getenv("KWDB_RECORD") == "1" {
+		if os.Getenv("KWDB_RECORD") == "1" && !strings.HasPrefix(t.Name(), "TestKWDBLive") {
 			if !strings.HasPrefix(p.header.Node, kwdbPrefix) {
 				t.Fatalf("KWDB_URL leads to %s: only KWDB is recorded", p.header.Node)
 			}
