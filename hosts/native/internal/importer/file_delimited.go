@@ -39,7 +39,7 @@ type splitter struct {
 }
 
 func scanDelimited(l *lines, delimiter byte, take func(tabular.Record) error) error {
-	s := splitter{lines: l, delimiter: delimiter}
+	s := splitter{lines: l.searchedOnce(), delimiter: delimiter}
 	for line, ok := l.next(); ok; line, ok = l.next() {
 		s.record = tabular.Record{Line: l.number, Cells: s.record.Cells[:0]}
 		if err := s.split(line); err != nil {
@@ -54,7 +54,11 @@ func scanDelimited(l *lines, delimiter byte, take func(tabular.Record) error) er
 
 func (s *splitter) split(line []byte) (err error) {
 	hasQuotes := bytes.IndexByte(line, '"') >= 0
-	s.kept = s.kept[:0]
+	if s.kept = s.kept[:0]; hasQuotes {
+		if err := s.makeRoom(line); err != nil {
+			return err
+		}
+	}
 	for more := true; more; {
 		if len(s.record.Cells) == maxColumns {
 			return errWideRow(s.record.Line)
@@ -97,6 +101,17 @@ func opensQuote(line []byte) (inside []byte, ok bool) {
 	return bytes.CutPrefix(line, []byte(`"`))
 }
 
+// makeRoom lets kept take a line. It at least doubles, since the record's earlier cells hold on to each smaller array.
+func (s *splitter) makeRoom(line []byte) error {
+	switch needed := len(s.kept) + len(line); {
+	case needed > maxRowBytes:
+		return errLongRow(s.record.Line)
+	case needed > cap(s.kept):
+		s.kept = append(make([]byte, 0, min(max(needed, 2*cap(s.kept)), maxRowBytes)), s.kept...)
+	}
+	return nil
+}
+
 func (s *splitter) copyToKept(text []byte) []byte {
 	s.kept = append(s.kept, text...)
 	return s.kept[len(s.kept)-len(text):]
@@ -104,7 +119,7 @@ func (s *splitter) copyToKept(text []byte) []byte {
 
 // quoted reads up to the closing quote, and gives the rest of the line that it is on.
 func (s *splitter) quoted(line []byte) (text, rest []byte, err error) {
-	for start := len(s.kept); len(s.kept) <= maxRowBytes; {
+	for start := len(s.kept); ; {
 		before, after, found := bytes.Cut(line, []byte(`"`))
 		s.kept = append(s.kept, before...)
 		switch {
@@ -113,11 +128,13 @@ func (s *splitter) quoted(line []byte) (text, rest []byte, err error) {
 			if line, ok = s.next(); !ok {
 				return nil, nil, cmp.Or(s.err, fmt.Errorf("a quote on line %d is never closed", s.record.Line))
 			}
+			if err := s.makeRoom(line); err != nil {
+				return nil, nil, err
+			}
 		case len(after) > 0 && after[0] == '"':
 			s.kept, line = append(s.kept, '"'), after[1:]
 		default:
 			return s.kept[start:], after, nil
 		}
 	}
-	return nil, nil, errLongRow(s.record.Line)
 }

@@ -9,11 +9,15 @@ import (
 	"kwdb-mcp-server/core/tabular"
 )
 
+// maxKeysBytes bounds the different keys of a file together, which are held in memory.
+const maxKeysBytes = 1 << 20
+
 // jsonLines has a column for each key that any line has, in order of appearance.
 type jsonLines struct {
 	text      text
 	positions map[string]int
 	header    []tabular.Cell
+	keysBytes int
 }
 
 func (f *File) openJSONLines(t text) error {
@@ -29,7 +33,7 @@ func (f *File) openJSONLines(t text) error {
 }
 
 func (j *jsonLines) scan(take func(tabular.Record) error) (err error) {
-	l := j.text.lines()
+	l := j.text.lines().searchedOnce()
 	var cells []tabular.Cell
 	for line, ok := l.next(); ok; line, ok = l.next() {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
@@ -38,6 +42,7 @@ func (j *jsonLines) scan(take func(tabular.Record) error) (err error) {
 		if line[0] != '{' || !json.Valid(line) {
 			return fmt.Errorf("line %d is not a JSON object; JSON Lines has one whole object on each line", l.number)
 		}
+		clear(cells) // lets go of their text
 		if cells, err = j.cellsOf(line, l.number, cells[:0]); err != nil {
 			return err
 		}
@@ -56,11 +61,12 @@ func (j *jsonLines) cellsOf(object []byte, line int, cells []tabular.Cell) ([]ta
 			if position = len(j.header); position == maxColumns {
 				return nil, errWideRow(line)
 			}
+			if j.keysBytes += len(key); j.keysBytes > maxKeysBytes {
+				return nil, fmt.Errorf("by line %d the keys are over the limit of %d MiB together; a key is the name of a column", line, maxKeysBytes>>20)
+			}
 			j.positions[string(key)], j.header = position, append(j.header, tabular.Cell{Text: bytes.Clone(key), Kind: tabular.Text})
 		}
-		for len(cells) <= position {
-			cells = append(cells, tabular.Cell{})
-		}
+		cells = padded(cells, position+1)
 		switch {
 		case cells[position].Kind != tabular.Empty:
 			return nil, fmt.Errorf("line %d has the key %.60q twice", line, key)

@@ -1,9 +1,17 @@
 package importer
 
 import (
+	"cmp"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
+)
+
+// Excel's own limits are 65,490 styles, and 255 characters in a format.
+const (
+	maxStyles      = 1 << 17
+	maxFormatBytes = 1024
 )
 
 // numberFormat is what a cell's style says of its number.
@@ -13,7 +21,8 @@ type numberFormat struct {
 }
 
 // formatDecoration is the part of a format's code that shows nothing of the number: literals, colours and locales.
-var formatDecoration = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general`)
+// A bracket need not close, or the rest of the code would be searched again for each one.
+var formatDecoration = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]?|\[magenta\]|general`)
 
 func formatOf(code string) numberFormat {
 	code = formatDecoration.ReplaceAllString(strings.ToLower(code), "")
@@ -36,27 +45,44 @@ func builtInFormat(id int) numberFormat {
 }
 
 func (w *workbook) readFormats(part string) error {
-	type format struct {
-		ID   int    `xml:"numFmtId,attr"`
-		Code string `xml:"formatCode,attr"`
-	}
-	var styles struct {
-		Custom []format `xml:"numFmts>numFmt"`
-		Cells  []format `xml:"cellXfs>xf"`
-	}
-	if err := w.decode(part, &styles); err != nil {
-		return err
-	}
+	var formatIDs []int
 	custom := map[int]numberFormat{}
-	for _, f := range styles.Custom {
-		custom[f.ID] = formatOf(f.Code)
-	}
-	for _, style := range styles.Cells {
-		found, isCustom := custom[style.ID]
+	err := w.parts.walk(part, maxPartBytes, func(x *xmlPart, e element) error {
+		isCustom, isStyle := e.is("numFmt") && x.isWithin("numFmts"), e.is("xf") && x.isWithin("cellXfs")
+		if !isCustom && !isStyle {
+			return nil
+		}
+		id, err := strconv.Atoi(cmp.Or(strings.TrimSpace(e.attribute("numFmtId")), "0"))
+		switch code := e.attribute("formatCode"); {
+		case err != nil:
+			return errDamaged(err)
+		case len(code) > maxFormatBytes:
+			return errOverLimit("a number format takes more than %d bytes", maxFormatBytes)
+		case isCustom:
+			custom[id] = formatOf(code)
+		default:
+			formatIDs = append(formatIDs, id)
+		}
+		if max(len(formatIDs), len(custom)) > maxStyles {
+			return errOverLimit("it has more than %d styles", maxStyles)
+		}
+		return nil
+	})
+	for _, id := range formatIDs {
+		found, isCustom := custom[id]
 		if !isCustom {
-			found = builtInFormat(style.ID)
+			found = builtInFormat(id)
 		}
 		w.formats = append(w.formats, found)
 	}
-	return nil
+	return err
+}
+
+// formatOfStyle takes the number of a style, or "" for the first.
+func (w *workbook) formatOfStyle(style string) numberFormat {
+	index, err := strconv.Atoi(cmp.Or(strings.TrimSpace(style), "0"))
+	if err != nil || index < 0 || index >= len(w.formats) {
+		return numberFormat{}
+	}
+	return w.formats[index]
 }
