@@ -56,6 +56,8 @@ func TestSmallWorkbookThatUnpacksToMuchIsRefused(t *testing.T) {
 		{"a long format", "number format", bookParts{stylesPart: within("numFmts", `<numFmt formatCode="`+many("[_a", 1000)+`"/>`)}},
 		{"many sheets", "4096 sheets", bookParts{bookPart: sheetList(many("<sheet/>", 100_000))}},
 		{"many sheets of one empty part", "no rows", bookParts{bookPart: sheetList(many(`<sheet r:id="1"/>`, 4000)), sheetPart: many("<row/>", 1000)}},
+		{"a long name of a sheet", "name of a sheet", bookParts{bookPart: sheetList(`<sheet name="` + many("x", 1000) + `"/>`)}},
+		{"a long link", "or of a part", bookParts{linksPart: `<Relationship Target="` + many("x", 1000) + `"/>`}},
 		{"many parts", "list of its parts", manyParts},
 	} {
 		t.Run(c.name, func(t *testing.T) { refusedWithin(t, bookWith(c.parts).zipped(zip.Deflate), ".xlsx", c.want, 150<<20) })

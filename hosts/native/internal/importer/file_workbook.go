@@ -16,7 +16,11 @@ import (
 const (
 	maxSheets = 4096
 	maxLinks  = 4 * maxSheets
+	// maxEntryBytes is for what is held of one sheet or link. Excel's own limit for a sheet's name is 31 characters.
+	maxEntryBytes = 512
 )
+
+var errLongEntry = errOverLimit("the name of a sheet or of a part takes more than %d bytes", maxEntryBytes)
 
 // workbook is read here, since the stream reader of excelize does not tell the number 7 from the text, or a date from a number.
 type workbook struct {
@@ -65,8 +69,11 @@ func (w *workbook) readSheetList() error {
 			if len(w.sheets) == maxSheets {
 				return errOverLimit("it has more than %d sheets", maxSheets)
 			}
-			state := e.attribute("state")
-			w.sheets = append(w.sheets, sheetEntry{e.attribute("name"), e.attribute("id"), state != "" && state != "visible"})
+			name, linkID, state := e.attribute("name"), e.attribute("id"), e.attribute("state")
+			if len(name)+len(linkID) > maxEntryBytes {
+				return errLongEntry
+			}
+			w.sheets = append(w.sheets, sheetEntry{name, linkID, state != "" && state != "visible"})
 		}
 		return nil
 	})
@@ -77,20 +84,24 @@ func (w *workbook) readLinks(fileBytes int64) error {
 	var stringsParts, stylesParts []string
 	count := 0
 	err := w.parts.walk("xl/_rels/workbook.xml.rels", maxPartBytes, func(_ *xmlPart, e element) error {
-		if !e.is("Relationship") {
+		if !e.is("Relationship") || e.attribute("TargetMode") == "External" {
 			return nil
 		}
 		if count++; count > maxLinks {
 			return errOverLimit("it has more than %d links between its parts", maxLinks)
 		}
-		part := linkedPart(e.attribute("Target"))
+		id, target := e.attribute("Id"), e.attribute("Target")
+		if len(id)+len(target) > maxEntryBytes {
+			return errLongEntry
+		}
+		part := linkedPart(target)
 		switch path.Base(e.attribute("Type")) {
 		case "sharedStrings":
 			stringsParts = append(stringsParts, part)
 		case "styles":
 			stylesParts = append(stylesParts, part)
 		default:
-			w.linked[e.attribute("Id")] = part
+			w.linked[id] = part
 		}
 		return nil
 	})
