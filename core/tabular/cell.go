@@ -2,7 +2,13 @@
 // columns. What could be read in two ways, or would be rounded or cut, is refused with its cause.
 package tabular
 
-import "bytes"
+import (
+	"bytes"
+	"math"
+)
+
+// MaxColumns is the most cells in a row.
+const MaxColumns = 4096
 
 // Kind is what a file says of a cell, beside its text.
 type Kind uint8
@@ -48,9 +54,19 @@ func (r Record) IsBlank() bool {
 }
 
 // Clone copies a record, whose cells are otherwise valid only until the next is read.
-func (r Record) Clone() Record {
+func (r Record) Clone() Record { return r.cloneUpTo(math.MaxInt) }
+
+// Sketch is a Clone with no more of each cell than a heading needs.
+func (r Record) Sketch() Record { return r.cloneUpTo(longestHeading) }
+
+const longestHeading = 1024
+
+func (r Record) cloneUpTo(cellBytes int) Record {
 	cells := make([]Cell, len(r.Cells))
 	for i, c := range r.Cells {
+		if len(c.Text) > cellBytes {
+			c.Text = bytes.ToValidUTF8(c.Text[:cellBytes], nil)
+		}
 		c.Text = append([]byte{}, c.Text...)
 		cells[i] = c
 	}

@@ -3,14 +3,12 @@ package tabular
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltype"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // Conventions say how a file spells its values.
@@ -23,6 +21,8 @@ type Conventions struct {
 	DecimalMark byte
 	// Delimiter is 0 for a file that has none.
 	Delimiter byte
+	// NullValues stand for a missing value: "-9999" in every column, and "kw=-9999" in that one.
+	NullValues []string
 }
 
 // Problem is a value, or a row, that cannot be loaded.
@@ -31,7 +31,19 @@ type Problem struct {
 	Heading string
 	Value   string
 	Cause   string
+	// Argument is the one that would settle it, if the value can be read in several ways.
+	Argument string
+	// NullValue is the item of null_values that would let it pass, if it may stand for a missing value.
+	NullValue string
 }
+
+// doubt is the error for a value that an argument would settle.
+type doubt struct {
+	error
+	argument string
+}
+
+func (d doubt) Unwrap() error { return d.error }
 
 func (p Problem) String() string {
 	if p.Heading == "" {
@@ -47,14 +59,27 @@ type Converter struct {
 	fields      []*field
 	row         [][]byte
 	problems    []Problem
+	// time is the field of the table's time column, or nil.
+	time    *field
+	unpivot *unpivoting
+	record  Record
+	// widest is the most cells in a record so far.
+	widest int
+	// hasHeader and isKeyed are as in the Layout.
+	hasHeader, isKeyed bool
 }
 
 // field converts the cells of one column.
 type field struct {
 	columnType
-	heading     string
-	position    int
-	clock       *clock
+	heading  string
+	position int
+	// constant is the cell of every row, if the file has none for the column.
+	constant *Cell
+	// joined is set if several cells make up a time.
+	joined      *joinedTime
+	nullValues  []string
+	clock       clock
 	conventions *Conventions
 	convert     func(f *field, cell Cell) ([]byte, error)
 	// out holds the latest value, where that is not the cell's own text.
@@ -62,10 +87,13 @@ type field struct {
 	// mark and order are how its ambiguous numbers and dates are read.
 	mark, order choice
 	givenOrder  byte
+	orderClues  orderClues
 	// presumedMark is the mark that was assumed for an ambiguous number.
 	presumedMark byte
 	// markIsContested says that the unambiguous numbers disagree with that, or with each other.
 	markIsContested bool
+	// longestWhole is the most digits in a number that has no mark.
+	longestWhole int
 	// neededMark and neededOrder say that a value was refused as ambiguous.
 	neededMark, neededOrder bool
 	// latestTime is the cell that out was made from: neighbouring rows often share theirs.
@@ -84,25 +112,73 @@ type choice struct {
 
 func (c *choice) show(way byte) { c.shown = lists.AppendNew(c.shown, way) }
 
-// NewConverter converts to the table's columns, as mapping assigns them.
-func NewConverter(table *schema.Table, mapping []Mapped, conventions Conventions) *Converter {
-	c := &Converter{conventions: conventions, mapping: mapping}
-	zone := &clock{zone: conventions.Zone}
-	for position, m := range mapping {
-		if column, ok := table.Column(m.Column); ok {
-			f := &field{columnType: typeOf(table, column), heading: m.Heading, position: position, clock: zone}
-			f.convert, f.mark.taken, f.conventions = converters[f.Family], conventions.DecimalMark, &c.conventions
-			if f.convert == nil {
-				f.convert = (*field).opaque
-			}
-			if conventions.DateOrder != "" {
-				f.givenOrder = conventions.DateOrder[0]
-			}
-			c.fields = append(c.fields, f)
+func (c *choice) shownOr(elsewhere []byte) []byte {
+	if c.shown == nil {
+		return elsewhere
+	}
+	return c.shown
+}
+
+// NewConverter converts to the table's columns, as the layout assigns them.
+func NewConverter(table *schema.Table, layout Layout, conventions Conventions) *Converter {
+	c := &Converter{conventions: conventions, mapping: layout.Mapping, hasHeader: layout.hasHeader, isKeyed: layout.isKeyed}
+	byColumn := map[string]*field{}
+	fieldFor := func(name, heading string, position int) *field {
+		if column, ok := table.Column(name); ok && byColumn[name] == nil {
+			byColumn[name] = newField(typeOf(table, column), heading, position, &c.conventions)
+			c.fields = append(c.fields, byColumn[name])
+		}
+		return byColumn[name]
+	}
+	for position, m := range layout.Mapping {
+		f := fieldFor(m.Column, m.Heading, position)
+		if f == nil || m.isUnpivoted {
+			continue
+		}
+		if m.part != wholeTime {
+			f.join(m, position)
+		}
+		if f.Zoned && fold(m.Heading) != fold(m.Column) { // an export names a column such as time_utc, whatever its own zone
+			f.clock.takeOffsetOf(m.Heading)
 		}
 	}
-	c.row = make([][]byte, len(c.fields))
+	for _, set := range layout.constants {
+		fieldFor(set.column, "set "+set.column, -1).constant = &Cell{Text: []byte(set.value), Kind: Bare}
+	}
+	if u := layout.unpivot; u != nil {
+		c.unpivot = c.newUnpivoting(u, byColumn[u.valueColumn], fieldFor(u.headingColumn, "the header", -1))
+	}
+	c.time, c.row = byColumn[table.TimeColumn()], make([][]byte, len(c.fields))
+	c.tellDevicesApart(table)
 	return c
+}
+
+func newField(t columnType, heading string, position int, conventions *Conventions) *field {
+	f := &field{columnType: t, heading: heading, position: position, conventions: conventions, convert: converters[t.Family]}
+	f.clock.zone, f.mark.taken, f.nullValues = conventions.Zone, conventions.DecimalMark, nullValuesOf(t.column.Name, conventions.NullValues)
+	if f.convert == nil {
+		f.convert = (*field).opaque
+	}
+	if conventions.DateOrder != "" {
+		f.givenOrder = conventions.DateOrder[0]
+	}
+	return f
+}
+
+// Heading is what the file calls one of the Columns.
+func (c *Converter) Heading(column string) string {
+	if f, ok := lists.Find(c.fields, func(f *field) bool { return f.column.Name == column }); ok {
+		return f.heading
+	}
+	return column
+}
+
+// ZoneOf is the zone in which a column's local times are read.
+func (c *Converter) ZoneOf(column string) *time.Location {
+	if f, ok := lists.Find(c.fields, func(f *field) bool { return f.column.Name == column }); ok {
+		return f.clock.zone
+	}
+	return c.conventions.Zone
 }
 
 // Columns name the values of a converted row.
@@ -110,31 +186,133 @@ func (c *Converter) Columns() []string {
 	return lists.Map(c.fields, func(f *field) string { return f.column.Name })
 }
 
-// Unchecked are the positions in a row of the values that only the database can judge.
-func (c *Converter) Unchecked() (positions []int) {
-	for i, f := range c.fields {
-		if f.isOpaque() {
-			positions = append(positions, i)
-		}
-	}
-	return positions
+// IsUnchecked reports a column whose values only the database can judge.
+func IsUnchecked(table *schema.Table, column schema.Column) bool {
+	t := typeOf(table, column)
+	return t.isOpaque()
 }
 
-// Convert gives a record as wire text, in which nil is NULL, or its problems. Both are valid until the next call.
-func (c *Converter) Convert(r Record) ([][]byte, []Problem) {
-	c.problems = c.problems[:0]
+// Records gives take each record of a file in turn, up to its first error.
+type Records func(take func(Record) error) error
+
+// Sink takes what a file's records become. A row is wire text, in which nil is NULL, and is valid during the call.
+type Sink struct {
+	Row     func(line int, row [][]byte) error
+	Problem func(Problem) error
+}
+
+// Read converts all the records under the header, and says which of them were no data.
+func (c *Converter) Read(records Records, sink Sink) (PassedOver, error) {
+	for _, f := range c.fields {
+		f.clock.rewind()
+		f.orderClues = orderClues{}
+		if f.latestTime = f.latestTime[:0]; f.joined != nil {
+			f.joined.latestDate = nil
+		}
+	}
+	if c.unpivot != nil {
+		c.unpivot.emptyCells = 0
+	}
+	s := sieve{isAside: c.isAside, width: c.headerWidth()}
+	if c.hasHeader && c.conventions.Delimiter != 0 {
+		s.headings = lists.Map(c.mapping[:c.headerWidth()], func(m Mapped) string { return m.Heading })
+	}
+	return s.run(records, func(r Record) error {
+		row, problems := c.convert(r)
+		switch {
+		case len(problems) > 0:
+			return sink.report(problems)
+		case c.unpivot != nil:
+			return c.spread(r, sink)
+		}
+		return sink.Row(r.Line, row)
+	})
+}
+
+func (s Sink) report(problems []Problem) error {
+	for _, p := range problems {
+		if err := s.Problem(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// convert gives a record as a row, but for what is unpivoted, or its problems. Both are valid until the next call.
+func (c *Converter) convert(r Record) ([][]byte, []Problem) {
+	c.problems, c.record, c.widest = c.problems[:0], r, max(c.widest, len(r.Cells))
 	if cause := c.shapeProblem(r); cause != "" {
 		return nil, append(c.problems, Problem{Line: r.Line, Cause: cause})
 	}
 	for i, f := range c.fields {
-		cell := lists.At(r.Cells, f.position)
-		var err error
 		f.line = r.Line
-		if c.row[i], err = f.value(cell); err != nil {
-			c.problems = append(c.problems, Problem{r.Line, f.heading, string(cell.Text), err.Error()})
+		cell := f.cellIn(r)
+		var err error
+		switch {
+		case c.unpivot != nil && c.unpivot.fills(f):
+			cell, err = c.unpivot.begin(f, r)
+		case f.joined != nil:
+			c.row[i], cell, err = f.joinedValue(r)
+		default:
+			c.row[i], err = f.value(cell)
+		}
+		if err != nil {
+			c.problems = append(c.problems, c.problem(f, f.heading, cell, err))
+		} else if f.orderClues.dates > 0 && c.row[i] != nil { // a date such as 10/10/2026 can join two that are in doubt
+			f.orderClues.add(cell.Text)
 		}
 	}
 	return c.row, c.problems
+}
+
+func (f *field) cellIn(r Record) Cell {
+	if f.constant != nil {
+		return *f.constant
+	}
+	return lists.At(r.Cells, f.position)
+}
+
+func (c *Converter) problem(f *field, heading string, cell Cell, err error) Problem {
+	p := Problem{Line: f.line, Heading: heading, Value: string(cell.Text), Cause: err.Error()}
+	if d, ok := errors.AsType[doubt](err); ok {
+		p.Argument = d.argument
+	}
+	if errors.Is(err, timetext.ErrDateOrder) || errors.Is(err, timetext.ErrShortYear) {
+		f.orderClues.add(cell.Text)
+	}
+	p.NullValue = c.nullValueFor(f, cell)
+	return p
+}
+
+// isAside reports a row such as one of units or totals: it has no time, and it is no row of the table.
+func (c *Converter) isAside(r Record) bool {
+	if c.time == nil || c.time.position < 0 || c.isKeyed || !isNoTime(c.time.timeText(r), r) {
+		return false
+	}
+	if c.time.timeSeries {
+		return true
+	}
+	if c.time.column.Nullable && isDataWithoutTime(c.time.timeText(r), r) {
+		return false
+	}
+	_, problems := c.convert(r) // a relational table may take NULL or infinity
+	return len(problems) > 0
+}
+
+func (c *Converter) headerWidth() int {
+	return lists.Count(c.mapping, func(m Mapped) bool { return !m.isBeyondHeader })
+}
+
+// CheckPositions fails if a column is mapped by a position that neither a header nor a row of the files has reached.
+func CheckPositions(files ...*Converter) error {
+	mapped, widest := 0, 0
+	for _, c := range files {
+		mapped, widest = max(mapped, len(c.mapping)), max(widest, c.widest, c.headerWidth())
+	}
+	if mapped > widest {
+		return fmt.Errorf("columns: the file has no column %q; its rows have %d cells", positionName(mapped-1), widest)
+	}
+	return nil
 }
 
 // shapeProblem says how a record does not fit under the header, or is "".
@@ -143,12 +321,12 @@ func (c *Converter) shapeProblem(r Record) string {
 	for i := range max(len(r.Cells), len(c.mapping)) {
 		switch {
 		case i >= len(r.Cells):
-			if c.conventions.Delimiter != 0 && !c.mapping[i].mustBeBlank {
-				return fmt.Sprintf(counts+"; the row is cut short, or is no data", len(r.Cells), len(c.mapping))
+			if c.conventions.Delimiter != 0 && !c.mapping[i].mustBeBlank && !c.mapping[i].isBeyondHeader {
+				return fmt.Sprintf(counts+"; the row is cut short, or is no data", len(r.Cells), c.headerWidth())
 			}
 		case i >= len(c.mapping):
 			if !r.Cells[i].isBlank() {
-				return fmt.Sprintf(counts+"; a value that holds the delimiter needs quotes", len(r.Cells), len(c.mapping))
+				return fmt.Sprintf(counts+"; a value that holds the delimiter needs quotes. If cell %d is a note, leave it out with columns: [\"#%[3]d=\"]", len(r.Cells), c.headerWidth(), i+1)
 			}
 		case c.mapping[i].mustBeBlank && !r.Cells[i].isBlank():
 			return fmt.Sprintf(`cell %d has a value and no heading; map it with columns: ["#%[1]d=column"], or leave it out with "#%[1]d="`, i+1)
@@ -157,15 +335,15 @@ func (c *Converter) shapeProblem(r Record) string {
 	return ""
 }
 
-// RepeatsHeader reports the header again, as in files that were joined.
-func (c *Converter) RepeatsHeader(r Record) bool {
-	isHeading := func(cell Cell, m Mapped) bool { return headingOf(cell) == m.Heading }
-	return len(c.mapping) >= 2 && c.conventions.Delimiter != 0 && slices.EqualFunc(r.Cells, c.mapping, isHeading)
-}
-
 var errNeedsValue = errors.New("is no value, and the column is NOT NULL")
 
 func (f *field) value(cell Cell) ([]byte, error) {
+	if f.nullValues != nil && f.constant == nil && isAmong(cell, f.nullValues) {
+		cell = Cell{}
+	}
+	if cell.Kind == Bare && f.Family == sqltype.Float && f.isWireFloat(cell.Text) {
+		return cell.Text, nil
+	}
 	if cell.Kind == Broken {
 		return nil, errors.New("is no value that can be loaded")
 	}
@@ -181,6 +359,9 @@ func (f *field) value(cell Cell) ([]byte, error) {
 	}
 	switch {
 	case cell.Kind != Empty:
+		if isMissingCode(cell.Text) && f.Family.IsNumber() || cell.Kind == Bare && string(cell.Text) == `\N` {
+			f.remark(missingCode, cell.Text)
+		}
 		return f.convert(f, cell)
 	case !f.column.Nullable:
 		return nil, errNeedsValue
@@ -188,45 +369,46 @@ func (f *field) value(cell Cell) ([]byte, error) {
 	return nil, nil
 }
 
-var nullWords = []string{"null", "n/a", "na", "#n/a", "none", "nil", `\n`, "-", "--", "—", "–"}
-
-func (f *field) meansNull(cell Cell) bool {
-	const longest = 4
-	if len(cell.Text) > longest || decimal.IsDigit(cell.Text[len(cell.Text)-1]) {
-		return false
-	}
-	if f.isOpaque() || f.Family == sqltype.JSON { // an enum may have "none", and JSON has null
-		return string(cell.Text) == "NULL"
-	}
-	return slices.Contains(nullWords, strings.ToLower(string(cell.Text)))
-}
-
-// Settle decides the ambiguous numbers and dates by all that has been converted. If it reports true,
-// some are now read otherwise, and every record must be converted again.
-func (c *Converter) Settle() (changed bool) {
-	var marksOfFile []byte
-	for _, f := range c.fields {
-		marksOfFile = lists.AppendNew(marksOfFile, f.mark.shown...)
-	}
-	for _, f := range c.fields {
-		if c.conventions.DateOrder == "" && len(f.order.shown) == 1 {
-			changed = changed || f.neededOrder
-			f.order.taken = f.order.shown[0]
+// Settle decides the ambiguous numbers, dates and hours by all that the converters have read: each by its own file if that
+// tells, and a date otherwise by the other files. If it reports true, some are now read otherwise, and all must be read again.
+func Settle(files ...*Converter) (changed bool) {
+	orders := map[string][]byte{}
+	for _, c := range files {
+		for _, f := range c.fields {
+			orders[f.column.Name] = lists.AppendNew(orders[f.column.Name], f.order.shown...)
 		}
-		shown := f.mark.shown
-		if shown == nil {
-			shown = marksOfFile
-		}
-		if c.conventions.DecimalMark == 0 && shown != nil {
-			changed = f.settleMark(shown) || changed
+	}
+	for _, c := range files {
+		changed = c.settle(orders) || changed
+	}
+	if changed {
+		for _, c := range files {
+			for _, f := range c.fields {
+				f.remarks = [remarkCount]occurrence{}
+			}
 		}
 	}
 	return changed
 }
 
-// Restart forgets the remarks, before the records are converted again.
-func (c *Converter) Restart() {
+func (c *Converter) settle(ordersOfAllFiles map[string][]byte) (changed bool) {
+	var marksOfFile []byte
 	for _, f := range c.fields {
-		f.remarks, f.latestTime = [remarkCount]occurrence{}, nil
+		marksOfFile = lists.AppendNew(marksOfFile, f.mark.shown...)
 	}
+	for _, f := range c.fields {
+		if orders := f.order.shownOr(ordersOfAllFiles[f.column.Name]); c.conventions.DateOrder == "" && len(orders) == 1 {
+			changed = changed || f.neededOrder
+			f.order.taken = orders[0]
+		}
+		switch marks := f.mark.shownOr(marksOfFile); {
+		case c.conventions.DecimalMark != 0:
+		case marks != nil:
+			changed = f.settleMark(marks) || changed
+		default:
+			changed = f.doubtComma() || changed
+		}
+		changed = f.clock.settle() || changed
+	}
+	return changed
 }

@@ -1,6 +1,8 @@
 package tabular
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,12 +14,11 @@ import (
 // convertColumn gives each value's wire text, or its problem after a "!".
 func convertColumn(typeName string, conventions Conventions, kind Kind, values ...string) (got []string) {
 	table := &schema.Table{Columns: []schema.Column{{Name: "c", Type: typeName, Nullable: true}}}
-	c := NewConverter(table, []Mapped{{Heading: "c", Column: "c"}}, conventions)
-	for pass := 0; pass == 0 || pass == 1 && c.Settle(); pass++ {
-		c.Restart()
+	c := NewConverter(table, Layout{Mapping: []Mapped{{Heading: "c", Column: "c"}}}, conventions)
+	for pass := 0; pass == 0 || pass == 1 && Settle(c); pass++ {
 		got = nil
 		for i, value := range values {
-			if row, problems := c.Convert(Record{i + 1, []Cell{{Text: []byte(value), Kind: kind}}}); len(problems) > 0 {
+			if row, problems := c.convert(Record{i + 1, []Cell{{Text: []byte(value), Kind: kind}}}); len(problems) > 0 {
 				got = append(got, "!"+problems[0].Cause)
 			} else {
 				got = append(got, string(row[0]))
@@ -42,6 +43,8 @@ func TestFirstValueOfAColumn(t *testing.T) {
 		{"float8", ',', "1,234|2.5", "1234"},
 		{"float8", ',', "1.234|2,5", "!decimal_mark"},
 		{"float8", ';', "1,234", "1.234"},
+		{"float8", ';', "1,026|19|391", "!decimal_mark"},
+		{"int4", ';', "1,026|19|391", "!decimal_mark"},
 		{"float8", ';', "1.234", "!decimal_mark"},
 		{"float8", ';', "1.234|2,5", "1234"},
 		{"float8", ';', "1.234|2.5", "1.234"},
@@ -70,7 +73,10 @@ func TestFirstValueOfAColumn(t *testing.T) {
 		{"timestamptz", ',', "Mar 13, 2026 12:05 AM", "2026-03-12T23:05:00Z"},
 		{"timestamptz", ',', "20260313T081500Z", "2026-03-13T08:15:00Z"},
 		{"timestamptz", ',', "2026-03-29 02:30:00", "!does not occur"},
-		{"timestamptz", ',', "2026-10-25 02:30:00", "!occurs twice"},
+		{"timestamptz", ',', "2026-10-25 02:30:00 CEST", "2026-10-25T00:30:00Z"},
+		{"timestamptz", ',', "25.10.2026 02:30 CET", "2026-10-25T01:30:00Z"},
+		{"timestamptz", ',', "2026-03-13 08:15 CST", "!time_zone"},
+		{"timestamptz", ',', "2026-03-13 24:00", "2026-03-13T23:00:00Z"},
 		{"timestamptz(3)", ',', "2026-03-13 08:15:00.1234", "!rounded"},
 		{"timestamp", ',', "2026-03-13T08:15:00+08", "2026-03-13T01:15:00"},
 	} {
@@ -81,6 +87,24 @@ func TestFirstValueOfAColumn(t *testing.T) {
 		got := convertColumn(c.typeName, Conventions{Zone: berlin, Delimiter: c.delimiter}, kind, strings.Split(c.values, "|")...)[0]
 		if cause, refused := strings.CutPrefix(c.want, "!"); got != c.want && (!refused || !strings.Contains(got, cause)) {
 			t.Errorf("%s from %q after %q: got %q, want %q", c.typeName, c.values, c.delimiter, got, c.want)
+		}
+	}
+}
+
+// Only a bare cell can be taken as it is, so a quoted one shows what that must give.
+func TestABareNumberIsReadAsAQuotedOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		values := make([]string, 3)
+		for i := range values {
+			for range 1 + random.IntN(8) {
+				values[i] += string("00112599..,-e"[random.IntN(13)])
+			}
+		}
+		conventions := Conventions{Delimiter: ",;"[random.IntN(2)], DecimalMark: "\x00\x00.,"[random.IntN(4)]}
+		typeName := []string{"float4", "float8"}[random.IntN(2)]
+		if bare, quoted := convertColumn(typeName, conventions, Bare, values...), convertColumn(typeName, conventions, Quoted, values...); !slices.Equal(bare, quoted) {
+			t.Fatalf("%s from %q under %+v: got %q, want %q", typeName, values, conventions, bare, quoted)
 		}
 	}
 }

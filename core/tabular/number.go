@@ -36,6 +36,9 @@ var (
 // number reads a cell by the conventions of its file and column.
 func (f *field) number(cell Cell) (decimal.Number, error) {
 	n, plain := parsePlain(cell.Text)
+	if plain && len(n.Fraction) == 0 {
+		f.longestWhole = max(f.longestWhole, len(n.Whole))
+	}
 	switch {
 	case cell.Kind == SheetTime:
 		return n, errors.New("is a date or a time in the workbook, not a number")
@@ -81,7 +84,7 @@ func (f *field) localNumber(typed []byte) (decimal.Number, error) {
 	case last < 0 || mark != 0:
 	case pointFits && commaFits:
 		if mark = f.chooseMark(text[last]); mark == 0 {
-			return decimal.Number{}, fmt.Errorf(`could be %s or %s; set decimal_mark to "point" or "comma"`, withPoint.AppendPlain(nil), withComma.AppendPlain(nil))
+			return decimal.Number{}, doubt{fmt.Errorf(`could be %s or %s; set decimal_mark to "point" or "comma"`, withPoint.AppendPlain(nil), withComma.AppendPlain(nil)), "decimal_mark"}
 		}
 	case pointFits:
 		mark = '.'
@@ -131,7 +134,7 @@ func readWith(mark byte, text []byte) (decimal.Number, bool) {
 // presumedMarkFor is the decimal mark that a lone mark before three digits suggests in such a file, or 0.
 func (f *field) presumedMarkFor(found byte) byte {
 	switch delimiter := f.conventions.Delimiter; {
-	case delimiter == ';' && found == ',', delimiter != ';' && found == '.':
+	case delimiter == ';' && found == ',' && f.Family != sqltype.Integer, delimiter != ';' && found == '.':
 		return found
 	case delimiter == ',' && f.Family == sqltype.Integer:
 		return '.'
@@ -162,4 +165,11 @@ func (f *field) settleMark(shown []byte) (changed bool) {
 	}
 	f.mark.taken = shown[0]
 	return f.neededMark
+}
+
+// doubtComma is for a file in which no number shows its mark. Beside 19 and 391, 1,026 may well be a thousand and 26.
+func (f *field) doubtComma() (changed bool) {
+	const digitsOfAGroup = 3
+	f.markIsContested = f.presumedMark == ',' && f.longestWhole > 0 && f.longestWhole <= digitsOfAGroup
+	return f.markIsContested
 }

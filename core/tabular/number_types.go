@@ -67,6 +67,34 @@ func nonFinite(text []byte) []byte {
 	return nil
 }
 
+func (f *field) sureDigits() int {
+	if f.Bits == 32 {
+		return float4Digits
+	}
+	return sheetDigits
+}
+
+// isWireFloat reports a number such as 229.8, which float would leave as it is. Most cells of readings are such.
+func (f *field) isWireFloat(text []byte) bool {
+	whole := decimal.LeadingDigits(text)
+	switch {
+	case whole == 0 || whole > 1 && text[0] == '0' || len(text) > f.sureDigits():
+		return false
+	case whole == len(text):
+		f.longestWhole = max(f.longestWhole, whole)
+		return true
+	}
+	fraction := text[whole+1:]
+	switch {
+	case text[whole] != '.' || len(fraction) == 0 || decimal.LeadingDigits(fraction) < len(fraction) || f.conventions.DecimalMark == ',':
+		return false
+	case mayBeThousands(text[:whole], fraction):
+		return f.chooseMark('.') == '.'
+	}
+	f.mark.show('.')
+	return true
+}
+
 func (f *field) float(cell Cell) ([]byte, error) {
 	if word := nonFinite(cell.Text); word != nil {
 		if f.timeSeries && word[0] == '-' {
@@ -78,10 +106,7 @@ func (f *field) float(cell Cell) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	sureDigits := sheetDigits
-	if f.Bits == 32 {
-		sureDigits = float4Digits
-	}
+	sureDigits := f.sureDigits()
 	if f.out = n.AppendPlain(f.out[:0]); n.Exponent == 0 && len(n.Whole)+len(n.Fraction) <= sureDigits {
 		return f.out, nil
 	}

@@ -1,6 +1,9 @@
 package tabular
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // remark is a way of reading a value that the caller should hear of.
 type remark uint8
@@ -17,6 +20,10 @@ const (
 	unixTime
 	serialTime
 	offsetDropped
+	repeatedHour
+	headingOffset
+	intervalStart
+	missingCode
 	remarkCount
 )
 
@@ -32,6 +39,10 @@ var remarkTexts = [remarkCount]string{
 	unixTime:            "numbers are read as Unix times, in the unit that their length suggests",
 	serialTime:          "numbers are read as Excel's dates",
 	offsetDropped:       "the column keeps no zone, so times that name one become local times",
+	repeatedHour:        "the rows' order places the times of the hour that occurs twice: a device's earlier ones before the clocks go back, and those that repeat them after",
+	headingOffset:       "times are read at the offset that the heading names",
+	intervalStart:       "an interval is read as its start",
+	missingCode:         "a value that often stands for a missing one is loaded as it is; null_values makes it NULL",
 }
 
 // occurrence is the first value that drew a remark.
@@ -55,8 +66,13 @@ func (c *Converter) Remarks() (remarks []string) {
 			}
 		}
 	}
+	if c.unpivot != nil && c.unpivot.emptyCells > 0 {
+		remarks = append(remarks, fmt.Sprintf("Empty cells under the unpivoted headings make no row: %d.", c.unpivot.emptyCells))
+	}
 	return remarks
 }
 
 // UsedZone reports whether the zone decided any time.
-func (c *Converter) UsedZone() bool { return len(c.fields) > 0 && c.fields[0].clock.used }
+func (c *Converter) UsedZone() bool {
+	return slices.ContainsFunc(c.fields, func(f *field) bool { return f.clock.used && !f.clock.isFromHeading })
+}

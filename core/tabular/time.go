@@ -14,45 +14,7 @@ import (
 
 const secondsPerDay, nanosecondDigits = 86400, 9
 
-// clock places local times in a zone.
-type clock struct {
-	zone *time.Location
-	used bool
-	// Local times between from and to, in seconds, are far from any change of the offset.
-	from, to int64
-	offset   int
-}
-
-func (c *clock) offsetAt(unix int64) int {
-	_, offset := time.Unix(unix, 0).In(c.zone).Zone()
-	return offset
-}
-
-// offsetOf refuses a local time that the zone skips or repeats.
-func (c *clock) offsetOf(wall time.Time) (int, error) {
-	c.used = true
-	local := wall.Unix()
-	if local >= c.from && local < c.to {
-		return c.offset, nil
-	}
-	before, after := c.offsetAt(local-secondsPerDay), c.offsetAt(local+secondsPerDay)
-	if before == after {
-		c.from, c.to, c.offset = local-secondsPerDay/4, local+secondsPerDay/4, before
-		return before, nil
-	}
-	const remedy = "; give such times an offset, or set time_zone to a fixed one such as +01:00"
-	switch fitsBefore, fitsAfter := c.offsetAt(local-int64(before)) == before, c.offsetAt(local-int64(after)) == after; {
-	case fitsBefore && fitsAfter:
-		return 0, fmt.Errorf("occurs twice in %s, as the clocks go back%s", c.zone, remedy)
-	case fitsBefore:
-		return before, nil
-	case fitsAfter:
-		return after, nil
-	}
-	return 0, fmt.Errorf("does not occur in %s, as the clocks go forward%s", c.zone, remedy)
-}
-
-func (f *field) timestamp(cell Cell) (_ []byte, err error) {
+func (f *field) timestamp(cell Cell) ([]byte, error) {
 	if bytes.Equal(cell.Text, f.latestTime) {
 		return f.out, nil
 	}
@@ -60,16 +22,47 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 		return bytes.ToLower(word), nil
 	}
 	f.latestTime = f.latestTime[:0]
-	m, ok := timetext.ParseCommon(cell.Text)
-	if !ok {
-		if m, err = f.typedTime(cell); err != nil {
-			return nil, err
-		}
+	m, err := f.readTime(cell)
+	if err != nil {
+		return nil, err
 	}
+	out, err := f.writeTime(m, cell.Text)
+	if err == nil && !f.clock.inRepeatedHour { // where the same text can be another instant
+		f.latestTime = append(f.latestTime, cell.Text...)
+	}
+	return out, err
+}
+
+func (f *field) readTime(cell Cell) (timetext.Time, error) {
+	if m, ok := timetext.ParseCommon(cell.Text); ok {
+		return m, nil
+	}
+	start := startOfInterval(cell.Text)
+	if len(start) < len(cell.Text) {
+		f.remark(intervalStart, cell.Text)
+	}
+	text, name := cutZoneName(start)
+	m, err := f.typedTime(Cell{Text: text, Kind: cell.Kind})
+	if err != nil || name == "" {
+		return m, err
+	}
+	return f.clock.inZoneNamed(m, name)
+}
+
+// startOfInterval takes the first time of "13.03.2026 08:00 - 13.03.2026 08:15". It leaves any other text.
+func startOfInterval(text []byte) []byte {
+	if start, end, ok := bytes.Cut(text, []byte(" - ")); ok && bytes.IndexByte(start, ':') >= 0 && bytes.IndexByte(end, ':') >= 0 {
+		return start
+	}
+	return text
+}
+
+// writeTime gives a time as wire text. text is what the file has for it.
+func (f *field) writeTime(m timetext.Time, text []byte) ([]byte, error) {
 	if m.TooFine {
 		return nil, f.tooFine()
 	}
-	at, err := f.storedTime(m, cell.Text)
+	at, err := f.storedTime(m, text)
 	if err == nil {
 		err = f.checkFits(at)
 	}
@@ -82,7 +75,6 @@ func (f *field) timestamp(cell Cell) (_ []byte, err error) {
 	case !f.Zoned:
 		f.out = f.out[:len(f.out)-len("Z")]
 	}
-	f.latestTime = append(f.latestTime, cell.Text...)
 	return f.out, nil
 }
 
@@ -110,9 +102,9 @@ func (f *field) typedTime(cell Cell) (m timetext.Time, err error) {
 		f.order.show('m')
 	case errors.Is(err, timetext.ErrDateOrder):
 		f.neededOrder = true
-		return m, fmt.Errorf(`%w; set date_order to "dmy" or "mdy"`, err)
+		return m, doubt{fmt.Errorf(`%w; set date_order to "dmy" or "mdy"`, err), "date_order"}
 	case errors.Is(err, timetext.ErrShortYear):
-		return m, fmt.Errorf(`%w; set date_order to "dmy", "mdy" or "ymd"`, err)
+		return m, doubt{fmt.Errorf(`%w; set date_order to "dmy", "mdy" or "ymd"`, err), "date_order"}
 	}
 	return m, err
 }
@@ -124,7 +116,12 @@ var readingRemarks = map[timetext.Reading]remark{timetext.PresumedDayFirst: dayF
 func (f *field) storedTime(m timetext.Time, text []byte) (_ time.Time, err error) {
 	switch {
 	case f.Zoned && !m.HasOffset:
-		m.Offset, err = f.clock.offsetOf(m.Wall)
+		if m.Offset, err = f.clock.offsetOf(m.Wall); f.clock.inRepeatedHour {
+			f.remark(repeatedHour, text)
+		}
+		if f.clock.isFromHeading {
+			f.remark(headingOffset, text)
+		}
 	case !f.Zoned && m.HasOffset && f.Family != sqltype.Date:
 		f.remark(offsetDropped, text)
 		f.clock.used = true

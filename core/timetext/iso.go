@@ -45,7 +45,7 @@ func clockLayout(text string) string {
 	return layout + "Z07:00"
 }
 
-var kwdbLiteral = lazy.Regexp(`^\d{4}[-/]\d\d?[-/]\d\d?(?:(?:T| +)\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?)? *(?:Z|UTC|[+-]\d\d(?::?\d\d(?::\d\d)?)?)?$`)
+var kwdbLiteral = lazy.Regexp(`^\d{4}[-/]\d\d?[-/]\d\d?(?:(?:T| +)(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,9})?)?)? *(?:Z|UTC|[+-]\d\d(?::?\d\d(?::\d\d)?)?)?$`)
 
 // ParseLiteral takes the forms that KWDB reads in the same way. It is wider than ParseISO, for a
 // caller that must refuse a time which it does not know.

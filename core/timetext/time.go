@@ -3,6 +3,7 @@ package timetext
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -92,6 +93,10 @@ type dateAndClock struct{ year, month, day, hour, minute, second, nanosecond int
 func (c dateAndClock) wall() (time.Time, bool) {
 	const shortestMonth = 28
 	at := time.Date(c.year, time.Month(c.month), c.day, c.hour, c.minute, c.second, c.nanosecond, time.UTC)
+	if isEndOfDay := c.hour == 24 && c.minute+c.second+c.nanosecond == 0; isEndOfDay {
+		_, ok := dateAndClock{year: c.year, month: c.month, day: c.day}.wall()
+		return at, ok
+	}
 	return at, c.month >= 1 && c.month <= 12 && c.hour < 24 && c.minute < 60 && c.second < 60 &&
 		c.day >= 1 && (c.day <= shortestMonth || at.Day() == c.day)
 }
@@ -99,7 +104,7 @@ func (c dateAndClock) wall() (time.Time, bool) {
 // typedTime is a date in three parts, and perhaps a time of day and a zone, in lower case.
 var typedTime = lazy.Regexp(`^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?` +
 	`(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 年]+(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 月]+(\d{1,4})` +
-	`(?:[日.]?|(?:日 *|[t_]|[.,]? +(?:at )?)(上午|下午)? *(\d{1,2})[:时点](\d{1,2})分?(?::?(\d\d)(?:[.,](\d+))?秒?)? *(?:([ap])\.?m\.?)?` +
+	`(?:[日.]?|(?:日 *|[t_]|[.,]? +(?:at )?)(上午|下午)? *(\d{1,2})[:时点](\d{1,2})分?(?::?(\d\d)(?:[.,](\d+))?秒?)? *(?:(a\.? ?m|p\.? ?m|dop|odp|vorm|nachm)\.?)?` +
 	` *(utc|gmt|z)? *([-+][\d:]+)?)$`)
 
 var compactTime = lazy.Regexp(`^(\d{4})(\d\d)(\d\d)[t _](\d\d):?(\d\d):?`)
@@ -127,7 +132,7 @@ func Parse(typed string, order DateOrder) (m Time, err error) {
 		if c.hour > 12 {
 			return m, errNotTime
 		}
-		if c.hour %= 12; halfOfDay == "p" || halfOfDay == "下午" {
+		if c.hour %= 12; halfOfDay[0] == 'p' || slices.Contains([]string{"下午", "odp", "nachm"}, halfOfDay) {
 			c.hour += 12
 		}
 	}

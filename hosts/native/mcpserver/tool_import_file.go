@@ -16,7 +16,7 @@ import (
 
 var importFileTool = tool{
 	name:        "import-file",
-	description: "Load a CSV, TSV, JSON Lines or xlsx file from the server's import directory, up to 1 GiB. A bad value loads nothing.",
+	description: "Load a CSV, TSV, JSON Lines or xlsx file from the server's import directory, up to 1 GiB, also in .gz or .zip. A bad value loads nothing.",
 	failure:     "Import failed",
 	writes:      true,
 	needs:       []setting{{"--import-dir", func(o Options) bool { return o.ImportDir != "" }}},
@@ -24,9 +24,14 @@ var importFileTool = tool{
 }
 
 type importArguments struct {
-	Path        string   `arg:"path,required" help:"Within that directory"`
+	Path        string   `arg:"path,required" help:"Within that directory; * loads many"`
 	Table       string   `arg:"table,required" help:"If it is missing, dry_run proposes one"`
-	Columns     []string `arg:"columns" help:"heading=column, or heading= to leave one out"`
+	Columns     []string `arg:"columns" help:"heading=column, #2=column, or heading= to leave out. Date=ts, Time=ts join"`
+	Set         []string `arg:"set" help:"column=value, or column={file} for its name"`
+	Unpivot     string   `arg:"unpivot" help:"Column for the values under other headings: times of day, or devices"`
+	NullValues  []string `arg:"null_values" help:"Such as -9999"`
+	Header      *int64   `arg:"header" help:"Its line, or 0 for none"`
+	Delimiter   string   `arg:"delimiter" help:"If in doubt"`
 	OnConflict  string   `arg:"on_conflict" enum:"refuse,skip,overwrite" help:"If a row exists. Default refuse"`
 	TimeZone    string   `arg:"time_zone" help:"Of times without one. Default the connection's"`
 	Encoding    string   `arg:"encoding" help:"Such as gb18030. Default UTF-8"`
@@ -46,11 +51,20 @@ func (s *Server) importFile(ctx context.Context, c *call, args importArguments) 
 	if caller.From(ctx).DatabaseURI != "" {
 		return nil, refusal("the import directory is the operator's, and a caller with X-Database-URI cannot read it.")
 	}
-	answer, err := s.runWrite(ctx, c, writeRequest{dryRun: args.DryRun, token: args.Confirm, Change: importer.Request{
+	request := importer.Request{
 		Directory: s.options.ImportDir, Path: args.Path, TableName: args.Table, Encoding: args.Encoding, Sheet: args.Sheet,
-		Renames: args.Columns, TimeZone: args.TimeZone, OnConflict: conflictChoices[args.OnConflict],
-		Conventions: tabular.Conventions{DateOrder: args.DateOrder, DecimalMark: decimalMarks[args.DecimalMark]},
-	}})
+		Header: args.Header, Delimiter: args.Delimiter, Renames: args.Columns, TimeZone: args.TimeZone, OnConflict: conflictChoices[args.OnConflict],
+		Additions:   tabular.Additions{Set: args.Set, Unpivot: strings.TrimSpace(args.Unpivot)},
+		Conventions: tabular.Conventions{DateOrder: args.DateOrder, DecimalMark: decimalMarks[args.DecimalMark], NullValues: args.NullValues},
+	}
+	if s.exports != nil {
+		tenant, err := s.tenant(ctx)
+		if err != nil {
+			return nil, err
+		}
+		request.Exports = s.exports.DirectoryOf(exportOwner(ctx, tenant))
+	}
+	answer, err := s.runWrite(ctx, c, writeRequest{dryRun: args.DryRun, token: args.Confirm, Change: request})
 	if cutOff, ok := errors.AsType[*importer.CutOffError](err); ok {
 		return nil, fmt.Errorf("%s\nCause: %s", cutOff.Aftermath, strings.Join(describe(err), "\n"))
 	}

@@ -141,6 +141,14 @@ func TestKWDBEveryTypeSurvivesExportAndImport(t *testing.T) {
 	}
 }
 
+func TestKWDBEveryLayoutLoadsTheSameReadings(t *testing.T) {
+	const drop = "DROP DATABASE IF EXISTS mcp_layouts CASCADE"
+	uri := kwdbtest.WithDatabase(kwdbtest.LiveURL(t), "mcp_layouts")
+	mcptest.Exec(t, uri, drop, "CREATE TS DATABASE mcp_layouts")
+	t.Cleanup(func() { mcptest.Exec(t, kwdbtest.LiveURL(t), drop) })
+	checkLayouts(t, uri, 2, "CREATE TABLE %s (ts TIMESTAMPTZ NOT NULL, kw FLOAT8) TAGS (dev VARCHAR(16) NOT NULL) PRIMARY TAGS (dev)")
+}
+
 // KWDB_KILL and KWDB_RESTART are shell commands that kill the node at KWDB_URL, and start it again.
 func TestKWDBKilledInMidImport(t *testing.T) {
 	kill, restart := os.Getenv("KWDB_KILL"), os.Getenv("KWDB_RESTART")

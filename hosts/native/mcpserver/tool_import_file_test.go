@@ -32,8 +32,14 @@ func (im importing) path(path, table string, more ...string) mcptest.Answer {
 	return im.Call("import-file", "{"+strings.Join(append(more, fmt.Sprintf(`"path":%q,"table":%q`, path, table)), ",")+"}")
 }
 
+func (im importing) save(name, content string) {
+	path := filepath.Join(im.dir, name)
+	mcptest.Must(im.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	mcptest.Must(im.t, os.WriteFile(path, []byte(content), 0o600))
+}
+
 func (im importing) text(content, table string, more ...string) mcptest.Answer {
-	mcptest.Must(im.t, os.WriteFile(filepath.Join(im.dir, "data.csv"), []byte(content), 0o600))
+	im.save("data.csv", content)
 	return im.path("data.csv", table, more...)
 }
 
@@ -86,6 +92,8 @@ func TestImportOfABadValueLoadsNothing(t *testing.T) {
 	im := startImporting(t, uri, mcptest.ClientOptions{})
 	im.text("n,m,p\n1,ok,1\n2,bad,1\nx,ok,1\n3,ok,1.25\n4\n", "t").Fails(`line 3, column "m"`, `line 4, column "n"`, "line 5, column \"p\": \"1.25\" would be rounded", "line 6: it has 1 cells")
 	im.text("n\n1\n9\n", "t").Fails("0 of the file's 2 rows", "Nothing was changed", "23514")
+	mcptest.Exec(t, uri, "CREATE TABLE jobs (id int, hours int, ended timestamptz)")
+	im.text("id,hours,ended\n1,2,2026-03-13\n2,x,\n", "jobs").Fails("line 3")
 	im.text("n,mm\n1,ok\n", "t").Fails(`no column for "mm"`, `not yet filled: "m", "p"`)
 	mcptest.Equal(t, mcptest.Exec(t, uri, "SELECT count(*) FROM t"), "0")
 }
@@ -113,7 +121,7 @@ func TestImportConflictsAskAndAreSaved(t *testing.T) {
 	im := startImporting(t, uri, mcptest.ClientOptions{Elicit: person})
 	const file, all = "k,v\n1,new\n2,a\n2,b\n", "SELECT * FROM t ORDER BY k"
 	im.text(file, "t").Fails("1 already exist", "1 repeat")
-	mcptest.Contains(t, im.text(file, "t", `"on_conflict":"skip","dry_run":true`).OK().Text, `"skipped_rows":2`, `["1","new"]`)
+	mcptest.Contains(t, im.text(file, "t", `"on_conflict":"skip","dry_run":true`).OK().Text, `"skipped_rows":2`, `"rows":[["2","a"]]`)
 	im.text(file, "t", `"on_conflict":"overwrite"`).Fails("declined")
 	mcptest.Contains(t, person.Asked(), "overwrite existing rows with the same k: 1", "saved first")
 	mcptest.Contains(t, im.text(file, "t", `"on_conflict":"skip"`).OK().Text, `"affected_rows":1`, `"skipped_rows":2`)

@@ -94,12 +94,15 @@ func numberCell(kind cellKind, number float64) cell {
 	return cell{kind, strconv.FormatFloat(number, notation, -1, 64)}
 }
 
-// repeatsWallTime holds just after clocks go back, when a time with no offset would pass for an earlier one.
+// repeatsWallTime holds just before and just after clocks go back, when a time with no offset could be either of two.
 func repeatsWallTime(t time.Time) bool {
-	change, _ := t.ZoneBounds()
-	_, offset := t.Zone()
-	_, earlierOffset := change.Add(-time.Second).In(t.Location()).Zone()
-	return !change.IsZero() && t.Sub(change) < time.Duration(earlierOffset-offset)*time.Second
+	goesBackBy := func(change time.Time) time.Duration {
+		_, before := change.Add(-time.Second).In(t.Location()).Zone()
+		_, after := change.In(t.Location()).Zone()
+		return time.Duration(before-after) * time.Second
+	}
+	last, next := t.ZoneBounds()
+	return !last.IsZero() && t.Sub(last) < goesBackBy(last) || !next.IsZero() && next.Sub(t) <= goesBackBy(next)
 }
 
 // dateOf gives an instant as the clocks of zone show it.

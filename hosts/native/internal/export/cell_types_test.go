@@ -52,8 +52,16 @@ func TestEveryTypeIsKnownFromImportToExport(t *testing.T) {
 		column := schema.Column{Name: "c", Type: strings.ToUpper(valueType.Name)}
 		table := &schema.Table{Entry: schema.Entry{Type: schema.TimeSeries, Dialect: sqltext.KWDB},
 			Columns: []schema.Column{{Name: "ts", Type: "TIMESTAMPTZ"}, column}}
-		converter := tabular.NewConverter(table, []tabular.Mapped{{Column: "c"}}, tabular.Conventions{Zone: time.UTC, Delimiter: ';'})
-		row, problems := converter.Convert(tabular.Record{Cells: []tabular.Cell{{Text: []byte(want.typed), Kind: tabular.Bare}}})
+		var row [][]byte
+		var problems []tabular.Problem
+		record := tabular.Record{Cells: []tabular.Cell{{Text: []byte(want.typed), Kind: tabular.Bare}}}
+		converter := tabular.NewConverter(table, tabular.Layout{Mapping: []tabular.Mapped{{Column: "c"}}}, tabular.Conventions{Zone: time.UTC, Delimiter: ';'})
+		if _, err := converter.Read(func(take func(tabular.Record) error) error { return take(record) }, tabular.Sink{
+			Row:     func(_ int, converted [][]byte) error { row = converted; return nil },
+			Problem: func(p tabular.Problem) error { problems = append(problems, p); return nil },
+		}); err != nil || row == nil {
+			t.Fatal(valueType.Name, err, problems)
+		}
 		literal, err := table.LiteralFor(column)(nil, row[0])
 		sent := result.Column{OID: oid}
 		got := journey{want.typed, string(row[0]), string(literal), string(result.AppendValue(nil, sent, row[0])),

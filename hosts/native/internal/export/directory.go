@@ -87,11 +87,12 @@ func (d *Directory) Start(r Request) (*File, error) {
 	if err != nil {
 		return nil, fileError(err)
 	}
-	path := filepath.Join(d.directoryOf(r.Owner), stem+"."+string(format))
+	path := filepath.Join(d.DirectoryOf(r.Owner), stem+"."+string(format))
 	return &File{partial: partial, out: partial, limit: maxBytes, zone: cmp.Or(r.Zone, time.UTC), summary: Summary{Path: path, Format: format}}, nil
 }
 
-func (d *Directory) directoryOf(owner Owner) string {
+// DirectoryOf is where an owner's files are.
+func (d *Directory) DirectoryOf(owner Owner) string {
 	return filepath.Join(d.path, d.sign(owner.TenantID, owner.Subject))
 }
 
@@ -117,7 +118,7 @@ func (d *Directory) secretOf(path string, info fs.FileInfo) string {
 
 // OpenLinked opens the file of a Link, if it is the owner's. Another's file does not exist.
 func (d *Directory) OpenLinked(owner Owner, secret, name string) (*os.File, error) {
-	directory := d.directoryOf(owner)
+	directory := d.DirectoryOf(owner)
 	file, err := os.OpenInRoot(directory, name)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"kwdb-mcp-server/core/result"
@@ -24,20 +23,22 @@ type casts struct {
 }
 
 type cast struct {
+	part              *part
 	line, position    int
 	value, expression string
 }
 
 func (im *Import) newCasts() *casts {
-	c := &casts{im: im, positions: im.converter.Unchecked(), asked: map[string]bool{}}
-	for _, position := range c.positions {
-		column, _ := im.Table.Column(im.columns[position])
-		c.types = append(c.types, column.Type)
+	c := &casts{im: im, asked: map[string]bool{}}
+	for position, name := range im.columns {
+		if column, _ := im.Table.Column(name); tabular.IsUnchecked(im.Table, column) {
+			c.positions, c.types = append(c.positions, position), append(c.types, column.Type)
+		}
 	}
 	return c
 }
 
-func (c *casts) add(ctx context.Context, line int, row [][]byte) error {
+func (c *casts) add(ctx context.Context, p *part, line int, row [][]byte) error {
 	for i, position := range c.positions {
 		if row[position] == nil {
 			continue
@@ -45,7 +46,7 @@ func (c *casts) add(ctx context.Context, line int, row [][]byte) error {
 		value := string(row[position])
 		if expression := "(" + sqltext.QuoteString(value) + "::" + c.types[i] + ") IS NULL"; !c.asked[expression] {
 			c.asked[expression], c.bytes = true, c.bytes+len(expression)
-			c.pending = append(c.pending, cast{line, position, value, expression})
+			c.pending = append(c.pending, cast{p, line, position, value, expression})
 		}
 	}
 	if len(c.pending) < castValues && c.bytes < castBytes {
@@ -78,7 +79,8 @@ func (c *casts) findRefused(ctx context.Context, some []cast) error {
 	case len(some) > 1:
 		return cmp.Or(c.findRefused(ctx, some[:len(some)/2]), c.findRefused(ctx, some[len(some)/2:]))
 	}
-	at := slices.IndexFunc(c.im.Mapping, func(m tabular.Mapped) bool { return m.Column == c.im.columns[some[0].position] })
-	c.im.addProblem(tabular.Problem{Line: some[0].line, Heading: c.im.Mapping[at].Heading, Value: some[0].value, Cause: "is refused by the database: " + result.Cut(refusal.Message, maxRefusalBytes)})
+	bad := some[0]
+	c.im.addProblem(bad.part, tabular.Problem{Line: bad.line, Heading: bad.part.converter.Heading(c.im.columns[bad.position]), Value: bad.value,
+		Cause: "is refused by the database: " + result.Cut(refusal.Message, maxRefusalBytes)})
 	return nil
 }

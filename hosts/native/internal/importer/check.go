@@ -3,100 +3,109 @@ package importer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/tabular"
 )
 
 const (
-	sampleRows        = 5
-	maxSampleBytes    = 200
 	maxRefusalBytes   = 150
 	maxListedProblems = 5
+	maxNullValues     = 12
 	// The database is asked about this many values, or bytes of them, at a time.
 	castValues, castBytes = 500, 1 << 20
 )
 
-// checked is what a pass over the whole file found.
+// checked is what a pass over all the files found.
 type checked struct {
-	Rows int64
-	// Sample is the first rows as they would be sent; nil is NULL.
-	Sample [][]*string
+	Rows   int64
+	sample sample
 
-	skippedRows  int64
-	problems     []tabular.Problem
+	problems     []problem
 	problemCount int
+	// nullValues would let the refused words pass.
+	nullValues []string
 }
 
-func (c *checked) addProblem(p tabular.Problem) {
-	if c.problemCount++; len(c.problems) < maxListedProblems {
-		c.problems = append(c.problems, p)
+type problem struct {
+	tabular.Problem
+	part *part
+}
+
+// addProblem lists the first few, and the first alone of those that ask for one argument, so that one more call can be enough.
+func (c *checked) addProblem(in *part, p tabular.Problem) {
+	asksAnew := !slices.ContainsFunc(c.problems, func(listed problem) bool { return listed.Argument == p.Argument })
+	if c.problemCount++; asksAnew || p.Argument == "" && len(c.problems) < maxListedProblems {
+		c.problems = append(c.problems, problem{p, in})
+	}
+	if p.NullValue != "" && len(c.nullValues) <= maxNullValues && !slices.Contains(c.nullValues, p.NullValue) {
+		c.nullValues = append(c.nullValues, p.NullValue)
 	}
 }
 
-// check converts every value and sends none. It gives the rows' keys, or an error that lists the first bad values.
+// check converts every value and sends none. It gives the rows' keys, which are of no use if there are problems.
 func (im *Import) check(ctx context.Context) (conflicts, error) {
-	im.converter = tabular.NewConverter(im.Table, im.Mapping, im.Conventions)
-	im.columns = im.converter.Columns()
 	found, err := im.checkOnce(ctx)
-	if err == nil && im.converter.Settle() {
-		im.converter.Restart()
+	if err == nil && tabular.Settle(im.converters()...) {
 		found, err = im.checkOnce(ctx)
 	}
-	if err != nil || im.problemCount == 0 {
-		return found, err
+	return found, cmp.Or(err, tabular.CheckPositions(im.converters()...))
+}
+
+func (im *Import) converters() (converters []*tabular.Converter) {
+	for _, p := range im.parts {
+		converters = append(converters, p.converter)
 	}
-	slices.SortStableFunc(im.problems, func(a, b tabular.Problem) int { return cmp.Compare(a.Line, b.Line) })
-	lines := []string{"nothing was loaded."}
+	return converters
+}
+
+// describeProblems begins with the arguments that would settle them, since a long error is cut.
+func (im *Import) describeProblems() (lines []string) {
+	if count := len(im.nullValues); count > 0 && count <= maxNullValues { // more are no markers, but text in the wrong column
+		list, _ := result.Marshal(slices.Concat(im.Conventions.NullValues, im.nullValues)) // strings cannot fail
+		lines = append(lines, fmt.Sprintf("If the words below stand for a missing value, set null_values: %s", list))
+	}
+	if order := tabular.LikelyDateOrder(im.converters()...); order != "" {
+		lines = append(lines, fmt.Sprintf("The dates fit date_order %q, and no other.", order))
+	}
+	slices.SortStableFunc(im.problems, func(a, b problem) int {
+		return cmp.Or(cmp.Compare(b.Argument, a.Argument), cmp.Compare(a.part.name, b.part.name), cmp.Compare(a.Line, b.Line))
+	})
 	for _, p := range im.problems {
-		lines = append(lines, p.String())
+		lines = append(lines, im.label(p.part.source)+p.String())
 	}
 	if im.problemCount > len(im.problems) {
 		lines = append(lines, fmt.Sprintf("and at least %d more", im.problemCount-len(im.problems)))
 	}
-	return nil, errors.New(strings.Join(lines, "\n"))
+	return lines
 }
 
 func (im *Import) checkOnce(ctx context.Context) (conflicts, error) {
-	im.checked = checked{Sample: [][]*string{}}
+	im.checked = checked{}
 	found, err := im.newConflicts(ctx)
 	if err != nil {
 		return nil, err
 	}
 	casts := im.newCasts()
-	im.skippedRows, err = im.eachRecord(ctx, func(r tabular.Record) error {
-		if im.Rows++; im.Rows%rowsPerReport == 0 {
-			im.countRows(im.Rows)
+	for _, p := range im.parts {
+		p.rows = 0
+		err := im.read(ctx, p, tabular.Sink{
+			Problem: func(problem tabular.Problem) error { im.addProblem(p, problem); return nil },
+			Row: func(line int, row [][]byte) error {
+				p.rows++
+				if im.Rows++; im.Rows%rowsPerReport == 0 {
+					im.countRows(im.Rows)
+				}
+				im.sample.add(row)
+				found.add(row)
+				return casts.add(ctx, p, line, row)
+			},
+		})
+		if err != nil {
+			return nil, err
 		}
-		row, problems := im.converter.Convert(r)
-		for _, p := range problems {
-			im.addProblem(p)
-		}
-		if len(problems) > 0 {
-			return nil
-		}
-		if len(im.Sample) < sampleRows {
-			im.Sample = append(im.Sample, sampleRow(row))
-		}
-		found.add(row)
-		return casts.add(ctx, r.Line, row)
-	})
-	if err != nil {
-		return nil, err
 	}
 	return found, casts.flush(ctx)
-}
-
-func sampleRow(row [][]byte) []*string {
-	values := make([]*string, len(row))
-	for i, value := range row {
-		if value != nil {
-			values[i] = new(result.Cut(string(value), maxSampleBytes))
-		}
-	}
-	return values
 }

@@ -9,7 +9,6 @@ import (
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/core/tabular"
 	"kwdb-mcp-server/core/timetext"
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -28,20 +27,21 @@ func (r Request) Examine(ctx context.Context, flow *write.Flow) (_ write.Facts, 
 			im.Close()
 		}
 	}()
+	if im.proposal != nil {
+		return write.Facts{Pending: pending{Import: im}}, im.tryProposal(ctx)
+	}
 	conflicts, err := im.check(ctx)
-	if im.proposal != "" {
-		if err != nil {
-			err = fmt.Errorf("%w\nThe table does not exist; this would fit the file: %s", err, im.proposal)
-		}
-		return write.Facts{Pending: pending{Import: im}}, err
-	} else if err != nil {
+	if err != nil {
 		return write.Facts{}, err
+	}
+	if im.problemCount > 0 {
+		return write.Facts{}, errors.New("nothing was loaded.\n" + strings.Join(im.describeProblems(), "\n"))
 	}
 	compared, err := conflicts.compare(ctx)
 	if err != nil {
 		return write.Facts{}, err
 	}
-	facts := write.Facts{Statement: fmt.Sprintf("import-file of %.100q into %s", im.Path, im.Table.Path()), Pending: pending{im, compared}}
+	facts := write.Facts{Statement: fmt.Sprintf("import-file of %.100q into %s", im.Path, im.Table.Path()), Pending: pending{im, compared, im.source(ctx)}}
 	effect := compared.effect
 	effect.AffectedRows = &im.Rows
 	existing, repeated := countOf(compared.existing), countOf(compared.repeated)
@@ -63,8 +63,8 @@ func countOf(rows *int64) int64 {
 	return *rows
 }
 
-// open maps the file to its table. For a dry run whose table does not exist, it makes one up.
-func (r Request) open(ctx context.Context, flow *write.Flow) (*Import, error) {
+// open maps the files to their table. For a dry run whose table does not exist, it makes one up.
+func (r Request) open(ctx context.Context, flow *write.Flow) (_ *Import, err error) {
 	tables, err := catalog.Open(ctx, flow.Tenant)
 	if err != nil {
 		return nil, err
@@ -80,40 +80,22 @@ func (r Request) open(ctx context.Context, flow *write.Flow) (*Import, error) {
 	if r.Conventions.Zone, err = r.zone(ctx, flow.Tenant); err != nil {
 		return nil, err
 	}
-	matcher, err := tabular.NewMatcher(table, r.Renames)
+	im := &Import{Request: r, Table: table, tenant: flow.Tenant, countRows: flow.CountRows}
+	sources, err := im.findSources()
 	if err != nil {
 		return nil, err
 	}
-	file, err := openFile(r.Directory, r.Path, fileOptions{Encoding: r.Encoding, Sheet: r.Sheet, FindHeader: matcher.FindHeader})
-	if err != nil {
+	if isMissing {
+		im.notes = append(im.notes, missing.Error())
+		if err := im.propose(ctx, tables, sources); err != nil {
+			return nil, err
+		}
+	}
+	if err := im.lay(ctx, sources); err != nil {
+		im.Close()
 		return nil, err
 	}
-	im := &Import{Request: r, File: file, Table: table, tenant: flow.Tenant, countRows: flow.CountRows}
-	im.Conventions.Delimiter = file.Delimiter
-	if im.Mapping, err = matcher.Map(file.Header); err == nil && isMissing {
-		im.Notes = append(im.Notes, missing.Error())
-		err = im.propose(ctx, tables)
-	}
-	if err != nil {
-		file.Close()
-	}
-	return im, err
-}
-
-// propose makes up a table that would take the file, which check can then try.
-func (im *Import) propose(ctx context.Context, tables *catalog.Catalog) error {
-	entry, timeSeries, err := newEntry(ctx, tables, im.TableName)
-	if err != nil {
-		return err
-	}
-	survey := tabular.NewSurvey(im.Mapping, im.Conventions)
-	im.converter = tabular.NewConverter(&schema.Table{}, im.Mapping, im.Conventions)
-	if _, err := im.eachRecord(ctx, func(r tabular.Record) error { survey.Add(r); return nil }); err != nil {
-		return err
-	}
-	im.Table = survey.Table(entry, timeSeries)
-	im.proposal = tabular.CreateStatement(im.Table)
-	return nil
+	return im, nil
 }
 
 func (r Request) zone(ctx context.Context, tenant *database.Tenant) (*time.Location, error) {
@@ -145,8 +127,10 @@ type comparison struct {
 	warnings []string
 	// load finds the table's rows that the file's would replace, and those that it adds.
 	load write.Load
-	// admit, unless it is nil, picks the rows to send.
-	admit func(row [][]byte) bool
+	// isNew, unless it is nil, says of each row in turn whether no stored or earlier row has its key. It is good for one pass.
+	isNew func(row [][]byte) bool
+	// lacksOnConflict says that the database cannot be left to skip or overwrite the others.
+	lacksOnConflict bool
 }
 
 func (im *Import) newConflicts(ctx context.Context) (conflicts, error) {
@@ -157,4 +141,4 @@ func (im *Import) newConflicts(ctx context.Context) (conflicts, error) {
 }
 
 // hasKey reports whether a row that is loaded twice is recognised.
-func (im *Import) hasKey() bool { return im.Table.Type == schema.TimeSeries || im.uniqueKey() != nil }
+func (im *Import) hasKey() bool { return im.Table.Type == schema.TimeSeries || im.uniqueKeys() != nil }

@@ -6,11 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"kwdb-mcp-server/core/tabular"
 )
@@ -18,7 +14,7 @@ import (
 const (
 	maxFileBytes = 1 << 30
 	maxRowBytes  = 16 << 20
-	maxColumns   = 4096
+	maxColumns   = tabular.MaxColumns
 	// The header is looked for among this many records that are not blank.
 	headRecords = 50
 )
@@ -26,6 +22,9 @@ const (
 // fileOptions say how to read a file.
 type fileOptions struct {
 	Encoding, Sheet string
+	// Delimiter is 0 for the likeliest, and HeaderLine is 0 unless the header is known to be on that line.
+	Delimiter  byte
+	HeaderLine int
 	// FindHeader picks the header among the first records, and scores that reading of the file.
 	FindHeader func([]tabular.Record) (header tabular.Record, score int)
 }
@@ -38,54 +37,84 @@ type File struct {
 	// Format is csv, tsv, jsonl or xlsx.
 	Format    string
 	Delimiter byte
-	Header    tabular.Record
+	// Header is blank if the file has none.
+	Header tabular.Record
 	// Notes say what of the file is not read.
 	Notes []string
 
-	scan   scanner
-	opened *os.File
-	info   fs.FileInfo
+	// otherSheets is the one of the Notes that lists a workbook's sheets, or "".
+	otherSheets string
+	// title is the first rows above the header.
+	title []tabular.Record
+	scan  scanner
 }
 
-// openFile opens a file of the directory.
-func openFile(directory, name string, options fileOptions) (*File, error) {
-	opened, info, err := openWithin(directory, name)
-	if err != nil {
+func read(content *io.SectionReader, extension string, options fileOptions) (*File, error) {
+	f := new(File)
+	if err := f.open(content, extension, options); err != nil {
 		return nil, err
 	}
-	f, err := read(io.NewSectionReader(opened, 0, info.Size()), strings.ToLower(filepath.Ext(info.Name())), options)
-	if err != nil {
-		return nil, errors.Join(err, opened.Close())
+	if options.HeaderLine > 0 {
+		if err := f.takeHeaderOn(options.HeaderLine); err != nil {
+			return nil, err
+		}
 	}
-	f.opened, f.info = opened, info
+	if len(f.title) > 0 {
+		const named = 3
+		f.Notes = append(f.Notes, fmt.Sprintf("What stands above line %d is taken for a title, and is not loaded: %s.", f.firstLine(), tabular.NameRows(f.title[:min(len(f.title), named)])))
+	}
 	return f, nil
 }
 
-// The bytes with which files of these formats begin.
-const zipMagic, oldOfficeMagic, gzipMagic = "PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b"
-
-func read(content *io.SectionReader, extension string, options fileOptions) (*File, error) {
-	var start [4]byte
-	_, _ = content.ReadAt(start[:], 0) // a shorter file is text
-	switch f := new(File); {
-	case bytes.HasPrefix(start[:], []byte(zipMagic)):
-		return f, f.openWorkbook(content, options)
-	case bytes.HasPrefix(start[:], []byte(oldOfficeMagic)):
-		return nil, errors.New("this is an .xls workbook, or one with a password; save it as a plain .xlsx or as CSV")
-	case bytes.HasPrefix(start[:], []byte(gzipMagic)):
-		return nil, errors.New("the file is compressed; unpack it first")
-	case options.Sheet != "":
-		return nil, errors.New("sheet is for an xlsx workbook, and this file is none")
-	default:
-		text, err := newText(content, options.Encoding)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) || text.startsWith(`{"`) {
-			return f, f.openJSONLines(text)
-		}
-		return f, f.openDelimited(text, options)
+func (f *File) open(content *io.SectionReader, extension string, options fileOptions) error {
+	start := startOf(content)
+	if bytes.HasPrefix(start, []byte(zipMagic)) {
+		return f.openWorkbook(content, options)
 	}
+	if err := refuseForeign(start); err != nil {
+		return err
+	}
+	if options.Sheet != "" {
+		return errors.New("sheet is for an xlsx workbook, and this file is none")
+	}
+	text, err := newText(content, options.Encoding)
+	if err != nil {
+		return err
+	}
+	if slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) || text.startsWith(`{"`) {
+		return f.openJSONLines(text)
+	}
+	return f.openDelimited(text, options)
+}
+
+func (f *File) takeHeaderOn(line int) error {
+	if f.Format == "jsonl" {
+		return errors.New("header is not for JSON Lines, whose keys are the headings")
+	}
+	head, err := f.scan.from(line).head()
+	if len(head) == 0 || head[0].Line != line {
+		return cmp.Or(err, fmt.Errorf("header: no row starts on line %d", line))
+	}
+	f.Header = head[0]
+	head, _ = f.scan.head() // an error comes again with the rows
+	f.noteTitle(head)
+	return nil
+}
+
+// orOtherSheet adds to a refusal that the data may be on another sheet.
+func (f *File) orOtherSheet(err error) error {
+	if err == nil || f == nil || f.otherSheets == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, f.otherSheets)
+}
+
+// firstLine is that of the header, or else of the data.
+func (f *File) firstLine() int {
+	if f.Header.IsBlank() {
+		return f.Header.Line + 1
+	}
+	return f.Header.Line
 }
 
 var (
@@ -93,12 +122,12 @@ var (
 	errEmpty      = errors.New("the file has no rows")
 )
 
-// head gives the first records that are not blank, also those before an error.
+// head gives sketches of the first records that are not blank, also those before an error.
 func (scan scanner) head() (records []tabular.Record, err error) {
 	size := 0
 	err = scan(func(r tabular.Record) error {
 		if !r.IsBlank() {
-			records = append(records, r.Clone())
+			records = append(records, r.Sketch())
 		}
 		for _, cell := range r.Cells {
 			size += len(cell.Text)
@@ -117,36 +146,23 @@ func (scan scanner) head() (records []tabular.Record, err error) {
 	return records, err
 }
 
-func (f *File) noteTitle(head []tabular.Record) {
-	if above := slices.IndexFunc(head, func(r tabular.Record) bool { return r.Line == f.Header.Line }); above > 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("The header is on line %d; what stands above it is not loaded.", f.Header.Line))
+// from leaves out the records that start before a line.
+func (scan scanner) from(line int) scanner {
+	return func(take func(tabular.Record) error) error {
+		return scan(func(r tabular.Record) error {
+			if r.Line < line {
+				return nil
+			}
+			return take(r)
+		})
 	}
+}
+
+func (f *File) noteTitle(head []tabular.Record) {
+	f.title = slices.DeleteFunc(slices.Clone(head), func(r tabular.Record) bool { return r.Line >= f.firstLine() })
 }
 
 // each gives take the records under the header, whose cells are valid during the call.
 func (f *File) each(take func(tabular.Record) error) error {
-	if err := f.checkUnchanged(); err != nil {
-		return err
-	}
-	err := f.scan(func(r tabular.Record) error {
-		if r.Line <= f.Header.Line {
-			return nil
-		}
-		return take(r)
-	})
-	return cmp.Or(err, f.checkUnchanged())
+	return f.scan.from(f.Header.Line + 1)(take)
 }
-
-func (f *File) checkUnchanged() error {
-	if f.opened == nil {
-		return nil
-	}
-	now, err := f.opened.Stat()
-	if err == nil && (now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime())) {
-		return errors.New("the file changed while it was read; call again once it is complete")
-	}
-	return err
-}
-
-// Close releases the file.
-func (f *File) Close() { _ = f.opened.Close() } // it was only read

@@ -3,23 +3,33 @@ package importer
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 
 	"kwdb-mcp-server/core/tabular"
 )
 
-// openDelimited takes the delimiter under which the header reads best.
+// openDelimited takes the delimiter under which the file reads best.
 func (f *File) openDelimited(t text, options fileOptions) error {
 	var head []tabular.Record
-	var failure error
-	best := -1
-	for _, delimiter := range []byte(",\t;|") {
+	var failure, tooWide error
+	delimiters, best := []byte(",\t;|"), -1
+	if options.Delimiter != 0 {
+		delimiters = []byte{options.Delimiter}
+	}
+	for _, delimiter := range delimiters {
 		scan := func(take func(tabular.Record) error) error { return scanDelimited(t.lines(), delimiter, take) }
-		records, err := scanner(scan).head()
+		records, err := scanner(scan).from(options.HeaderLine).head()
+		if _, isTooWide := errors.AsType[wideRowError](err); isTooWide {
+			tooWide = err
+		}
 		if header, score := options.FindHeader(records); score > best {
 			best, head, failure = score, records, err
 			f.Header, f.Delimiter, f.scan = header, delimiter, scan
 		}
+	}
+	if len(f.Header.Cells) < 2 { // which is how any file reads under a delimiter that it lacks
+		failure = cmp.Or(tooWide, failure)
 	}
 	f.Format = "csv"
 	if f.Delimiter == '\t' {
@@ -60,6 +70,11 @@ func (s *splitter) split(line []byte) (err error) {
 		}
 	}
 	for more := true; more; {
+		if s.delimiter == ' ' { // a run of spaces is one, as in a table that is aligned
+			if line = bytes.TrimLeft(line, " "); len(bytes.TrimRight(line, "\r\n")) == 0 {
+				break
+			}
+		}
 		if len(s.record.Cells) == maxColumns {
 			return errWideRow(s.record.Line)
 		}

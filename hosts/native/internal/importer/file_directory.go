@@ -19,25 +19,71 @@ const maxListed, maxVisited = 30, 5000
 
 const maxListingBytes = 2000
 
-// openWithin opens a regular file that lies in the directory, whatever links lead to it.
-func openWithin(directory, typed string) (*os.File, fs.FileInfo, error) {
+// maxFiles is the most that one call loads.
+const maxFiles = 1000
+
+// storedFile is a regular file that lies in a directory, whatever links lead to it.
+type storedFile struct {
+	directory, name string
+	info            fs.FileInfo
+}
+
+func (s storedFile) open() (*os.File, error) { return os.OpenInRoot(s.directory, s.name) }
+
+func (s storedFile) checkUnchanged(opened *os.File) error {
+	now, err := opened.Stat()
+	if err == nil && (now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime())) {
+		return errors.New("the file changed while it was read; call again once it is complete")
+	}
+	return err
+}
+
+// findFiles gives the file of a typed path, or those that its * match. What the import directory lacks may be among the caller's exports.
+func (r Request) findFiles(typed string) ([]storedFile, error) {
+	found, err := findWithin(r.Directory, typed)
+	if err != nil && r.Exports != "" {
+		if exported, exportErr := findWithin(r.Exports, typed); exportErr == nil {
+			return exported, nil
+		}
+	}
+	return found, err
+}
+
+func findWithin(directory, typed string) (found []storedFile, _ error) {
 	root, err := os.OpenRoot(directory)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--import-dir cannot be opened: %w", errors.Unwrap(err))
+		return nil, fmt.Errorf("--import-dir cannot be opened: %w", errors.Unwrap(err))
 	}
 	defer root.Close()
 	name := relativeName(root, typed)
 	info, err := root.Stat(name) // first, as opening a pipe would wait
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && !info.Mode().IsRegular():
-		return nil, nil, fmt.Errorf("there is no file %.200q in the import directory. %s", typed, listing(root, name))
-	case err != nil:
-		return nil, nil, fmt.Errorf("path must name a file within the import directory; %.200q: %w", typed, errors.Unwrap(err))
-	case info.Size() > maxFileBytes:
-		return nil, nil, fmt.Errorf("the file has %d bytes, and the limit is 1 GiB; split it", info.Size())
+	case err == nil && info.Mode().IsRegular():
+		return []storedFile{{directory, name, info}}, nil
+	case err != nil && strings.Contains(name, "*") && fs.ValidPath(name):
+		matches, _ := fs.Glob(root.FS(), onlyStars.Replace(name)) // such a pattern is well formed
+		for _, match := range matches {
+			if info, err := root.Stat(match); err == nil && info.Mode().IsRegular() && !isHidden(match) {
+				found = append(found, storedFile{directory, match, info})
+			}
+		}
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("path must name a file within the import directory; %.200q: %w", typed, errors.Unwrap(err))
 	}
-	file, err := root.Open(name)
-	return file, info, err
+	if found == nil {
+		return nil, fmt.Errorf("there is no file %.200q in the import directory. %s", typed, listing(root, name))
+	}
+	return found, nil
+}
+
+// onlyStars makes a pattern in which the brackets of a name such as "meter [1].csv" mean themselves.
+var onlyStars = strings.NewReplacer("[", `\[`, "?", `\?`, `\`, `\\`)
+
+// isHidden also reports what macOS and Office leave beside a file.
+func isHidden(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return strings.HasPrefix(part, ".") || strings.HasPrefix(part, "~$") || part == "__MACOSX"
+	})
 }
 
 // relativeName takes a path as it is pasted: in quotes, with backslashes, or in full.

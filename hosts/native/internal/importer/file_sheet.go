@@ -165,11 +165,11 @@ func (w *workbook) timeText(value string, format numberFormat) string {
 		falseLeapDay = 60
 	)
 	days, err := strconv.ParseFloat(value, 64)
+	milliseconds := int64(math.Round(days * float64(24*time.Hour/time.Millisecond)))
 	switch {
 	case err != nil || !(days >= 0 && days < lastDay):
 		return ""
-	case !format.showsDate && (days < 1 || format.isDuration):
-		milliseconds := int64(math.Round(days * float64(24*time.Hour/time.Millisecond)))
+	case !format.showsDate && (milliseconds <= (24*time.Hour).Milliseconds() || format.isDuration):
 		return fmt.Sprintf("%02d", milliseconds/time.Hour.Milliseconds()) + time.UnixMilli(milliseconds).UTC().Format(":04:05.999")
 	case w.date1904:
 		days += daysTo1904

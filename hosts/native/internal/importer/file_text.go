@@ -96,6 +96,8 @@ func errLongRow(line int) error {
 	return fmt.Errorf("the row on line %d is over the limit of 16 MiB; a quote may not be closed", line)
 }
 
+type wideRowError struct{ error }
+
 func errWideRow(line int) error {
-	return fmt.Errorf("line %d has over %d columns", line, maxColumns)
+	return wideRowError{fmt.Errorf("line %d is over the limit of %d columns", line, maxColumns)}
 }

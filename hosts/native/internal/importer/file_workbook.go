@@ -146,7 +146,8 @@ func (f *File) chooseSheet(w *workbook, wanted string) (head []tabular.Record, e
 			continue
 		}
 		if wanted == "" && len(w.sheets) > 1 {
-			f.Notes = append(f.Notes, fmt.Sprintf("Only the sheet %.60q is read; sheet names another of %s.", sheet.name, w.sheetNames()))
+			f.otherSheets = fmt.Sprintf("Only the sheet %.60q is read; sheet names another of %s.", sheet.name, w.sheetNames())
+			f.Notes = append(f.Notes, f.otherSheets)
 		}
 		return head, err
 	}

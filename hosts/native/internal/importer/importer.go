@@ -1,11 +1,13 @@
-// Package importer takes a file into a table in three steps: it checks every value, compares the rows
-// with those that the table has, and loads them. Each step streams the file anew.
+// Package importer takes files into a table in three steps: it checks every value, compares the rows
+// with those that the table has, and loads them. Each step streams the files anew.
 package importer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -17,77 +19,122 @@ import (
 // rowsPerReport is how often a pass over the file tells its progress, and looks for a cancellation.
 const rowsPerReport = 1024
 
-// Request is the write.Change of import-file: a file and its way into a table.
+// Request is the write.Change of import-file: files and their way into a table.
 type Request struct {
-	Directory, Path, TableName string
-	Encoding, Sheet            string
-	Renames                    []string
-	// TimeZone is as it was typed. It becomes the Conventions' Zone.
-	TimeZone    string
-	Conventions tabular.Conventions
-	OnConflict  load.OnConflict
+	// Exports is the directory of the caller's own exports, or "".
+	Directory, Exports string
+	Path, TableName    string
+	Encoding, Sheet    string
+	// Header is the line of the headings, 0 if there are none, or nil.
+	Header  *int64
+	Renames []string
+	tabular.Additions
+	// TimeZone and Delimiter are as they were typed. They become those of the Conventions.
+	TimeZone, Delimiter string
+	Conventions         tabular.Conventions
+	OnConflict          load.OnConflict
 }
 
-// Import is an open file, mapped to a table.
+// Import is files that are mapped to a table.
 type Import struct {
 	Request
-	*File
-	Table   *schema.Table
-	Mapping []tabular.Mapped
+	Table *schema.Table
 	checked
 
+	parts []*part
+	// isOneFile is false if the path is a pattern or an archive, so that what is said must name the file.
+	isOneFile bool
+	options   fileOptions
+	notes     []string
 	tenant    *database.Tenant
-	converter *tabular.Converter
+	// columns are those that any of the files fills.
 	columns   []string
 	countRows func(int64)
-	// proposal is the CREATE TABLE for a table that does not exist, or "".
-	proposal string
+	// proposal is nil unless the table does not exist.
+	proposal *proposal
 }
 
-// eachRecord leaves out, and counts, the records that are blank or repeat the header.
-func (im *Import) eachRecord(ctx context.Context, take func(tabular.Record) error) (skippedRows int64, err error) {
-	seen := int64(0)
-	err = im.each(func(r tabular.Record) error {
-		if seen++; seen%rowsPerReport == 0 && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if !r.IsBlank() && !im.converter.RepeatsHeader(r) {
-			return take(r)
-		}
-		if len(r.Cells) > 1 || len(im.Mapping) == 1 { // an empty line is not worth a word
-			skippedRows++
-		}
-		return nil
-	})
-	return skippedRows, err
+var namedDelimiters = map[string]byte{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "pipe": '|', "space": ' '}
+
+func (r Request) fileOptions(matcher *tabular.Matcher) (fileOptions, error) {
+	const lastHeaderLine = 1 << 30
+	options := fileOptions{Encoding: r.Encoding, Sheet: r.Sheet, FindHeader: matcher.FindHeader, Delimiter: namedDelimiters[strings.ToLower(r.Delimiter)]}
+	switch {
+	case options.Delimiter != 0 || r.Delimiter == "":
+	case len(r.Delimiter) == 1 && !strings.ContainsAny(r.Delimiter, "\"\r\n\x00"):
+		options.Delimiter = r.Delimiter[0]
+	default:
+		return options, fmt.Errorf(`delimiter takes one ASCII character such as ";", or "tab"; %.20q is neither`, r.Delimiter)
+	}
+	switch {
+	case r.Header == nil:
+	case *r.Header < 0 || *r.Header > lastHeaderLine:
+		return options, errors.New("header takes the number of its line, from 1, or 0 if the file has none")
+	case *r.Header == 0:
+		options.FindHeader = matcher.NoHeader
+	default:
+		options.FindHeader, options.HeaderLine = matcher.FirstIsHeader, int(*r.Header)
+	}
+	return options, nil
 }
 
-// eachRow gives the rows of a file that has passed check.
+// eachRow gives the rows of files that have passed check.
 func (im *Import) eachRow(ctx context.Context, take func(row [][]byte) error) error {
-	_, err := im.eachRecord(ctx, func(r tabular.Record) error {
-		row, problems := im.converter.Convert(r)
-		if len(problems) > 0 {
-			return fmt.Errorf("the file changed after it was checked: %s", problems[0])
+	for _, p := range im.parts {
+		err := im.read(ctx, p, tabular.Sink{
+			Row: func(_ int, row [][]byte) error { return take(row) },
+			Problem: func(problem tabular.Problem) error {
+				return fmt.Errorf("the file changed after it was checked: %s%s", im.label(p.source), problem)
+			},
+		})
+		if err != nil {
+			return err
 		}
-		return take(row)
-	})
-	return err
+	}
+	return nil
 }
 
 func (im *Import) source(ctx context.Context) load.Source {
 	return func(add func(row [][]byte) error) error { return im.eachRow(ctx, add) }
 }
 
-// remarks say what was not taken to the letter.
+// label starts a sentence about one of several files.
+func (im *Import) label(s *source) string {
+	if im.isOneFile {
+		return ""
+	}
+	return s.name + ": "
+}
+
+// remarks say what was not taken to the letter. What names rows that are not loaded comes first, and is counted if it is cut.
 func (im *Import) remarks() []string {
 	const maxRemarks = 12
-	remarks := im.converter.Remarks()
-	if more := len(remarks) - maxRemarks; more > 0 {
-		remarks = append(remarks[:maxRemarks], fmt.Sprintf("There are %d more such remarks.", more))
+	var unloaded, others []string
+	var empty, asides int64
+	said := map[string]bool{}
+	for _, p := range im.parts {
+		for _, note := range p.fileNotes {
+			unloaded = append(unloaded, im.label(p.source)+note)
+		}
+		if p.passed.Asides > 0 {
+			unloaded = append(unloaded, im.label(p.source)+"Rows with no time, such as units and totals, are not loaded: "+p.passed.Named()+".")
+		}
+		empty, asides = empty+p.passed.Empty, asides+p.passed.Asides+int64(p.titleRows)
+		for _, note := range slices.Concat(p.layout.Notes, p.converter.Remarks()) {
+			if !said[note] {
+				said[note], others = true, append(others, im.label(p.source)+note)
+			}
+		}
 	}
-	warnings := slices.Concat(im.Notes, remarks)
-	if im.skippedRows > 0 {
-		warnings = append(warnings, fmt.Sprintf("Rows that are empty or repeat the header are not loaded: %d.", im.skippedRows))
+	if len(unloaded) > maxRemarks {
+		unloaded = append(unloaded[:maxRemarks], fmt.Sprintf("More files have such rows: in all, %d titles, units and totals are not loaded.", asides))
+	}
+	if more := len(others) - maxRemarks; more > 0 {
+		others = append(others[:maxRemarks], fmt.Sprintf("There are %d more such remarks.", more))
+	}
+	warnings := slices.Concat(im.notes, unloaded, others)
+	if empty > 0 {
+		warnings = append(warnings, fmt.Sprintf("Rows that are empty or repeat the header are not loaded: %d.", empty))
 	}
 	for _, name := range im.columns {
 		if column, _ := im.Table.Column(name); load.IsComputed(column) {

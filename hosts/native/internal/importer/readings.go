@@ -55,10 +55,21 @@ func (r *readings) compare(ctx context.Context) (c comparison, _ error) {
 	finding := findings[0]
 	c.existing, c.repeated, c.load = new(finding.Collisions), new(finding.Repeats), write.Load{Readings: r.batch}
 	if im.OnConflict == load.Skip {
-		finding.Collisions, finding.Repeats, c.admit = 0, 0, r.insert.Claim
+		finding.Collisions, finding.Repeats, c.isNew = 0, 0, r.insert.Claim
 	}
 	c.effect.AddOverlap(im.Table.Path(), finding)
 	return c, nil
+}
+
+// countRepeats is for a table that is yet to be made.
+func (r *readings) countRepeats(ctx context.Context) (repeats int64, err error) {
+	if r.obstacle == nil {
+		var findings []overlap.Finding
+		if findings, err = write.CompareReadings(ctx, r.im.tenant, r.batch, nil); err == nil {
+			repeats = findings[0].Repeats
+		}
+	}
+	return repeats, err
 }
 
 // eachRow lets a read be tried again, since the batch may take a stored row twice.

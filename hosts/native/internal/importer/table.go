@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 )
 
@@ -26,18 +27,31 @@ func findTable(ctx context.Context, c *catalog.Catalog, name string) (*schema.Ta
 	return c.Define(ctx, entry)
 }
 
-// newEntry names a table that is yet to be made, and says whether its database holds time series.
-func newEntry(ctx context.Context, c *catalog.Catalog, name string) (entry schema.Entry, timeSeries bool, err error) {
-	if entry, err = schema.NewEntry(c.Dialect, name); err != nil {
+// newEntry names a table that can be made, and says whether its database holds time series.
+func (im *Import) newEntry(ctx context.Context, c *catalog.Catalog) (entry schema.Entry, timeSeries bool, err error) {
+	if entry, err = schema.NewEntry(c.Dialect, im.TableName); err != nil {
 		return entry, false, err
 	}
 	databases, err := c.Databases(ctx)
 	if err != nil {
 		return entry, false, err
 	}
-	home, named := schema.FindDatabase(databases, cmp.Or(entry.Database, entry.Schema))
-	if !named || entry.Schema == "" {
+	home, isNamed := schema.FindDatabase(databases, cmp.Or(entry.Database, entry.Schema))
+	switch {
+	case entry.Schema == "":
 		home = databases[0]
+	case !isNamed && entry.Database != "":
+		_, err = c.Database(ctx, entry.Database)
+	case !isNamed || c.Dialect == sqltext.PostgreSQL:
+		home, err = databases[0], im.checkSchema(ctx, entry.Schema)
 	}
-	return entry, strings.HasPrefix(home.Engine, "TIME SERIES"), nil
+	return entry, strings.HasPrefix(home.Engine, "TIME SERIES"), err
+}
+
+func (im *Import) checkSchema(ctx context.Context, name string) error {
+	found, err := im.tenant.Query(ctx, "SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1", name)
+	if err == nil && len(found.Values) == 0 {
+		return fmt.Errorf("no table can be proposed in %.100q, which does not exist here; create it first, or give table another name", name)
+	}
+	return err
 }

@@ -19,11 +19,20 @@ func (l *loader) insert(source Source) error {
 	head, tail := l.insertHead(), l.conflictClause()
 	statement, rows := []byte(head), int64(0)
 	keys := map[string]bool{}
-	flush := func() error {
+	updates := l.newUpdates()
+	flush := func() (err error) {
 		if rows == 0 {
 			return nil
 		}
-		written, err := l.bulk.Exec(string(statement[:len(statement)-len(",")]) + tail)
+		var written int64
+		if len(statement) > len(head) {
+			written, err = l.bulk.Exec(string(statement[:len(statement)-len(",")]) + tail)
+		}
+		if err == nil && updates.Len() > 0 {
+			var updated int64
+			updated, err = l.update(updates)
+			written += updated
+		}
 		l.sent, l.written = l.sent+rows, l.written+written
 		statement, rows = statement[:len(head)], 0
 		clear(keys)
@@ -35,7 +44,7 @@ func (l *loader) insert(source Source) error {
 	}
 	err := source(func(row [][]byte) (err error) {
 		key := l.keyOf(row)
-		if isFull := rows == batchRows || len(statement) >= batchBytes; isFull && !l.OneStatement || keys[key] { // one statement cannot write a row twice
+		if isFull := rows == batchRows || len(statement)+updates.bytes >= batchBytes; isFull && !l.OneStatement || keys[key] { // one statement cannot write a row twice
 			if err := flush(); err != nil {
 				return err
 			}
@@ -43,8 +52,12 @@ func (l *loader) insert(source Source) error {
 		if key != "" {
 			keys[key] = true
 		}
-		rows++
-		statement, err = l.appendRow(statement, row)
+		switch rows++; {
+		case l.IsNew == nil || l.IsNew(row):
+			statement, err = l.appendRow(statement, row)
+		case l.OnConflict == Overwrite:
+			updates.Add(row)
+		}
 		return err
 	})
 	if err != nil {
@@ -83,21 +96,43 @@ func (l *loader) insertHead() string {
 }
 
 func (l *loader) conflictClause() string {
-	switch l.OnConflict {
-	case Fail:
+	switch {
+	case l.OnConflict == Fail || l.IsNew != nil:
 		return ""
-	case Skip:
+	case l.OnConflict == Skip:
 		return " ON CONFLICT DO NOTHING"
 	}
+	clause := " ON CONFLICT (" + schema.QuotedList(l.Key) + ") DO "
+	if l.assignments() == "" {
+		return clause + "NOTHING"
+	}
+	return clause + "UPDATE SET " + l.assignments()
+}
+
+// assignments give a stored row the values of the new one, which ON CONFLICT calls excluded.
+func (l *loader) assignments() string {
 	var assignments []string
 	for _, f := range l.fields {
 		if name := sqltext.QuoteName(f.Name); !slices.Contains(l.Key, f.Name) && !isIdentity(f.Column) {
 			assignments = append(assignments, name+" = excluded."+name)
 		}
 	}
-	clause := " ON CONFLICT (" + schema.QuotedList(l.Key) + ") DO "
-	if assignments == nil {
-		return clause + "NOTHING"
+	return strings.Join(assignments, ", ")
+}
+
+func (l *loader) newUpdates() *Tuples {
+	if l.IsNew == nil {
+		return new(Tuples)
 	}
-	return clause + "UPDATE SET " + strings.Join(assignments, ", ")
+	return NewTuples(l.Table, l.Columns, l.Columns)
+}
+
+// update overwrites the stored rows that have the keys of these, and empties the batch.
+func (l *loader) update(rows *Tuples) (int64, error) {
+	defer rows.reset()
+	if l.assignments() == "" {
+		return 0, nil
+	}
+	return l.bulk.Exec("UPDATE " + l.Table.Path() + " AS stored SET " + l.assignments() + " FROM (" + rows.Values() + ") AS excluded (" +
+		schema.QuotedList(l.Columns) + ") WHERE " + sameKey(l.Table, l.Key, "excluded") + andIsOwnRow(l.Table))
 }

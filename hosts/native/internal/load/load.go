@@ -33,6 +33,9 @@ type Target struct {
 	OnConflict OnConflict
 	// Key is the unique columns by which Overwrite finds a row.
 	Key []string
+	// IsNew, if set, says of each row in turn whether the table lacks its key. It takes the place of ON CONFLICT,
+	// which PostgreSQL refuses for a table with a deferrable key or a rule.
+	IsNew func(row [][]byte) bool
 	// Atomic loads a relational table in one transaction.
 	Atomic bool
 	// OneStatement sends all rows together, so that they may refer to each other in any order.

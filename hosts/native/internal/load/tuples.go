@@ -2,6 +2,7 @@ package load
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"kwdb-mcp-server/core/schema"
@@ -57,18 +58,60 @@ func (t *Tuples) Filter() string {
 // Values is the rows as a query.
 func (t *Tuples) Values() string { return "VALUES " + strings.Join(t.tuples, ", ") }
 
-// A database is given this many tuples, or bytes of them, at a time.
-const batchTuples, batchTupleBytes = 1000, 1 << 20
+func (t *Tuples) reset() { t.tuples, t.withNulls, t.bytes = t.tuples[:0], nil, 0 }
+
+// CountStored is the query for how many rows of the table have one of these keys.
+func (t *Tuples) CountStored(table *schema.Table) string {
+	return "SELECT count(*) FROM " + table.Path() + " WHERE " + t.Filter() + andIsOwnRow(table)
+}
+
+// WhichStored is the query for the places in the batch, from 0, of the keys that the table has.
+func (t *Tuples) WhichStored(table *schema.Table) string {
+	numbered, names := make([]string, len(t.tuples)), schema.QuotedList(t.names)
+	for i, tuple := range t.tuples {
+		numbered[i] = "(" + strconv.Itoa(i) + ", " + tuple[len("("):]
+	}
+	const place = `"place in the batch"`
+	return "SELECT " + place + " FROM (VALUES " + strings.Join(numbered, ", ") + ") AS given (" + place + ", " + names + ") WHERE EXISTS (SELECT 1 FROM (SELECT " +
+		names + " FROM " + table.Path() + " WHERE " + t.Filter() + andIsOwnRow(table) + ") AS stored WHERE " + sameKey(table, t.names, "given") + ")"
+}
+
+// andIsOwnRow narrows a condition to the rows that a table's keys keep unique: those of its partitions, but not those of its heirs.
+// ONLY would leave out both.
+func andIsOwnRow(table *schema.Table) string {
+	if table.Dialect != sqltext.PostgreSQL {
+		return ""
+	}
+	return " AND (tableoid = " + sqltext.QuoteString(table.Path()) + "::regclass OR tableoid IN (SELECT oid FROM pg_catalog.pg_class WHERE relispartition))"
+}
+
+func sameKey(table *schema.Table, key []string, other string) string {
+	equals := " = "
+	if table.NullsAreEqual(key) {
+		equals = " IS NOT DISTINCT FROM "
+	}
+	conditions := make([]string, len(key))
+	for i, name := range key {
+		conditions[i] = "stored." + sqltext.QuoteName(name) + equals + other + "." + sqltext.QuoteName(name)
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// IsFull reports that a database should be given no more at a time.
+func (t *Tuples) IsFull() bool {
+	const mostTuples, mostBytes = 1000, 1 << 20
+	return t.Len() >= mostTuples || t.bytes >= mostBytes
+}
 
 // EachBatch adds the rows of source, and calls take with each batch of them.
 func (t *Tuples) EachBatch(source Source, take func(*Tuples) error) error {
 	flush := func() error {
 		err := take(t)
-		t.tuples, t.withNulls, t.bytes = t.tuples[:0], nil, 0
+		t.reset()
 		return err
 	}
 	err := source(func(row [][]byte) error {
-		if t.Add(row); t.Len() < batchTuples && t.bytes < batchTupleBytes {
+		if t.Add(row); !t.IsFull() {
 			return nil
 		}
 		return flush()
