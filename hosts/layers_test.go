@@ -32,7 +32,7 @@ var layers = []layer{
 	{"context", under(native, "caller")},
 	{"backends", append(under(native+"internal/", "egress", "database", "admin", "catalog"), "hosts/internal/userdir")},
 	{"around every call", under(native, "internal/admission", "history")},
-	{"work of tools", under(native+"internal/", "write", "undo", "load", "importer", "export", "chart", "backup", "diagnose")},
+	{"work of tools", under(native+"internal/", "write", "undo", "load", "importer", "export", "chart", "backup", "diagnose", "series")},
 	{"tools", under(native, "mcpserver")},
 	{"protocol", under(native, "transport", "remote")},
 	{"setup", under("hosts/", "internal/flags", "internal/clientconfig", "native/internal/doctor", "native/demo")},

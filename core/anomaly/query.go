@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/lists"
-	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/sqltype"
 )
 

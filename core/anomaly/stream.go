@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"kwdb-mcp-server/core/internal/lists"
-	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 )
 
 // deviceStream takes the rows of rowsSQL, and has each device judged as soon as the next begins.

@@ -11,9 +11,9 @@ import (
 
 	"kwdb-mcp-server/core/internal/detect"
 	"kwdb-mcp-server/core/internal/lists"
-	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/timetext"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kwdb-mcp-server/core/internal/scope"
+	"kwdb-mcp-server/core/scope"
 )
 
 // maxDevices bounds the memory that gapsAcrossStart takes.

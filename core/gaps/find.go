@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/timetext"
 )
 

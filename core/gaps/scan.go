@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/timetext"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"kwdb-mcp-server/core/internal/scope"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/sqltext"
 )
 

@@ -1,6 +1,8 @@
 package result
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -54,4 +56,19 @@ func ListColumns(columns []Column) string {
 	const maxNameBytes, maxListBytes = 200, 600
 	list := lists.Map(columns, func(c Column) string { return Cut(c.Name, maxNameBytes) + " (" + TypeName(c.OID) + ")" })
 	return Cut(strings.Join(list, ", "), maxListBytes)
+}
+
+// CompareText orders two values of a column, given as the database's text: NULL first, numbers by size, and the rest by bytes.
+func CompareText(column Column, a, b []byte) int {
+	switch {
+	case a == nil && b != nil:
+		return -1
+	case a != nil && b == nil:
+		return 1
+	case column.Type().Family.IsNumber():
+		x, _ := strconv.ParseFloat(string(a), 64)
+		y, _ := strconv.ParseFloat(string(b), 64)
+		return cmp.Or(cmp.Compare(x, y), bytes.Compare(a, b))
+	}
+	return bytes.Compare(a, b)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/sqltype"
@@ -86,4 +87,23 @@ func parseCondition(text string, table schema.Entry) (string, error) {
 	condition := "(" + t.Text(from, t.Len()) + ")"
 	_, err := sqltext.Checked("SELECT 1 WHERE "+condition, table.Dialect)
 	return condition, err
+}
+
+// ConditionColumns are the table's columns that the condition may read. It errs towards too many.
+func (s *Scope) ConditionColumns() (columns []schema.Column) {
+	t, problem := sqltext.Tokenize(s.Condition, s.Table.Dialect)
+	if problem != nil {
+		return s.Table.Columns
+	}
+	for i := range t.Len() {
+		if !t.IsName(i) {
+			continue
+		}
+		name := t.Range(i, i+1).LastName()
+		if strings.EqualFold(name, s.Table.Name) { // which can stand for the whole row
+			return s.Table.Columns
+		}
+		columns = append(columns, lists.Filter(s.Table.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, name) })...)
+	}
+	return columns
 }

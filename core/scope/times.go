@@ -83,3 +83,16 @@ func (i Instant) Literal() string {
 func IntervalSQL(d time.Duration) string {
 	return fmt.Sprintf("INTERVAL '%d seconds %d microseconds'", int64(d/time.Second), (d % time.Second).Microseconds())
 }
+
+// Moment is the true time of the instant, where a time with no zone is one of that zone's clocks.
+func (i Instant) Moment(zone *time.Location) time.Time {
+	if i.Zoned {
+		return i.Time.In(zone)
+	}
+	year, month, day := i.Date()
+	hour, minute, second := i.Clock()
+	return time.Date(year, month, day, hour, minute, second, i.Nanosecond(), zone)
+}
+
+// Moved shifts the instant, which loses its text.
+func (i Instant) Moved(d time.Duration) Instant { return Instant{Time: i.Time.Add(d), Zoned: i.Zoned} }

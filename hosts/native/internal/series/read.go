@@ -1,0 +1,184 @@
+package series
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/scope"
+)
+
+// ErrEnough is what a visitor returns to leave this device and the later ones to another call.
+var ErrEnough = errors.New("the answer is full")
+
+// readingShare is the part of the time up to the deadline that reading may take. The rest is for the answer.
+const readingShare = 0.85
+
+// batch is the series of some devices, or the failure to read them.
+type batch struct {
+	series []*readings.Series
+	err    error
+}
+
+// Read gives each member's series to visit, in order and on the caller's goroutine. If time runs out after
+// at least one device, that is no error: the progress says what is left. Parts that were given of
+// a device that is left must then be dropped.
+func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error) (readings.Progress, error) {
+	reading, stop := withReadingTime(ctx)
+	batches := make(chan batch)
+	go f.readBatches(reading, batches)
+	defer func() {
+		stop()
+		for range batches { // so that no query outlives the call
+		}
+	}()
+	tally := tally{fleet: f, Progress: readings.Progress{DevicesBefore: len(f.listed) - len(f.Members)}}
+	for b := range batches {
+		for i := 0; b.err == nil && i < len(b.series); i++ {
+			if tally.DevicesDone > 0 && reading.Err() != nil {
+				return tally.stopped(), nil
+			}
+			f.arrange(b.series[i])
+			content := tally.look(b.series[i])
+			if b.err = visit(b.series[i]); b.err == nil && !b.series[i].More {
+				tally.done(b.series[i].Device, content)
+			}
+		}
+		isLate := reading.Err() != nil && ctx.Err() == nil
+		switch {
+		case b.err == nil:
+		case errors.Is(b.err, ErrEnough), isLate && tally.DevicesDone > 0:
+			return tally.stopped(), nil
+		default:
+			return tally.Progress, b.err
+		}
+	}
+	return tally.Progress, nil
+}
+
+var errNoTime = errors.New("the query timeout ran out before the first devices were read; narrow since and until, or raise --query-timeout")
+
+func withReadingTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, time.Duration(readingShare*float64(time.Until(deadline))), errNoTime)
+}
+
+// readBatches begins with a small batch, so that even a slow database gives something in time.
+func (f *Fleet) readBatches(ctx context.Context, batches chan<- batch) {
+	defer close(batches)
+	defer func() {
+		if cause := recover(); cause != nil {
+			batches <- batch{err: fmt.Errorf("internal error: %v", cause)}
+		}
+	}()
+	cells := f.batchCells / 16
+	for start := len(f.listed) - len(f.Members); start < len(f.listed); {
+		began, end := time.Now(), f.batchEnd(start, cells)
+		if err := f.readDevices(ctx, f.listed[start:end], func(series []*readings.Series) { batches <- batch{series: series} }); err != nil {
+			batches <- batch{err: err}
+			return
+		}
+		// A batch that the deadline cuts off is wasted, so each is meant to take half of the time left at most.
+		growth := 4.0
+		if deadline, ok := ctx.Deadline(); ok {
+			growth = min(growth, time.Until(deadline).Seconds()/2/time.Since(began).Seconds())
+		}
+		start, cells = end, min(max(int(growth*float64(cells)), f.batchCells/64), f.batchCells)
+	}
+}
+
+func (f *Fleet) readDevices(ctx context.Context, devices []*readings.Device, give func([]*readings.Series)) error {
+	filter, err := f.Filter(devices...)
+	if err != nil {
+		return err
+	}
+	if partRows := f.batchCells / f.cellsPerRow(); f.request.MaxPoints == 0 && devices[0].Rows > partRows {
+		return f.readParts(ctx, devices[0], filter, partRows, give)
+	}
+	series, err := f.collect(ctx, f.rowsSQL(f.first, filter), devices, math.MaxInt)
+	if err == nil {
+		give(series)
+	}
+	return err
+}
+
+// readParts pages through one device by time. The rows of a page's last time are left to the next, as there may be more of them.
+func (f *Fleet) readParts(ctx context.Context, d *readings.Device, filter string, rows int, give func([]*readings.Series)) error {
+	for first := f.first; ; {
+		sql := fmt.Sprintf("%s ORDER BY %d LIMIT %d", f.rowsSQL(first, filter), len(f.Devices)+1, rows)
+		series, err := f.collect(ctx, sql, []*readings.Device{d}, rows)
+		if err != nil {
+			return err
+		}
+		part := series[0]
+		if len(part.Times) < rows {
+			give(series)
+			return nil
+		}
+		last := part.Times[rows-1]
+		kept := slices.Index(part.Times, last)
+		if kept == 0 {
+			return fmt.Errorf("%s has over %d rows of one time; give device_columns that tell the devices apart", d.Name, rows)
+		}
+		part.Times, part.More = part.Times[:kept], true
+		for i := range part.Columns {
+			part.Columns[i].Values = part.Columns[i].Values[:kept]
+		}
+		first = scope.Instant{Time: time.Unix(0, last).UTC(), Zoned: first.Zoned}
+		give(series)
+	}
+}
+
+// ReadOne reads a member again, such as for a chart. It needs a request with MaxPoints.
+func (f *Fleet) ReadOne(ctx context.Context, d *readings.Device) (one *readings.Series, err error) {
+	err = f.readDevices(ctx, []*readings.Device{d}, func(series []*readings.Series) {
+		one = series[0]
+		f.arrange(one)
+	})
+	return one, err
+}
+
+// content is what a device has in the window.
+type content struct{ hasRow, hasValue bool }
+
+// tally keeps the progress of a read.
+type tally struct {
+	readings.Progress
+	fleet *Fleet
+	// current is what the parts of the current device have shown so far.
+	current content
+}
+
+func (t *tally) look(s *readings.Series) content {
+	start, _ := slices.BinarySearch(s.Times, t.fleet.Start.UnixNano())
+	end, _ := slices.BinarySearch(s.Times, t.fleet.End.UnixNano()+1)
+	t.current.hasRow = t.current.hasRow || start < end
+	for _, column := range s.Columns {
+		t.current.hasValue = t.current.hasValue || slices.ContainsFunc(column.Values[start:end], func(v float64) bool { return !math.IsNaN(v) })
+	}
+	return t.current
+}
+
+func (t *tally) done(d *readings.Device, has content) {
+	switch t.DevicesDone++; {
+	case !has.hasRow:
+		t.Silent.Add(d.Name)
+	case !has.hasValue:
+		t.NullOnly.Add(d.Name)
+	}
+	t.current = content{}
+}
+
+func (t *tally) stopped() readings.Progress {
+	f := t.fleet
+	t.DevicesLeft = len(f.Members) - t.DevicesDone
+	t.Resume = bookmark{tableMark(f.Table), f.From.Text, f.To.Text, f.Members[t.DevicesDone].Key}.String()
+	return t.Progress
+}

@@ -1,0 +1,171 @@
+package series
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// A column of states with more or longer values than this holds something else.
+const maxStates, maxStateBytes = 1000, 200
+
+// rowsSQL gives the device, the time and the values, in no order: KWDB sorts slowly, and runs out of memory.
+// Aggregated, a value comes as the least, the greatest and the mean, and the time is that of the first reading.
+func (f *Fleet) rowsSQL(first scope.Instant, filter string) string {
+	keys, source := quoted(f.Devices), f.from(f.between(first, f.last), filter)
+	if f.Bucket == 0 {
+		return "SELECT " + commas(keys, []string{f.TimeSQL()}, quoted(f.request.Columns)) + source
+	}
+	outputs := []string{"min(" + f.TimeSQL() + ")"}
+	for _, name := range quoted(f.request.Columns) {
+		outputs = append(outputs, fmt.Sprintf("min(%[1]s), max(%[1]s), avg(%[1]s)", name))
+	}
+	bucket := fmt.Sprintf("floor(date_part('epoch', %s) / %.0f)", f.TimeSQL(), f.Bucket.Seconds())
+	if f.Table.Dialect == sqltext.KWDB {
+		bucket = fmt.Sprintf("time_bucket(%s, '%.0fs')", f.TimeSQL(), f.Bucket.Seconds())
+	}
+	return "SELECT " + commas(keys, outputs) + source + groupBy(append(keys, bucket))
+}
+
+// collector is a sink that hands each row of rowsSQL to its device.
+type collector struct {
+	fleet   *Fleet
+	devices []*readings.Device
+	// mostRows bounds the room that is made for a device.
+	mostRows int
+
+	columns []result.Column
+	series  []*readings.Series
+	byKey   map[string]*readings.Series
+	states  []states
+	cells   result.CellReader
+	key     []byte
+	err     error
+}
+
+// states numbers the values of a column that is read as labels.
+type states struct {
+	labels  []string
+	numbers map[string]float64
+}
+
+func (c *collector) Begin(columns []result.Column) {
+	c.columns, c.series, c.byKey = columns, nil, make(map[string]*readings.Series, len(c.devices))
+	c.states = make([]states, len(c.fleet.request.Columns))
+	for _, d := range c.devices {
+		rows := min(c.fleet.rowsOf(d), c.mostRows)
+		s := &readings.Series{Device: d, Times: make([]int64, 0, rows), Columns: make([]readings.Column, len(c.states))}
+		for i := range s.Columns {
+			s.Columns[i].Values = make([]float64, 0, rows)
+		}
+		c.series, c.byKey[string(appendKey(nil, d.Key))] = append(c.series, s), s
+	}
+}
+
+func (c *collector) Add(row [][]byte) bool {
+	next := len(c.fleet.Devices)
+	s := c.seriesOf(row[:next])
+	at, ok := c.cells.Time(c.columns[next], row[next])
+	if s == nil || !ok { // a device can appear after the list is made
+		return true
+	}
+	s.Times = append(s.Times, at.UnixNano())
+	number := func() float64 { next++; return c.cells.Number(c.columns[next], row[next]) }
+	for i := range s.Columns {
+		column := &s.Columns[i]
+		switch {
+		case c.fleet.request.AsStates:
+			column.Values = append(column.Values, c.state(i, c.columns[next+1+i], row[next+1+i]))
+		case c.fleet.Bucket > 0:
+			column.Lows = append(column.Lows, number())
+			column.Highs = append(column.Highs, number())
+			fallthrough
+		default:
+			column.Values = append(column.Values, number())
+		}
+	}
+	return c.err == nil
+}
+
+func (c *collector) seriesOf(key [][]byte) *readings.Series {
+	for i, value := range key {
+		if c.columns[i].Binary && value != nil {
+			key = slices.Clone(key)
+			key[i] = result.AppendText(nil, c.columns[i], value)
+		}
+	}
+	c.key = appendKey(c.key[:0], key)
+	return c.byKey[string(c.key)]
+}
+
+func (c *collector) state(position int, column result.Column, wire []byte) float64 {
+	if wire == nil {
+		return math.NaN()
+	}
+	s := &c.states[position]
+	number, isKnown := s.numbers[string(wire)]
+	if !isKnown {
+		if len(s.labels) == maxStates || len(wire) > maxStateBytes {
+			c.err = fmt.Errorf("%s holds no states: it has over %d values, or one of over %d bytes", sqltext.QuoteName(column.Name), maxStates, maxStateBytes)
+		}
+		if s.numbers == nil {
+			s.numbers = map[string]float64{}
+		}
+		number = float64(len(s.labels))
+		s.numbers[string(wire)], s.labels = number, append(s.labels, string(wire))
+	}
+	return number
+}
+
+// collect runs SQL that gives the rows of rowsSQL. Times are still as the clocks showed them.
+func (f *Fleet) collect(ctx context.Context, sql string, devices []*readings.Device, mostRows int) ([]*readings.Series, error) {
+	c := &collector{fleet: f, devices: devices, mostRows: mostRows}
+	c.Begin(nil)
+	if !slices.ContainsFunc(devices, func(d *readings.Device) bool { return d.Rows > 0 }) {
+		return c.series, nil
+	}
+	err := f.Query(ctx, sql, nil, c)
+	for _, s := range c.series {
+		for i := range s.Columns {
+			s.Columns[i].Labels = c.states[i].labels
+		}
+	}
+	return c.series, cmp.Or(c.err, err)
+}
+
+// arrange makes the times true instants, and puts the readings in their order.
+func (f *Fleet) arrange(s *readings.Series) {
+	if !f.From.Zoned && f.Location != time.UTC {
+		for i, wall := range s.Times {
+			s.Times[i] = scope.Instant{Time: time.Unix(0, wall).UTC()}.Moment(f.Location).UnixNano()
+		}
+	}
+	if slices.IsSorted(s.Times) {
+		return
+	}
+	order := make([]int, len(s.Times))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(s.Times[a], s.Times[b]), a-b) })
+	s.Times = reordered(s.Times, order)
+	for i, c := range s.Columns {
+		s.Columns[i] = readings.Column{Values: reordered(c.Values, order), Lows: reordered(c.Lows, order), Highs: reordered(c.Highs, order), Labels: c.Labels}
+	}
+}
+
+func reordered[T any](list []T, order []int) []T {
+	before := slices.Clone(list)
+	for to := range list {
+		list[to] = before[order[to]]
+	}
+	return list
+}

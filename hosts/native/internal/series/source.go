@@ -1,0 +1,87 @@
+// Package series is the one reader of devices' readings. It lists a table's devices, reads them in batches
+// that bound memory on both sides, and stops in time to say what is left.
+package series
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/scope"
+	"kwdb-mcp-server/core/sqltext"
+)
+
+// Query runs SQL, and streams its result into a sink.
+type Query func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error
+
+// Choice is the arguments that choose devices and a window, as typed.
+type Choice struct {
+	scope.Request
+	// Resume is what an earlier call gave. Its window takes the place of Since and Until.
+	Resume string
+	// DefaultSpan is the window's length if Since is left out.
+	DefaultSpan time.Duration
+}
+
+// Source is a table with its devices and window chosen.
+type Source struct {
+	*scope.Scope
+	scope.Window
+	// Location is the connection's zone, in which Start and End are the window's ends.
+	Location   *time.Location
+	Start, End time.Time
+	Query      Query
+	// resumeKey is the first device to read, or nil.
+	resumeKey [][]byte
+}
+
+// Open checks a choice against its table, and fixes the window by the database's clock.
+func Open(ctx context.Context, table *schema.Table, choice Choice, zone *time.Location, query Query) (*Source, error) {
+	mark, err := parseBookmark(choice.Resume)
+	if err != nil {
+		return nil, err
+	}
+	if mark.Key != nil {
+		choice.Since, choice.Until = mark.Since, mark.Until
+	}
+	s := &Source{Location: zone, Query: query, resumeKey: mark.Key}
+	if s.Scope, err = scope.New(table, choice.Request); err != nil {
+		return nil, err
+	}
+	if mark.Key != nil && (len(mark.Key) != len(s.Devices) || mark.Table != tableMark(table)) {
+		return nil, errBadResume
+	}
+	s.Window, err = s.OpenWindow(choice.DefaultSpan, func(sql string, sink result.Sink) error { return query(ctx, sql, nil, sink) })
+	s.Start, s.End = s.From.Moment(zone), s.To.Moment(zone)
+	return s, err
+}
+
+// from is the FROM and WHERE of the conditions that are not empty.
+func (s *Source) from(conditions ...string) string {
+	conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" })
+	return " FROM " + s.Table.Path() + " WHERE " + strings.Join(conditions, " AND ")
+}
+
+func (s *Source) between(first, last scope.Instant) string {
+	return s.TimeSQL() + " >= " + first.Literal() + " AND " + s.TimeSQL() + " <= " + last.Literal()
+}
+
+func quoted(names []string) []string {
+	list := make([]string, len(names))
+	for i, name := range names {
+		list[i] = sqltext.QuoteName(name)
+	}
+	return list
+}
+
+func commas(lists ...[]string) string { return strings.Join(slices.Concat(lists...), ", ") }
+
+func groupBy(keys []string) string {
+	if len(keys) == 0 {
+		return ""
+	}
+	return " GROUP BY " + commas(keys)
+}
