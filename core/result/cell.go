@@ -58,8 +58,28 @@ func ListColumns(columns []Column) string {
 	return Cut(strings.Join(list, ", "), maxListBytes)
 }
 
-// CompareText orders two values of a column, given as the database's text: NULL first, numbers by size, and the rest by bytes.
-func CompareText(column Column, a, b []byte) int {
+// AppendKey makes one key of several values. It ends each with a byte that no text holds, and marks NULL with another.
+func AppendKey(key []byte, values [][]byte) []byte {
+	for _, value := range values {
+		if value == nil {
+			key = append(key, 0xff)
+		}
+		key = append(append(key, value...), 0)
+	}
+	return key
+}
+
+// CompareRows orders two rows of the database's text: NULL first, numbers by size, and the rest by bytes.
+func CompareRows(columns []Column, a, b [][]byte) int {
+	for i, column := range columns {
+		if order := compareText(column, a[i], b[i]); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func compareText(column Column, a, b []byte) int {
 	switch {
 	case a == nil && b != nil:
 		return -1

@@ -22,6 +22,7 @@ func allTools() []tool {
 		describeSchemaTool,
 		searchGuidesTool,
 		explainQueryTool,
+		summarizeSeriesTool,
 		findGapsTool,
 		findAnomaliesTool,
 		plotQueryTool,

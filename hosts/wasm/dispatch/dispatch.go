@@ -16,15 +16,16 @@ import (
 
 // Request holds exactly one operation.
 type Request struct {
-	Classify      *Classify         `json:"classify,omitempty"`
-	Vet           *Vet              `json:"vet,omitempty"`
-	ShapeResult   *ShapeResult      `json:"shape_result,omitempty"`
-	PlanMetrics   *metrics.Ask      `json:"plan_metrics,omitempty"`
-	PlanHealth    *PlanHealth       `json:"plan_health,omitempty"`
-	JudgeHealth   *JudgeHealth      `json:"judge_health,omitempty"`
-	ReviewPlan    *advice.PlanInput `json:"review_plan,omitempty"`
-	Hint          *Hint             `json:"hint,omitempty"`
-	FindAnomalies *FindAnomalies    `json:"find_anomalies,omitempty"`
+	Classify        *Classify         `json:"classify,omitempty"`
+	Vet             *Vet              `json:"vet,omitempty"`
+	ShapeResult     *ShapeResult      `json:"shape_result,omitempty"`
+	PlanMetrics     *metrics.Ask      `json:"plan_metrics,omitempty"`
+	PlanHealth      *PlanHealth       `json:"plan_health,omitempty"`
+	JudgeHealth     *JudgeHealth      `json:"judge_health,omitempty"`
+	ReviewPlan      *advice.PlanInput `json:"review_plan,omitempty"`
+	Hint            *Hint             `json:"hint,omitempty"`
+	FindAnomalies   *FindAnomalies    `json:"find_anomalies,omitempty"`
+	SummarizeSeries *SummarizeSeries  `json:"summarize_series,omitempty"`
 }
 
 // Response holds an operation's result, or why there is none.
@@ -92,8 +93,9 @@ func (r Request) run() ([]byte, error) {
 	offer(r.ReviewPlan != nil, func() ([]byte, error) { return encoded(advice.ReviewPlan(*r.ReviewPlan)) })
 	offer(r.Hint != nil, r.Hint.run)
 	offer(r.FindAnomalies != nil, r.FindAnomalies.run)
+	offer(r.SummarizeSeries != nil, r.SummarizeSeries.run)
 	if named != 1 {
-		return nil, errors.New("bad request: name exactly one of classify, vet, shape_result, plan_metrics, plan_health, judge_health, review_plan, hint and find_anomalies")
+		return nil, errors.New("bad request: name exactly one of classify, vet, shape_result, plan_metrics, plan_health, judge_health, review_plan, hint, summarize_series and find_anomalies")
 	}
 	return operation()
 }

@@ -29,6 +29,9 @@ type Request struct {
 	Tags []string
 	// Before and After widen the time that is read, which includes both of its ends.
 	Before, After time.Duration
+	// Neighbours adds the nearest value beyond each end, however far, for a device that has none between
+	// that end and the window. It is for one column, without MaxPoints.
+	Neighbours bool
 	// MaxPoints has the database aggregate the fleet into buckets if any device has more rows. With 0 every
 	// row is read, and a device too large for one batch comes in several parts.
 	MaxPoints int
@@ -50,13 +53,15 @@ type Fleet struct {
 	first, last scope.Instant
 	// listed is every device, and ends with Members.
 	listed []*readings.Device
+	// hasEarlier holds the devices with rows before the time that is read.
+	hasEarlier map[*readings.Device]bool
 	// batchCells bounds the times and values in one batch.
 	batchCells int
 }
 
 // List finds the devices that have a row up to the end of the time that is read.
 func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
-	f := &Fleet{Source: s, request: r, first: s.From.Moved(-r.Before), last: s.To.Moved(r.After), batchCells: batchCells}
+	f := &Fleet{Source: s, request: r, first: s.From.Moved(-r.Before), last: s.To.Moved(r.After), batchCells: batchCells, hasEarlier: map[*readings.Device]bool{}}
 	if err := f.chooseTags(); err != nil {
 		return nil, err
 	}
@@ -64,22 +69,36 @@ func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
 	if err := list.read(ctx, s.between(f.first, f.last), true); err != nil {
 		return nil, err
 	}
-	if err := list.read(ctx, s.TimeSQL()+" < "+f.first.Literal(), false); err != nil {
+	if err := list.read(ctx, f.earlier(), false); err != nil {
 		return nil, err
 	}
 	for _, d := range list.byKey {
 		f.listed = append(f.listed, d)
 	}
-	slices.SortFunc(f.listed, func(a, b *readings.Device) int { return f.compareKeys(a.Key, b.Key) })
+	slices.SortFunc(f.listed, func(a, b *readings.Device) int { return result.CompareRows(f.keyColumns, a.Key, b.Key) })
 	f.Members = f.listed
 	if s.resumeKey != nil {
-		at, _ := slices.BinarySearchFunc(f.listed, s.resumeKey, func(d *readings.Device, key [][]byte) int { return f.compareKeys(d.Key, key) })
+		at, _ := slices.BinarySearchFunc(f.listed, s.resumeKey, func(d *readings.Device, key [][]byte) int { return result.CompareRows(f.keyColumns, d.Key, key) })
 		f.Members = f.listed[at:]
 	}
 	if r.MaxPoints > 0 && list.mostRows > r.MaxPoints {
 		f.Bucket = bucketFor(list.latest.Sub(list.earliest), r.MaxPoints)
 	}
 	return f, nil
+}
+
+// earlier is the time before that which is read, without placeholders such as -infinity.
+func (f *Fleet) earlier() string {
+	bound := f.TimeSQL() + " < " + f.first.Literal()
+	if f.Table.Type != schema.TimeSeries {
+		bound += fmt.Sprintf(" AND %s >= '%d-01-01'", f.TimeSQL(), scope.FirstYear)
+	}
+	return bound
+}
+
+// TellsDevicesApart reports that the tags include every device column.
+func (f *Fleet) TellsDevicesApart() bool {
+	return !slices.ContainsFunc(f.Devices, func(name string) bool { return !slices.Contains(f.tags, name) })
 }
 
 func (f *Fleet) chooseTags() error {
@@ -96,16 +115,6 @@ func (f *Fleet) chooseTags() error {
 		}
 	}
 	return nil
-}
-
-// compareKeys puts NULL first, and numbers in the order of their size.
-func (f *Fleet) compareKeys(a, b [][]byte) int {
-	for i, column := range f.keyColumns {
-		if order := result.CompareText(column, a[i], b[i]); order != 0 {
-			return order
-		}
-	}
-	return 0
 }
 
 // bucketFor is the shortest bucket of which no more than points cover the span. Each divides an hour or
@@ -161,7 +170,9 @@ func (l *deviceList) read(ctx context.Context, bounds string, counts bool) error
 			return nil
 		}
 		d, err := l.device(keys, row, last, counts)
-		if err == nil && counts {
+		if !counts {
+			f.hasEarlier[d] = true
+		} else if err == nil {
 			first, _ := timeAt(len(keys) + 1)
 			d.Rows, err = strconv.Atoi(string(row[len(keys)+2]))
 			l.count(d, first)
@@ -177,7 +188,7 @@ func (l *deviceList) read(ctx context.Context, bounds string, counts bool) error
 func (l *deviceList) device(keys []string, row [][]byte, last time.Time, isRead bool) (*readings.Device, error) {
 	f := l.fleet
 	key := row[:len(f.Devices)]
-	id := string(appendKey(nil, key))
+	id := string(result.AppendKey(nil, key))
 	tags := make([][]byte, len(f.tags))
 	for i, tag := range f.tags {
 		tags[i] = bytes.Clone(row[slices.Index(keys, tag)])
@@ -213,14 +224,3 @@ func (l *deviceList) count(d *readings.Device, first time.Time) {
 }
 
 func isSame(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
-
-// appendKey ends each value with a byte that no text holds, and marks NULL with another.
-func appendKey(id []byte, key [][]byte) []byte {
-	for _, value := range key {
-		if value == nil {
-			id = append(id, 0xff)
-		}
-		id = append(append(id, value...), 0)
-	}
-	return id
-}

@@ -102,37 +102,46 @@ func (f *Fleet) readDevices(ctx context.Context, devices []*readings.Device, giv
 	if partRows := f.batchCells / f.cellsPerRow(); f.request.MaxPoints == 0 && devices[0].Rows > partRows {
 		return f.readParts(ctx, devices[0], filter, partRows, give)
 	}
-	series, err := f.collect(ctx, f.rowsSQL(f.first, filter), devices, math.MaxInt)
-	if err == nil {
-		give(series)
+	c := f.newCollector(devices, math.MaxInt)
+	if slices.ContainsFunc(devices, func(d *readings.Device) bool { return d.Rows > 0 }) {
+		if err := c.run(ctx, f.rowsSQL(f.first, filter)); err != nil {
+			return err
+		}
 	}
-	return err
+	if err := c.addNeighbours(ctx, true, true); err != nil {
+		return err
+	}
+	give(c.finish())
+	return nil
 }
 
 // readParts pages through one device by time. The rows of a page's last time are left to the next, as there may be more of them.
 func (f *Fleet) readParts(ctx context.Context, d *readings.Device, filter string, rows int, give func([]*readings.Series)) error {
-	for first := f.first; ; {
-		sql := fmt.Sprintf("%s ORDER BY %d LIMIT %d", f.rowsSQL(first, filter), len(f.Devices)+1, rows)
-		series, err := f.collect(ctx, sql, []*readings.Device{d}, rows)
-		if err != nil {
+	for first, isFirst := f.first, true; ; isFirst = false {
+		c := f.newCollector([]*readings.Device{d}, rows)
+		if err := c.run(ctx, fmt.Sprintf("%s ORDER BY %d LIMIT %d", f.rowsSQL(first, filter), len(f.Devices)+1, rows)); err != nil {
 			return err
 		}
-		part := series[0]
-		if len(part.Times) < rows {
-			give(series)
+		part := c.series[0]
+		more := len(part.Times) == rows
+		if more {
+			last := part.Times[rows-1]
+			kept := slices.Index(part.Times, last)
+			if kept == 0 {
+				return fmt.Errorf("%s has over %d rows of one time; give device_columns that tell the devices apart", d.Name, rows)
+			}
+			part.Times, part.More = part.Times[:kept], true
+			for i := range part.Columns {
+				part.Columns[i].Values = part.Columns[i].Values[:kept]
+			}
+			first = scope.Instant{Time: time.Unix(0, last).UTC(), Zoned: first.Zoned}
+		}
+		if err := c.addNeighbours(ctx, isFirst, !more); err != nil {
+			return err
+		}
+		if give(c.finish()); !more {
 			return nil
 		}
-		last := part.Times[rows-1]
-		kept := slices.Index(part.Times, last)
-		if kept == 0 {
-			return fmt.Errorf("%s has over %d rows of one time; give device_columns that tell the devices apart", d.Name, rows)
-		}
-		part.Times, part.More = part.Times[:kept], true
-		for i := range part.Columns {
-			part.Columns[i].Values = part.Columns[i].Values[:kept]
-		}
-		first = scope.Instant{Time: time.Unix(0, last).UTC(), Zoned: first.Zoned}
-		give(series)
 	}
 }
 

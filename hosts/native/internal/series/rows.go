@@ -41,13 +41,15 @@ type collector struct {
 	devices []*readings.Device
 	// mostRows bounds the room that is made for a device.
 	mostRows int
+	// states has an entry for each column. The queries of a batch share it.
+	states []states
 
 	columns []result.Column
 	series  []*readings.Series
 	byKey   map[string]*readings.Series
-	states  []states
 	cells   result.CellReader
 	key     []byte
+	hasRows bool
 	err     error
 }
 
@@ -58,15 +60,17 @@ type states struct {
 }
 
 func (c *collector) Begin(columns []result.Column) {
-	c.columns, c.series, c.byKey = columns, nil, make(map[string]*readings.Series, len(c.devices))
-	c.states = make([]states, len(c.fleet.request.Columns))
+	if c.columns = columns; c.series != nil && !c.hasRows {
+		return
+	}
+	c.hasRows, c.series, c.byKey = false, nil, make(map[string]*readings.Series, len(c.devices))
 	for _, d := range c.devices {
 		rows := min(c.fleet.rowsOf(d), c.mostRows)
 		s := &readings.Series{Device: d, Times: make([]int64, 0, rows), Columns: make([]readings.Column, len(c.states))}
 		for i := range s.Columns {
 			s.Columns[i].Values = make([]float64, 0, rows)
 		}
-		c.series, c.byKey[string(appendKey(nil, d.Key))] = append(c.series, s), s
+		c.series, c.byKey[string(result.AppendKey(nil, d.Key))] = append(c.series, s), s
 	}
 }
 
@@ -77,7 +81,7 @@ func (c *collector) Add(row [][]byte) bool {
 	if s == nil || !ok { // a device can appear after the list is made
 		return true
 	}
-	s.Times = append(s.Times, at.UnixNano())
+	s.Times, c.hasRows = append(s.Times, at.UnixNano()), true
 	number := func() float64 { next++; return c.cells.Number(c.columns[next], row[next]) }
 	for i := range s.Columns {
 		column := &s.Columns[i]
@@ -102,7 +106,7 @@ func (c *collector) seriesOf(key [][]byte) *readings.Series {
 			key[i] = result.AppendText(nil, c.columns[i], value)
 		}
 	}
-	c.key = appendKey(c.key[:0], key)
+	c.key = result.AppendKey(c.key[:0], key)
 	return c.byKey[string(c.key)]
 }
 
@@ -125,20 +129,26 @@ func (c *collector) state(position int, column result.Column, wire []byte) float
 	return number
 }
 
-// collect runs SQL that gives the rows of rowsSQL. Times are still as the clocks showed them.
-func (f *Fleet) collect(ctx context.Context, sql string, devices []*readings.Device, mostRows int) ([]*readings.Series, error) {
-	c := &collector{fleet: f, devices: devices, mostRows: mostRows}
+func (f *Fleet) newCollector(devices []*readings.Device, mostRows int) *collector {
+	c := &collector{fleet: f, devices: devices, mostRows: mostRows, states: make([]states, len(f.request.Columns))}
 	c.Begin(nil)
-	if !slices.ContainsFunc(devices, func(d *readings.Device) bool { return d.Rows > 0 }) {
-		return c.series, nil
-	}
-	err := f.Query(ctx, sql, nil, c)
+	return c
+}
+
+// run sends SQL that gives rows as rowsSQL does. Their times stay as the clocks showed them.
+func (c *collector) run(ctx context.Context, sql string) error {
+	err := c.fleet.Query(ctx, sql, nil, c)
+	return cmp.Or(c.err, err)
+}
+
+// finish gives the series, with their labels.
+func (c *collector) finish() []*readings.Series {
 	for _, s := range c.series {
 		for i := range s.Columns {
 			s.Columns[i].Labels = c.states[i].labels
 		}
 	}
-	return c.series, cmp.Or(c.err, err)
+	return c.series
 }
 
 // arrange makes the times true instants, and puts the readings in their order.

@@ -1,0 +1,84 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
+	"kwdb-mcp-server/core/summary"
+	"kwdb-mcp-server/hosts/native/internal/series"
+)
+
+var summarizeSeriesTool = tool{
+	name: "summarize-series",
+	description: "How much was used, by period: a counter's increase across resets and dropouts, " +
+		"a rate's integral in hours (kW gives kWh), or hours in each state. Use it, not SQL.",
+	failure: "Summary error",
+	action:  actionOf((*Server).summarizeSeries),
+}
+
+type summaryArguments struct {
+	Table         string   `arg:"table,required" help:"Bare or qualified"`
+	Column        string   `arg:"column,required" help:"The one to measure"`
+	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state" help:"increase for a counter"`
+	Every         string   `arg:"every" help:"hour, day, week or month. Default one total"`
+	By            []string `arg:"by" help:"Tags to sum by. Default each device; [] is the fleet"`
+	Since         string   `arg:"since" help:"A time, or a span. Default 30d"`
+	Until         string   `arg:"until" help:"Exclusive. Default now"`
+	Where         string   `arg:"where" help:"SQL condition"`
+	TimeColumn    string   `arg:"time_column" help:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" help:"The columns that name a device in a relational table"`
+	Resume        string   `arg:"resume" help:"From the last call, to go on"`
+}
+
+func (s *Server) summarizeSeries(ctx context.Context, c *call, args summaryArguments) (*mcp.CallToolResult, error) {
+	source, err := s.openSeries(ctx, c, args.Table, series.Choice{
+		Request: scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns},
+		Resume:  args.Resume, DefaultSpan: summary.DefaultSpan,
+	})
+	if err != nil {
+		return nil, err
+	}
+	measure := summary.Measure(args.Measure)
+	plan, err := summary.NewPlan(measure, args.Every, source.Start, source.End)
+	if err != nil {
+		return nil, err
+	}
+	column, err := scope.FindColumn(source.Table, "column", args.Column)
+	if err == nil {
+		err = measure.Check(column)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if args.By == nil {
+		args.By = source.Devices
+	}
+	fleet, err := source.List(ctx, series.Request{
+		Columns: []string{column.Name}, AsStates: measure == summary.TimeInState, Tags: args.By, Before: plan.Margin(), After: plan.Margin(), Neighbours: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	answer := plan.NewAnswer(summary.Layout{
+		Tags: fleet.TagColumns, State: result.Column{OID: column.ValueType().OID}, ByDevice: fleet.TellsDevicesApart(), Format: s.options.RowFormat, Budget: s.budget(),
+	})
+	progress, err := fleet.Read(ctx, func(part *readings.Series) error {
+		fits, err := answer.Add(part)
+		if err == nil && !fits {
+			return series.ErrEnough
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var notices []string
+	source.Explain(func(sentence string) { notices = append(notices, sentence) }, summary.DefaultSpan)
+	envelope, rows, err := answer.Envelope(progress, notices)
+	c.rows.Store(int64(rows))
+	return resultOrError(envelope, err)
+}
