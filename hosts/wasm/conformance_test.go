@@ -24,6 +24,7 @@ var caseFiles = map[string]func(*testing.T, string){
 	"result/values.jsonl":     eachCase(checkValue),
 	"metrics/plans.jsonl":     eachCase(checkMetricsPlan),
 	"metrics/health.jsonl":    eachCase(checkHealth),
+	"summary/series.jsonl":    eachCase(checkSummary),
 	"advice/hints.jsonl":      eachCase(checkHint),
 	"advice/plans.jsonl":      eachCase(checkPlanReview),
 	"tsquery/decisions.jsonl": eachCase(checkDecision),

@@ -140,12 +140,14 @@ func TestTheCodeHasNoFieldThatThePageLacks(t *testing.T) {
 			p[heading][name] = "any"
 		}
 	}
+	p["Counter event"]["device"] = "any"
 	for operation := range reflect.TypeFor[dispatch.Request]().Fields() {
 		p.checkType(t, operation.Type, jsonName(operation)+" request")
 	}
 	// shape_result writes its JSON without a type.
 	for operation, result := range map[string]any{
-		"classify": sqltext.Report{}, "vet": dispatch.Vetted{}, "plan_metrics": dispatch.MetricsPlan{}, "plan_health": dispatch.HealthPlan{},
+		"summarize_series": dispatch.Summary{},
+		"classify":         sqltext.Report{}, "vet": dispatch.Vetted{}, "plan_metrics": dispatch.MetricsPlan{}, "plan_health": dispatch.HealthPlan{},
 		"judge_health": metrics.Health{}, "review_plan": advice.PlanReport{}, "find_anomalies": anomaly.Report{},
 	} {
 		p.checkType(t, reflect.TypeOf(result), resultOf(operation))

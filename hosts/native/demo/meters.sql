@@ -41,7 +41,7 @@ COMMENT ON TABLE readings IS 'What each meter reports, every 15 minutes';
 COMMENT ON COLUMN readings.ts IS 'End of the 15-minute interval';
 COMMENT ON COLUMN readings.voltage IS 'Supply voltage, in volts; nominally 230';
 COMMENT ON COLUMN readings.power_kw IS 'Mean load over the interval, in kilowatts';
-COMMENT ON COLUMN readings.energy_kwh IS 'Cumulative register, in kilowatt-hours; subtract two readings to get consumption';
+COMMENT ON COLUMN readings.energy_kwh IS 'Cumulative register, in kilowatt-hours; it can be reset, so use summarize-series for consumption';
 COMMENT ON COLUMN readings.alarm IS 'True when the load was over the meter''s rated_kw';
 
 INSERT INTO customers VALUES
@@ -101,9 +101,12 @@ WITH spikes (meter_id, newest, oldest) AS (
     FROM loads
 ), registers AS (
     -- The register keeps counting while a meter is not reporting.
-    SELECT *, (current_date - 21 - installed_on) * 24 * 0.4 * rated_kw
-              + sum(round(kw::numeric, 2) / 4) OVER (PARTITION BY meter_id ORDER BY ts) AS kwh
-    FROM measured
+    -- That of M005 was reset four days ago, and that of M001 once read 0 for an hour.
+    SELECT *, CASE WHEN meter_id = 'M001' AND ago BETWEEN 580 AND 583 THEN 0
+                   ELSE CASE WHEN was_reset THEN 0 ELSE (current_date - 21 - installed_on) * 24 * 0.4 * rated_kw END
+                        + sum(round(kw::numeric, 2) / 4) OVER (PARTITION BY meter_id, was_reset ORDER BY ts)
+              END AS kwh
+    FROM measured, LATERAL (SELECT meter_id = 'M005' AND ago < 400 AS was_reset) AS resets
 )
 INSERT INTO readings
 SELECT ts, meter_id, round((233 - 8 * kw / rated_kw + 2 * random())::numeric, 1), round(kw::numeric, 2), kwh, kw > rated_kw
