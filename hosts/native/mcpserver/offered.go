@@ -25,6 +25,7 @@ func allTools() []tool {
 		summarizeSeriesTool,
 		findGapsTool,
 		findAnomaliesTool,
+		forecastTool,
 		plotQueryTool,
 		exportQueryTool,
 		queryHistoryTool,

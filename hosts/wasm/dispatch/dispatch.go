@@ -26,6 +26,7 @@ type Request struct {
 	Hint            *Hint             `json:"hint,omitempty"`
 	FindAnomalies   *FindAnomalies    `json:"find_anomalies,omitempty"`
 	SummarizeSeries *SummarizeSeries  `json:"summarize_series,omitempty"`
+	Forecast        *Forecast         `json:"forecast,omitempty"`
 }
 
 // Response holds an operation's result, or why there is none.
@@ -94,8 +95,9 @@ func (r Request) run() ([]byte, error) {
 	offer(r.Hint != nil, r.Hint.run)
 	offer(r.FindAnomalies != nil, r.FindAnomalies.run)
 	offer(r.SummarizeSeries != nil, r.SummarizeSeries.run)
+	offer(r.Forecast != nil, r.Forecast.run)
 	if named != 1 {
-		return nil, errors.New("bad request: name exactly one of classify, vet, shape_result, plan_metrics, plan_health, judge_health, review_plan, hint, summarize_series and find_anomalies")
+		return nil, errors.New("bad request: name exactly one of classify, vet, shape_result, plan_metrics, plan_health, judge_health, review_plan, hint, find_anomalies, summarize_series and forecast")
 	}
 	return operation()
 }

@@ -1,0 +1,133 @@
+package forecast
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
+)
+
+// Input describes the series that a run will be given.
+type Input struct {
+	TimeColumn string
+	Columns    []string
+	// Begin and End bound the history. End is in the zone whose days count.
+	Begin, End time.Time
+	// Zoned says that the readings' times have an offset.
+	Zoned bool
+	// GroupOf is set if devices are to be summed. It names a device's sum, with nil for the whole fleet.
+	GroupOf func(*readings.Device) json.RawMessage
+	// Members are all the devices. Only sums need them.
+	Members []*readings.Device
+}
+
+// Run takes the devices of one call in turn.
+type Run struct {
+	Plan
+	Input
+	report Report
+	room   result.Room
+	// sums is nil if each device has its own forecast.
+	sums *sums
+}
+
+// reservedBytes are for the envelope, the notice and what says how to go on.
+const reservedBytes = 1000
+
+// ErrFull says that a device's forecasts do not fit beside those before it.
+var ErrFull = errors.New("the answer is full")
+
+// Start begins a run.
+func (p Plan) Start(input Input) *Run {
+	r := &Run{Plan: p, Input: input, report: Report{Level: p.level, Forecasts: []Forecast{}}, room: result.Room(cmp.Or(p.maxBytes, math.MaxInt32))}
+	if input.GroupOf != nil {
+		r.sums = newSums(r)
+	}
+	return r
+}
+
+// Add takes all the readings of a device. After ErrFull the report is still good, without that device.
+func (r *Run) Add(series *readings.Series) error {
+	if r.sums != nil {
+		return r.sums.add(series)
+	}
+	return r.list(series.Name, func(f *Forecast, column int) error { return r.forecastDevice(f, series, column) })
+}
+
+// list puts the forecasts of all the columns into the report, or none.
+func (r *Run) list(device json.RawMessage, fill func(f *Forecast, column int) error) error {
+	var forecasts []Forecast
+	var omissions []Omission
+	for column, name := range r.Columns {
+		f := Forecast{Device: device, Column: name}
+		if err := fill(&f, column); err != nil {
+			omissions = append(omissions, Omission{device, name, err.Error()})
+		} else {
+			forecasts = append(forecasts, f)
+		}
+	}
+	reserved := result.Room(reservedBytes + min(r.maxBytes/50, 4000))
+	switch fits := result.Take(&r.room, reserved, forecasts...) && result.Take(&r.room, reserved, omissions...); {
+	case fits:
+		r.report.Forecasts, r.report.NotForecast = append(r.report.Forecasts, forecasts...), append(r.report.NotForecast, omissions...)
+		return nil
+	case len(r.report.Forecasts)+len(r.report.NotForecast) == 0:
+		return errors.New("not even one device's forecast fits into --max-result-bytes; give one column, a shorter horizon or a longer every")
+	}
+	return ErrFull
+}
+
+func (r *Run) forecastDevice(f *Forecast, series *readings.Series, column int) error {
+	s := samplesOf(series, column)
+	step := r.stepFor(s.spacing)
+	switch {
+	case len(series.Times) == 0:
+		return fmt.Errorf("it has stopped: its last reading was at %s", r.format(series.Last))
+	case len(s.times) == 0:
+		return errors.New("it has only NULL")
+	case s.mixesDevices():
+		return errMixedDevices
+	case 2*s.spacing > 3*step:
+		return fmt.Errorf("its readings are %s apart, which is too far for steps of %s", timetext.FormatSpan(s.spacing), timetext.FormatSpan(step))
+	}
+	end := r.End
+	if s.hasStopped(end, step) {
+		end = s.last().Add(time.Nanosecond).In(end.Location())
+		f.warn("It has had no value since %s, so the forecast starts there.", r.format(s.last()))
+	}
+	f.Counter = s.isCounter()
+	g := gridAfter(end, step, f.Counter)
+	t := s.track(g, f.Counter)
+	f.Glitches = t.dropGlitches(g)
+	return r.extend(f, t.trimmed(), g)
+}
+
+// gridAfter is anchored at the first step that begins at or after the end of a history. A counter's
+// last reading closes a step, where another column's opens one.
+func gridAfter(end time.Time, step time.Duration, isCounter bool) grid {
+	last := end.Add(-time.Nanosecond)
+	if isCounter {
+		last = last.Add(-time.Nanosecond)
+	}
+	return grid{step, gridAt(last, step).edge(1)}
+}
+
+// Report ends the run.
+func (r *Run) Report() (*Report, error) {
+	if r.sums != nil {
+		if err := r.sums.finish(); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.report.Forecasts)+len(r.report.NotForecast) == 0 {
+		r.report.Note("There are no readings to forecast from.")
+	}
+	r.draw()
+	return &r.report, nil
+}

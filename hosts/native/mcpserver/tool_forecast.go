@@ -1,0 +1,95 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/core/forecast"
+	"kwdb-mcp-server/hosts/native/internal/chart"
+)
+
+var forecastTool = tool{
+	name:        "forecast",
+	description: "Predict each device's next values, with a band and the back-tested error; a counter by its increase. Needs no tuning. Give table or sql.",
+	failure:     "Forecast error",
+	draws:       true,
+	action:      actionOf((*Server).forecast),
+}
+
+type forecastArguments struct {
+	Table         string   `arg:"table"`
+	SQL           string   `arg:"sql" help:"A read of time, device and values"`
+	Horizon       string   `arg:"horizon,required" help:"How far ahead, as 48h"`
+	Column        string   `arg:"column" help:"Default all numeric"`
+	Every         string   `arg:"every" help:"Step, as 1h or 1d"`
+	By            []string `arg:"by" help:"Tags to sum by; [] sums the fleet"`
+	Until         string   `arg:"until" help:"Where history ends. Default the last reading"`
+	Where         string   `arg:"where" help:"SQL condition"`
+	TimeColumn    string   `arg:"time_column" help:"For a relational table"`
+	DeviceColumns []string `arg:"device_columns" help:"For a relational table"`
+	Level         float64  `arg:"level" help:"The band's %. Default 80"`
+	Chart         bool     `arg:"chart"`
+	Resume        string   `arg:"resume" help:"From the last call, to go on"`
+}
+
+type forecastResult struct {
+	*forecast.Report
+	// These are set if a table's devices take several calls.
+	DevicesBefore int         `json:"devices_before,omitempty"`
+	DevicesLeft   int         `json:"devices_left,omitempty"`
+	Resume        string      `json:"resume,omitempty"`
+	Keys          []chart.Key `json:"keys,omitempty"`
+}
+
+func (s *Server) forecast(ctx context.Context, c *call, args forecastArguments) (*mcp.CallToolResult, error) {
+	hasTable, hasSQL := strings.TrimSpace(args.Table) != "", strings.TrimSpace(args.SQL) != ""
+	if hasTable == hasSQL {
+		return nil, errors.New("give either table or sql")
+	}
+	plan, err := forecast.NewPlan(forecast.Request{Horizon: args.Horizon, Every: args.Every, Level: args.Level, Chart: args.Chart, MaxBytes: s.options.MaxResultBytes})
+	if err != nil {
+		return nil, err
+	}
+	from := s.forecastTable
+	if hasSQL {
+		from = s.forecastQuery
+	}
+	answer, err := from(ctx, c, args, plan)
+	if err != nil {
+		return nil, err
+	}
+	c.rows.Store(int64(len(answer.Forecasts)))
+	if answer.Chart == nil {
+		return dataResult(forecast.ResultType, answer)
+	}
+	return s.chartResult(ctx, c, *answer.Chart, func(picture chart.Picture) (*mcp.CallToolResult, error) {
+		answer.Note(picture.Notice())
+		answer.Keys = picture.Keys
+		return dataResult(forecast.ResultType, answer)
+	})
+}
+
+func (s *Server) forecastQuery(ctx context.Context, c *call, args forecastArguments, plan forecast.Plan) (answer forecastResult, err error) {
+	if strings.TrimSpace(args.Until+args.Where+args.Resume) != "" {
+		return answer, errors.New("until, where and resume go with table; with sql, all its rows are the history, so put conditions into its WHERE")
+	}
+	tenant, read, err := s.checkedRead(ctx, args.SQL)
+	if err != nil {
+		return answer, err
+	}
+	query := &forecast.Query{TimeColumn: args.TimeColumn, Column: args.Column, DeviceColumns: args.DeviceColumns, By: args.By}
+	if err := tenant.Read(ctx, read, nil, countingSink{query, c}); err != nil {
+		return answer, err
+	}
+	zone, err := tenant.Zone(ctx)
+	if err != nil {
+		return answer, err
+	}
+	if answer.Report, err = query.Report(plan, zone, ctx.Err); err == nil {
+		answer.Note(read.Slip())
+	}
+	return answer, err
+}
