@@ -18,8 +18,6 @@ const (
 	maxHistorySteps = 21_000
 	// MaxPoints is the most readings of one device that a forecast has a use for.
 	MaxPoints = 25_000
-	// MaxColumns is how many columns one call forecasts.
-	MaxColumns = 20
 	// leastValues is the shortest history that is forecast.
 	leastValues = 8
 	maxHorizon  = 731 * day
@@ -102,6 +100,3 @@ func (p Plan) stepFor(spacing time.Duration) time.Duration {
 	}
 	return week
 }
-
-// ErrTooManyColumns is for a table or a query with more than MaxColumns.
-var ErrTooManyColumns = fmt.Errorf("there are over %d numeric columns; give column", MaxColumns)

@@ -77,8 +77,8 @@ func (q *Query) chooseColumns() error {
 		return fmt.Errorf("the query has no timestamp or date among %s; select one", result.ListColumns(q.columns))
 	case len(q.values) == 0:
 		return fmt.Errorf("there is no numeric column to forecast among %s; select one, or cast with ::FLOAT8", result.ListColumns(q.columns))
-	case len(q.values) > MaxColumns:
-		return ErrTooManyColumns
+	case len(q.values) > maxColumns:
+		return errTooManyColumns
 	}
 	q.time = times[0]
 	return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/summary"
 )
 
 // maxMagnitude keeps squares finite. A larger value is left out, as NULL is.
@@ -64,14 +65,20 @@ func (s samples) hasStopped(end time.Time, step time.Duration) bool {
 	return len(s.times) == 0 || end.Sub(s.last()) > max(day, 3*step, 3*s.spacing)
 }
 
-// movement counts the readings that are above and below the one before.
+// movement counts the readings that are above and below the one before. It passes over those
+// that are not above zero, which in a counter are dropouts.
 func (s samples) movement() (rises, falls int) {
-	for i := 1; i < len(s.counts); i++ {
-		if s.counts[i] > s.counts[i-1] {
+	before := math.NaN()
+	for _, count := range s.counts {
+		if count <= 0 {
+			continue
+		}
+		if count > before {
 			rises++
-		} else if s.counts[i] < s.counts[i-1] {
+		} else if count < before {
 			falls++
 		}
+		before = count
 	}
 	return rises, falls
 }
@@ -114,7 +121,7 @@ func (s samples) fillWithMeans(t track, g grid) {
 // fillWithIncreases gives each increase as if its step were of the usual length. What was counted
 // during a gap has no time of day, so a step that begins or ends in a long one stays unknown.
 func (s samples) fillWithIncreases(t track, g grid) {
-	times, totals := runningTotals(s.times, s.counts)
+	times, totals := summary.RunningTotal(s.times, s.counts)
 	longGap, next := max(5*s.spacing/2, g.step).Nanoseconds(), 0
 	totalAt := func(edge int64) float64 {
 		for next < len(times) && times[next] < edge {
