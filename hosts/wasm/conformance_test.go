@@ -29,6 +29,7 @@ var caseFiles = map[string]func(*testing.T, string){
 	"advice/plans.jsonl":      eachCase(checkPlanReview),
 	"tsquery/decisions.jsonl": eachCase(checkDecision),
 	"anomaly/series.jsonl":    eachCase(checkSeries),
+	"forecast/series.jsonl":   eachCase(checkForecast),
 }
 
 func eachCase[T any](check func(*testing.T, T)) func(*testing.T, string) {

@@ -13,6 +13,7 @@ import (
 
 	"kwdb-mcp-server/core/advice"
 	"kwdb-mcp-server/core/anomaly"
+	"kwdb-mcp-server/core/forecast"
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/wasm/dispatch"
@@ -149,6 +150,7 @@ func TestTheCodeHasNoFieldThatThePageLacks(t *testing.T) {
 		"summarize_series": dispatch.Summary{},
 		"classify":         sqltext.Report{}, "vet": dispatch.Vetted{}, "plan_metrics": dispatch.MetricsPlan{}, "plan_health": dispatch.HealthPlan{},
 		"judge_health": metrics.Health{}, "review_plan": advice.PlanReport{}, "find_anomalies": anomaly.Report{},
+		"forecast": forecast.Report{},
 	} {
 		p.checkType(t, reflect.TypeOf(result), resultOf(operation))
 	}
