@@ -12,8 +12,8 @@ const (
 	glitchFactor = 10
 	// If more than one value in habitShare is that far out, such bursts are the series' habit.
 	habitShare = 40
-	// glitchReach is half of the stretch that a value is compared with. What lasts longer is a change, and no glitch.
-	glitchReach = 6
+	// glitchWindow is how many steps a value is compared with. What lasts for over half of them is a change, and no glitch.
+	glitchWindow = 13
 )
 
 // dropGlitches compares the days as they line up, so that a clock change is no glitch. It returns how many it dropped.
@@ -35,63 +35,85 @@ func (t track) dropGlitches(g grid) int {
 // days, unless it comes again a week apart. It returns how many there were.
 func blankGlitches(values []float64, c cycles) (count int) {
 	c = c.within(len(values))
-	surprises := surprisesOf(values, c)
-	sizes := lists.Map(lists.Filter(surprises, isKnown), math.Abs)
-	if len(sizes) < leastValues {
-		return 0
+	// A surprise is how far a value is from the same time on the days around it, less what its neighbours share of that.
+	surprises := slices.Clone(values)
+	if c.day > 1 && len(values) >= 5*c.day { // with fewer days, a glitch would taint the days beside it
+		subtractRunningMedian(surprises, c.day, 7)
 	}
-	// Rounding can leave a perfectly regular series with surprises of nothing, beside which all else is large.
-	bar := max(glitchFactor*quantile(sizes, 0.9), 0.02*median(lists.Map(lists.Filter(values, isKnown), math.Abs)))
-	if within, _ := slices.BinarySearch(sizes, math.Nextafter(bar, math.MaxFloat64)); len(sizes)-within > max(len(sizes)/habitShare, 2) {
-		bar = glitchFactor * median(sizes[within:])
-	}
+	subtractRunningMedian(surprises, 1, glitchWindow)
+	bar := glitchBar(values, surprises)
+	var glitches []int
 	for i, surprise := range surprises {
+		size := math.Abs(surprise)
 		comesAgain := func(other int) bool {
-			return c.week > 0 && other >= 0 && other < len(values) && math.Abs(surprises[other]-surprise) < math.Abs(surprise)/2
+			return c.week > 0 && other >= 0 && other < len(values) &&
+				(math.Abs(surprises[other]-surprise) < size/2 || math.Abs(values[other]-values[i]) < size/4)
 		}
-		if math.Abs(surprise) > bar && !comesAgain(i-c.week) && !comesAgain(i+c.week) {
-			values[i] = math.NaN()
-			count++
+		if size > bar && !comesAgain(i-c.week) && !comesAgain(i+c.week) {
+			glitches = append(glitches, i)
 		}
 	}
-	return count
+	for _, i := range glitches {
+		values[i] = math.NaN()
+	}
+	return len(glitches)
 }
 
-// surprisesOf gives how far each value is from the same time on the days around it, less what its neighbours share of that.
-func surprisesOf(values []float64, c cycles) []float64 {
-	var room []float64
-	offsets := slices.Clone(values)
-	if c.day > 1 && len(values) >= 4*c.day { // with fewer days, a glitch would taint the days beside it
-		for i, value := range values {
-			if room = sameOnOtherDays(room, values, i, c.day); len(room) >= 3 {
-				offsets[i] = value - median(room)
-			} else {
-				offsets[i] = math.NaN()
+func glitchBar(values, surprises []float64) float64 {
+	sizes := make([]float64, 0, len(values))
+	var someValues []float64
+	for i, surprise := range surprises {
+		if isKnown(surprise) {
+			if len(sizes)%(1+len(values)/50) == 0 {
+				someValues = append(someValues, math.Abs(values[i]))
 			}
+			sizes = append(sizes, math.Abs(surprise))
 		}
 	}
-	known := lists.Filter(offsets, isKnown)
-	seen := 0
-	for i, offset := range offsets {
-		if isKnown(offset) {
-			first := max(min(seen-glitchReach, len(known)-2*glitchReach-1), 0)
-			room = append(room[:0], known[first:min(first+2*glitchReach+1, len(known))]...)
-			offsets[i] -= median(room)
+	if len(sizes) < leastValues {
+		return math.Inf(1)
+	}
+	// A perfectly regular series has surprises of nothing, beside which all else is large.
+	bar := max(glitchFactor*quantile(sizes, 0.9), 0.02*median(someValues))
+	if within, _ := slices.BinarySearch(sizes, math.Nextafter(bar, math.MaxFloat64)); len(sizes)-within > max(len(sizes)/habitShare, 2) {
+		return glitchFactor * median(sizes[within:])
+	}
+	return bar
+}
+
+// subtractRunningMedian takes from each known value the median of the nearest known ones that lie whole strides from it.
+func subtractRunningMedian(values []float64, stride, width int) {
+	known, sorted := make([]float64, 0, len(values)/stride+1), make([]float64, 0, width)
+	for phase := range stride {
+		known = known[:0]
+		for i := phase; i < len(values); i += stride {
+			if isKnown(values[i]) {
+				known = append(known, values[i])
+			}
+		}
+		sorted = append(sorted[:0], lists.First(known, width)...)
+		slices.Sort(sorted)
+		for i, seen := phase, 0; i < len(values); i += stride {
+			if !isKnown(values[i]) {
+				continue
+			}
+			if next := seen + width/2; next >= width && next < len(known) {
+				replaceSorted(sorted, known[next-width], known[next])
+			}
+			values[i] -= sorted[len(sorted)/2]
 			seen++
 		}
 	}
-	return offsets
 }
 
-// sameOnOtherDays gives the five or six known values nearest to i that lie whole days from it. It writes them over room.
-func sameOnOtherDays(room, values []float64, i, day int) []float64 {
-	room = room[:0]
-	for distance := day; len(room) < 5 && (distance <= i || i+distance < len(values)); distance += day {
-		for _, other := range [...]int{i - distance, i + distance} {
-			if other >= 0 && other < len(values) && isKnown(values[other]) {
-				room = append(room, values[other])
-			}
-		}
+// replaceSorted puts a value in the place of another, and keeps the order.
+func replaceSorted(sorted []float64, old, value float64) {
+	at := slices.Index(sorted, old)
+	for ; at > 0 && sorted[at-1] > value; at-- {
+		sorted[at] = sorted[at-1]
 	}
-	return room
+	for ; at+1 < len(sorted) && sorted[at+1] < value; at++ {
+		sorted[at] = sorted[at+1]
+	}
+	sorted[at] = value
 }
