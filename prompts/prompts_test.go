@@ -52,7 +52,8 @@ func TestSizes(t *testing.T) {
 
 func TestOnlyRealToolsAreNamed(t *testing.T) {
 	tools := strings.Fields(`read-query write-query query-metrics query-slow-sql describe-schema search-guides
-		explain-query check-health find-gaps plot-query export-query query-history check-storage find-anomalies import-file undo-write backup-database`)
+		explain-query check-health find-gaps plot-query export-query query-history check-storage find-anomalies import-file undo-write backup-database
+		summarize-series`)
 	others := strings.Fields("kwbase-sql-slow start-single-replica behind-the-fence")
 	hyphenated := regexp.MustCompile("`([a-z]+(?:-[a-z]+)+)`")
 	for _, guide := range append(All(), Guide{Name: "instructions", Text: Instructions()}) {
@@ -78,7 +79,15 @@ func TestSearchRanking(t *testing.T) {
 		"anomaly":                       "Find anomalies",
 		"异常检测":                          "Find anomalies",
 		"energy across a counter reset": "Energy used",
-		"forecast":                      "Forecast a day",
+		"forecast":                      "Forecast the next",
+		"predict tomorrow's load":       "Forecast the next",
+		"预测明天的用电量":                      "Forecast the next",
+		"daily consumption of a meter":  "Energy used",
+		"每个电表每天的用电量":                    "Energy used",
+		"kWh from kW":                   "Energy from power",
+		"how long was the pump running": "Energy from power",
+		"设备运行时长":                        "Energy from power",
+		"rollup with late readings":     "Streams and",
 		"hide a column":                 "Hide columns",
 		"gapfill":                       "Fill gaps",
 		"latest value for each device":  "Read a time range",

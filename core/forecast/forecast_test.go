@@ -162,6 +162,16 @@ func TestGlitchesAndGapsDoNotReachTheForecast(t *testing.T) {
 	}
 }
 
+func TestAGlitchInAQuietHourIsFound(t *testing.T) {
+	end := monday.Add(4*week + 3*time.Hour)
+	series := sampled(noisy(func(at time.Time) float64 { return 1 + 3*sun(at) }, 0.2, 1), monday, end, time.Hour)
+	values := series.Columns[0].Values
+	values[len(values)-1] *= 100
+	if f := forecastOf(t, Request{Horizon: "1h"}, end, series); f.Glitches != 1 || f.Values[0] > 10 {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestAWeeklyPeakAndANewLevelAreNoGlitches(t *testing.T) {
 	end := monday.Add(6 * week)
 	for name, s := range map[string]signal{
@@ -250,7 +260,7 @@ func TestAPartOfAFleetIsNoSum(t *testing.T) {
 	if err := run.Add(read); err != nil {
 		t.Fatal(err)
 	}
-	if report, err := run.Report(); err != nil || len(report.Forecasts) > 0 || !strings.Contains(report.NotForecast[0].Reason, "1 of its 2 devices") {
+	if report, err := run.Report(); err != nil || len(report.Forecasts) > 0 || !strings.Contains(report.PartialSums[0].Caution, "1 of its 2 devices") {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }

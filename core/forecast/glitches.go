@@ -41,7 +41,7 @@ func blankGlitches(values []float64, c cycles) (count int) {
 		subtractRunningMedian(surprises, c.day, 7)
 	}
 	subtractRunningMedian(surprises, 1, glitchWindow)
-	bar := glitchBar(values, surprises)
+	bar, burstsByHabit := glitchBar(values, surprises)
 	var glitches []int
 	for i, surprise := range surprises {
 		size := math.Abs(surprise)
@@ -49,7 +49,9 @@ func blankGlitches(values []float64, c cycles) (count int) {
 			return c.week > 0 && other >= 0 && other < len(values) &&
 				(math.Abs(surprises[other]-surprise) < size/2 || math.Abs(values[other]-values[i]) < size/4)
 		}
-		if size > bar && !comesAgain(i-c.week) && !comesAgain(i+c.week) {
+		// A glitch in a quiet hour can hide among the surprises of the busy ones.
+		isFarOut := size > bar || !burstsByHabit && size > bar/glitchFactor && size > math.Abs(values[i])/2 && dwarfsItsTimeOfDay(values, i, c.day)
+		if isFarOut && !comesAgain(i-c.week) && !comesAgain(i+c.week) {
 			glitches = append(glitches, i)
 		}
 	}
@@ -59,7 +61,19 @@ func blankGlitches(values []float64, c cycles) (count int) {
 	return len(glitches)
 }
 
-func glitchBar(values, surprises []float64) float64 {
+// dwarfsItsTimeOfDay reports that a value is many times any other at its time of day, of which there are a week's.
+func dwarfsItsTimeOfDay(values []float64, i, day int) bool {
+	greatest, days := 0.0, 0
+	for other := i % day; other < len(values); other += day {
+		if other != i && isKnown(values[other]) {
+			greatest, days = max(greatest, math.Abs(values[other])), days+1
+		}
+	}
+	return days >= 7 && greatest > 0 && math.Abs(values[i]) > glitchFactor*greatest
+}
+
+// glitchBar is the greatest surprise that is no glitch.
+func glitchBar(values, surprises []float64) (bar float64, burstsByHabit bool) {
 	sizes := make([]float64, 0, len(values))
 	var someValues []float64
 	for i, surprise := range surprises {
@@ -71,14 +85,14 @@ func glitchBar(values, surprises []float64) float64 {
 		}
 	}
 	if len(sizes) < leastValues {
-		return math.Inf(1)
+		return math.Inf(1), false
 	}
 	// A perfectly regular series has surprises of nothing, beside which all else is large.
-	bar := max(glitchFactor*quantile(sizes, 0.9), 0.02*median(someValues))
+	bar = max(glitchFactor*quantile(sizes, 0.9), 0.02*median(someValues))
 	if within, _ := slices.BinarySearch(sizes, math.Nextafter(bar, math.MaxFloat64)); len(sizes)-within > max(len(sizes)/habitShare, 2) {
-		return glitchFactor * median(sizes[within:])
+		return glitchFactor * median(sizes[within:]), true
 	}
-	return bar
+	return bar, false
 }
 
 // subtractRunningMedian takes from each known value the median of the nearest known ones that lie whole strides from it.

@@ -20,8 +20,10 @@ const ResultType = "forecast"
 // Report is the answer of the forecast tool.
 type Report struct {
 	// Level is the percentage of values that should fall between Low and High.
-	Level       float64    `json:"level"`
-	Forecasts   []Forecast `json:"forecasts"`
+	Level     float64    `json:"level"`
+	Forecasts []Forecast `json:"forecasts"`
+	// PartialSums hold only some of their devices. They are apart, so that no one can take one for the whole.
+	PartialSums []Forecast `json:"partial_sums,omitempty"`
 	NotForecast []Omission `json:"not_forecast,omitempty"`
 	Notice      string     `json:"notice,omitempty"`
 
@@ -59,6 +61,8 @@ type Omission struct {
 	Column string          `json:"column"`
 	Reason string          `json:"reason"`
 }
+
+func (r *Report) isEmpty() bool { return len(r.Forecasts)+len(r.PartialSums)+len(r.NotForecast) == 0 }
 
 // Note adds a sentence to the notice.
 func (r *Report) Note(sentence string) { r.Notice = strings.TrimSpace(r.Notice + " " + sentence) }

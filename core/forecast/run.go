@@ -23,7 +23,7 @@ type Input struct {
 	Zoned bool
 	// GroupOf is set if devices are to be summed. It names a device's sum, with nil for the whole fleet.
 	GroupOf func(*readings.Device) json.RawMessage
-	// Members are all the devices. Only sums need them.
+	// Members are all the devices, also those that other calls take. Only sums need them.
 	Members []*readings.Device
 }
 
@@ -57,11 +57,11 @@ func (r *Run) Add(series *readings.Series) error {
 	if r.sums != nil {
 		return r.sums.add(series)
 	}
-	return r.list(series.Name, func(f *Forecast, column int) error { return r.forecastDevice(f, series, column) })
+	return r.list(&r.report.Forecasts, series.Name, func(f *Forecast, column int) error { return r.forecastDevice(f, series, column) })
 }
 
-// list puts the forecasts of all the columns into the report, or none.
-func (r *Run) list(device json.RawMessage, fill func(f *Forecast, column int) error) error {
+// list puts the forecasts of all the columns into one of the report's lists, or none.
+func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Forecast, column int) error) error {
 	var forecasts []Forecast
 	var omissions []Omission
 	for column, name := range r.Columns {
@@ -75,9 +75,9 @@ func (r *Run) list(device json.RawMessage, fill func(f *Forecast, column int) er
 	reserved := result.Room(reservedBytes + min(r.maxBytes/50, 4000))
 	switch fits := result.Take(&r.room, reserved, forecasts...) && result.Take(&r.room, reserved, omissions...); {
 	case fits:
-		r.report.Forecasts, r.report.NotForecast = append(r.report.Forecasts, forecasts...), append(r.report.NotForecast, omissions...)
+		*into, r.report.NotForecast = append(*into, forecasts...), append(r.report.NotForecast, omissions...)
 		return nil
-	case len(r.report.Forecasts)+len(r.report.NotForecast) == 0:
+	case r.report.isEmpty():
 		return errors.New("not even one device's forecast fits into --max-result-bytes; give one column, a shorter horizon or a longer every")
 	}
 	return ErrFull
@@ -125,7 +125,7 @@ func (r *Run) Report() (*Report, error) {
 			return nil, err
 		}
 	}
-	if len(r.report.Forecasts)+len(r.report.NotForecast) == 0 {
+	if r.report.isEmpty() {
 		r.report.Note("There are no readings to forecast from.")
 	}
 	r.draw()

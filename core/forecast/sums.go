@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"kwdb-mcp-server/core/readings"
@@ -175,10 +176,15 @@ func (s *sums) finish() error {
 			return err
 		}
 	}
-	for i, g := range s.groups {
-		err := s.run.list(g.name, func(f *Forecast, column int) error { return s.forecast(f, g, column) })
+	groups := slices.DeleteFunc(s.groups, func(g *group) bool { return g.taken == 0 })
+	for i, g := range groups {
+		into := &s.run.report.Forecasts
+		if g.taken < g.members {
+			into = &s.run.report.PartialSums
+		}
+		err := s.run.list(into, g.name, func(f *Forecast, column int) error { return s.forecast(f, g, column) })
 		if errors.Is(err, ErrFull) {
-			s.run.report.Note(fmt.Sprintf("Only %d of %d sums fit into the answer; give where for the others.", i, len(s.groups)))
+			s.run.report.Note(fmt.Sprintf("Only %d of %d sums fit into the answer; give where for the others.", i, len(groups)))
 			break
 		} else if err != nil {
 			return err
@@ -190,10 +196,12 @@ func (s *sums) finish() error {
 func (s *sums) forecast(f *Forecast, g *group, column int) error {
 	c, sum := s.columns[column], &g.totals[column]
 	switch {
-	case g.taken < g.members:
-		return fmt.Errorf("time ran out after %d of its %d devices, and a part is no sum; give where or one column, or raise --query-timeout", g.taken, g.members)
+	case sum.devices == 0 && g.taken < g.members:
+		return errors.New("those of its devices that this call read have stopped, or have no whole step of history")
 	case sum.devices == 0:
 		return errors.New("all its devices have stopped, or have no whole step of history")
+	case g.taken < g.members:
+		f.warn("This call read only %d of its %d devices. Add up the values of all the calls for the whole; the bands do not add up.", g.taken, g.members)
 	}
 	f.Counter, f.Glitches, f.DeviceCount, f.LeftOut = c.isCounter, sum.glitches, sum.devices, sum.leftOut
 	if sum.leftOut.Count > 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
@@ -48,8 +49,8 @@ func (r *deviceRows) Add(wire [][]byte) bool {
 	return r.maxBytes == 0 || r.bytes <= r.maxBytes
 }
 
-// Find has the database scan the table, and reports the worst findings that fit the budget.
-func Find(table *schema.Table, interval string, r Request, read Reader, budget result.Budget) (*Report, error) {
+// Find has the database scan the table, and reports the worst findings that fit the budget. zone is the connection's.
+func Find(table *schema.Table, interval string, r Request, zone *time.Location, read Reader, budget result.Budget) (*Report, error) {
 	s, err := newScan(table, interval, r, budget.Rows)
 	if err != nil {
 		return nil, err
@@ -57,6 +58,7 @@ func Find(table *schema.Table, interval string, r Request, read Reader, budget r
 	if s.Window, err = s.OpenWindow(defaultSpan(s.interval), read); err != nil {
 		return nil, err
 	}
+	s.clocks = clocksOf(s.Time, zone)
 	report := &Report{
 		Table: s.Table.SQLName(), TimeColumn: s.Time.Name, DeviceColumns: s.Devices,
 		Interval: timetext.FormatSpan(s.interval), Tolerance: timetext.FormatSpan(s.tolerance()),
@@ -116,7 +118,7 @@ func (s scan) addStopped(report *Report, rows []row) (err error) {
 		if err != nil {
 			return err
 		}
-		silence := s.To.Sub(last.Time)
+		silence := s.clocks.between(last.Time, s.To.Time)
 		report.Stopped = append(report.Stopped, Stopped{r.device, last.Text, timetext.FormatSpan(silence), silence.Seconds(), int64(silence / s.interval)})
 	}
 	return nil
@@ -142,7 +144,7 @@ func (s scan) addGaps(report *Report, rows []row) error {
 }
 
 func (s scan) gap(device json.RawMessage, start, end scope.Instant) Gap {
-	length := end.Sub(start.Time)
+	length := s.clocks.between(start.Time, end.Time)
 	missed := int64(length.Round(s.interval)/s.interval) - 1
 	return Gap{device, start.Text, end.Text, timetext.FormatSpan(length), length.Seconds(), missed}
 }

@@ -21,6 +21,7 @@ type scan struct {
 	*scope.Scope
 	scope.Window
 	interval time.Duration
+	clocks   clocks
 	// limit is the length of each list in the report.
 	limit int
 }

@@ -61,7 +61,7 @@ func (s scan) perDevice(values, bounds string) string {
 
 // latestSQL gives the devices that have been quiet longest: the last reading, how many stopped, and how many there are.
 func (s scan) latestSQL() string {
-	deadline := scope.Instant{Time: s.To.Add(-s.tolerance()), Zoned: s.To.Zoned}
+	deadline := scope.Instant{Time: s.clocks.earlier(s.To.Time, s.tolerance()), Zoned: s.To.Zoned}
 	stopped := "count(CASE WHEN latest < " + deadline.Literal() + " THEN 1 END) OVER ()"
 	return fmt.Sprintf("SELECT %s FROM (%s) AS devices ORDER BY %s LIMIT %d",
 		commaList(s.aliases(), "latest", stopped, "count(latest) OVER ()"), s.perDevice("max(%[1]s) AS latest", s.boundsUpTo(s.To)),
@@ -101,7 +101,19 @@ func (s scan) silencesBetween(runs string) string {
 }
 
 func (s scan) longestGaps(silences string) string {
-	return fmt.Sprintf("SELECT %s FROM (%s) AS silences WHERE gap_end - gap_start > %s ORDER BY %s LIMIT %d",
-		commaList(s.aliases(), "gap_start", "gap_end", "count(*) OVER ()"), silences, scope.IntervalSQL(s.tolerance()),
+	return fmt.Sprintf("SELECT %s FROM (%s) AS silences WHERE %s ORDER BY %s LIMIT %d",
+		commaList(s.aliases(), "gap_start", "gap_end", "count(*) OVER ()"), silences, s.isGapSQL(),
 		commaList([]string{"gap_end - gap_start DESC", "gap_start"}, s.aliases()...), s.limit)
+}
+
+// isGapSQL does not count the time that the clocks skip as silence.
+func (s scan) isGapSQL() string {
+	test := "gap_end - gap_start > " + scope.IntervalSQL(s.tolerance())
+	for _, change := range s.clocks.changes(s.clocks.earlier(s.From.Time, s.tolerance()), s.To.Time) {
+		if change.isSkip() {
+			test += fmt.Sprintf(" AND (gap_start >= %s OR gap_end < %s OR gap_end - gap_start > %s)",
+				scope.Instant{Time: change.from}.Literal(), scope.Instant{Time: change.to}.Literal(), scope.IntervalSQL(s.tolerance()+change.to.Sub(change.from)))
+		}
+	}
+	return test
 }

@@ -29,6 +29,7 @@ type Description struct {
 	Retention   string        `json:"retention,omitempty"`
 	Definition  string        `json:"definition,omitempty"`
 	Extent      *Extent       `json:"extent,omitempty"`
+	Streams     []Stream      `json:"filled_by_streams,omitempty"`
 	Reads       []string      `json:"read_example_queries"`
 	Writes      []string      `json:"write_example_queries"`
 	// Namesakes are the other tables that the name as given could mean.
@@ -49,6 +50,7 @@ func (t *Table) Describe(offset, columnBytes int) Description {
 		Retention:   t.Retention,
 		Definition:  result.Cut(t.Definition, maxViewQuery),
 		Extent:      t.Extent,
+		Streams:     t.Streams,
 		Reads:       t.readExamples(),
 		Writes:      t.writeExamples(),
 	}

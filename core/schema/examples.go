@@ -100,10 +100,11 @@ func (t *Table) equalities(columns []string, value func(Column) string) string {
 }
 
 // writeExamples are writes that run as they stand. They aim at a made-up key, so that one pasted
-// unchanged spoils no real row. A view has none, nor has a table with a column that SQL cannot spell.
+// unchanged spoils no real row. A view has none, nor has a table that a stream fills, or one with a column
+// that SQL cannot spell.
 func (t *Table) writeExamples() []string {
 	isTable := t.Type == TimeSeries || t.Type == BaseTable
-	if !isTable || slices.ContainsFunc(t.Columns, isUnspellable) {
+	if !isTable || len(t.Streams) > 0 || slices.ContainsFunc(t.Columns, isUnspellable) {
 		return []string{}
 	}
 	table, where := t.SQLName(), t.madeUpRow()

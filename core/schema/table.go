@@ -83,6 +83,8 @@ type Table struct {
 	IsSparse bool
 	// Definition is a view's query.
 	Definition string
+	// Streams are those that fill the table, if they were looked up.
+	Streams []Stream
 	// Extent is nil unless the data of a time-series table was looked at.
 	Extent *Extent
 	// HasGuessedText says that some of its definition is not stored as UTF-8.

@@ -200,5 +200,8 @@ func (a *Answer) notices() (notices []string) {
 	if a.events.Counts[Jump] > 0 {
 		notices = append(notices, "A jump is not counted. If there are many, the column may not be a counter: integral sums a rate.")
 	}
+	if a.events.Counts[Leap] > 0 {
+		notices = append(notices, "A leap is counted as use; subtract it if the meter was replaced or corrected then.")
+	}
 	return notices
 }

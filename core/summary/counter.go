@@ -8,13 +8,15 @@ import (
 // farBeyond is how many times its busy rate a counter must move for counting not to explain it.
 const farBeyond = 10
 
+const hundredfold = farBeyond * farBeyond
+
 // counter reads what each move of a cumulative register means, by how fast the register usually counts.
 type counter struct {
 	readings []reading
 	pace     pace
-	// meanRate and busyRate are in units an hour, and are 0 if it never rose.
-	meanRate, busyRate float64
-	greatest           float64
+	// The rates are in units an hour, and are 0 if it never rose. peakRate is the greatest but one.
+	meanRate, busyRate, peakRate float64
+	greatest                     float64
 }
 
 // move leads from the last sound reading to a later one.
@@ -45,7 +47,8 @@ func (d *Device) addIncrease(all []reading, until int, pace pace) int {
 	return i
 }
 
-// newCounter learns the rates from the steps that are not beside a fall, since those may lead to or from a false reading.
+// newCounter learns the rates from the steps that are not beside a fall and do not multiply the counter, since
+// those may lead to or from a false reading.
 func newCounter(all []reading, pace pace) *counter {
 	c := &counter{readings: all, pace: pace}
 	falls := func(i int) bool { return i > 0 && i < len(all) && all[i].value < all[i-1].value }
@@ -56,9 +59,10 @@ func newCounter(all []reading, pace pace) *counter {
 		switch {
 		case rate == 0 && all[i].value > 0:
 			idleSteps++
-		case rate > 0 && all[i-1].value > 0 && !falls(i-1) && !falls(i+1):
+		case rate <= 0 || all[i-1].value <= 0 || multiplies(all[i-1].value, all[i].value):
+		case !falls(i-1) && !falls(i+1):
 			rates, c.greatest = append(rates, rate), max(c.greatest, all[i].value)
-		case rate > 0 && all[i-1].value > 0:
+		default:
 			slowest = min(slowest, rate)
 		}
 	}
@@ -67,13 +71,15 @@ func newCounter(all []reading, pace pace) *counter {
 	}
 	if len(rates) > 0 {
 		slices.Sort(rates)
-		c.busyRate = quantile(rates, 0.95)
+		c.busyRate, c.peakRate = quantile(rates, 0.95), rates[max(len(rates)-2, 0)]
 		for _, rate := range rates {
 			c.meanRate += min(rate, c.busyRate) / float64(len(rates)+idleSteps)
 		}
 	}
 	return c
 }
+
+func multiplies(level, value float64) bool { return level > 0 && value > farBeyond*level }
 
 // busyUse is what the counter counts between two readings when it is busy.
 func (c *counter) busyUse(from, to int) float64 {
@@ -94,15 +100,30 @@ func (c *counter) next(i int) move {
 	if value < level {
 		return c.afterFall(i)
 	}
-	if c.busyRate > 0 && value-level > farBeyond*c.busyUse(i, i+1) {
-		if back, ok := c.endOfSpike(i); ok {
-			return c.resumed(i, back, Dropout)
-		}
-		if level <= 0 && c.dwarfsLaterSteps(i) { // the readings began in a dropout
-			return move{to: i + 1, level: value, isUnknown: true, kind: Jump}
-		}
+	counted := move{to: i + 1, level: value, used: value - level}
+	if counted.used <= farBeyond*c.busyUse(i, i+1) || c.busyRate == 0 && !multiplies(level, value) {
+		return counted
 	}
-	return move{to: i + 1, level: value, used: value - level}
+	if back, ok := c.endOfSpike(i); ok {
+		return c.resumed(i, back, Dropout)
+	}
+	beganInDropout, leaps := level <= 0 && c.dwarfsLaterSteps(i), level > 0 && c.leaps(i)
+	switch {
+	case beganInDropout, leaps && c.peakRate > 0 && counted.used > level: // more than it had counted in all its life
+		return move{to: i + 1, level: value, isUnknown: true, kind: Jump}
+	case leaps:
+		counted.kind = Leap
+	}
+	return counted
+}
+
+// leaps reports that the rise after i is a hundred times what the peak rate gives since the counter last moved.
+func (c *counter) leaps(i int) bool {
+	moved := i
+	for moved > 0 && c.readings[moved-1].value == c.readings[i].value {
+		moved--
+	}
+	return c.readings[i+1].value-c.readings[i].value > hundredfold*c.peakRate*hours(c.readings[i+1].at-c.readings[moved].at)
 }
 
 // resumed is the move to a reading that goes on from the level at i.
@@ -183,7 +204,6 @@ func (c *counter) endOfSpike(i int) (int, bool) {
 
 // dwarfsLaterSteps reports that the rise after i is a hundred times the busy rate, and the next rise too.
 func (c *counter) dwarfsLaterSteps(i int) bool {
-	const hundredfold = farBeyond * farBeyond
 	rise, later := c.readings[i+1].value-c.readings[i].value, c.endOfRun(i+1)
 	if later < len(c.readings) && rise < hundredfold*(c.readings[later].value-c.readings[i+1].value)/float64(later-i-1) {
 		return false
@@ -198,9 +218,13 @@ func (c *counter) rollover(from, to int) (used float64, ok bool) {
 	if level <= 0 {
 		return 0, false
 	}
-	sizes := []float64{max(100, math.Pow(10, math.Floor(math.Log10(level))+1)), 1 << 15, 1 << 16, 1 << 24, 1 << 31, 1 << 32}
-	for _, scale := range []float64{10, 100, 1000} { // a binary register that counts tenths, hundredths or thousandths
-		sizes = append(sizes, (1<<16)/scale, (1<<32)/scale)
+	sizes := []float64{1 << 15, 1 << 16, 1 << 24, 1 << 31, 1 << 32}
+	// These are the next power of ten, and binary registers that count tenths, hundredths or thousandths. A counter
+	// that starts again each day often ends near one of them, so they must hold a hundred steps.
+	for _, size := range []float64{math.Pow(10, math.Floor(math.Log10(level))+1), 6553.6, 655.36, 65.536, (1 << 32) / 1e1, (1 << 32) / 1e2, (1 << 32) / 1e3} {
+		if size >= hundredfold*c.busyRate*hours(c.pace.step) {
+			sizes = append(sizes, size)
+		}
 	}
 	used = math.Inf(1)
 	for _, size := range sizes {

@@ -20,6 +20,8 @@ const (
 	StepBack EventKind = "step_back"
 	// Jump is a move to a level that counting cannot explain, as when a meter is replaced. It is not counted.
 	Jump EventKind = "jump"
+	// Leap is a rise far beyond all others that may yet be true. It is counted.
+	Leap EventKind = "leap"
 )
 
 // Event is one such failure.

@@ -45,6 +45,8 @@ func hours(nanoseconds int64) float64 { return float64(nanoseconds) / float64(ti
 // add splits a stretch among the periods, and drops what lies outside the window.
 func (t *Totals) add(s stretch) {
 	from, end := max(s.from, t.plan.start), min(s.to, t.plan.end)
+	// The few readings around so long a stretch cannot show that it is the device's pace, and not a gap.
+	s.isSupported = s.isSupported && (s.to-s.from)/2 <= t.plan.end-t.plan.start
 	period, isBound := slices.BinarySearch(t.plan.bounds, from)
 	if !isBound {
 		period--

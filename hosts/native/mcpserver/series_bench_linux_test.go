@@ -8,11 +8,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
-	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
@@ -22,16 +23,22 @@ const (
 	largeFleetWindow                   = `"table":"meters","since":"2026-03-02","until":"2026-03-22 20:00"`
 )
 
-// largeFleetCalls are the calls that are timed, each with the columns that psql reads beside the device and the time.
-var largeFleetCalls = []struct{ name, tool, arguments, columns string }{
-	{"increase", "summarize-series", largeFleetWindow + `,"column":"kwh","measure":"increase","every":"day","by":[]`, ", kwh"},
-	{"integral", "summarize-series", largeFleetWindow + `,"column":"kw","measure":"integral","every":"day","by":["district"]`, ", kw"},
-	{"gaps", "find-gaps", largeFleetWindow + `,"interval":"1h"`, ""},
+// largeFleetCalls are the calls that are timed, each with the column that psql reads beside the device and the time.
+var largeFleetCalls = []struct{ name, tool, arguments, column string }{
+	{"increase", "summarize-series", largeFleetWindow + `,"column":"kwh","measure":"increase","every":"day","by":[]`, "kwh"},
+	{"integral", "summarize-series", largeFleetWindow + `,"column":"kw","measure":"integral","every":"day","by":["district"]`, "kw"},
+	{"forecast-sum", "forecast", `"table":"meters","column":"kw","horizon":"2d","by":[]`, "kw"},
+	{"anomalies", "find-anomalies", largeFleetWindow + `,"columns":["kw"]`, "kw"},
+	{"increase-each", "summarize-series", largeFleetWindow + `,"column":"kwh","measure":"increase"`, "kwh"},
+	{"forecast-each", "forecast", `"table":"meters","column":"kw","horizon":"2d"`, "kw"},
 }
+
+var devicesLeft = regexp.MustCompile(`"devices_left":(\d+)`)
 
 // BenchmarkLargeFleet runs psql and the real binary by turns, on 5 million rows of 10,000 devices on a real node.
 // x-psql is the median of the rounds' ratios (target: at most 1.5), and peak-MiB the server's memory (target: under 100).
-// The rows take minutes to load, so they stay in the database mcp_large_fleet for the next run.
+// Where the answer is full before the fleet ends, psql reads only the devices that it holds.
+// The rows take minutes to load, so they stay in the database bench_series for the next run.
 func BenchmarkLargeFleet(b *testing.B) {
 	uri := loadLargeFleet(b)
 	binary := filepath.Join(b.TempDir(), "server")
@@ -40,15 +47,22 @@ func BenchmarkLargeFleet(b *testing.B) {
 		b.Run(timed.name, func(b *testing.B) {
 			c, pid := startProcess(b, binary, uri, "--query-timeout", "10m")
 			var ratios, calls []float64
+			devices := largeFleetDevices
 			for b.Loop() {
 				started := time.Now()
-				mustRun(b, "psql", "--no-psqlrc", "--no-align", "--output", os.DevNull, "--command", "SELECT meter, ts"+timed.columns+" FROM meters", uri)
-				between := time.Now()
 				answer := c.Call(timed.tool, "{"+timed.arguments+"}").OK()
-				call := time.Since(between).Seconds()
-				mcptest.Lacks(b, answer.Text, readings.Progress{DevicesLeft: 1}.Notice())
-				ratios, calls = append(ratios, call/between.Sub(started).Seconds()), append(calls, call)
+				call, sql := time.Since(started).Seconds(), "SELECT meter, ts, "+timed.column+" FROM meters"
+				if left := devicesLeft.FindStringSubmatch(answer.Text); left != nil {
+					count, err := strconv.Atoi(left[1])
+					must(b, err)
+					devices = largeFleetDevices - count
+					sql += fmt.Sprintf(" WHERE meter < %d", devices)
+				}
+				started = time.Now()
+				mustRun(b, "psql", "--no-psqlrc", "--no-align", "--output", os.DevNull, "--command", sql, uri)
+				ratios, calls = append(ratios, call/time.Since(started).Seconds()), append(calls, call)
 			}
+			b.ReportMetric(float64(devices), "devices")
 			b.ReportMetric(0, "ns/op") // it would be the sum of both
 			b.ReportMetric(slices.Sorted(slices.Values(ratios))[len(ratios)/2], "x-psql")
 			b.ReportMetric(slices.Sorted(slices.Values(calls))[len(calls)/2], "call-s")
@@ -59,7 +73,7 @@ func BenchmarkLargeFleet(b *testing.B) {
 
 // loadLargeFleet makes hourly readings of power and energy from Monday 2026-03-02, unless they are there.
 func loadLargeFleet(b *testing.B) (uri string) {
-	const database, devicesPerInsert = "mcp_large_fleet", 20
+	const database, devicesPerInsert = "bench_series", 20
 	root := kwdbtest.LiveURL(b)
 	uri = kwdbtest.WithDatabase(root, database)
 	exists := mcptest.Exec(b, root, "SELECT count(*) FROM [SHOW DATABASES] WHERE database_name = '"+database+"'") == "1"

@@ -92,6 +92,9 @@ func (s *Server) describeTable(ctx context.Context, cat *catalog.Catalog, databa
 	if err != nil {
 		return nil, err
 	}
+	if err := cat.AddStreams(ctx, table); err != nil {
+		return nil, err
+	}
 	cat.Measure(ctx, table, s.timeForOneLook())
 	return s.fittedPage("columns", columnBytes, func(pageBytes int) ([]byte, error) {
 		description := table.Describe(offset, pageBytes)

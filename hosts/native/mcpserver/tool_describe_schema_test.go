@@ -135,6 +135,32 @@ func TestKWDBDescribeTimeSeries(t *testing.T) {
 	}
 }
 
+func TestKWDBDescribeNamesTheStreamThatFillsATable(t *testing.T) {
+	const rollup = " AS SELECT first(ts), last(ts), max(v), id FROM mcp_streams_ts.source GROUP BY time_bucket(ts, '1d'), id"
+	uri := mcptest.KWDB(t, "mcp_streams", "CREATE TABLE source (ts TIMESTAMPTZ NOT NULL, v FLOAT8) TAGS (id INT8 NOT NULL) PRIMARY TAGS (id)")
+	if !mcptest.Release(t, uri).Has(release.Routines) {
+		t.Skip("this version has no streams")
+	}
+	c := mcptest.Start(t, uri)
+	const timeSeries = " (ts TIMESTAMPTZ NOT NULL, last_at TIMESTAMPTZ NOT NULL, v FLOAT8) TAGS (id INT8 NOT NULL) PRIMARY TAGS (id)"
+	for _, want := range []struct {
+		table, columns, stream, notice string
+		follows                        bool
+	}{
+		{"mcp_streams_ts.plain", timeSeries, rollup, "leaves this table wrong, unless", false},
+		{"mcp_streams_ts.follows", timeSeries, " WITH OPTIONS (ignore_expired = 'off', ignore_update = 'off')" + rollup, "within minutes", true},
+		{"mcp_streams_ts.idle", timeSeries, " WITH OPTIONS (enable = 'off')" + rollup, "switched off", false},
+		{"mcp_streams_ts.copied", " (ts TIMESTAMPTZ NOT NULL, v FLOAT8) TAGS (id INT8 NOT NULL) PRIMARY TAGS (id)", " AS SELECT ts, v, id FROM source", "within minutes", true},
+		{"mcp_streams_rel.sink", " (ts TIMESTAMPTZ, last_at TIMESTAMPTZ, v FLOAT8, id INT8)", rollup, "only a stream into a time-series table", false},
+	} {
+		mcptest.Exec(t, uri, "CREATE TABLE "+want.table+want.columns, "CREATE STREAM mcp_filler INTO "+want.table+want.stream)
+		filled, source := describe(c, want.table), describe(c, "source")
+		mcptest.Exec(t, uri, "DROP STREAM mcp_filler")
+		contains(t, filled.Text, `"name":"mcp_filler"`, fmt.Sprintf(`"follows_corrections":%t`, want.follows), want.notice, `"write_example_queries":[]`)
+		lacks(t, source.OK().Text, "mcp_filler", `"write_example_queries":[]`)
+	}
+}
+
 // checkManyTables wants 2,000 tables named many_0000 and so on, each with a column "reading".
 func checkManyTables(t *testing.T, c *mcptest.Client, database string) {
 	seen := map[string]bool{}

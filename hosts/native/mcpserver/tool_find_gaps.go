@@ -31,8 +31,12 @@ func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp
 	if err != nil {
 		return nil, err
 	}
+	zone, err := tenant.Zone(ctx)
+	if err != nil {
+		return nil, err
+	}
 	request := gaps.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}
-	report, err := gaps.Find(table, args.Interval, request, func(sql string, sink result.Sink) error {
+	report, err := gaps.Find(table, args.Interval, request, zone, func(sql string, sink result.Sink) error {
 		return c.readGenerated(ctx, tenant, sql, nil, sink)
 	}, s.budget())
 	if err != nil {

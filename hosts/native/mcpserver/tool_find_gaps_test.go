@@ -161,3 +161,37 @@ func TestFindGapsSaysWhatToChange(t *testing.T) {
 		c.Call("find-gaps", "{"+members+"}").Fails("Gap search error: ", want)
 	}
 }
+
+// springRows are local times in Berlin, where the clocks went from 02:00 to 03:00. Meter 1 misses no reading,
+// 2 misses two just before the change, 3 stops before it, and 4 is not yet overdue at 03:05.
+const springRows = `('2026-03-29 01:15', 0, 1), ('2026-03-29 01:30', 0, 1), ('2026-03-29 01:45', 0, 1), ('2026-03-29 03:00', 0, 1), ('2026-03-29 03:15', 0, 1),
+	('2026-03-29 01:15', 0, 2), ('2026-03-29 03:00', 0, 2), ('2026-03-29 03:15', 0, 2), ('2026-03-29 01:15', 0, 3), ('2026-03-29 01:45', 0, 4)`
+
+func checkGapsInSpring(t *testing.T, uri, table string) {
+	t.Helper()
+	c := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", "Europe/Berlin"))
+	table = `"table":"` + table + `","interval":"15m",`
+	for _, since := range []string{"2026-03-28", "2026-03-29 01:50"} {
+		r := findGaps(c, table+`"since":"`+since+`","until":"2026-03-29 03:05"`)
+		equal(t, gapFindings(r), "{\"meter\":3} stopped 2026-03-29T01:15:00\n{\"meter\":2} 2026-03-29T01:15:00 45m missed 2")
+		equal(t, fmt.Sprint(r.GapCount, r.StoppedCount, " ", r.Stopped[0].SilentFor), "1 1 50m")
+	}
+}
+
+func TestTheHourThatClocksSkipIsNoGap(t *testing.T) {
+	uri := mcptest.Postgres(t, "CREATE TABLE wall (ts timestamp, v int, meter int, PRIMARY KEY (meter, ts)); INSERT INTO wall VALUES "+springRows+
+		", ('2025-10-26 01:45', 0, 5), ('2025-10-26 03:00', 0, 6), ('2025-10-26 01:45', 0, 6)")
+	autumn := findGaps(mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", "Europe/Berlin")), `"table":"wall","interval":"15m","until":"2025-10-26 03:00"`)
+	equal(t, autumn.Gaps[0].Duration+" "+autumn.Stopped[0].SilentFor, "2h15m 2h15m")
+	mcptest.Exec(t, uri, "DELETE FROM wall WHERE meter > 4")
+	checkGapsInSpring(t, uri, "wall")
+	equal(t, findGaps(mcptest.Start(t, uri), `"table":"wall","interval":"15m","until":"2026-03-29 03:05"`).GapCount, 2) // UTC skips nothing
+}
+
+func TestKWDBTheHourThatClocksSkipIsNoGap(t *testing.T) {
+	uri := mcptest.KWDB(t, "mcp_spring",
+		"CREATE TABLE wall (ts TIMESTAMP NOT NULL, v INT4) TAGS (meter INT4 NOT NULL) PRIMARY TAGS (meter)", "INSERT INTO wall VALUES "+springRows,
+		"CREATE TABLE mcp_spring_rel.copy (ts TIMESTAMP, v INT4, meter INT4, PRIMARY KEY (meter, ts))", "INSERT INTO mcp_spring_rel.copy VALUES "+springRows)
+	checkGapsInSpring(t, uri, "wall")
+	checkGapsInSpring(t, uri, "mcp_spring_rel.copy")
+}

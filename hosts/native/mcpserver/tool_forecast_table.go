@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,12 +27,9 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 	if err != nil {
 		return answer, err
 	}
-	input := forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned, Members: fleet.Members}
+	input := forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned, Members: fleet.All()}
 	if args.By != nil {
 		input.GroupOf = groupNamer(fleet)
-	}
-	if input.GroupOf != nil && strings.TrimSpace(args.Resume) != "" {
-		return answer, errors.New("a sum needs all its devices in one call, so leave out resume or by")
 	}
 	run := plan.Start(input)
 	progress, err := fleet.Read(ctx, func(one *readings.Series) error {
@@ -52,10 +48,8 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 	if source.WasFuture {
 		answer.Note("until is where the history ends. It is in the future, so the forecast starts now.")
 	}
-	if answer.DevicesBefore, answer.DevicesLeft = progress.DevicesBefore, progress.DevicesLeft; input.GroupOf == nil {
-		answer.Resume = progress.Resume
-		answer.Note(progress.Notice())
-	}
+	answer.DevicesBefore, answer.DevicesLeft, answer.Resume = progress.DevicesBefore, progress.DevicesLeft, progress.Resume
+	answer.Note(progress.Notice())
 	return answer, nil
 }
 
@@ -84,7 +78,7 @@ func (s *Server) forecastHistory(ctx context.Context, c *call, args forecastArgu
 func groupNamer(fleet *series.Fleet) func(*readings.Device) json.RawMessage {
 	tags := result.UniqueNames(fleet.TagColumns)
 	switch {
-	case !slices.ContainsFunc(fleet.Devices, func(name string) bool { return !slices.Contains(tags, name) }):
+	case fleet.TellsDevicesApart():
 		return nil
 	case len(tags) == 0:
 		return func(*readings.Device) json.RawMessage { return nil }

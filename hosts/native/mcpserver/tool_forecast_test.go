@@ -70,6 +70,12 @@ func checkForecasts(t *testing.T, c *mcptest.Client) {
 
 func TestDevicesAndTheirSumsAreForecast(t *testing.T) { checkForecasts(t, startWithLoads(t)) }
 
+func TestTheDemosFleetIsForecast(t *testing.T) {
+	sum := callForecast(mcptest.Start(t, mcptest.Demo(t)), `{"table":"readings","column":"power_kw","horizon":"1d","by":[]}`).Forecasts[0]
+	equal(t, fmt.Sprintf("%dx%s %d %s", len(sum.Values), sum.Step, sum.DeviceCount, sum.LeftOut.First), `96x15m 11 [{"meter_id":"M009"}]`)
+	mcptest.AtMost(t, sum.MeanError, sum.YesterdayError)
+}
+
 func TestAForecastIsDrawn(t *testing.T) {
 	answer := startWithLoads(t).Call("forecast", `{"table":"loads","horizon":"12h","chart":true}`)
 	contains(t, answer.OK().Text, "The chart shows the first 4")

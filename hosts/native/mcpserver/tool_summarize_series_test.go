@@ -48,12 +48,12 @@ func checkPumps(t *testing.T, c *mcptest.Client, table string) {
 	t.Helper()
 	table = `"table":"` + table + `",` + pumpWindow
 	for _, want := range [][2]string{
-		{`"column":"kwh","measure":"increase"`, "1 4 0.5; 2 8 1"},
-		{`"column":"kwh","measure":"increase","by":[]`, "0 12 0.375"},
-		{`"column":"kwh","measure":"increase","by":["site"],"where":"meter IN (1, 2)"`, "a 0 4 0.5; b 0 8 1"},
+		{`"column":"kwh","measure":"increase"`, "1 4 0.5; 2 8 0"},
+		{`"column":"kwh","measure":"increase","by":[]`, "0 12 0.125"},
+		{`"column":"kwh","measure":"increase","by":["site"],"where":"meter IN (1, 2)"`, "a 0 4 0.5; b 0 8 0"},
 		{`"column":"KW","measure":"integral","every":"hour","where":"site = 'a'"`, "1 2 1; 1 3 1; 1 4 1; 1 3 1"},
-		{`"column":"running","measure":"time_in_state"`, "1 false 1 1; 1 true 3 1; 2 true 4 1"},
-		{`"column":"mode","measure":"time_in_state","by":"site, meter"`, `a 1 "eco" 3 1; a 1 "满" 1 1; b 2 "off" 4 1`},
+		{`"column":"running","measure":"time_in_state"`, "1 false 1 1; 1 true 3 1; 2 true 4 0"},
+		{`"column":"mode","measure":"time_in_state","by":"site, meter"`, `a 1 "eco" 3 1; a 1 "满" 1 1; b 2 "off" 4 0`},
 	} {
 		equal(t, summarize(c, table+","+want[0]).String(), want[1])
 	}

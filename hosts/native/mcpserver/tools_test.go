@@ -27,7 +27,7 @@ func TestToolListIsSmallAndTrue(t *testing.T) {
 	must(t, err)
 	encoded, err := json.Marshal(list)
 	must(t, err)
-	if len(encoded) >= 11000 {
+	if len(encoded) >= 13500 {
 		t.Errorf("tools/list takes %d bytes", len(encoded))
 	}
 	lacks(t, string(encoded), "anyOf", "$ref")

@@ -164,7 +164,7 @@ func TestDemoServesAndCleansUp(t *testing.T) {
 	mcptest.Must(t, cmd.Process.Signal(syscall.SIGTERM))
 	afterConfiguration, err := io.ReadAll(io.MultiReader(decoder.Buffered(), out))
 	mcptest.Must(t, err)
-	mcptest.Contains(t, string(afterConfiguration), "Start it with --compact")
+	mcptest.Contains(t, string(afterConfiguration), "Start it with --compact", "(summarize-series;", "(forecast;")
 	mcptest.Must(t, cmd.Wait())
 	if _, err := os.Stat(directory); !os.IsNotExist(err) {
 		t.Errorf("%s is still there: %v", directory, err)

@@ -80,6 +80,7 @@ func announce(c *config, address *net.TCPAddr) {
 		if !c.Server.Compact {
 			fmt.Println(clientconfig.CompactAdvice)
 		}
+		fmt.Print("\n" + demo.Questions)
 	}
 }
 

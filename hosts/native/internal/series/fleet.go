@@ -96,6 +96,9 @@ func (f *Fleet) earlier() string {
 	return bound
 }
 
+// All is Members, and before them the devices that earlier calls read.
+func (f *Fleet) All() []*readings.Device { return f.listed }
+
 // TellsDevicesApart reports that the tags include every device column.
 func (f *Fleet) TellsDevicesApart() bool {
 	return !slices.ContainsFunc(f.Devices, func(name string) bool { return !slices.Contains(f.tags, name) })

@@ -105,6 +105,9 @@ func serveWithServer(ctx context.Context, listener net.Listener, options ws.Opti
 		fmt.Fprintln(out, clientconfig.CompactAdvice)
 	}
 	fmt.Fprint(out, strangersAdvice)
+	if c.Demo {
+		fmt.Fprint(out, "\n"+demo.Questions)
+	}
 	return transport.ServeHTTP(ctx, server.MCP, listener, httpOptions)
 }
 

@@ -1,0 +1,109 @@
+package series_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
+	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/native/internal/catalog"
+	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/series"
+)
+
+func TestMain(m *testing.M) { mcptest.Main(m) }
+
+var start = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+
+// randomFleet gives shuffled rows of (ts, v, site, meter), and each device's minutes and values in their order.
+// Sites share the numbers of their meters, and a few devices have many more rows than the rest.
+func randomFleet(sites ...string) (rows string, truth map[string]string) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var all []string
+	truth = map[string]string{}
+	for _, site := range sites {
+		literal, name := "'"+strings.ReplaceAll(site, "'", "''")+"'", `"`+site+`"`
+		if site == "NULL" {
+			literal, name = site, "null"
+		}
+		for _, meter := range random.Perm(14)[:2+random.IntN(10)] {
+			for minute := range []int{1, 3, 8, 20, 150}[random.IntN(5)] {
+				value := random.IntN(1000)
+				all = append(all, fmt.Sprintf("('%s', %d, %s, %d)", start.Add(time.Duration(minute)*time.Minute).Format(time.RFC3339), value, literal, meter))
+				truth[fmt.Sprintf(`{"site":%s,"meter":%d}`, name, meter)] += fmt.Sprintf("%d:%d ", minute, value)
+			}
+		}
+	}
+	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	return strings.Join(all, ", "), truth
+}
+
+// checkEveryRowComesOnce reads the table in small batches, and in calls that each stop after a few devices.
+func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]string) {
+	const devicesPerCall = 9
+	ctx := t.Context()
+	tenants, err := database.Open(database.Options{DefaultURI: uri, MaxConnections: 2})
+	mcptest.Must(t, err)
+	defer tenants.Close()
+	tenant, err := tenants.For("")
+	mcptest.Must(t, err)
+	cat, err := catalog.Open(ctx, tenant)
+	mcptest.Must(t, err)
+	table, _, err := cat.Stored(ctx, []string{"fleet"})
+	mcptest.Must(t, err)
+	query := func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error {
+		return tenant.Scan(ctx, sql, params, sink)
+	}
+
+	choice := series.Choice{Request: scope.Request{Since: "2026-03-02", Until: "2026-03-03", Where: where, DeviceColumns: []string{"site", "meter"}}}
+	got, parts := map[string]string{}, 0
+	for calls := 0; calls == 0 || choice.Resume != ""; calls++ {
+		source, err := series.Open(ctx, table, choice, time.UTC, query)
+		mcptest.Must(t, err)
+		fleet, err := source.List(ctx, series.Request{Columns: []string{"v"}})
+		mcptest.Must(t, err)
+		fleet.SetBatchCells(128)
+		done := 0
+		progress, err := fleet.Read(ctx, func(s *readings.Series) error {
+			if done == devicesPerCall {
+				return series.ErrEnough
+			}
+			for i, at := range s.Times {
+				got[string(s.Name)] += fmt.Sprintf("%.0f:%.0f ", time.Unix(0, at).Sub(start).Minutes(), s.Columns[0].Values[i])
+			}
+			if s.More {
+				parts++
+			} else {
+				done++
+			}
+			return nil
+		})
+		mcptest.Must(t, err)
+		mcptest.Equal(t, progress.DevicesBefore, calls*devicesPerCall)
+		mcptest.Equal(t, progress.DevicesBefore+progress.DevicesDone+progress.DevicesLeft, len(truth))
+		choice.Resume = progress.Resume
+	}
+	for device, want := range truth {
+		mcptest.Equal(t, device+got[device], device+want)
+	}
+	mcptest.Above(t, parts, 0)
+}
+
+func TestEveryRowComesOnce(t *testing.T) {
+	rows, truth := randomFleet("a", "B", "it's", "北", "", "NULL")
+	checkEveryRowComesOnce(t, mcptest.Postgres(t, "CREATE TABLE fleet (ts timestamptz, v int, site text, meter int); INSERT INTO fleet VALUES "+rows), "", truth)
+}
+
+func TestKWDBEveryRowComesOnce(t *testing.T) {
+	rows, truth := randomFleet("a", "B", "it's", "北")
+	uri := mcptest.KWDB(t, "mcp_batches",
+		"CREATE TABLE fleet (ts TIMESTAMPTZ NOT NULL, v INT4) TAGS (site VARCHAR(8) NOT NULL, meter INT4 NOT NULL) PRIMARY TAGS (site, meter)",
+		"INSERT INTO fleet VALUES "+rows+", ('2026-03-02 00:00:00+00', 1, 'other', 1)")
+	checkEveryRowComesOnce(t, uri, "site <> 'other'", truth)
+}
