@@ -71,7 +71,7 @@ func newCounter(all []reading, pace pace) *counter {
 	}
 	if len(rates) > 0 {
 		slices.Sort(rates)
-		c.busyRate, c.peakRate = quantile(rates, 0.95), rates[max(len(rates)-2, 0)]
+		c.busyRate, c.peakRate = quantile(rates, 0.99), rates[max(len(rates)-2, 0)]
 		for _, rate := range rates {
 			c.meanRate += min(rate, c.busyRate) / float64(len(rates)+idleSteps)
 		}
@@ -174,21 +174,30 @@ const maxFalseValues = 8
 func (c *counter) endOfDropout(i int) (int, bool) {
 	level, low := c.readings[i].value, c.readings[i+1].value
 	halfway := (level + max(low, 0)) / 2
-	for j, falls := i+2, 0; j < len(c.readings) && falls < maxFalseValues; j++ {
+	for j, before, falls := i+2, low, 0; j < len(c.readings) && falls < maxFalseValues; j++ {
 		value := c.readings[j].value
 		if value < c.readings[j-1].value {
 			falls++
 		}
-		isSpike := value-level > farBeyond*c.busyUse(i, j) && j+1 < len(c.readings) && c.readings[j+1].value < value
-		if value <= halfway || isSpike {
+		if value <= halfway {
+			before = value
+			continue
+		}
+		if after := c.endOfRun(j); (multiplies(level, value) || c.busyRate > 0 && value-level > farBeyond*c.busyUse(i, j)) && c.fallsAt(after, value-level) {
+			j = after - 1 // a spike is no return
 			continue
 		}
 		// If it had started again it would have used the whole value, and otherwise the value less the level.
 		expected := c.meanRate * hours(c.readings[j].at-c.readings[i].at)
-		leaps := value-c.readings[j-1].value > (level-low)/2
+		leaps := value-before > (level-low)/2
 		return j, leaps && value >= level-c.slack(level) && (low < 0 || expected < value-level/2)
 	}
 	return 0, false
+}
+
+// fallsAt reports that the reading at i takes back most of a rise. Where the readings end first, it may yet.
+func (c *counter) fallsAt(i int, rise float64) bool {
+	return i == len(c.readings) || c.readings[i-1].value-c.readings[i].value > rise/2
 }
 
 // endOfSpike finds the reading that falls back to the level at i, after a few values far above it.

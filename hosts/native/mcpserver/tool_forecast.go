@@ -13,7 +13,7 @@ import (
 
 var forecastTool = tool{
 	name:        "forecast",
-	description: "Predict each device's next values, with a band and the back-tested error; a counter by its increase. Needs no tuning. Give table or sql.",
+	description: "Predict each device's next values, with a band; a counter by its increase. Give table or sql.",
 	failure:     "Forecast error",
 	draws:       true,
 	action:      actionOf((*Server).forecast),
@@ -21,18 +21,18 @@ var forecastTool = tool{
 
 type forecastArguments struct {
 	Table         string   `arg:"table"`
-	SQL           string   `arg:"sql" help:"A read of time, device and values"`
-	Horizon       string   `arg:"horizon,required" help:"How far ahead, as 48h"`
-	Column        string   `arg:"column" help:"Default all numeric"`
-	Every         string   `arg:"every" help:"Step, as 1h or 1d"`
-	By            []string `arg:"by" help:"Tags to sum by; [] sums the fleet"`
-	Until         string   `arg:"until" help:"Where history ends. Default the last reading"`
-	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"For a relational table"`
-	DeviceColumns []string `arg:"device_columns" help:"For a relational table"`
-	Level         float64  `arg:"level" help:"The band's %. Default 80"`
+	SQL           string   `arg:"sql" help:"A read of time, device, values"`
+	Horizon       string   `arg:"horizon,required" help:"How far ahead: 48h"`
+	Column        string   `arg:"column"`
+	Every         string   `arg:"every" help:"Step: 1h"`
+	By            []string `arg:"by" help:"Tags to sum by; [] is all"`
+	Until         string   `arg:"until" help:"End of history"`
+	Where         string   `arg:"where"`
+	TimeColumn    string   `arg:"time_column"`
+	DeviceColumns []string `arg:"device_columns"`
+	Level         float64  `arg:"level" help:"Band %, default 80"`
 	Chart         bool     `arg:"chart"`
-	Resume        string   `arg:"resume" help:"From the last call, to go on"`
+	Resume        string   `arg:"resume"`
 }
 
 type forecastResult struct {

@@ -14,24 +14,24 @@ import (
 
 var summarizeSeriesTool = tool{
 	name: "summarize-series",
-	description: "How much was used, by period: a counter's increase across resets and dropouts, " +
-		"a rate's integral in hours (kW gives kWh), or hours in each state. Use it, not SQL.",
+	description: "How much was used, which SQL gets wrong: a counter's increase across resets, a rate's integral (kW to kWh), " +
+		"or hours in each state. Other arguments as in find-gaps.",
 	failure: "Summary error",
 	action:  actionOf((*Server).summarizeSeries),
 }
 
 type summaryArguments struct {
-	Table         string   `arg:"table,required" help:"Bare or qualified"`
-	Column        string   `arg:"column,required" help:"The one to measure"`
-	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state" help:"increase for a counter"`
-	Every         string   `arg:"every" help:"hour, day, week or month. Default one total"`
-	By            []string `arg:"by" help:"Tags to sum by. Default each device; [] is the fleet"`
-	Since         string   `arg:"since" help:"A time, or a span. Default 30d"`
-	Until         string   `arg:"until" help:"Exclusive. Default now"`
-	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"The timestamp column of a relational table"`
-	DeviceColumns []string `arg:"device_columns" help:"The columns that name a device in a relational table"`
-	Resume        string   `arg:"resume" help:"From the last call, to go on"`
+	Table         string   `arg:"table,required"`
+	Column        string   `arg:"column,required"`
+	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state"`
+	Every         string   `arg:"every" help:"hour, day, week or month"`
+	By            []string `arg:"by" help:"Tags to sum by; [] is all. Default each device"`
+	Since         string   `arg:"since" help:"Default 30d"`
+	Until         string   `arg:"until"`
+	Where         string   `arg:"where"`
+	TimeColumn    string   `arg:"time_column"`
+	DeviceColumns []string `arg:"device_columns"`
+	Resume        string   `arg:"resume"`
 }
 
 func (s *Server) summarizeSeries(ctx context.Context, c *call, args summaryArguments) (*mcp.CallToolResult, error) {
