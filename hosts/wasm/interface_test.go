@@ -137,11 +137,12 @@ func TestTheCodeHasNoFieldThatThePageLacks(t *testing.T) {
 	p := readPage(t)
 	// Only the server fills these: they need a table, a zone's name or a budget, which the operation is not given.
 	for heading, names := range map[string]string{"find_anomalies result": "table since until time_zone", "Check": "readings_omitted",
-		"forecast result": "partial_sums", "Counter event": "device"} {
+		"Counter event": "device"} {
 		for name := range strings.FieldsSeq(names) {
 			p[heading][name] = "any"
 		}
 	}
+	p["forecast result"]["partial_sums"] = "list of Forecast"
 	for operation := range reflect.TypeFor[dispatch.Request]().Fields() {
 		p.checkType(t, operation.Type, jsonName(operation)+" request")
 	}

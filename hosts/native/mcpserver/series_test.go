@@ -59,6 +59,5 @@ func TestTheSeriesToolsTakeLittleOfTheList(t *testing.T) {
 	must(t, err)
 	encoded, err := json.Marshal(list.Tools)
 	must(t, err)
-	t.Log(len(encoded), string(encoded))
 	mcptest.AtMost(t, len(encoded), 2000)
 }
