@@ -111,6 +111,18 @@ func TestTheWeekIsLearnedAtAnyStep(t *testing.T) {
 	}
 }
 
+func TestATrendGoesOn(t *testing.T) {
+	end := monday.Add(8 * week)
+	growing := func(at time.Time) float64 { return office(at.Add(9*time.Hour)) + 3*at.Sub(monday).Hours()/24 }
+	for step, horizon := range map[time.Duration]string{time.Hour: "7d", day: "28d"} {
+		f := forecastOf(t, Request{Horizon: horizon}, end, sampled(noisy(growing, 0.005, 1), monday, end, step))
+		checkFollows(t, f, growing, end, step, 5)
+		if f.Glitches > 0 {
+			t.Errorf("%d glitches in steps of %s", f.Glitches, step)
+		}
+	}
+}
+
 func TestTheStepSuitsTheReadingsAndTheHorizon(t *testing.T) {
 	for _, c := range []struct{ spacing, horizon, want time.Duration }{
 		{time.Second, time.Hour, time.Minute}, {time.Second, day, 15 * time.Minute}, {10 * time.Minute, day, 10 * time.Minute},

@@ -47,7 +47,7 @@ func blankGlitches(values []float64, c cycles) (count int) {
 		size := math.Abs(surprise)
 		comesAgain := func(other int) bool {
 			return c.week > 0 && other >= 0 && other < len(values) &&
-				(math.Abs(surprises[other]-surprise) < size/2 || math.Abs(values[other]-values[i]) < size/4)
+				(math.Abs(surprises[other]-surprise) < size/2 || math.Abs(values[other]-values[i]) < size/2)
 		}
 		// A glitch in a quiet hour can hide among the surprises of the busy ones.
 		isFarOut := size > bar || !burstsByHabit && size > bar/glitchFactor && size > math.Abs(values[i])/2 && dwarfsItsTimeOfDay(values, i, c.day)

@@ -34,7 +34,7 @@ func methodsFor(h history, c cycles, firstOrigin int) []method {
 	} else {
 		methods = append(methods, usual(h.values, c.day, 7))
 	}
-	return append(methods, regressionsFor(h, c, firstOrigin)...)
+	return append(append(methods, trending(h.values, c.longest())), regressionsFor(h, c, firstOrigin)...)
 }
 
 // usual repeats the median of the last few cycles.
@@ -45,6 +45,29 @@ func usual(values []float64, cycle, count int) method {
 			same = same[:0]
 			for i := origin - cycle + lead%cycle; i >= 0 && len(same) < count; i -= cycle {
 				same = append(same, values[i])
+			}
+			ahead[lead] = median(same)
+		}
+	}
+}
+
+// trending is usual on a straight line, whose slope is the median of those between values that lie many whole cycles apart.
+func trending(values []float64, cycle int) method {
+	const pairs = 50
+	count := max(4, 12/cycle)
+	var slopes, same []float64
+	return func(origin int, ahead []float64) {
+		slope, apart := 0.0, min(origin/cycle/2, max(4, 40/cycle))*cycle
+		if slopes = slopes[:0]; apart > 0 {
+			for i := origin - 1; i >= origin-apart; i -= 1 + apart/pairs {
+				slopes = append(slopes, (values[i]-values[i-apart])/float64(apart))
+			}
+			slope = median(slopes)
+		}
+		for lead := range ahead {
+			same = same[:0]
+			for i := origin - cycle + lead%cycle; i >= 0 && len(same) < count; i -= cycle {
+				same = append(same, values[i]+slope*float64(origin+lead-i))
 			}
 			ahead[lead] = median(same)
 		}

@@ -35,7 +35,7 @@ func (d *Device) addIncrease(all []reading, until int, pace pace) int {
 	c, i := newCounter(all, pace), 0
 	for i < until {
 		from, m := all[i], c.next(i)
-		if odd := all[i+1]; m.kind != "" && odd.at >= d.plan.start && odd.at < d.plan.end {
+		if odd := all[i+1]; m.kind != "" && odd.at > d.plan.start && odd.at <= d.plan.end {
 			d.Events.add(Event{Kind: m.kind, At: d.plan.timeOf(odd.at), From: from.value, To: odd.value})
 		}
 		if length := all[m.to].at - from.at; !m.isUnknown {
