@@ -39,7 +39,7 @@ func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 		if err != nil {
 			return nil, err
 		}
-		if min(end.Sub(start.Time), s.clocks.between(start.Time, end.Time)) > s.tolerance() {
+		if end.Sub(start.Time) > s.tolerance() {
 			gaps = append(gaps, s.gap(r.device, start, end))
 		}
 	}

@@ -188,10 +188,8 @@ func TestTheHourThatClocksSkipIsNoGap(t *testing.T) {
 	equal(t, findGaps(mcptest.Start(t, uri), `"table":"wall","interval":"15m","until":"2026-03-29 03:05"`).GapCount, 2) // UTC skips nothing
 }
 
+// The time column of a time-series table always has a zone.
 func TestKWDBTheHourThatClocksSkipIsNoGap(t *testing.T) {
-	uri := mcptest.KWDB(t, "mcp_spring",
-		"CREATE TABLE wall (ts TIMESTAMP NOT NULL, v INT4) TAGS (meter INT4 NOT NULL) PRIMARY TAGS (meter)", "INSERT INTO wall VALUES "+springRows,
-		"CREATE TABLE mcp_spring_rel.copy (ts TIMESTAMP, v INT4, meter INT4, PRIMARY KEY (meter, ts))", "INSERT INTO mcp_spring_rel.copy VALUES "+springRows)
-	checkGapsInSpring(t, uri, "wall")
-	checkGapsInSpring(t, uri, "mcp_spring_rel.copy")
+	checkGapsInSpring(t, mcptest.KWDB(t, "mcp_spring", "CREATE TABLE mcp_spring_rel.wall (ts TIMESTAMP, v INT4, meter INT4, PRIMARY KEY (meter, ts))",
+		"INSERT INTO mcp_spring_rel.wall VALUES "+springRows), "mcp_spring_rel.wall")
 }

@@ -37,7 +37,7 @@ func (a forecastAnswer) outline() string {
 // loadRows selects three weeks of hourly readings up to 2026-03-23. Meter m takes 10m kW in the morning and 20m kW after noon.
 // Meter 2's counter is reset, meter 3 has a glitch, and meter 4 stops after two weeks.
 const loadRows = `SELECT ts, CASE WHEN meter = 3 AND n = 480 THEN 100.0 * kw ELSE kw END AS kw,
-	sum(kw) OVER (PARTITION BY meter, meter = 2 AND n >= 490 ORDER BY ts) AS kwh, meter, (meter / 3)::INT4 AS district
+	sum(kw) OVER (PARTITION BY meter, meter = 2 AND n >= 490 ORDER BY ts) AS kwh, meter, (meter > 2)::INT4 AS district
 	FROM (SELECT '2026-03-02 00:00:00+00'::TIMESTAMPTZ + n * INTERVAL '1 hour' AS ts, meter::INT4 AS meter, n,
 			(meter * CASE WHEN n % 24 < 12 THEN 10 ELSE 20 END)::FLOAT8 AS kw
 		FROM generate_series(1, 4) AS meters (meter), generate_series(0, 503) AS steps (n) WHERE meter < 4 OR n < 336) AS loads`
