@@ -14,7 +14,7 @@ type Device struct {
 	Key, Tags [][]byte
 	// Rows is how many rows it has in the time that is read. With none, it has only earlier ones.
 	Rows int
-	// Last is the time of its last row, up to the end of the time that is read.
+	// Last is the time of the last of those earlier rows. It is set only if Rows is 0.
 	Last time.Time
 }
 

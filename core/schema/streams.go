@@ -31,7 +31,7 @@ func (t *Table) AddStream(name, query, options, status string) {
 	case !s.Enabled:
 		s.Notice += "It is switched off, so this table is not up to date."
 	case s.FollowsCorrections:
-		s.Notice += "A corrected or late reading arrives within minutes; a deleted one stays."
+		s.Notice += "A corrected or late reading arrives within minutes; a DELETE does not set that off."
 	case t.Type == TimeSeries:
 		s.Notice += "A corrected or late reading leaves this table wrong, unless the stream has ignore_expired = 'off', ignore_update = 'off'."
 	default:

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -63,6 +64,8 @@ func sharedColumns(a, b *readings.Device) (n int) {
 	}
 	return n
 }
+
+func isSame(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 // Filter is the conditions, the caller's among them, that select the rows of one device or of a batch.
 func (f *Fleet) Filter(devices ...*readings.Device) (string, error) {

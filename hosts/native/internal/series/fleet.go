@@ -1,12 +1,10 @@
 package series
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"kwdb-mcp-server/core/readings"
@@ -15,9 +13,6 @@ import (
 	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/sqltext"
 )
-
-// The list of devices is held whole, so these bound its memory.
-const maxDevices, maxListBytes = 200_000, 16 << 20
 
 // Request says what to read of each device.
 type Request struct {
@@ -53,23 +48,21 @@ type Fleet struct {
 	first, last scope.Instant
 	// listed is every device, and ends with Members.
 	listed []*readings.Device
-	// hasEarlier holds the devices with rows before the time that is read.
-	hasEarlier map[*readings.Device]bool
 	// batchCells bounds the times and values in one batch.
 	batchCells int
 }
 
 // List finds the devices that have a row up to the end of the time that is read.
 func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
-	f := &Fleet{Source: s, request: r, first: s.From.Moved(-r.Before), last: s.To.Moved(r.After), batchCells: batchCells, hasEarlier: map[*readings.Device]bool{}}
+	f := &Fleet{Source: s, request: r, first: s.From.Moved(-r.Before), last: s.To.Moved(r.After), batchCells: batchCells}
 	if err := f.chooseTags(); err != nil {
 		return nil, err
 	}
 	list := deviceList{fleet: f, byKey: map[string]*readings.Device{}}
-	if err := list.read(ctx, s.between(f.first, f.last), true); err != nil {
+	if err := list.addReporting(ctx); err != nil {
 		return nil, err
 	}
-	if err := list.read(ctx, f.earlier(), false); err != nil {
+	if err := list.addSilent(ctx); err != nil {
 		return nil, err
 	}
 	for _, d := range list.byKey {
@@ -81,10 +74,23 @@ func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
 		at, _ := slices.BinarySearchFunc(f.listed, s.resumeKey, func(d *readings.Device, key [][]byte) int { return result.CompareRows(f.keyColumns, d.Key, key) })
 		f.Members = f.listed[at:]
 	}
-	if r.MaxPoints > 0 && list.mostRows > r.MaxPoints {
-		f.Bucket = bucketFor(list.latest.Sub(list.earliest), r.MaxPoints)
+	if r.MaxPoints > 0 && slices.ContainsFunc(f.listed, func(d *readings.Device) bool { return d.Rows > r.MaxPoints }) {
+		return f, f.chooseBucket(ctx)
 	}
 	return f, nil
+}
+
+func (f *Fleet) chooseBucket(ctx context.Context) error {
+	var rows result.Rows
+	if err := f.Query(ctx, "SELECT "+f.firstTimeSQL()+", "+f.lastTimeSQL()+f.from(f.between(f.first, f.last), f.Condition), nil, &rows); err != nil {
+		return err
+	}
+	if len(rows.First()) != 2 {
+		return errors.New("the readings were deleted while they were being read")
+	}
+	earliest, latest, err := scope.ParseEnds(rows.First())
+	f.Bucket = bucketFor(latest.Sub(earliest.Time), f.request.MaxPoints)
+	return err
 }
 
 // earlier is the time before that which is read, without placeholders such as -infinity.
@@ -130,100 +136,3 @@ func bucketFor(span time.Duration, points int) time.Duration {
 	}
 	return 24 * time.Hour
 }
-
-// deviceList gathers the devices from the answers of several queries.
-type deviceList struct {
-	fleet            *Fleet
-	byKey            map[string]*readings.Device
-	bytes, mostRows  int
-	earliest, latest time.Time
-}
-
-// read adds the devices that have rows within bounds. Only the rows that will be read are counted.
-func (l *deviceList) read(ctx context.Context, bounds string, counts bool) error {
-	f := l.fleet
-	keys := slices.Clone(f.Devices)
-	for _, tag := range f.tags {
-		if !slices.Contains(keys, tag) {
-			keys = append(keys, tag)
-		}
-	}
-	outputs := []string{"max(" + f.TimeSQL() + ")"}
-	if counts {
-		outputs = append(outputs, "min("+f.TimeSQL()+")", "count(*)")
-	}
-	rows := &result.EachRow{Start: func(columns []result.Column) {
-		columns = slices.Clone(columns)
-		for i := range columns {
-			columns[i].Binary = false // EachRow gives text
-		}
-		f.keyColumns, f.TagColumns = columns[:len(f.Devices)], nil
-		for _, tag := range f.tags {
-			f.TagColumns = append(f.TagColumns, columns[slices.Index(keys, tag)])
-		}
-	}}
-	var cells result.CellReader
-	rows.Take = func(row [][]byte) error {
-		timeAt := func(i int) (time.Time, bool) {
-			at, ok := cells.Time(rows.Columns[i], row[i])
-			return scope.Instant{Time: at, Zoned: f.From.Zoned}.Moment(f.Location), ok
-		}
-		last, hasRows := timeAt(len(keys))
-		if !hasRows {
-			return nil
-		}
-		d, err := l.device(keys, row, last, counts)
-		if !counts {
-			f.hasEarlier[d] = true
-		} else if err == nil {
-			first, _ := timeAt(len(keys) + 1)
-			d.Rows, err = strconv.Atoi(string(row[len(keys)+2]))
-			l.count(d, first)
-		}
-		return err
-	}
-	sql := "SELECT " + commas(quoted(keys), outputs) + f.from(bounds, f.Condition) + groupBy(quoted(keys))
-	err := f.Query(ctx, sql, nil, rows)
-	return cmp.Or(rows.Err, err)
-}
-
-// device finds or adds the device of a row. A tag that it had before the time that is read does not matter.
-func (l *deviceList) device(keys []string, row [][]byte, last time.Time, isRead bool) (*readings.Device, error) {
-	f := l.fleet
-	key := row[:len(f.Devices)]
-	id := string(result.AppendKey(nil, key))
-	tags := make([][]byte, len(f.tags))
-	for i, tag := range f.tags {
-		tags[i] = bytes.Clone(row[slices.Index(keys, tag)])
-		l.bytes += len(tags[i])
-	}
-	d := l.byKey[id]
-	switch {
-	case d == nil:
-		d = &readings.Device{Name: scope.Device(f.Devices, f.keyColumns, key), Tags: tags, Last: last}
-		for _, value := range key {
-			d.Key = append(d.Key, bytes.Clone(value))
-		}
-		l.byKey[id], l.bytes = d, l.bytes+len(id)+len(d.Name)
-	case isRead && !slices.EqualFunc(d.Tags, tags, isSame):
-		return nil, fmt.Errorf("by takes columns that have one value for each device, and %s has several", d.Name)
-	case last.After(d.Last):
-		d.Tags, d.Last = tags, last
-	}
-	if len(l.byKey) > maxDevices || l.bytes > maxListBytes {
-		return nil, fmt.Errorf("one call takes at most %d devices, with 16 MiB of names; give where to take a part of them", maxDevices)
-	}
-	return d, nil
-}
-
-func (l *deviceList) count(d *readings.Device, first time.Time) {
-	if l.mostRows == 0 || first.Before(l.earliest) {
-		l.earliest = first
-	}
-	if d.Last.After(l.latest) {
-		l.latest = d.Last
-	}
-	l.mostRows = max(l.mostRows, d.Rows)
-}
-
-func isSame(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

@@ -9,6 +9,6 @@ import (
 // LastTime is the time of the last row up to the window's end, as text that Choice.Until takes. With no row it is "".
 func (s *Source) LastTime(ctx context.Context) (string, error) {
 	var rows result.Rows
-	err := s.Query(ctx, "SELECT max("+s.TimeSQL()+")"+s.from(s.TimeSQL()+" <= "+s.To.Literal(), s.Condition), nil, &rows)
+	err := s.Query(ctx, "SELECT "+s.lastTimeSQL()+s.from(s.TimeSQL()+" <= "+s.To.Literal(), s.Condition), nil, &rows)
 	return rows.Value(), err
 }

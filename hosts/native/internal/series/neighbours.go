@@ -18,14 +18,13 @@ type side struct {
 	nearestTime, nearestValue string
 	// isBeyondWindow holds for a time at or beyond the window's end on this side.
 	isBeyondWindow func(at int64) bool
-	mayHaveRows    func(*readings.Device) bool
 }
 
 // addNeighbours does what Request.Neighbours asks, on the sides that are wanted.
 func (c *collector) addNeighbours(ctx context.Context, before, after bool) error {
 	f := c.fleet
 	if f.request.Neighbours && before {
-		earlier := side{f.earlier(), "max", "last", func(at int64) bool { return at <= f.From.UnixNano() }, func(d *readings.Device) bool { return f.hasEarlier[d] }}
+		earlier := side{f.earlier(), f.lastTimeSQL(), "last", func(at int64) bool { return at <= f.From.UnixNano() }}
 		if err := c.addNearest(ctx, earlier); err != nil {
 			return err
 		}
@@ -33,7 +32,7 @@ func (c *collector) addNeighbours(ctx context.Context, before, after bool) error
 	if f.request.Neighbours && after && !f.EndsNow {
 		// Times such as 9999-12-31 are placeholders, and do not fit in nanoseconds.
 		bounds := fmt.Sprintf("%[1]s > %s AND %[1]s < '2200-01-01'", f.TimeSQL(), f.last.Literal())
-		return c.addNearest(ctx, side{bounds, "min", "first", func(at int64) bool { return at >= f.To.UnixNano() }, func(*readings.Device) bool { return true }})
+		return c.addNearest(ctx, side{bounds, f.firstTimeSQL(), "first", func(at int64) bool { return at >= f.To.UnixNano() }})
 	}
 	return nil
 }
@@ -42,7 +41,7 @@ func (c *collector) addNearest(ctx context.Context, beyond side) error {
 	var lacking []*readings.Series
 	var devices []*readings.Device
 	for _, s := range c.series {
-		if beyond.mayHaveRows(s.Device) && !hasValue(s, beyond.isBeyondWindow) {
+		if !hasValue(s, beyond.isBeyondWindow) {
 			lacking, devices = append(lacking, s), append(devices, s.Device)
 		}
 	}
@@ -80,11 +79,10 @@ func hasValue(s *readings.Series, when func(at int64) bool) bool {
 
 func (f *Fleet) nearestSQL(beyond side, filter string) string {
 	keys, value := quoted(f.Devices), sqltext.QuoteName(f.request.Columns[0])
-	nearestTime := beyond.nearestTime + "(" + f.TimeSQL() + ")"
 	source := f.from(beyond.bounds, value+" IS NOT NULL", filter)
 	if f.Table.Type == schema.TimeSeries {
-		return "SELECT " + commas(keys, []string{nearestTime, beyond.nearestValue + "(" + value + ")"}) + source + groupBy(keys)
+		return "SELECT " + commas(keys, []string{beyond.nearestTime, beyond.nearestValue + "(" + value + ")"}) + source + groupBy(keys)
 	}
 	keyAndTime := commas(keys, []string{f.TimeSQL()})
-	return "SELECT " + keyAndTime + ", " + value + source + " AND (" + keyAndTime + ") IN (SELECT " + commas(keys, []string{nearestTime}) + source + groupBy(keys) + ")"
+	return "SELECT " + keyAndTime + ", " + value + source + " AND (" + keyAndTime + ") IN (SELECT " + commas(keys, []string{beyond.nearestTime}) + source + groupBy(keys) + ")"
 }

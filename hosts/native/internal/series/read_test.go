@@ -19,7 +19,15 @@ import (
 
 func TestMain(m *testing.M) { mcptest.Main(m) }
 
-var start = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+const (
+	postgresFleet = "CREATE TABLE fleet (ts timestamptz, v int, site text, meter int); INSERT INTO fleet VALUES "
+	kwdbFleet     = "CREATE TABLE fleet (ts TIMESTAMPTZ NOT NULL, v INT4) TAGS (site VARCHAR(8) NOT NULL, meter INT4 NOT NULL) PRIMARY TAGS (site, meter)"
+)
+
+var (
+	start  = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+	oneDay = scope.Request{Since: "2026-03-02", Until: "2026-03-03", DeviceColumns: []string{"site", "meter"}}
+)
 
 // randomFleet gives shuffled rows of (ts, v, site, meter), and each device's minutes and values in their order.
 // Sites share the numbers of their meters, and a few devices have many more rows than the rest.
@@ -44,13 +52,12 @@ func randomFleet(sites ...string) (rows string, truth map[string]string) {
 	return strings.Join(all, ", "), truth
 }
 
-// checkEveryRowComesOnce reads the table in small batches, and in calls that each stop after a few devices.
-func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]string) {
-	const devicesPerCall = 9
+// opener gives what opens the table fleet.
+func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
 	ctx := t.Context()
 	tenants, err := database.Open(database.Options{DefaultURI: uri, MaxConnections: 2})
 	mcptest.Must(t, err)
-	defer tenants.Close()
+	t.Cleanup(tenants.Close)
 	tenant, err := tenants.For("")
 	mcptest.Must(t, err)
 	cat, err := catalog.Open(ctx, tenant)
@@ -60,13 +67,21 @@ func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]st
 	query := func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error {
 		return tenant.Scan(ctx, sql, params, sink)
 	}
-
-	choice := series.Choice{Request: scope.Request{Since: "2026-03-02", Until: "2026-03-03", Where: where, DeviceColumns: []string{"site", "meter"}}}
-	got, parts := map[string]string{}, 0
-	for calls := 0; calls == 0 || choice.Resume != ""; calls++ {
+	return func(choice series.Choice) *series.Source {
 		source, err := series.Open(ctx, table, choice, time.UTC, query)
 		mcptest.Must(t, err)
-		fleet, err := source.List(ctx, series.Request{Columns: []string{"v"}})
+		return source
+	}
+}
+
+// checkEveryRowComesOnce reads the table in small batches, and in calls that each stop after a few devices.
+func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]string) {
+	const devicesPerCall = 9
+	ctx, open, choice := t.Context(), opener(t, uri), series.Choice{Request: oneDay}
+	choice.Where = where
+	got, parts := map[string]string{}, 0
+	for calls := 0; calls == 0 || choice.Resume != ""; calls++ {
+		fleet, err := open(choice).List(ctx, series.Request{Columns: []string{"v"}})
 		mcptest.Must(t, err)
 		fleet.SetBatchCells(128)
 		done := 0
@@ -97,13 +112,33 @@ func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]st
 
 func TestEveryRowComesOnce(t *testing.T) {
 	rows, truth := randomFleet("a", "B", "it's", "北", "", "NULL")
-	checkEveryRowComesOnce(t, mcptest.Postgres(t, "CREATE TABLE fleet (ts timestamptz, v int, site text, meter int); INSERT INTO fleet VALUES "+rows), "", truth)
+	checkEveryRowComesOnce(t, mcptest.Postgres(t, postgresFleet+rows), "", truth)
+}
+
+// Meter 1 reports in the window, 2 stopped before it, 3 is silent in it, and 4 was put in after it.
+const comingsAndGoings = `('2026-03-02 12:00:00+00', 1, 'a', 1), ('2026-03-05 00:00:00+00', 1, 'a', 1), ('2026-02-01 00:00:00+00', 1, 'a', 2),
+	('2026-01-01 00:00:00+00', 1, 'a', 3), ('2026-02-02 00:00:00+00', 1, 'a', 3), ('2026-03-05 00:00:00+00', 1, 'a', 3), ('2026-03-05 00:00:00+00', 1, 'a', 4)`
+
+func checkDevicesAreListed(t *testing.T, uri string) {
+	fleet, err := opener(t, uri)(series.Choice{Request: oneDay}).List(t.Context(), series.Request{Columns: []string{"v"}})
+	mcptest.Must(t, err)
+	var got []string
+	for _, d := range fleet.Members {
+		got = append(got, fmt.Sprintf("%s %d %s", d.Key[1], d.Rows, d.Last.Format(time.DateOnly)))
+	}
+	mcptest.Equal(t, strings.Join(got, "; "), "1 1 0001-01-01; 2 0 2026-02-01; 3 0 2026-02-02")
+}
+
+func TestADeviceIsListedOnceItHasBegun(t *testing.T) {
+	checkDevicesAreListed(t, mcptest.Postgres(t, postgresFleet+comingsAndGoings))
+}
+
+func TestKWDBADeviceIsListedOnceItHasBegun(t *testing.T) {
+	checkDevicesAreListed(t, mcptest.KWDB(t, "mcp_listed", kwdbFleet, "INSERT INTO fleet VALUES "+comingsAndGoings))
 }
 
 func TestKWDBEveryRowComesOnce(t *testing.T) {
 	rows, truth := randomFleet("a", "B", "it's", "北")
-	uri := mcptest.KWDB(t, "mcp_batches",
-		"CREATE TABLE fleet (ts TIMESTAMPTZ NOT NULL, v INT4) TAGS (site VARCHAR(8) NOT NULL, meter INT4 NOT NULL) PRIMARY TAGS (site, meter)",
-		"INSERT INTO fleet VALUES "+rows+", ('2026-03-02 00:00:00+00', 1, 'other', 1)")
+	uri := mcptest.KWDB(t, "mcp_batches", kwdbFleet, "INSERT INTO fleet VALUES "+rows+", ('2026-03-02 00:00:00+00', 1, 'other', 1)")
 	checkEveryRowComesOnce(t, uri, "site <> 'other'", truth)
 }

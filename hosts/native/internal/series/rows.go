@@ -155,7 +155,7 @@ func (c *collector) finish() []*readings.Series {
 func (f *Fleet) arrange(s *readings.Series) {
 	if !f.From.Zoned && f.Location != time.UTC {
 		for i, wall := range s.Times {
-			s.Times[i] = scope.Instant{Time: time.Unix(0, wall).UTC()}.Moment(f.Location).UnixNano()
+			s.Times[i] = f.momentOf(time.Unix(0, wall).UTC()).UnixNano()
 		}
 	}
 	if slices.IsSorted(s.Times) {

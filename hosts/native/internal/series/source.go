@@ -62,7 +62,21 @@ func Open(ctx context.Context, table *schema.Table, choice Choice, zone *time.Lo
 // from is the FROM and WHERE of the conditions that are not empty.
 func (s *Source) from(conditions ...string) string {
 	conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" })
+	if len(conditions) == 0 {
+		return " FROM " + s.Table.Path()
+	}
 	return " FROM " + s.Table.Path() + " WHERE " + strings.Join(conditions, " AND ")
+}
+
+// firstTimeSQL and lastTimeSQL are aggregates. On a time-series table, min and max would read every row.
+func (s *Source) firstTimeSQL() string { return s.timeAggregate("first", "min") }
+func (s *Source) lastTimeSQL() string  { return s.timeAggregate("last", "max") }
+
+func (s *Source) timeAggregate(ofTimeSeries, ofOthers string) string {
+	if s.Table.Type == schema.TimeSeries {
+		return ofTimeSeries + "(" + s.TimeSQL() + ")"
+	}
+	return ofOthers + "(" + s.TimeSQL() + ")"
 }
 
 func (s *Source) between(first, last scope.Instant) string {
