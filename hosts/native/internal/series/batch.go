@@ -104,6 +104,7 @@ func (f *Fleet) oneOf(position int, devices []*readings.Device) (string, error) 
 		}
 		values = append(values, string(value))
 	}
+	slices.Sort(values)
 	switch values = slices.Compact(values); {
 	case len(values) == 0:
 		return name + " IS NULL", nil

@@ -68,7 +68,7 @@ func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
 	for _, d := range list.byKey {
 		f.listed = append(f.listed, d)
 	}
-	slices.SortFunc(f.listed, func(a, b *readings.Device) int { return result.CompareRows(f.keyColumns, a.Key, b.Key) })
+	slices.SortFunc(f.listed, f.compare)
 	f.Members = f.listed
 	if s.resumeKey != nil {
 		at, _ := slices.BinarySearchFunc(f.listed, s.resumeKey, func(d *readings.Device, key [][]byte) int { return result.CompareRows(f.keyColumns, d.Key, key) })
@@ -78,6 +78,10 @@ func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
 		return f, f.chooseBucket(ctx)
 	}
 	return f, nil
+}
+
+func (f *Fleet) compare(a, b *readings.Device) int {
+	return result.CompareRows(f.keyColumns, a.Key, b.Key)
 }
 
 func (f *Fleet) chooseBucket(ctx context.Context) error {

@@ -18,8 +18,10 @@ import (
 // The list of devices is held whole, so these bound its memory.
 const maxDevices, maxListBytes = 200_000, 16 << 20
 
-// deviceList gathers the devices from the answers of several queries. Each asks for one aggregate
-// that KWDB mostly has in its statistics: one more beside it would have every row read.
+var errTooManyDevices = fmt.Errorf("one call takes at most %d devices, with 16 MiB of names; give where to take a part of them", maxDevices)
+
+// deviceList gathers the devices from the answers of several queries. KWDB mostly has a count in its
+// statistics, but any other aggregate beside it would have every row read.
 type deviceList struct {
 	fleet *Fleet
 	byKey map[string]*readings.Device
@@ -43,44 +45,50 @@ func (l *deviceList) addReporting(ctx context.Context) error {
 // addSilent adds the other devices that have rows before that time.
 func (l *deviceList) addSilent(ctx context.Context) error {
 	f := l.fleet
-	conditions := []string{f.earlier()}
-	if f.Table.Type == schema.TimeSeries {
-		// KWDB knows each device's last time, but must search for the last before a bound.
-		later, err := l.addByLastTime(ctx)
-		if err != nil || len(later) == 0 {
-			return err
-		}
-		if len(later) <= batchDevices {
-			slices.SortFunc(later, func(a, b *readings.Device) int { return result.CompareRows(f.keyColumns, a.Key, b.Key) })
-			filter, err := f.oneOf(0, later)
-			if err != nil {
-				return err
-			}
-			conditions = append(conditions, filter)
-		}
+	if f.Table.Type != schema.TimeSeries {
+		return l.addEarlier(ctx)
 	}
-	_, err := l.addByLastTime(ctx, conditions...)
-	return err
-}
-
-// addByLastTime adds the devices whose last row under the conditions is before the time that is read.
-// It gives some of those whose last row is after it: one more than a batch holds, at most.
-func (l *deviceList) addByLastTime(ctx context.Context, conditions ...string) (later []*readings.Device, err error) {
-	f := l.fleet
-	var cells result.CellReader
-	err = l.each(ctx, f.lastTimeSQL(), conditions, func(d *readings.Device, column result.Column, wire []byte) error {
-		last, hasRows := cells.Time(column, wire)
-		d.Last = f.momentOf(last)
-		switch known := l.find(d); {
-		case !hasRows || known != nil && (known.Rows > 0 || !d.Last.After(known.Last)):
-		case last.Before(f.first.Time):
-			return l.add(d) // with the tags that it had last
-		case len(later) <= batchDevices:
-			later = append(later, d)
+	// KWDB reads a device's whole past to find its last time, so it is asked only about the devices that are missing.
+	var missing []*readings.Device
+	err := l.each(ctx, "count(*)", nil, func(d *readings.Device, _ result.Column, _ []byte) error {
+		if l.find(d) == nil {
+			missing = append(missing, d)
+		}
+		if len(missing) > maxDevices {
+			return errTooManyDevices
 		}
 		return nil
 	})
-	return later, err
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(missing, f.compare)
+	for some := range slices.Chunk(missing, batchDevices) {
+		filters := make([]string, len(f.Devices))
+		for i := range filters {
+			if filters[i], err = f.oneOf(i, some); err != nil {
+				return err
+			}
+		}
+		if err := l.addEarlier(ctx, filters...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addEarlier gives each device that it adds the tags that it had last.
+func (l *deviceList) addEarlier(ctx context.Context, filters ...string) error {
+	f := l.fleet
+	var cells result.CellReader
+	return l.each(ctx, f.lastTimeSQL(), append(filters, f.earlier()), func(d *readings.Device, column result.Column, wire []byte) error {
+		last, hasRows := cells.Time(column, wire)
+		d.Last = f.momentOf(last)
+		if known := l.find(d); !hasRows || known != nil && (known.Rows > 0 || !d.Last.After(known.Last)) {
+			return nil
+		}
+		return l.add(d)
+	})
 }
 
 func (f *Fleet) momentOf(shown time.Time) time.Time {
@@ -131,7 +139,7 @@ func (l *deviceList) add(d *readings.Device) error {
 		l.bytes += len(tag)
 	}
 	if len(l.byKey) > maxDevices || l.bytes > maxListBytes {
-		return fmt.Errorf("one call takes at most %d devices, with 16 MiB of names; give where to take a part of them", maxDevices)
+		return errTooManyDevices
 	}
 	return nil
 }
