@@ -151,7 +151,7 @@ func TestKWDBDescribeNamesTheStreamThatFillsATable(t *testing.T) {
 		{"mcp_streams_ts.follows", timeSeries, " WITH OPTIONS (ignore_expired = 'off', ignore_update = 'off')" + rollup, "within minutes", true},
 		{"mcp_streams_ts.idle", timeSeries, " WITH OPTIONS (enable = 'off')" + rollup, "switched off", false},
 		{"mcp_streams_ts.copied", " (ts TIMESTAMPTZ NOT NULL, v FLOAT8) TAGS (id INT8 NOT NULL) PRIMARY TAGS (id)", " AS SELECT ts, v, id FROM source", "within minutes", true},
-		{"mcp_streams_rel.sink", " (ts TIMESTAMPTZ(3), last_at TIMESTAMPTZ(3), v DECIMAL, id INT8)", rollup, "only a stream into a time-series table", false},
+		{"mcp_streams_rel.sink", " (ts TIMESTAMPTZ(3), last_at TIMESTAMPTZ(3), v DECIMAL, id DECIMAL)", rollup, "only a stream into a time-series table", false},
 	} {
 		mcptest.Exec(t, uri, "CREATE TABLE "+want.table+want.columns, "CREATE STREAM mcp_filler INTO "+want.table+want.stream)
 		filled, source := describe(c, want.table), describe(c, "source")
