@@ -87,7 +87,7 @@ func IntervalSQL(d time.Duration) string {
 // Moment is the true time of the instant, where a time with no zone is one of that zone's clocks.
 func (i Instant) Moment(zone *time.Location) time.Time {
 	if i.Zoned {
-		return i.Time.In(zone)
+		return i.In(zone)
 	}
 	year, month, day := i.Date()
 	hour, minute, second := i.Clock()
@@ -95,4 +95,4 @@ func (i Instant) Moment(zone *time.Location) time.Time {
 }
 
 // Moved shifts the instant, which loses its text.
-func (i Instant) Moved(d time.Duration) Instant { return Instant{Time: i.Time.Add(d), Zoned: i.Zoned} }
+func (i Instant) Moved(d time.Duration) Instant { return Instant{Time: i.Add(d), Zoned: i.Zoned} }
