@@ -11,10 +11,17 @@ import (
 // chartedFindings is how many panels can be read in one picture.
 const chartedFindings = 4
 
-func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+// seconds places a time on a chart, which draws one that has no zone as UTC.
+func (s *search) seconds(t time.Time) float64 {
+	offset := 0
+	if !s.zoned {
+		_, offset = t.In(s.options.Zone).Zone()
+	}
+	return float64(t.UnixMilli())/1000 + float64(offset)
+}
 
-// draw gives the report a chart of the worst findings. deviceOf gets a device's rows again, as none are kept.
-func (s *search) draw(listed []finding, deviceOf func(finding) (*device, error)) error {
+// draw gives the report a chart of the worst findings. readAgain gets a device's rows again, as none are kept.
+func (s *search) draw(listed []finding, readAgain func(finding) (*device, error)) error {
 	if !s.request.Chart || len(listed) == 0 {
 		return nil
 	}
@@ -22,9 +29,9 @@ func (s *search) draw(listed []finding, deviceOf func(finding) (*device, error))
 	if s.zoned {
 		chart.X.Zone = s.options.Zone
 	}
-	chart.X.Range = plot.Range{Low: seconds(listed[0].at), High: seconds(listed[0].at)}
+	chart.X.Range = plot.Range{Low: s.seconds(listed[0].at), High: s.seconds(listed[0].at)}
 	for _, f := range listed[:min(len(listed), chartedFindings)] {
-		d, err := deviceOf(f)
+		d, err := readAgain(f)
 		if err != nil {
 			return err
 		}
@@ -44,7 +51,7 @@ func (s *search) draw(listed []finding, deviceOf func(finding) (*device, error))
 }
 
 func (s *search) panel(f finding, series series, j detect.Judgement) plot.Panel {
-	name, showsIncrease := s.columns[f.column], j.IsCounter && f.kind != detect.CounterReset
+	name, showsIncrease := s.columns[f.column], f.isCounter && !f.isFall()
 	if showsIncrease {
 		name = "increase of " + name
 	}
@@ -54,7 +61,7 @@ func (s *search) panel(f finding, series series, j detect.Judgement) plot.Panel 
 		if at <= s.from {
 			continue
 		}
-		x := float64(at) / 1000
+		x := s.seconds(time.UnixMilli(at))
 		switch {
 		case showsIncrease:
 			points = append(points, plot.Point{X: x, Y: j.Judged[i]})
@@ -63,16 +70,16 @@ func (s *search) panel(f finding, series series, j detect.Judgement) plot.Panel 
 		default:
 			points = append(points, plot.Point{X: x, Y: series.Values[i]})
 		}
-		if f.kind != detect.CounterReset {
+		if showsIncrease == j.IsCounter { // the band of a counter is that of its increase
 			band = append(band, plot.BandPoint{X: x, Low: j.Expected[i] - j.Margin[i], High: j.Expected[i] + j.Margin[i]})
 		}
 	}
 	heading := strings.ReplaceAll(string(f.kind), "_", " ")
 	device := strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(strings.Trim(string(f.device), "{}")) // {"id":7} is id 7
-	if f.devices > 0 {
+	if f.isShared() {
 		heading = "Fleet: " + heading + ", as on " + device
 	} else if device != "" {
 		heading = device + ": " + heading
 	}
-	return plot.BandedPanel(heading, name, points, band, plot.Range{Low: seconds(f.start), High: seconds(f.end)})
+	return plot.BandedPanel(heading, name, points, band, plot.Range{Low: s.seconds(f.start), High: s.seconds(f.end)})
 }

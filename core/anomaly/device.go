@@ -3,14 +3,13 @@ package anomaly
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
 	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/readings"
 )
 
 // maxMagnitude keeps squares finite. A larger value is left out, as NULL is.
@@ -19,16 +18,23 @@ const maxMagnitude = 1e100
 // device is the rows of one device.
 type device struct {
 	name json.RawMessage
-	// key is its values as the database sent them, with nil for NULL.
-	key [][]byte
+	// source is the device as the table's reader knows it, or nil for the rows of a query.
+	source *readings.Device
 	// times are Unix milliseconds, and nanos what each has beyond that.
-	times   []int64
-	nanos   []int32
-	columns []column
+	times []int64
+	nanos []int32
+	// columns have NaN where there is no value.
+	columns []readings.Column
 }
 
-// column has NaN where there is no value. lows and highs are set if the rows are aggregates.
-type column struct{ values, lows, highs []float64 }
+func deviceOf(s *readings.Series) *device {
+	d := &device{name: s.Name, source: s.Device, times: s.Times, nanos: make([]int32, len(s.Times)), columns: s.Columns}
+	for i, nanos := range s.Times {
+		at := time.Unix(0, nanos)
+		d.times[i], d.nanos[i] = at.UnixMilli(), int32(at.Nanosecond()%1e6)
+	}
+	return d
+}
 
 func (d *device) addTime(t time.Time) {
 	d.times, d.nanos = append(d.times, t.UnixMilli()), append(d.nanos, int32(t.Nanosecond()%1e6))
@@ -36,14 +42,6 @@ func (d *device) addTime(t time.Time) {
 
 func (d *device) timeOf(row int) time.Time {
 	return time.UnixMilli(d.times[row]).Add(time.Duration(d.nanos[row]))
-}
-
-// reset keeps the room for the next device.
-func (d *device) reset() {
-	d.times, d.nanos = d.times[:0], d.nanos[:0]
-	for i, c := range d.columns {
-		d.columns[i] = column{c.values[:0], c.lows[:0], c.highs[:0]}
-	}
 }
 
 func (d *device) sortByTime() {
@@ -57,12 +55,12 @@ func (d *device) sortByTime() {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(d.times[a], d.times[b]) })
 	d.times, d.nanos = pick(d.times, order), pick(d.nanos, order)
 	for i, c := range d.columns {
-		d.columns[i].values = pick(c.values, order)
+		d.columns[i].Values = pick(c.Values, order)
 	}
 }
 
 func pick[T any](values []T, rows []int) []T {
-	if len(values) == 0 {
+	if len(values) == 0 || len(rows) == 0 {
 		return nil
 	}
 	return lists.Map(rows, func(row int) T { return values[row] })
@@ -97,49 +95,38 @@ func isUsable(v float64) bool { return math.Abs(v) <= maxMagnitude }
 
 func (d *device) series(index int) series {
 	c := d.columns[index]
-	isAggregated := len(c.lows) > 0
+	isAggregated := len(c.Lows) > 0
 	usable := func(row int) bool {
-		return isUsable(c.values[row]) && (!isAggregated || isUsable(c.lows[row]) && isUsable(c.highs[row]))
+		return isUsable(c.Values[row]) && (!isAggregated || isUsable(c.Lows[row]) && isUsable(c.Highs[row]))
 	}
 	isWhole := true
-	for row := 0; row < len(c.values) && isWhole; row++ {
+	for row := 0; row < len(c.Values) && isWhole; row++ {
 		isWhole = usable(row)
 	}
 	if isWhole { // the usual case needs no copy
-		return series{Series: detect.Series{Times: d.times, Values: c.values, Lows: c.lows, Highs: c.highs}}
+		return series{Series: detect.Series{Times: d.times, Values: c.Values, Lows: c.Lows, Highs: c.Highs}}
 	}
-	rows := make([]int, 0, len(c.values))
-	for row := range c.values {
+	rows := make([]int, 0, len(c.Values))
+	for row := range c.Values {
 		if usable(row) {
 			rows = append(rows, row)
 		}
 	}
-	return series{detect.Series{Times: pick(d.times, rows), Values: pick(c.values, rows), Lows: pick(c.lows, rows), Highs: pick(c.highs, rows)}, rows}
+	return series{detect.Series{Times: pick(d.times, rows), Values: pick(c.Values, rows), Lows: pick(c.Lows, rows), Highs: pick(c.Highs, rows)}, rows}
 }
 
-// columnResult is what came of judging one column.
-type columnResult struct {
-	series    series
-	judgement detect.Judgement
-	err       error
-}
-
-// judgeColumns judges the columns side by side, as that takes longer than reading them.
-func (d *device) judgeColumns(options detect.Options) []columnResult {
-	results := make([]columnResult, len(d.columns))
-	var judging sync.WaitGroup
-	for index := range results {
-		judging.Go(func() {
-			r := &results[index]
-			defer func() {
-				if cause := recover(); cause != nil { // on this goroutine, it would stop the whole program
-					r.err = fmt.Errorf("internal error: %v", cause)
-				}
-			}()
-			r.series = d.series(index)
-			r.judgement, r.err = detect.Judge(r.series.Series, options)
-		})
+// nullFrom gives the row from which a column that had values has had none, if that is unlike its earlier pauses.
+func (s series) nullFrom(rows int) (row int, found bool) {
+	const minRows, maxEarlierPauses = 8, 2
+	if len(s.rows) == 0 {
+		return 0, false
 	}
-	judging.Wait()
-	return results
+	row = s.rows[len(s.rows)-1] + 1
+	pauses := 0
+	for i := 1; i < len(s.rows); i++ {
+		if 2*(s.rows[i]-s.rows[i-1]) > rows-row {
+			pauses++
+		}
+	}
+	return row, rows-row >= minRows && pauses <= maxEarlierPauses
 }

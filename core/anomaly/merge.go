@@ -8,12 +8,29 @@ import (
 	"kwdb-mcp-server/core/internal/lists"
 )
 
+// mergeImpossible makes one finding of all the impossible values on each side of a series.
+func mergeImpossible(findings []finding) (merged []finding) {
+	for _, f := range findings {
+		at := slices.IndexFunc(merged, func(kept finding) bool { return f.isImpossible && kept.isImpossible && kept.kind == f.kind })
+		if at < 0 {
+			merged = append(merged, f)
+			continue
+		}
+		first := merged[at]
+		if f.score > first.score {
+			merged[at] = f
+		}
+		merged[at].start, merged[at].end, merged[at].occurrences = first.start, f.end, max(first.occurrences, 1)+1
+	}
+	return merged
+}
+
 // mergeColumns makes one finding of a device's fault that shows in several columns. The one that is
 // kept tells the most: a reset or a stuck value before a mere deviation, and a reading before a counter of it.
 func mergeColumns(findings []finding) (merged []finding) {
 	rank := func(f finding) int {
 		switch {
-		case f.kind == detect.CounterReset:
+		case f.isFall():
 			return 0
 		case f.kind == detect.Stuck && !f.isCounter:
 			return 1
@@ -26,7 +43,11 @@ func mergeColumns(findings []finding) (merged []finding) {
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.score, a.score)) })
 	for _, f := range findings {
-		at := slices.IndexFunc(merged, func(kept finding) bool { return kept.column != f.column && isSameFault(kept, f) })
+		at := slices.IndexFunc(merged, func(kept finding) bool {
+			// A device's own fault does not vanish into the fleet's, unless it is only the count of it.
+			hidesOwnFault := kept.isShared() && !f.isShared() && !f.isCounter
+			return kept.column != f.column && !hidesOwnFault && isSameFault(kept, f)
+		})
 		if at < 0 {
 			merged = append(merged, f)
 			continue
@@ -47,6 +68,8 @@ func isSameFault(a, b finding) bool {
 	switch {
 	case shared < 0:
 		return false
+	case a.occurrences+b.occurrences > 0: // their spans are mostly sound readings
+		return a.start.Sub(b.start).Abs() <= slack
 	case a.isBrief() && b.isBrief():
 		return true
 	case !a.isBrief() && !b.isBrief():
@@ -55,5 +78,5 @@ func isSameFault(a, b finding) bool {
 		a, b = b, a
 	}
 	atAnEdge := b.start.Sub(a.start).Abs() <= slack || b.end.Sub(a.end).Abs() <= slack
-	return atAnEdge || b.kind != detect.CounterReset && b.score < a.score
+	return atAnEdge || !b.isFall() && b.score < a.score
 }

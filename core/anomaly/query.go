@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/sqltype"
@@ -39,8 +40,8 @@ type Query struct {
 
 // NewQuery checks a request.
 func NewQuery(r Request) (*Query, error) {
-	if strings.TrimSpace(r.Since+r.Until+r.Where) != "" {
-		return nil, errors.New("since, until and where go with table; with sql, all its rows are judged, so put them into its WHERE")
+	if strings.TrimSpace(r.Since+r.Until+r.Where+r.Resume) != "" {
+		return nil, errors.New("since, until, where and resume go with table; with sql, all its rows are judged, so put them into its WHERE")
 	}
 	return &Query{request: r}, r.check()
 }
@@ -131,7 +132,7 @@ func (q *Query) Add(row [][]byte) bool {
 	d := q.deviceOf(row)
 	d.addTime(at)
 	for n, i := range q.values {
-		d.columns[n].values = append(d.columns[n].values, q.cells.Number(q.columns[i], row[i]))
+		d.columns[n].Values = append(d.columns[n].Values, q.cells.Number(q.columns[i], row[i]))
 	}
 	return q.err == nil
 }
@@ -143,7 +144,7 @@ func (q *Query) deviceOf(row [][]byte) *device {
 	}
 	d := q.byKey[string(q.key)]
 	if d == nil {
-		d = &device{name: scope.Device(q.namesOf(q.device), pick(q.columns, q.device), pick(row, q.device)), columns: make([]column, len(q.values))}
+		d = &device{name: scope.Device(q.namesOf(q.device), pick(q.columns, q.device), pick(row, q.device)), columns: make([]readings.Column, len(q.values))}
 		q.byKey[string(q.key)], q.devices = d, append(q.devices, d)
 		if len(q.devices) > maxQueryDevices || len(q.key) > maxKeyBytes {
 			q.err = errors.New("the query has over 10,000 devices, or a device's name is over 4,000 bytes" + useTable)
@@ -167,13 +168,17 @@ func (q *Query) Report(zone *time.Location) (*Report, error) {
 	if q.err != nil {
 		return nil, q.err
 	}
-	s := newSearch(q.request, q.namesOf(q.values), zone, q.columns[q.time].Type().Zoned, len(q.devices))
+	zoned := q.columns[q.time].Type().Zoned
+	if !zoned { // such times are held as UTC
+		zone = time.UTC
+	}
+	s := newSearch(q.request, q.namesOf(q.values), zone, zoned, len(q.devices))
 	s.report.TimeColumn, s.report.DeviceColumns = q.namesOf([]int{q.time})[0], q.namesOf(q.device)
 	byName := map[string]*device{}
 	for _, d := range q.devices {
 		d.sortByTime()
-		if s.judge(d); s.err != nil {
-			return nil, s.err
+		if err := s.add(d); err != nil {
+			return nil, fmt.Errorf("%w; narrow the query", err)
 		}
 		byName[string(d.name)] = d
 	}

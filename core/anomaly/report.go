@@ -11,6 +11,7 @@ import (
 	"kwdb-mcp-server/core/internal/detect"
 	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/plot"
+	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/timetext"
 )
@@ -19,8 +20,8 @@ import (
 const ResultType = "anomaly_report"
 
 const (
-	maxListedSkips = 10
-	maxNameBytes   = 200
+	maxListedSkips, maxListedSharers = 10, 5
+	maxNameBytes                     = 200
 	// The significant digits of an expected value, of a counter's increase, and of a number in a summary.
 	expectedDigits, increaseDigits, sentenceDigits = 5, 8, 4
 )
@@ -46,8 +47,12 @@ type Report struct {
 	Anomalies        []Anomaly           `json:"anomalies"`
 	NotJudgedCount   int                 `json:"not_judged_count"`
 	NotJudged        []NotJudged         `json:"not_judged,omitempty"`
-	Truncated        bool                `json:"truncated"`
-	Notice           string              `json:"notice,omitempty"`
+	// NullSeries have had only NULL since some time, while their rows kept coming.
+	NullSeriesCount int          `json:"null_series_count,omitempty"`
+	NullSeries      []NullSeries `json:"null_series,omitempty"`
+	readings.Progress
+	Truncated bool   `json:"truncated"`
+	Notice    string `json:"notice,omitempty"`
 
 	// Chart is set if one was asked for and there is an anomaly to draw.
 	Chart *plot.Chart `json:"-"`
@@ -55,19 +60,23 @@ type Report struct {
 
 // Anomaly is one fault. That of the fleet has no Device, and the values of a typical one of its Devices.
 type Anomaly struct {
-	Device   json.RawMessage `json:"device"`
-	Fleet    bool            `json:"fleet,omitempty"`
-	Devices  int             `json:"device_count,omitempty"`
-	Column   string          `json:"column"`
-	AlsoIn   []string        `json:"also_in,omitempty"`
-	Kind     detect.Kind     `json:"kind"`
-	Start    string          `json:"start"`
-	End      string          `json:"end"`
-	At       string          `json:"at"`
-	Value    float64         `json:"value"`
-	Expected float64         `json:"expected"`
-	Score    float64         `json:"score"`
-	Summary  string          `json:"summary"`
+	Device  json.RawMessage `json:"device"`
+	Fleet   bool            `json:"fleet,omitempty"`
+	Devices int             `json:"device_count,omitempty"`
+	// FirstDevices names some of them, if they are no more than three quarters of the fleet.
+	FirstDevices []json.RawMessage `json:"first_devices,omitempty"`
+	Column       string            `json:"column"`
+	AlsoIn       []string          `json:"also_in,omitempty"`
+	Kind         detect.Kind       `json:"kind"`
+	Start        string            `json:"start"`
+	End          string            `json:"end"`
+	At           string            `json:"at"`
+	// Occurrences counts the times that an impossible value came, if it was more than once.
+	Occurrences int     `json:"occurrences,omitempty"`
+	Value       float64 `json:"value"`
+	Expected    float64 `json:"expected"`
+	Score       float64 `json:"score"`
+	Summary     string  `json:"summary"`
 }
 
 // NotJudged is a series of which nothing can be said.
@@ -75,6 +84,19 @@ type NotJudged struct {
 	Device json.RawMessage `json:"device"`
 	Column string          `json:"column"`
 	Reason string          `json:"reason"`
+}
+
+// NullSeries is a column of a device that has stopped giving values.
+type NullSeries struct {
+	Device json.RawMessage `json:"device"`
+	Column string          `json:"column"`
+	Since  string          `json:"since"`
+}
+
+func (r *Report) addNullSeries(device json.RawMessage, column, since string) {
+	if r.NullSeriesCount++; len(r.NullSeries) < maxListedSkips {
+		r.NullSeries = append(r.NullSeries, NullSeries{device, column, since})
+	}
 }
 
 func (r *Report) addNotJudged(device json.RawMessage, column, reason string) {
@@ -97,6 +119,9 @@ func (s *search) finish(listed []finding) *Report {
 	if r.Truncated {
 		r.Note(fmt.Sprintf("Only the worst %d are listed; limit goes up to %d, and where or columns narrows the search.", len(listed), maxLimit))
 	}
+	if r.NullSeriesCount > 0 {
+		r.Note(fmt.Sprintf("Rows keep coming with only NULL in %d series; see null_series.", r.NullSeriesCount))
+	}
 	if r.NotJudgedCount > 0 {
 		r.Note(fmt.Sprintf("%d of %d series could not be judged, so they are not known to be sound.", r.NotJudgedCount, r.NotJudgedCount+r.SeriesCount))
 	}
@@ -105,7 +130,7 @@ func (s *search) finish(listed []finding) *Report {
 
 func (s *search) format(t time.Time) string {
 	if !s.zoned {
-		return t.UTC().Format("2006-01-02T15:04:05.999999999")
+		return t.In(s.options.Zone).Format("2006-01-02T15:04:05.999999999")
 	}
 	return t.In(s.options.Zone).Format(time.RFC3339Nano)
 }
@@ -113,18 +138,21 @@ func (s *search) format(t time.Time) string {
 func (s *search) anomalyOf(f finding) Anomaly {
 	a := Anomaly{
 		Device: f.device, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
-		Value: f.value, Expected: result.RoundToDigits(f.expected, expectedDigits), Score: result.RoundToDecimals(f.score, 1),
+		Value: f.value, Expected: result.RoundToDigits(f.expected, expectedDigits), Score: result.RoundToDecimals(f.score, 1), Occurrences: f.occurrences,
 	}
-	if f.kind == detect.CounterReset {
+	if f.isFall() {
 		a.Expected = f.expected // a reading
 	} else if f.isCounter {
 		a.Value = result.RoundToDigits(f.value, increaseDigits) // a difference, whose last digits are the subtraction's
 	}
 	a.AlsoIn = pick(s.columns, f.others)
 	a.Summary = s.sentence(f)
-	if f.devices > 0 {
-		a.Device, a.Fleet, a.Devices = nil, true, f.devices
-		a.Summary = fmt.Sprintf("Shared by %d of the fleet's %d devices. On a typical one, %s", f.devices, s.judgedDevices, a.Summary)
+	if f.isShared() {
+		a.Device, a.Fleet, a.Devices = nil, true, len(f.sharers)
+		if 4*a.Devices <= 3*len(s.judged) {
+			a.FirstDevices = pick(s.judged, lists.First(f.sharers, maxListedSharers))
+		}
+		a.Summary = fmt.Sprintf("Shared by %d of the fleet's %d devices. On a typical one, %s", a.Devices, len(s.judged), a.Summary)
 	}
 	return a
 }
@@ -141,7 +169,10 @@ func (s *search) sentence(f finding) string {
 	if f.kind == detect.CounterReset {
 		return fmt.Sprintf("%s fell from %s to %s and counts on from there, so a total across that moment is too low.", subject, shortNumber(f.expected), shortNumber(f.value))
 	}
-	if f.isCounter {
+	if f.occurrences > 0 {
+		return fmt.Sprintf("%s had an impossible value %d times, such as %s where about %s is usual.", subject, f.occurrences, shortNumber(f.value), shortNumber(f.expected))
+	}
+	if f.isCounter && !f.isFall() {
 		subject = "the increase of " + subject + " in " + timetext.FormatSpan(f.step)
 	}
 	length := " for " + timetext.FormatSpan(f.end.Sub(f.start)+f.step)
@@ -158,6 +189,10 @@ func (s *search) sentence(f finding) string {
 		return subject + " jumped" + length + ", to " + seen
 	case detect.Dip:
 		return subject + " dropped" + length + ", to " + seen
+	case detect.Dropout:
+		return fmt.Sprintf("%s read %s%s, and then went on from %s, where it was. That is no reset.", subject, shortNumber(f.value), length, shortNumber(f.expected))
+	case detect.Dead:
+		return fmt.Sprintf("%s has read %s throughout, while on other devices it varies around %s.", subject, shortNumber(f.value), shortNumber(f.expected))
 	case detect.Stuck:
 		return subject + " stood still" + length + ", at " + seen
 	case detect.LevelShift:

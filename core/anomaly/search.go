@@ -1,5 +1,5 @@
-// Package anomaly finds the devices that behave oddly. It reads the arguments, writes the SQL, has each
-// series judged, makes one entry of each fault, and writes the report.
+// Package anomaly finds the devices that behave oddly. It reads the arguments, has each series judged
+// against its past and its peers, makes one entry of each fault, and writes the report.
 package anomaly
 
 import (
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/readings"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 
 // Request is the arguments as typed.
 type Request struct {
-	Since, Until, Where, TimeColumn string
+	Since, Until, Where, TimeColumn, Resume string
 	// DeviceColumns is nil if it was left out, and empty for rows that are one series.
 	Columns, DeviceColumns []string
 	// Sensitivity is "low", "normal", "high" or "".
@@ -48,37 +49,41 @@ func (r Request) check() error {
 
 var errTooManyColumns = fmt.Errorf("there are over %d numeric columns; name those to judge in columns", maxColumns)
 
-// search judges devices one by one, and keeps only what it finds.
+// search judges devices a cohort at a time, and keeps only what it finds.
 type search struct {
 	request Request
 	columns []string
 	options detect.Options
-	// zoned is false for times that have no zone, which are then held as UTC.
+	// zoned is false for times that have no zone, which are then written without one.
 	zoned bool
 	// from is the window's start in Unix milliseconds. Earlier readings only teach what is normal.
 	from int64
 
 	report   Report
 	findings []finding
-	// judgedDevices have at least one series that could be judged.
-	judgedDevices int
-	counters      map[string]bool
-	err           error
+	// judged names the devices that have at least one series that could be judged.
+	judged   []json.RawMessage
+	counters map[string]bool
+	// liveliness has one for each column.
+	liveliness []liveliness
+	// waiting are the devices that are not yet judged, and waitingValues counts their values.
+	waiting       []*device
+	waitingValues int
 }
 
 func newSearch(r Request, columns []string, zone *time.Location, zoned bool, devices int) *search {
-	if !zoned {
-		zone = time.UTC
-	}
-	options := detect.Options{Zone: zone, Strictness: strictnessOf[r.Sensitivity], AmongMany: devices >= fleetSize && r.Sensitivity != "high"}
-	return &search{request: r, columns: columns, options: options, zoned: zoned, from: math.MinInt64, counters: map[string]bool{}}
+	isFleet := devices >= fleetSize || r.Resume != "" // what is left of a fleet is judged as the rest was
+	options := detect.Options{Zone: zone, Strictness: strictnessOf[r.Sensitivity], AmongMany: isFleet && r.Sensitivity != "high"}
+	return &search{request: r, columns: columns, options: options, zoned: zoned, from: math.MinInt64, counters: map[string]bool{}, liveliness: make([]liveliness, len(columns))}
 }
 
 // finding is one fault of one device, or of the fleet.
 type finding struct {
 	device json.RawMessage
-	key    [][]byte
-	kind   detect.Kind
+	source *readings.Device
+	// place is that of the device in search.judged.
+	place int
+	kind  detect.Kind
 	// column is where it shows best, and others are where else it does.
 	column         int
 	others         []int
@@ -89,71 +94,48 @@ type finding struct {
 	isCounter              bool
 	// isOngoing says that it goes on to the last reading.
 	isOngoing bool
-	// devices is how many share it, if it is the fleet's.
-	devices int
+	// occurrences is set for impossible values that came more than once, from start to end.
+	occurrences  int
+	isImpossible bool
+	// sharers is set if it is the fleet's. It has the places in search.judged of the devices that share it.
+	sharers []int
 }
+
+func (f finding) isShared() bool { return f.sharers != nil }
+
+// isFall reports a counter's fall, whose values are readings and not increases.
+func (f finding) isFall() bool { return f.kind == detect.CounterReset || f.kind == detect.Dropout }
 
 func (f finding) isBrief() bool {
-	return f.kind == detect.Spike || f.kind == detect.Dip || f.kind == detect.CounterReset
+	return f.kind == detect.Spike || f.kind == detect.Dip || f.isFall()
 }
 
-func (s *search) judge(d *device) {
-	if len(d.times) == 0 || d.times[len(d.times)-1] <= s.from { // silent devices are for find-gaps
-		return
-	}
-	s.report.DeviceCount++
-	s.report.RowCount += len(d.times)
-	var found []finding
-	mixed, judgedBefore := d.mixesDevices(), s.report.SeriesCount
-	for index, v := range d.judgeColumns(s.options) {
-		name, times := s.columns[index], v.series.Times
-		switch {
-		case mixed:
-			s.report.addNotJudged(d.name, name, "many of its rows share their time; give device_columns that tell the devices apart")
-		case len(times) == 0 || times[len(times)-1] <= s.from:
-			s.report.addNotJudged(d.name, name, "it has no value in the window")
-		case v.err != nil:
-			s.report.addNotJudged(d.name, name, v.err.Error())
-		default:
-			s.report.SeriesCount++
-			s.counters[name] = s.counters[name] || v.judgement.IsCounter
-			found = append(found, s.findingsOf(d, index, v.series, v.judgement)...)
-		}
-	}
-	if s.report.SeriesCount > judgedBefore {
-		s.judgedDevices++
-	}
-	s.findings = append(s.findings, mergeColumns(found)...)
-	if len(s.findings) > maxFindings {
-		s.err = fmt.Errorf("there are over %d anomalies; narrow the window, where or columns", maxFindings)
-	}
-}
-
-func (s *search) findingsOf(d *device, column int, series series, judgement detect.Judgement) (found []finding) {
+func (s *search) findingsOf(d *device, column int, series series, judgement *detect.Judgement, places []int) (found []finding) {
 	timeOf := func(point int) time.Time { return d.timeOf(series.row(point)) }
 	for _, e := range judgement.Events {
 		// A level that was reached before the window is the normal one by now. A fault that goes on is not.
-		isLasting := e.Kind == detect.Stuck || e.Kind == detect.Drift || e.Kind == detect.Pattern
+		isLasting := e.Kind == detect.Stuck || e.Kind == detect.Drift || e.Kind == detect.Pattern || e.Kind == detect.Dropout || e.Impossible
 		if series.Times[e.At] <= s.from && (!isLasting || series.Times[e.End] <= s.from) {
 			continue
 		}
 		found = append(found, finding{
-			device: d.name, key: d.key, kind: e.Kind, column: column, start: timeOf(e.Start), end: timeOf(e.End), at: timeOf(e.At),
-			step: judgement.Step, value: e.Value, expected: e.Expected, score: e.Score, isCounter: judgement.IsCounter,
-			isOngoing: e.End == len(series.Times)-1,
+			device: d.name, source: d.source, kind: e.Kind, column: column, start: timeOf(e.Start), end: timeOf(e.End), at: timeOf(e.At),
+			step: judgement.Step, value: e.Value, expected: e.Expected, score: e.Score, isCounter: judgement.IsCounter && !e.Impossible,
+			isOngoing: e.End == len(series.Times)-1, isImpossible: e.Impossible, sharers: pick(places, e.SharedBy),
 		})
 	}
-	return found
+	return mergeImpossible(found)
 }
 
 // worst merges what the fleet shares, counts everything, and gives the findings to list.
 func (s *search) worst() []finding {
+	s.judgeCohort(len(s.waiting))
 	anomalous := map[string]bool{}
-	findings := mergeFleet(s.findings, s.judgedDevices)
+	findings := s.withDead(s.mergeFleet())
 	s.report.AnomalyCount, s.report.Kinds = len(findings), map[detect.Kind]int{}
 	for _, f := range findings {
 		s.report.Kinds[f.kind]++
-		if f.devices == 0 {
+		if !f.isShared() {
 			anomalous[string(f.device)] = true
 		}
 	}

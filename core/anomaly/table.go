@@ -1,8 +1,6 @@
 package anomaly
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/internal/detect"
 	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/scope"
@@ -19,53 +18,76 @@ import (
 )
 
 const (
-	defaultSpan = 30 * 24 * time.Hour
-	// history is how far before the window readings teach what is normal.
-	history = 28 * 24 * time.Hour
+	// DefaultSpan is the length of the window if since is left out.
+	DefaultSpan = 30 * timetext.Day
+	// History is how far before the window readings teach what is normal.
+	History = 28 * timetext.Day
+	// MaxPoints is the most rows of one device that are read as they are.
+	MaxPoints = 25_000
 )
 
-// Reader runs a query with parameters, and streams its result into a sink.
-type Reader func(sql string, params [][]byte, sink result.Sink) error
-
-// tableScan is a search of a table.
-type tableScan struct {
+// Table is a table whose devices and window are chosen, and the means to read them.
+type Table struct {
 	*scope.Scope
 	scope.Window
-	values []string
-	read   Reader
-	// bucket is the time over which the database aggregates, or 0.
-	bucket time.Duration
+	// Location is the connection's zone.
+	Location *time.Location
+	// Columns are those that ValueColumns gave.
+	Columns     []string
+	DeviceCount int
+	// Bucket is the time over which the database aggregates, or 0.
+	Bucket time.Duration
+	// Read gives each device to visit. If that returns ErrFull, the device and the later ones are left for another call.
+	Read    func(visit func(*readings.Series) error) (readings.Progress, error)
+	ReadOne func(*readings.Device) (*readings.Series, error)
+	// Filter gives the SQL condition that selects a device's rows, which may be "".
+	Filter func(...*readings.Device) (string, error)
+	Query  func(sql string, sink result.Sink) error
 }
 
-// InTable judges every device of a table, holding one at a time. zone is the connection's.
-func InTable(table *schema.Table, r Request, zone *time.Location, read Reader) (*Report, error) {
-	s, err := scope.New(table, scope.Request{Since: r.Since, Until: r.Until, Where: r.Where, TimeColumn: r.TimeColumn, DeviceColumns: r.DeviceColumns})
-	if err = cmp.Or(err, r.check()); err != nil {
-		return nil, err
-	}
-	t := &tableScan{Scope: s, read: read}
-	if t.values, err = valueColumns(s, r.Columns); err != nil {
-		return nil, err
-	}
-	devices, err := t.survey()
+// Search judges the devices of the table, holding a few at a time.
+func (t Table) Search(r Request) (*Report, error) {
+	s := newSearch(r, t.Columns, t.Location, t.From.Zoned, t.DeviceCount)
+	s.from = t.From.Moment(t.Location).UnixMilli()
+	progress, err := t.Read(func(one *readings.Series) error { return s.add(deviceOf(one)) })
 	if err != nil {
 		return nil, err
 	}
-	start := func() *search {
-		s := newSearch(r, t.values, zone, t.From.Zoned, devices)
-		s.from = t.From.UnixMilli()
-		return s
+	listed := s.worst()
+	t.describe(&s.report, progress)
+	if err := t.readDetails(s, listed); err != nil {
+		if progress.DevicesLeft == 0 {
+			return nil, err
+		}
+		// Time has run out, and what was judged is worth more than these.
+		s.report.Note("Any chart, and the exact times within aggregated readings, are left out: " + result.Cut(err.Error(), maxNameBytes))
 	}
-	stream := &deviceStream{scan: t, start: start}
-	if err := cmp.Or(read(t.rowsSQL(""), nil, stream), stream.end()); err != nil {
-		return nil, err
-	}
-	return t.report(stream.search)
+	return s.finish(listed), nil
 }
 
-// valueColumns leaves out, unless they are named, the numbers that are no measurements: tags, keys and serial numbers.
-func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
-	for _, name := range typed {
+// readDetails goes back to the database for what the listed findings lack.
+func (t Table) readDetails(s *search, listed []finding) error {
+	for i := range listed {
+		if err := t.findExactReading(&listed[i]); err != nil {
+			return err
+		}
+	}
+	return s.draw(listed, func(f finding) (*device, error) {
+		one, err := t.ReadOne(f.source)
+		if err != nil {
+			return nil, err
+		}
+		return deviceOf(one), nil
+	})
+}
+
+// ValueColumns checks a request, and gives the columns to judge. It leaves out,
+// unless they are named, the numbers that are no measurements: tags, keys and serial numbers.
+func ValueColumns(s *scope.Scope, r Request) (names []string, err error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	for _, name := range r.Columns {
 		column, err := scope.FindColumn(s.Table, "columns", name)
 		if err != nil {
 			return nil, err
@@ -77,7 +99,7 @@ func valueColumns(s *scope.Scope, typed []string) (names []string, err error) {
 	}
 	for _, c := range s.Table.Columns {
 		identifiesRows := c.Tag || isSerial(c) || s.Table.InKey(c) || slices.Contains(s.Devices, c.Name)
-		if len(typed) == 0 && c.Family().IsNumber() && !c.Hidden && !identifiesRows {
+		if len(r.Columns) == 0 && c.Family().IsNumber() && !c.Hidden && !identifiesRows {
 			names = append(names, c.Name)
 		}
 	}
@@ -95,74 +117,54 @@ func isSerial(c schema.Column) bool {
 	return c.Generation == "IDENTITY" || isDefault("IDENTITY") || isDefault("nextval(") || isDefault("unique_rowid(")
 }
 
-// survey fixes the window, counts the devices, and has the database aggregate if the densest needs it.
-func (t *tableScan) survey() (devices int, err error) {
-	read := func(sql string, sink result.Sink) error { return t.read(sql, nil, sink) }
-	if t.Window, err = t.OpenWindow(defaultSpan, read); err != nil {
-		return 0, err
-	}
-	var counts result.Rows
-	if err := read(t.countsSQL(), &counts); err != nil {
-		return 0, err
-	}
-	if len(counts.First()) != 4 {
-		return 0, errors.New("the database did not count the rows")
-	}
-	devices, _ = strconv.Atoi(counts.First()[0]) // NULL, for no rows, is 0
-	if mostRows, _ := strconv.Atoi(counts.First()[1]); mostRows > maxPoints {
-		first, last, err := scope.ParseEnds(counts.First()[2:])
-		if err != nil {
-			return 0, err
-		}
-		t.bucket = bucketFor(last.Sub(first.Time))
-	}
-	return devices, nil
-}
-
-func (t *tableScan) report(s *search) (*Report, error) {
-	r := &s.report
+func (t Table) describe(r *Report, progress readings.Progress) {
 	r.Table, r.TimeColumn, r.DeviceColumns, r.Since, r.Until = t.Table.SQLName(), t.Time.Name, t.Devices, t.From.Text, t.To.Text
-	t.Explain(r.Note, defaultSpan)
+	r.Progress = progress
+	r.Note(progress.Notice())
+	t.Explain(r.Note, DefaultSpan)
 	if r.DeviceCount == 0 {
 		r.Note("Nothing was judged: no reading matches in the window. If the data is historical, set since and until to its time.")
 	}
-	if t.bucket > 0 {
-		r.Note("The readings are dense, so they were judged by the mean, least and greatest of each " + timetext.FormatSpan(t.bucket) + ".")
+	if t.Bucket > 0 {
+		r.Note("The readings are dense, so they were judged by the mean, least and greatest of each " + timetext.FormatSpan(t.Bucket) + ".")
 	}
-	listed := s.worst()
-	for i := range listed {
-		if err := t.findExactReading(&listed[i]); err != nil {
-			return nil, err
-		}
-	}
-	err := s.draw(listed, t.readDevice)
-	return s.finish(listed), err
 }
 
 // findExactReading finds the very reading behind a spike or dip in aggregated rows.
-func (t *tableScan) findExactReading(f *finding) error {
+func (t Table) findExactReading(f *finding) error {
 	isSpikeOrDip := f.kind == detect.Spike || f.kind == detect.Dip
-	if t.bucket == 0 || f.isCounter || !isSpikeOrDip {
+	if t.Bucket == 0 || f.isCounter || !isSpikeOrDip {
 		return nil
 	}
+	filter, err := t.Filter(f.source)
+	if err != nil {
+		return err
+	}
 	var extreme result.Rows
-	filter, params := t.deviceFilter(f.key)
-	if err := t.read(t.extremeSQL(*f, filter), params, &extreme); err != nil || len(extreme.First()) != 2 {
+	if err := t.Query(t.extremeSQL(*f, filter), &extreme); err != nil || len(extreme.First()) != 2 {
 		return err
 	}
 	at, err := scope.ParseInstant(extreme.First()[0])
 	if err != nil {
 		return err
 	}
-	if f.at = at.Time; f.at.After(f.end) {
+	if f.at = at.Moment(t.Location); f.at.After(f.end) {
 		f.end = f.at
 	}
 	f.value, err = strconv.ParseFloat(extreme.First()[1], 64)
 	return err
 }
 
-func (t *tableScan) readDevice(f finding) (*device, error) {
-	filter, params := t.deviceFilter(f.key)
-	stream := &deviceStream{scan: t}
-	return &stream.current, t.read(t.rowsSQL(filter), params, stream)
+// extremeSQL gives the time and value of the furthest reading in a finding's worst bucket.
+func (t Table) extremeSQL(f finding, filter string) string {
+	from := scope.Instant{Time: f.at.In(t.Location), Zoned: t.From.Zoned}
+	name, order := sqltext.QuoteName(t.Columns[f.column]), ""
+	if f.kind == detect.Spike {
+		order = " DESC"
+	}
+	if filter != "" {
+		filter = " AND " + filter
+	}
+	return fmt.Sprintf("SELECT %[1]s, %[2]s FROM %[3]s WHERE %[1]s >= %[4]s AND %[1]s < %[5]s AND %[1]s <= %[6]s%[7]s AND %[2]s IS NOT NULL ORDER BY 2%[8]s, 1 LIMIT 1",
+		t.TimeSQL(), name, t.Table.Path(), from.Literal(), from.Moved(t.Bucket).Literal(), t.To.Literal(), filter, order)
 }

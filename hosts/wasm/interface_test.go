@@ -136,7 +136,7 @@ func (p page) checkValue(t *testing.T, path string, value any, want string, unse
 func TestTheCodeHasNoFieldThatThePageLacks(t *testing.T) {
 	p := readPage(t)
 	// Only the server fills these: they need a table, a zone's name or a budget, which the operation is not given.
-	for heading, names := range map[string]string{"find_anomalies result": "table since until time_zone", "Check": "readings_omitted",
+	for heading, names := range map[string]string{"find_anomalies result": "table since until time_zone devices_before devices_left resume silent_devices null_only_devices", "Check": "readings_omitted",
 		"Counter event": "device"} {
 		for name := range strings.FieldsSeq(names) {
 			p[heading][name] = "any"
@@ -163,7 +163,7 @@ func (p page) checkType(t *testing.T, of reflect.Type, heading string) {
 		of, heading = of.Elem(), strings.TrimPrefix(strings.TrimPrefix(heading, "list of "), "map of ")
 	}
 	writesItself := of.Implements(reflect.TypeFor[json.Marshaler]()) || of.Implements(reflect.TypeFor[encoding.TextMarshaler]())
-	if of.Kind() != reflect.Struct || writesItself {
+	if of.Kind() != reflect.Struct || writesItself || heading == "any" {
 		return
 	}
 	for _, field := range reflect.VisibleFields(of) {

@@ -1,13 +1,10 @@
 package detect
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
-// combine makes one event of each fault. A reset or a stuck value explains whatever else is seen in
+// combine makes one event of each fault. A certain one, such as a stuck value, explains whatever else is seen in
 // it. A change of level explains the excursions at its edges, and the long ones within it.
-func combine(resetsAndStuck, changes, excursions []Event, block int) []Event {
+func combine(certain, changes, excursions []Event, block int) []Event {
 	isNear := func(at int, e Event) bool { return at >= e.Start-block/joinParts && at <= e.End+block/joinParts }
 	excursions = joinLong(excursions, block)
 	changes = slices.DeleteFunc(changes, func(change Event) bool {
@@ -18,29 +15,34 @@ func combine(resetsAndStuck, changes, excursions []Event, block int) []Event {
 		isLongPatternThere := func(e Event) bool {
 			return e.Kind == Pattern && isNear(change.Start, e) && e.End-e.Start > block && e.Score > change.Score/2
 		}
-		return slices.ContainsFunc(resetsAndStuck, isStuckThere) || slices.ContainsFunc(excursions, isLongPatternThere)
+		return slices.ContainsFunc(certain, isStuckThere) || slices.ContainsFunc(excursions, isLongPatternThere)
 	})
 	excursions = slices.DeleteFunc(excursions, func(e Event) bool {
-		holdsIt := func(fault Event) bool { return isNear(e.At, fault) }
+		hidesIt := func(fault Event) bool {
+			if fault.Impossible { // it was taken out, and hides nothing near it
+				return e.At >= fault.Start && e.At <= fault.End
+			}
+			return isNear(e.At, fault)
+		}
 		explainsIt := func(change Event) bool {
 			isComparable := e.Score < 2*change.Score
 			if isBrief(e) {
 				return isNear(change.Start, e) && isComparable
 			}
-			return isNear(change.Start, e) || isNear(change.End, e) || holdsIt(change) && isComparable
+			return isNear(change.Start, e) || isNear(change.End, e) || isNear(e.At, change) && isComparable
 		}
-		return slices.ContainsFunc(resetsAndStuck, holdsIt) || slices.ContainsFunc(changes, explainsIt)
+		return slices.ContainsFunc(certain, hidesIt) || slices.ContainsFunc(changes, explainsIt)
 	})
-	events := slices.Concat(resetsAndStuck, changes, excursions)
+	events := slices.Concat(certain, changes, excursions)
 	strongest := 0.0
 	for _, e := range events {
-		strongest = max(strongest, e.Score)
+		if !e.Impossible {
+			strongest = max(strongest, e.Score)
+		}
 	}
 	// A grave fault also bends what is learnt of the series, so what barely passes beside it is not believed.
 	const minorScore, minorShare = 1.5, 4
-	events = slices.DeleteFunc(events, func(e Event) bool { return e.Score < minorScore && e.Score*minorShare < strongest })
-	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.Start, b.Start) })
-	return events
+	return slices.DeleteFunc(events, func(e Event) bool { return !e.Impossible && e.Score < minorScore && e.Score*minorShare < strongest })
 }
 
 func isBrief(e Event) bool { return e.Kind == Spike || e.Kind == Dip }
@@ -49,11 +51,11 @@ func isBrief(e Event) bool { return e.Kind == Spike || e.Kind == Dip }
 // on which the old shape and the new may be alike, does not part them.
 func joinLong(excursions []Event, block int) (joined []Event) {
 	for _, e := range excursions {
-		if last := len(joined) - 1; last >= 0 && e.Start-joined[last].End < joiningDistance(joined[last], e, block) {
-			joined[last] = joinTwo(joined[last], e)
-		} else {
-			joined = append(joined, e)
+		// What has grown long reaches further back.
+		for last := len(joined) - 1; last >= 0 && e.Start-joined[last].End < joiningDistance(joined[last], e, block); last-- {
+			e, joined = joinTwo(joined[last], e), joined[:last]
 		}
+		joined = append(joined, e)
 	}
 	return joined
 }

@@ -2,31 +2,39 @@ package detect
 
 import "math"
 
-// resetScore is above most others, since a reset is certain and spoils every total across it.
-const resetScore = 5
+// fallScore is above most others, since a counter's fall is certain and spoils every total across it.
+const fallScore = 5
 
-// readAsCounter replaces a series that only grows, but for rare falls, by its increase in each step.
-func (j *judge) readAsCounter() (isCounter bool, resets []Event) {
-	readings := j.Values
-	if j.Highs != nil {
-		readings = j.Highs
-	}
+// readAsCounter replaces a series that only grows, but for rare falls, by its increase in each step. It
+// gives the falls: resets, from which it counts on, and dropouts, after which it goes on from where it was.
+func (j *judge) readAsCounter() (isCounter bool, falls []Event) {
+	readings := j.extremes(1)
 	if !growsLikeACounter(readings) {
 		return false, nil
 	}
 	increases := make([]float64, len(readings))
 	unknown := []int{0}
+	var resets []Event
 	for i, base := 1, 0; i < len(readings); i++ {
 		steps := max(math.Round(float64(j.Times[i]-j.Times[base])/float64(j.step)), 1)
 		increases[i] = (readings[i] - readings[base]) / steps
-		back := indexOfRecovery(readings, base, i)
-		if back > i { // wrong readings, after which it goes on from where it was
+		if increases[i] < 0 && readings[i] < readings[base]/2 {
+			fall := Event{Kind: CounterReset, Start: i, End: i, At: i, Value: readings[i], Expected: readings[base], Score: fallScore}
+			if back, returns := endOfDropout(readings, base, i); returns {
+				fall.Kind, fall.End = Dropout, back-1
+				for falls = append(falls, fall); i < back; i++ {
+					unknown = append(unknown, i)
+				}
+			} else {
+				resets = append(resets, fall)
+			}
+			base, unknown = i, append(unknown, i)
 			continue
 		}
-		if increases[i] < 0 && readings[i] < readings[base]/2 {
-			resets = append(resets, Event{CounterReset, i, i, i, readings[i], readings[base], resetScore})
-			unknown = append(unknown, i)
-		} else if steps > 2 && i-base == 1 { // the mean over a gap has no time of day
+		if indexOfRecovery(readings, base, i) > i { // wrong readings, after which it goes on from where it was
+			continue
+		}
+		if steps > 2 && i-base == 1 { // the mean over a gap has no time of day
 			unknown = append(unknown, i)
 		}
 		base = i
@@ -35,9 +43,21 @@ func (j *judge) readAsCounter() (isCounter bool, resets []Event) {
 	j.shape = make([]float64, len(increases))
 	j.fillUnknown()
 	if len(resets) > maxOccasions+len(readings)/j.block/habitBlocks { // such as a daily total
-		return true, nil
+		return true, falls
 	}
-	return true, resets
+	return true, append(falls, resets...)
+}
+
+// endOfDropout finds where a counter that fell at i leaps back to its reading at base or above. One that
+// counts its way up there was reset. So was one whose single steps are as large as the leap.
+func endOfDropout(readings []float64, base, i int) (back int, returns bool) {
+	for back = i + 1; back < len(readings) && readings[back] < readings[base]/2; {
+		back++
+	}
+	if back == len(readings) || readings[back] < readings[base] {
+		return 0, false
+	}
+	return back, readings[base]-readings[i] > 4*(readings[base]-readings[max(base-1, 0)])
 }
 
 // fillUnknown gives each unknown increase the same distance from the shape as its neighbour has.

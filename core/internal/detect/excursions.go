@@ -26,7 +26,7 @@ func (j *judge) findExcursions() (events []Event) {
 		means := totals.rolling(width)
 		floor := max(pointFloor/math.Sqrt(float64(width)), meanFloor, pointFloor*spread(means))
 		for range 2 { // above, and then below
-			stretches, _ := j.findUnusual(means, j.block, floor, meanMargins)
+			stretches, _ := j.findUnusual(search{means, j.noise, j.block, floor, meanBeyondHabit})
 			found = append(found, stretches...)
 			negate(means)
 		}
@@ -42,8 +42,7 @@ func (j *judge) findExcursions() (events []Event) {
 			events = append(events, j.eventOf(s))
 		}
 	}
-	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.Start, b.Start) })
-	return events
+	return inOrder(events)
 }
 
 // widths are the numbers of points over which means are taken.
@@ -65,8 +64,11 @@ func negate(values []float64) {
 func (j *judge) unusualPoints() []stretch {
 	highs, lows := j.deviationOf(j.Highs), j.deviationOf(j.Lows)
 	negate(lows)
-	over, highBar := j.findUnusual(highs, j.block, pointFloor, pointMargins)
-	under, lowBar := j.findUnusual(lows, j.block, pointFloor, pointMargins)
+	over, highBar := j.findUnusual(search{highs, j.noise, j.block, pointFloor, beyondHabit})
+	under, lowBar := j.findUnusual(search{lows, j.noise, j.block, pointFloor, beyondHabit})
+	if !j.amongMany {
+		over, under = append(over, j.recordReadings(1, highs, highBar)...), append(under, j.recordReadings(-1, lows, lowBar)...)
+	}
 	j.pointBar = max(highBar, lowBar)
 	for _, s := range over {
 		j.deviation[s.peak] = max(j.deviation[s.peak], highs[s.peak])
@@ -105,19 +107,26 @@ func (j *judge) unusualNoise() []stretch {
 		jumps[i] = min(math.Abs(j.deviation[i]-j.deviation[i-1]), pointFloor)
 	}
 	noise := newSums(jumps).rolling(width)
+	// Readings that are smoother than the least noise can grow no quieter, and must first reach it to be loud.
+	const leastJump = 0.5
 	usual := median(noise)
 	if usual == 0 {
 		return nil
 	}
+	isSmooth := usual < leastJump
+	usual = max(usual, leastJump)
 	for i := range noise {
 		noise[i] /= usual
 	}
 	floor := max(noiseFloor, 1+float64(pointFloor*spread(noise)))
-	louder, _ := j.findUnusual(noise, j.block, floor, meanMargins)
+	louder, _ := j.findUnusual(search{noise, nil, j.block, floor, meanBeyondHabit})
+	if isSmooth {
+		return louder
+	}
 	for i := range noise {
 		noise[i] = 1 / max(noise[i], 0.1)
 	}
-	quieter, _ := j.findUnusual(noise, j.block, 2*floor, meanMargins)
+	quieter, _ := j.findUnusual(search{noise, nil, j.block, 2 * floor, meanBeyondHabit})
 	return append(louder, quieter...)
 }
 

@@ -15,29 +15,56 @@ const (
 	maxDeviation = 1e6
 )
 
-// pointNoise is the noise of one reading, from the differences between neighbours, which no slow change touches.
-func (j *judge) pointNoise(residuals []float64) float64 {
-	steps := distancesBetween(residuals[1:], residuals[:len(residuals)-1])
-	return max(deviationsPerMAD*median(steps)/math.Sqrt2, j.leastNoise())
+// neighbourNoise is the noise of one reading, from the differences between neighbours, which no slow change touches.
+func neighbourNoise(values []float64) float64 {
+	return deviationsPerMAD * quantileOf(len(values)-1, 0.5, func(i int) float64 { return math.Abs(values[i+1] - values[i]) }) / math.Sqrt2
 }
 
-// leastNoise is above 0. A series that mostly repeats its value gets a share of its size.
-func (j *judge) leastNoise() float64 {
-	repeats, size := 0, 0.0
+func (j *judge) pointNoise(residuals []float64) float64 {
+	return max(neighbourNoise(residuals), j.leastNoise)
+}
+
+// measureLeastNoise gives a series that mostly repeats its value a share of its size, and one that moves
+// in steps, as a sensor with a dead band does, a share of a step.
+func (j *judge) measureLeastNoise() {
+	size, steps := 0.0, make([]float64, 0, len(j.Values))
 	for i, v := range j.Values {
-		if size += math.Abs(v); i > 0 && v == j.Values[i-1] {
-			repeats++
+		if size += math.Abs(v); i > 0 && v != j.Values[i-1] {
+			steps = append(steps, math.Abs(v-j.Values[i-1]))
 		}
 	}
 	// One wild reading, such as the largest float for "no value", must not set the size.
 	if size /= float64(len(j.Values)); median(j.Values) != 0 {
 		size = min(size, 10*math.Abs(median(j.Values)))
 	}
-	if repeats > len(j.Values)/3 {
-		return max(flatShare*size, math.SmallestNonzeroFloat32)
+	const roundingShare, minSteps = 1e-6, 6
+	least := roundingShare * size
+	if len(steps) < len(j.Values)*2/3 {
+		least = flatShare * size
 	}
-	const roundingShare = 1e-6
-	return max(roundingShare*size, math.SmallestNonzeroFloat32)
+	if len(steps) >= minSteps {
+		// A switch between off and on is no resolution: that is small beside the series' size or range.
+		step := quantile(steps, 0.05)
+		if step <= max(size/10, (quantile(j.Values, 0.95)-quantile(j.Values, 0.05))/minSteps) {
+			least = max(least, step/2)
+		}
+		// The steps of a dead band are all about as large, unlike those of a series that idles and bursts.
+		j.hasDeadBand = step <= size/10 && len(steps) < len(j.Values)/3 && quantile(steps, 0.75) < 3*step
+	}
+	j.leastNoise = max(least, math.SmallestNonzeroFloat32)
+}
+
+// keepExpectedPossible lets no series that is never negative be expected to be.
+func (j *judge) keepExpectedPossible(events []Event) {
+	if !j.isNeverNegative {
+		return
+	}
+	for i := range events {
+		events[i].Expected = max(events[i].Expected, 0)
+	}
+	for i := range j.normal {
+		j.normal[i] = max(j.normal[i], 0)
+	}
 }
 
 // fitExpected follows the level between the changes, and measures the noise around it.
@@ -88,8 +115,11 @@ func (j *judge) fitNoise() {
 	j.deviation = difference(j.Values, j.expected)
 	distances := distancesBetween(j.Values, j.expected)
 	// Distances are capped at about two standard deviations, so that bursts do not pass for noise.
-	const withinOneDeviation = 0.7
-	least, limit := j.leastNoise(), 2*quantile(distances, withinOneDeviation)
+	withinOneDeviation := 0.7
+	if j.isSolar { // the nights have no noise
+		withinOneDeviation = bodyShare
+	}
+	least, limit := j.leastNoise, 2*quantile(distances, withinOneDeviation)
 	lowest, highest := slices.Min(j.expected), slices.Max(j.expected)
 	perBand := noiseBands / (highest - lowest + least)
 	band := func(i int) int { return min(max(int((j.expected[i]-lowest)*perBand), 0), noiseBands-1) }

@@ -273,3 +273,20 @@ func BenchmarkJudge(b *testing.B) {
 		judged(b, m.Series)
 	}
 }
+
+// BenchmarkCohort judges 32 series of three weeks of hourly readings, alone and then as peers.
+func BenchmarkCohort(b *testing.B) {
+	r, fleet := rand.New(rand.NewPCG(1, 1)), make([]*Judgement, 32)
+	var all []Series
+	for range fleet {
+		s := load(r, 10)
+		all = append(all, Series{Times: s.Times[:500], Values: s.Values[:500]})
+	}
+	for b.Loop() {
+		for n, s := range all {
+			j, _ := Judge(s, Options{AmongMany: true})
+			fleet[n] = &j
+		}
+		CompareWithPeers(fleet)
+	}
+}

@@ -3,6 +3,8 @@ package detect
 import (
 	"math"
 	"slices"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 const binsPerBlock = 8
@@ -39,8 +41,11 @@ func (j *judge) newLevels(residuals []float64) levels {
 	l := levels{residuals: residuals, width: max(j.blockPart(binsPerBlock), min(3, j.block))}
 	l.day = max(j.block/l.width, 1)
 	scratch := make([]float64, 0, l.width)
+	l.bins = make([]float64, 0, len(residuals)/l.width+1)
 	for bin := range slices.Chunk(residuals, l.width) {
-		if len(bin) > l.width/2 {
+		if len(bin) == 3 { // as for hourly readings
+			l.bins = append(l.bins, max(min(bin[0], bin[1]), min(max(bin[0], bin[1]), bin[2])))
+		} else if len(bin) > l.width/2 {
 			l.bins = append(l.bins, quantileInPlace(append(scratch, bin...), 0.5))
 		}
 	}
@@ -53,6 +58,10 @@ func (j *judge) chooseUnit() {
 	const leastShare = 0.1
 	j.residuals, j.unit = difference(j.Values, j.shape), slices.Repeat([]float64{1}, len(j.Values))
 	usual := newSums(j.shape).mean(0, len(j.shape))
+	if j.isSolar && j.knowsPeers && usual > 0 {
+		j.measureByDaylight(usual)
+		return
+	}
 	if slices.Min(j.shape) < 0 || usual == 0 {
 		return
 	}
@@ -109,14 +118,17 @@ func (j *judge) findLevelChanges() []change {
 	}
 	drift, isOneDrift := findDrift()
 	var changes []change
-	candidates, bar := j.findUnusual(sizes, l.day, max(stepDeviations*dailyVariation, least), pointMargins)
+	candidates, bar := j.findUnusual(search{sizes, nil, l.day, max(stepDeviations*dailyVariation, least), beyondHabit})
 	for _, s := range candidates {
 		for _, at := range peaksIn(sizes, s, l.day/2) {
 			size, sizeOverTwoDays := rise(at, l.day), rise(at, 2*l.day)
 			if isSharp := size/sizeOverTwoDays > minSharpness || size*sizeOverTwoDays <= 0; !isSharp {
 				continue
 			}
-			point, lasts := l.locateStep(at, size)
+			if followsStep := len(changes) > 0 && at*l.width-changes[len(changes)-1].from < 4*j.block; !followsStep && l.isWayBack(at, size) {
+				continue
+			}
+			point, lasts := l.locateStep(at, size, least)
 			if step := (change{point, point, size, sizes[at] / bar}); lasts && l.explains(step, usualDistance) {
 				changes = append(changes, step)
 			}
@@ -141,6 +153,15 @@ func (j *judge) findLevelChanges() []change {
 	return changes
 }
 
+// isWayBack reports a step that only ends an excursion: it leads to the level of three days before.
+func (l levels) isWayBack(bin int, size float64) bool {
+	if bin < 4*l.day {
+		return false
+	}
+	earlier, after := median(l.bins[bin-4*l.day:bin-2*l.day]), median(l.bins[bin:min(bin+l.day, len(l.bins))])
+	return (after-earlier)/size < 0.25
+}
+
 // peaksIn has the places in a stretch that nothing within reach surpasses.
 func peaksIn(sizes []float64, s stretch, reach int) (peaks []int) {
 	for at := s.from; at < s.to; at++ {
@@ -153,30 +174,33 @@ func peaksIn(sizes []float64, s stretch, reach int) (peaks []int) {
 
 // locateStep finds the first point at the new level. A step lasts if most of the following block is
 // there, and most of the one before is not: an excursion of a few hours also moves a day's mean.
-func (l levels) locateStep(bin int, size float64) (point int, lasts bool) {
+func (l levels) locateStep(bin int, size, least float64) (point int, lasts bool) {
 	before, after := median(l.bins[bin-l.day:bin]), median(l.bins[bin:min(bin+l.day, len(l.bins))])
 	from, to := max(bin-l.day/2-1, 0)*l.width, min((bin+l.day/2+1)*l.width, len(l.residuals))
-	lead, least := 0.0, 0.0
+	lead, lowest := 0.0, 0.0
 	point = from
 	for i := from; i < to; i++ {
 		// Each point votes for the level that it is nearer to.
 		lead += min(max((l.residuals[i]-before)/size-0.5, -0.5), 0.5)
-		if lead < least {
-			least, point = lead, min(i+1, len(l.residuals)-1)
+		if lead < lowest {
+			lowest, point = lead, min(i+1, len(l.residuals)-1)
 		}
 	}
-	return point, (after-before)/size > 0.5
+	return point, (after-before)/size > 0.5 && math.Abs(after-before) > minSharpness*least
 }
 
 // levelEvents makes one event of a step and the step back. One that is never undone lasts to the end.
 func (j *judge) levelEvents(changes []change) (events []Event) {
 	last := len(j.Values) - 1
+	changes, recovery := j.withoutRecovery(changes)
 	for i := 0; i < len(changes); i++ {
 		c := changes[i]
 		e := Event{Kind: LevelShift, Start: c.from, End: last, Score: c.score}
-		if i+1 < len(changes) {
+		if j.recovers(recovery, c) {
+			e.End = recovery.to
+		} else if i+1 < len(changes) {
 			e.End = max(changes[i+1].from-1, c.to)
-			if undoes(changes[i+1], c) {
+			if j.undoes(changes[i+1], c) {
 				i++
 			}
 		}
@@ -192,6 +216,28 @@ func (j *judge) levelEvents(changes []change) (events []Event) {
 	return events
 }
 
-func undoes(later, earlier change) bool {
-	return later.isStep() && math.Abs(later.size+earlier.size) < math.Abs(earlier.size)/2
+// withoutRecovery takes out a drift that is only the way back from a step, and the smaller steps on that way.
+func (j *judge) withoutRecovery(changes []change) (rest []change, recovery change) {
+	for _, drift := range changes {
+		if step, found := lists.Find(changes, func(step change) bool { return j.recovers(drift, step) }); found {
+			isOnTheWay := func(c change) bool {
+				return c.from > step.from && c.from < drift.to && c.size*step.size < 0 && math.Abs(c.size) < math.Abs(step.size)
+			}
+			return lists.Filter(changes, func(c change) bool { return c != drift && !isOnTheWay(c) }), drift
+		}
+	}
+	return changes, change{}
+}
+
+func (j *judge) recovers(drift, step change) bool {
+	const nearBlocks = 3
+	beginsThere := max(drift.from-step.from, step.from-drift.from) < nearBlocks*j.block && drift.to > step.from+j.block
+	goesBack := drift.size*step.size < 0 && math.Abs(drift.size) < 2*math.Abs(step.size)
+	return step.isStep() && !drift.isStep() && beginsThere && goesBack
+}
+
+// undoes reports a step that goes over half of the way back, or that begins to go back within days.
+func (j *judge) undoes(later, earlier change) bool {
+	left := math.Abs(later.size + earlier.size)
+	return later.isStep() && (left < math.Abs(earlier.size)/2 || left < math.Abs(earlier.size) && later.from-earlier.to < 2*j.block)
 }

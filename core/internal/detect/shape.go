@@ -3,6 +3,7 @@ package detect
 import (
 	"math"
 	"slices"
+	"time"
 )
 
 // week gives each day of the week, from Sunday, the class of days with which it shares a shape.
@@ -19,16 +20,40 @@ var weeks = []week{
 
 const (
 	clearlyBetter = 0.95
-	// minPeers is the fewest other readings at a time of day whose median one fault cannot move.
-	minPeers = 3
+	// minAlike is the fewest other readings at a time of day whose median one fault cannot move.
+	minAlike = 3
 )
+
+// chooseShape fits the shape by the clock. Where the clocks changed it also tries without the change, which the sun ignores.
+func (j *judge) chooseShape(zone *time.Location) {
+	j.shape = j.fitShape(j.Values)
+	offset, ends := offsetAt(j.Times[0], zone)
+	if ends > j.Times[len(j.Times)-1] {
+		return
+	}
+	unchanged, _ := newCalendar(j.Times, time.FixedZone("", int(offset/1000)))
+	shape := unchanged.fitShape(j.Values)
+	// The days on the shorter side of the change may be few, so their errors are compared on their own.
+	change, _ := slices.BinarySearch(j.Times, ends)
+	from, to := 0, change
+	if change > len(j.Times)/2 {
+		from, to = change, len(j.Times)
+	}
+	misfit := func(shape []float64) float64 {
+		residuals := difference(j.Values[from:to], shape[from:to])
+		return cappedError(residuals, slices.Repeat([]float64{median(residuals)}, len(residuals)), quantile(j.Values, 0.95)-quantile(j.Values, 0.05))
+	}
+	if misfit(shape) < misfit(j.shape) {
+		j.calendar, j.shape = unchanged, shape
+	}
+}
 
 // fitShape predicts each point by the median of the others at its time of day, on days like its own.
 // If that predicts no better than one number for all, the series has no shape.
 func (c *calendar) fitShape(values []float64) []float64 {
 	level := difference(values, c.trend(values))
 	best := slices.Repeat([]float64{median(level)}, len(values))
-	if len(c.weekday) <= minPeers {
+	if len(c.weekday) <= minAlike {
 		return best
 	}
 	// Errors are capped, so that a few bursts do not decide.
@@ -40,8 +65,8 @@ func (c *calendar) fitShape(values []float64) []float64 {
 		if daily != nil {
 			copy(candidate, daily)
 		}
-		for _, peers := range slots {
-			predictFromPeers(candidate, peers, classes)
+		for _, points := range slots {
+			predictFromSlot(candidate, points, classes)
 		}
 		if daily == nil {
 			daily = slices.Clone(candidate)
@@ -78,7 +103,7 @@ func (c *calendar) addWeeklyLevel(shape, values []float64) {
 	for weekday := range means {
 		for part, weeks := range means[weekday] {
 			// Only what nearly every week shows counts, so one that is at fault changes nothing.
-			if len(weeks) > minPeers {
+			if len(weeks) > minAlike {
 				low, high := quantileInPlace(weeks, 0.3), quantileInPlace(weeks, 0.7)
 				levels[weekday][part] = min(max(0, low), high)
 			}
@@ -119,7 +144,7 @@ func (c *calendar) trend(values []float64) []float64 {
 	}
 	// A weekend is no change of level, so each day is set against its like.
 	var usualOn [7]float64
-	if !slices.ContainsFunc(byWeekday[:], func(means []float64) bool { return len(means) < minPeers }) {
+	if !slices.ContainsFunc(byWeekday[:], func(means []float64) bool { return len(means) < minAlike }) {
 		for weekday, means := range byWeekday {
 			usualOn[weekday] = median(means)
 		}

@@ -1,56 +1,67 @@
 package detect
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Products are written as float64(a*b) where they are added to, so that no processor fuses the two
 // steps and rounds differently.
 
 // quantileInPlace reorders values, of which there must be some.
 func quantileInPlace(values []float64, fraction float64) float64 {
-	k, low, high := int(fraction*float64(len(values)-1)+0.5), 0, len(values)-1
-	for low < high {
-		pivot, i, j := values[(low+high)/2], low, high
-		for i <= j {
-			for values[i] < pivot {
-				i++
-			}
-			for values[j] > pivot {
-				j--
-			}
-			if i <= j {
-				values[i], values[j] = values[j], values[i]
-				i, j = i+1, j-1
-			}
+	rank := int(float64(fraction*float64(len(values)-1)) + 0.5)
+	for {
+		pivot := values[len(values)/2]
+		values[len(values)/2], values[0] = values[0], pivot
+		values = values[1:]
+		below := moveBelow(values, pivot)
+		upTo := below
+		if below == 0 { // many may equal the pivot, and would otherwise leave one at a time
+			upTo = moveBelow(values, math.Nextafter(pivot, math.Inf(1)))
 		}
 		switch {
-		case k <= j:
-			high = j
-		case k >= i:
-			low = i
+		case rank < below:
+			values = values[:below]
+		case rank > upTo:
+			values, rank = values[upTo:], rank-upTo-1
 		default:
-			return values[k]
+			return pivot
 		}
 	}
-	return values[k]
+}
+
+// moveBelow moves the values under a bound to the front, and counts them. It swaps whether or not it needs
+// to, as a branch on noise is mispredicted half of the time, and this is where judging spends most of its time.
+func moveBelow(values []float64, bound float64) (count int) {
+	for i, v := range values {
+		values[i], values[count] = values[count], v
+		isBelow := 0
+		if v < bound {
+			isBelow = 1
+		}
+		count += isBelow
+	}
+	return count
 }
 
 // maxSample is enough values for a quantile that only sets a scale.
 const maxSample = 512
 
-// quantile goes by an even sample of a long list. Its stride is irrational, so that it falls in step with no cycle.
-func quantile(values []float64, fraction float64) float64 {
+// quantileOf goes by an even sample of n values, if they are many. Its stride is irrational, so that it falls in step with no cycle.
+func quantileOf(n int, fraction float64, value func(i int) float64) float64 {
 	var scratch [maxSample]float64
-	sample := scratch[:copy(scratch[:], values)]
-	if len(values) > maxSample {
-		for i := range sample {
-			position := float64(i) * math.Phi
-			sample[i] = values[int((position-float64(int(position)))*float64(len(values)))]
+	sample := scratch[:min(n, maxSample)]
+	for i := range sample {
+		at := i
+		if n > maxSample {
+			position := float64(float64(i) * math.Phi)
+			at = int((position - float64(int(position))) * float64(n))
 		}
+		sample[i] = value(at)
 	}
 	return quantileInPlace(sample, fraction)
+}
+
+func quantile(values []float64, fraction float64) float64 {
+	return quantileOf(len(values), fraction, func(i int) float64 { return values[i] })
 }
 
 func median(values []float64) float64 { return quantile(values, 0.5) }
@@ -60,11 +71,8 @@ const deviationsPerMAD = 1.4826
 
 // spread is the standard deviation of the values, unmoved by a minority of wild ones.
 func spread(values []float64) float64 {
-	middle, distances := median(values), slices.Clone(values)
-	for i, v := range distances {
-		distances[i] = math.Abs(v - middle)
-	}
-	return deviationsPerMAD * median(distances)
+	middle := median(values)
+	return deviationsPerMAD * quantileOf(len(values), 0.5, func(i int) float64 { return math.Abs(values[i] - middle) })
 }
 
 // sums gives the mean of any stretch of values at once.

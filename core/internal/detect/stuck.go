@@ -1,17 +1,25 @@
 package detect
 
-import "slices"
+import (
+	"math"
+	"slices"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 const (
 	// A stuck value lasts at least minStuckPoints, and beyondRuns times as long as the usual longest run of a block.
 	minStuckPoints = 8
 	beyondRuns     = 4
+	// blocksBeforeStuck show that a value varied. One that stops sooner is known to be dead only by its peers.
+	blocksBeforeStuck = 3
 )
 
-// findStuck finds a value that stands still for far longer than it has a habit of doing.
+// findStuck finds a value that stands still for far longer than it has a habit of doing. The value at which
+// a series rests, such as a solar panel's 0, has a habit of its own, which excuses no other value.
 func (j *judge) findStuck() (events []Event) {
-	lengths := make([]float64, len(j.Values))
 	var runs []stretch
+	lengths := make([]float64, len(j.Values))
 	for from, i := 0, 1; i <= len(j.Values); i++ {
 		if i < len(j.Values) && j.repeats(from, i) {
 			continue
@@ -27,13 +35,38 @@ func (j *judge) findStuck() (events []Event) {
 	if runs == nil {
 		return nil
 	}
-	var longest []float64
-	for block := range slices.Chunk(lengths, j.block) {
-		longest = append(longest, slices.Max(block))
+	rest := j.commonestValue(runs)
+	atRest := func(run stretch) bool { return j.Values[run.from] == rest }
+	events = j.stuckAmong(lists.Filter(runs, atRest), lengths)
+	for i, v := range j.Values {
+		if v == rest {
+			lengths[i] = 1
+		}
 	}
+	return append(events, j.stuckAmong(slices.DeleteFunc(runs, atRest), lengths)...)
+}
+
+// commonestValue is the value that the most runs have.
+func (j *judge) commonestValue(runs []stretch) (commonest float64) {
+	counts := map[float64]int{}
+	for _, run := range runs {
+		v := j.Values[run.from]
+		if counts[v]++; counts[v] > counts[commonest] {
+			commonest = v
+		}
+	}
+	return commonest
+}
+
+// stuckAmong judges runs by the lengths, which have that of each point's run.
+func (j *judge) stuckAmong(runs []stretch, lengths []float64) (events []Event) {
+	if len(runs) == 0 {
+		return nil
+	}
+	longest := blockPeaks(lengths, j.block, 1)
 	// A run that goes on for most of the series is no habit, if the value varied before it.
 	usual := median(longest)
-	if final := runs[len(runs)-1]; final.to == len(j.Values) && final.from >= 3*j.block {
+	if final := runs[len(runs)-1]; final.to == len(j.Values) && final.from >= blocksBeforeStuck*j.block {
 		usual = median(longest[:final.from/j.block])
 	}
 	shortest := j.blockPart(twoHours)
@@ -41,14 +74,16 @@ func (j *judge) findStuck() (events []Event) {
 		shortest = j.blockPart(fourHours)
 	}
 	bar := max(float64(max(minStuckPoints, shortest)-1), beyondRuns*usual) * j.strictness
-	runs = slices.DeleteFunc(runs, func(run stretch) bool { return float64(run.to-run.from) <= bar || j.standsStillByHabit(run) })
+	runs = slices.DeleteFunc(runs, func(run stretch) bool {
+		return float64(run.to-run.from) <= bar || j.standsStillByHabit(run)
+	})
 	if len(runs) > maxOccasions+len(longest)/habitBlocks {
 		return nil
 	}
 	for _, run := range runs {
 		// Its worst moment is in its first block: after that it only repeats.
-		at := largest(run.from, min(run.to, run.from+j.block), func(i int) float64 { return max(j.Values[i]-j.shape[i], j.shape[i]-j.Values[i]) })
-		events = append(events, Event{Stuck, run.from, run.to - 1, at, j.Values[at], j.shape[at], float64(run.to-run.from) / bar})
+		at := largest(run.from, min(run.to, run.from+j.block), func(i int) float64 { return math.Abs(j.Values[i] - j.shape[i]) })
+		events = append(events, Event{Kind: Stuck, Start: run.from, End: run.to - 1, At: at, Value: j.Values[at], Expected: j.shape[at], Score: float64(run.to-run.from) / bar})
 	}
 	return events
 }
@@ -72,14 +107,15 @@ func (j *judge) standsStillByHabit(run stretch) bool {
 	return same > (run.to-run.from)*4/5
 }
 
-// replaceStuck gives stuck points the deviations of earlier ones, so that they do not set the level or the noise.
-func (j *judge) replaceStuck(stuck []Event) {
-	if stuck == nil {
+// replaceFaulty gives the points of long faults the deviations of earlier ones, so that they do not set the level or the noise.
+func (j *judge) replaceFaulty(faults []Event) {
+	faults = lists.Filter(faults, func(e Event) bool { return e.End > e.Start && e.Start >= j.block })
+	if len(faults) == 0 {
 		return
 	}
-	j.Values, j.Lows, j.Highs = slices.Clone(j.Values), slices.Clone(j.Lows), slices.Clone(j.Highs)
-	for _, e := range stuck {
-		for i := e.Start + 1; i <= e.End && e.Start >= j.block; i++ {
+	j.cloneValues()
+	for _, e := range faults {
+		for i := e.Start + 1; i <= e.End; i++ {
 			earlier := i - min(e.Start, e.End-e.Start+1)
 			for _, values := range [][]float64{j.Values, j.Lows, j.Highs} {
 				if values != nil {

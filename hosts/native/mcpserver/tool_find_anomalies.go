@@ -8,13 +8,16 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/anomaly"
+	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/hosts/native/internal/chart"
+	"kwdb-mcp-server/hosts/native/internal/series"
 )
 
 var findAnomaliesTool = tool{
 	name: "find-anomalies",
-	description: "Find devices that behave oddly: spikes, dips, stuck values, level shifts, drift, changed patterns, counter resets. " +
+	description: "Find devices at odds with their past or peers: spikes, dips, stuck or dead values, shifts, drift, patterns, counter resets. " +
 		"Worst first; needs no tuning. Give table or sql.",
 	failure: "Anomaly search error",
 	draws:   true,
@@ -33,6 +36,7 @@ type anomalyArguments struct {
 	Sensitivity   string   `arg:"sensitivity" enum:"low,normal,high" help:"Default normal"`
 	Limit         int      `arg:"limit" help:"Default 20, at most 100"`
 	Chart         bool     `arg:"chart" help:"Draw the worst"`
+	Resume        string   `arg:"resume" help:"From the last call, to go on"`
 }
 
 type anomalyResult struct {
@@ -42,7 +46,7 @@ type anomalyResult struct {
 
 func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArguments) (*mcp.CallToolResult, error) {
 	request := anomaly.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, Columns: args.Columns,
-		DeviceColumns: args.DeviceColumns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart}
+		DeviceColumns: args.DeviceColumns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart, Resume: args.Resume}
 	hasTable, hasSQL := strings.TrimSpace(args.Table) != "", strings.TrimSpace(args.SQL) != ""
 	if hasTable == hasSQL {
 		return nil, errors.New("give either table or sql")
@@ -66,17 +70,34 @@ func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArgumen
 }
 
 func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, request anomaly.Request) (*anomaly.Report, error) {
-	tenant, table, err := s.describedTable(ctx, name)
+	chosen := scope.Request{Since: request.Since, Until: request.Until, Where: request.Where, TimeColumn: request.TimeColumn, DeviceColumns: request.DeviceColumns}
+	source, err := s.openSeries(ctx, c, name, series.Choice{Request: chosen, Resume: request.Resume, DefaultSpan: anomaly.DefaultSpan})
 	if err != nil {
 		return nil, err
 	}
-	zone, err := tenant.Zone(ctx)
+	columns, err := anomaly.ValueColumns(source.Scope, request)
 	if err != nil {
 		return nil, err
 	}
-	return anomaly.InTable(table, request, zone, func(sql string, params [][]byte, sink result.Sink) error {
-		return c.readGenerated(ctx, tenant, sql, params, countingSink{sink, c})
-	})
+	fleet, err := source.List(ctx, series.Request{Columns: columns, Before: anomaly.History, MaxPoints: anomaly.MaxPoints})
+	if err != nil {
+		return nil, err
+	}
+	read := func(visit func(*readings.Series) error) (readings.Progress, error) {
+		return fleet.Read(ctx, func(one *readings.Series) error {
+			err := visit(one)
+			if errors.Is(err, anomaly.ErrFull) {
+				return series.ErrEnough
+			}
+			return err
+		})
+	}
+	return anomaly.Table{
+		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.Members), Bucket: fleet.Bucket,
+		Read: read, Filter: fleet.Filter,
+		ReadOne: func(d *readings.Device) (*readings.Series, error) { return fleet.ReadOne(ctx, d) },
+		Query:   func(sql string, sink result.Sink) error { return source.Query(ctx, sql, nil, sink) },
+	}.Search(request)
 }
 
 func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, request anomaly.Request) (*anomaly.Report, error) {

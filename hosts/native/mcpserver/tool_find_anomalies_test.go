@@ -14,6 +14,7 @@ import (
 	"kwdb-mcp-server/core/anomaly"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/demo"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
 func findAnomalies(c *mcptest.Client, arguments string) anomaly.Report {
@@ -34,16 +35,17 @@ func TestTheDemosOddMetersAreFound(t *testing.T) {
 	// The demo's readings end now. Here they end at a fixed time, so that every run sees the same days.
 	c := mcptest.Start(t, mcptest.Postgres(t, strings.ReplaceAll(demo.MetersSQL, "now()", "'2026-05-06 10:00+00'::timestamptz")))
 	const readings = `{"table":"readings","until":"2026-05-06 10:00"`
-	const want = `{"meter_id":"M002"} spike; {"meter_id":"M004"} spike; {"meter_id":"M006"} spike; {"meter_id":"M008"} drift; ` +
+	const inPower = `{"meter_id":"M002"} spike; {"meter_id":"M004"} spike; {"meter_id":"M006"} spike; {"meter_id":"M008"} drift; ` +
 		`{"meter_id":"M011"} spike; {"meter_id":"M012"} stuck`
 	report := findAnomalies(c, readings+"}")
-	equal(t, faultsOf(report), want)
-	equal(t, fmt.Sprint(report.DeviceCount, report.SeriesCount, report.AnomalyCount, report.Counters), "12 36 6 [energy_kwh]")
-	equal(t, faultsOf(findAnomalies(c, mcptest.SQL("SELECT ts, meter_id, power_kw FROM readings ORDER BY random()"))), want)
+	equal(t, faultsOf(report), `{"meter_id":"M001"} dropout; {"meter_id":"M002"} spike; {"meter_id":"M004"} spike; {"meter_id":"M005"} counter_reset; `+
+		`{"meter_id":"M006"} spike; {"meter_id":"M008"} drift; {"meter_id":"M011"} spike; {"meter_id":"M012"} stuck`)
+	equal(t, fmt.Sprint(report.DeviceCount, report.SeriesCount, report.AnomalyCount, report.Counters), "12 36 8 [energy_kwh]")
+	equal(t, faultsOf(findAnomalies(c, mcptest.SQL("SELECT ts, meter_id, power_kw FROM readings ORDER BY random()"))), inPower)
 	equal(t, faultsOf(findAnomalies(c, readings+`,"since":"36h","where":"meter_id <> 'M008'","columns":"power_kw"}`)), `{"meter_id":"M006"} spike`)
 
 	answer := c.Call("find-anomalies", readings+`,"limit":2,"chart":true}`)
-	contains(t, answer.OK().Text, `"anomaly_count":6`, `"truncated":true`)
+	contains(t, answer.OK().Text, `"anomaly_count":8`, `"truncated":true`)
 	picture, err := base64.StdEncoding.DecodeString(answer.Content[1].(mcp.ImageContent).Data)
 	must(t, err)
 	_, err = png.Decode(bytes.NewReader(picture))
@@ -142,4 +144,34 @@ func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
 	} {
 		c.Call("find-anomalies", arguments).Fails(cause)
 	}
+}
+
+// ailingRows selects 58 days of hourly readings up to 2026-04-14, on ten meters of different noise that all rise on 2026-03-29.
+// Meter 1 sends -9999 now and then, 2 is dead, 3 has sent NULL for ten days, and 4 nothing else.
+var ailingRows = fmt.Sprintf(`SELECT '2026-02-15 00:00:00+00'::TIMESTAMPTZ + n * INTERVAL '1 hour' AS ts, CASE
+		WHEN meter = 1 AND n %% 200 = 0 THEN -9999.0
+		WHEN meter = 2 THEN 0.0
+		WHEN meter = 3 AND n >= 1152 OR meter = 4 THEN NULL
+		ELSE (900.0 + 200.0 * sin(n::FLOAT8 * pi() / 12.0) + 8.0 * meter::FLOAT8 * (%s + %s - 1.0)) * CASE WHEN n >= 1008 THEN 1.15 ELSE 1.0 END::FLOAT8
+		END::FLOAT8 AS kw, meter::INT4 AS meter
+	FROM generate_series(1, 10) AS meters (meter), generate_series(0, 1391) AS steps (n)`, scatter(12.9898), scatter(78.233))
+
+const ailingWindow = `"table":"ailing","until":"2026-04-14"`
+
+func checkAiling(t *testing.T, c *mcptest.Client) {
+	answer := c.Call("find-anomalies", "{"+ailingWindow+`,"chart":true}`)
+	equal(t, faultsOf(mcptest.Data[anomaly.Report](answer)), `null level_shift; {"meter":1} dip; {"meter":2} dead`)
+	contains(t, answer.Text, `"occurrences":3`, "Shared by 8 of the fleet's 9 devices", `"null_only_devices":{"count":1,"first":[{"meter":4}]}`,
+		`"null_series":[{"device":{"meter":3},"column":"kw","since":"2026-04-04T00:00:00Z"}]`)
+}
+
+func TestAnAilingFleetIsToldOnceAndGoesOnFromABookmark(t *testing.T) {
+	uri := mcptest.Postgres(t, "CREATE TABLE ailing AS "+ailingRows+"; ALTER TABLE ailing ADD PRIMARY KEY (meter, ts)")
+	c := mcptest.Start(t, uri, func(o *mcpserver.Options) { o.MaxRows = 1 })
+	checkAiling(t, c)
+	// Only time stops a search. A full summary leaves the same bookmark, on every run.
+	resume := summarize(c, ailingWindow+`,"since":"2026-03-15","column":"kw","measure":"integral"`).Metadata.Resume
+	rest := findAnomalies(c, `{"table":"ailing","resume":"`+resume+`"}`)
+	equal(t, fmt.Sprint(rest.DevicesBefore, rest.DeviceCount, faultsOf(rest)), `1 9null level_shift; {"meter":2} dead`)
+	c.Call("find-anomalies", `{"table":"ailing","resume":"page 2"}`).Fails("exactly what the last call")
 }
