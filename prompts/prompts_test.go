@@ -53,7 +53,7 @@ func TestSizes(t *testing.T) {
 func TestOnlyRealToolsAreNamed(t *testing.T) {
 	tools := strings.Fields(`read-query write-query query-metrics query-slow-sql describe-schema search-guides
 		explain-query check-health find-gaps plot-query export-query query-history check-storage find-anomalies import-file undo-write backup-database
-		summarize-series`)
+		restore-backup summarize-series`)
 	others := strings.Fields("kwbase-sql-slow start-single-replica behind-the-fence")
 	hyphenated := regexp.MustCompile("`([a-z]+(?:-[a-z]+)+)`")
 	for _, guide := range append(All(), Guide{Name: "instructions", Text: Instructions()}) {
@@ -109,6 +109,16 @@ func TestSearchRanking(t *testing.T) {
 	} {
 		if found := Search(query, 1); len(found) != 1 || !strings.HasPrefix(found[0].Heading, heading) {
 			t.Errorf("%s: got %.40q, want %q", query, found, heading)
+		}
+	}
+}
+
+func TestOneTableIsRestoredByTheTool(t *testing.T) {
+	for _, query := range queries(`restore one table|restore a single table from a backup|How do I restore just one table?|restore table
+recover a dropped table|get a table back from backup|I dropped a table by mistake, restore it|restore from backup|restore
+恢复一张表|如何恢复单个表|从备份中恢复一个表|只恢复某一张表|误删了表怎么恢复|还原单表|恢复表|误删数据如何恢复`) {
+		if found := Search(query, 1); len(found) != 1 || !strings.HasPrefix(found[0].Text, "Call `restore-backup`") || strings.Contains(found[0].Text, "DROP") {
+			t.Errorf("%s: got %.60q", query, found)
 		}
 	}
 }

@@ -32,6 +32,7 @@ func allTools() []tool {
 		importFileTool,
 		undoWriteTool,
 		backupDatabaseTool,
+		restoreBackupTool,
 	}
 }
 

@@ -14,17 +14,15 @@ import (
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/internal/backup"
 	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
 var manyRows = []string{"CREATE TABLE counts (n int PRIMARY KEY, v float4)", "INSERT INTO counts SELECT generate_series(1, 3000), 1.1e-7"}
 
-// KWDB_EXTERN_DIR is the node's extern directory, which only a test on its machine can reach.
 func TestKWDBLiveBackupReportsDamagedFiles(t *testing.T) {
-	extern := os.Getenv("KWDB_EXTERN_DIR")
-	if extern == "" {
-		t.Skip("set KWDB_EXTERN_DIR")
-	}
+	extern := externDir(t)
 	uri := mcptest.KWDB(t, "damaged", append([]string{everyTimeSeriesType, everyTimeSeriesValue, "USE damaged_rel"}, manyRows...)...)
+	ownDatabases(t, uri, "damaged_copy")
 	rewrite := func(change func([]byte) []byte) func(string) error {
 		return func(path string) error {
 			text, err := os.ReadFile(path)
@@ -40,13 +38,18 @@ func TestKWDBLiveBackupReportsDamagedFiles(t *testing.T) {
 	} {
 		for _, engine := range []string{"damaged_ts", "damaged_rel"} {
 			c := mcptest.Start(t, interrupted(t, uri, map[string]func(string){"IMPORT INTO": func(sql string) {
-				folder := regexp.MustCompile(`nodelocal://\d+/([^']*/public/\w+)`).FindStringSubmatch(sql)[1]
+				folder := regexp.MustCompile(`nodelocal://\d+/([^']*/rows/[\w-]+)`).FindStringSubmatch(sql)[1]
 				must(t, damage(filepath.Join(extern, folder, "n1.0.csv")))
 			}}))
-			if report := backedUp(c, engine); report.Verified || report.Tables[0].Status != "broken" {
+			report := backedUp(c, engine)
+			if report.Verified || report.Tables[0].Status != "broken" {
 				t.Errorf("%s, %s: %+v", name, engine, report)
 			}
-			equal(t, c.Rows(scratchDatabases), "[[0]]")
+			if again := restored(c, report.Location, `,"into":"damaged_copy"`); *again.Verified || again.Tables[0].Status != "broken" {
+				t.Errorf("%s, %s, restored: %+v", name, engine, again)
+			}
+			mcptest.Exec(t, uri, "DROP DATABASE damaged_copy CASCADE")
+			equal(t, c.Rows(scratchOf(report)), "[[0]]")
 		}
 	}
 }
@@ -70,7 +73,22 @@ func TestKWDBLiveBackupDropsItsScratchAfterACancel(t *testing.T) {
 			if delay == 0 {
 				equal(t, report.Tables[0].Status, "not_checked")
 			}
-			equal(t, mcptest.Exec(t, uri, scratchDatabases), "0")
+			equal(t, mcptest.Exec(t, uri, scratchOf(report)), "0")
 		}
 	}
+}
+
+func TestKWDBLiveBackupAndRestoreAdviseOnATimeout(t *testing.T) {
+	const limit = 20 * time.Second
+	uri := mcptest.KWDB(t, "slow", "USE slow_rel", "CREATE TABLE a (n int)", "INSERT INTO a VALUES (1)")
+	ownDatabases(t, uri, "slow_copy")
+	slowAt := func(key string) *mcptest.Client {
+		return mcptest.Start(t, interrupted(t, uri, map[string]func(string){key: func(string) { time.Sleep(limit) }}), func(o *mcpserver.Options) { o.WriteTimeout = limit })
+	}
+	lacks(t, slowAt("INTO CSV").Call("backup-database", `{"database":"slow_rel"}`).Fails("raise --write-timeout").Text, "WHERE")
+	report := backedUp(slowAt("IMPORT INTO"), "slow_rel")
+	equal(t, report.Verified, false)
+	contains(t, report.Notice, "verify: false")
+	lacks(t, report.Notice, "WHERE")
+	lacks(t, slowAt("IMPORT INTO").Call("restore-backup", `{"into":"slow_copy","location":"`+report.Location+`"}`).Fails("fewer tables", "stopped at public.a").Text, "WHERE")
 }

@@ -33,7 +33,7 @@ func TestToolListIsSmallAndTrue(t *testing.T) {
 	lacks(t, string(encoded), "anyOf", "$ref")
 	equal(t, strings.Count(string(encoded), `"type":"array"`), strings.Count(string(encoded), `"items"`))
 	for _, tool := range list.Tools {
-		writes := tool.Name == "write-query" || tool.Name == "backup-database"
+		writes := tool.Name == "write-query" || tool.Name == "backup-database" || tool.Name == "restore-backup"
 		equal(t, *tool.Annotations.DestructiveHint, writes)
 		equal(t, *tool.Annotations.ReadOnlyHint, !writes)
 	}

@@ -96,7 +96,7 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 	p.submitTool("backup-database", "database=mcp_console_ts")
 	p.waitFor("#confirm", "backup-database", "mcp_console_ts", "no preview")
 	p.approveWrite()
-	p.waitFor("#tools .view", "Verified: 1 of 1", "IMPORT DATABASE")
+	p.waitFor("#tools .view", "Verified: 1 of 1", "restore-backup")
 	p.checkLayout("backup-database")
 }
 

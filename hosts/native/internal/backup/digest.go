@@ -1,14 +1,18 @@
 package backup
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // rowSum stands for a set of rows, in any order.
@@ -18,6 +22,8 @@ type rowSum struct {
 }
 
 func (t rowSum) plus(other rowSum) rowSum { return rowSum{t.rows + other.rows, t.sum + other.sum} }
+
+func (t rowSum) checksum() string { return fmt.Sprintf("%016x", t.sum) }
 
 // digest tallies a table in parts, so that a write to one part leaves the others comparable.
 type digest map[uint16]rowSum
@@ -47,14 +53,16 @@ type digester struct {
 	// byHour groups rows by the time in their first column, where new readings leave old hours alone.
 	byHour bool
 	// order lists the columns by name: a time-series column that was added later moves when its table is made anew.
-	order  []int
-	buffer []byte
+	order []int
+	// isInstant marks the columns whose text depends on the connection's time zone.
+	isInstant []bool
+	buffer    []byte
 }
 
 func (d *digester) Begin(columns []result.Column) {
-	d.digest, d.order = digest{}, nil
-	for i := range columns {
-		d.order = append(d.order, i)
+	d.digest, d.order, d.isInstant = digest{}, nil, nil
+	for i, column := range columns {
+		d.order, d.isInstant = append(d.order, i), append(d.isInstant, result.TypeName(column.OID) == "timestamptz")
 	}
 	slices.SortFunc(d.order, func(a, b int) int { return strings.Compare(columns[a].Name, columns[b].Name) })
 }
@@ -62,11 +70,15 @@ func (d *digester) Begin(columns []result.Column) {
 func (d *digester) Add(row [][]byte) bool {
 	d.buffer = d.buffer[:0]
 	for _, i := range d.order {
-		length := int64(len(row[i]))
-		if row[i] == nil {
+		value := row[i]
+		if d.isInstant[i] {
+			value = inUTC(value)
+		}
+		length := int64(len(value))
+		if value == nil {
 			length = -1
 		}
-		d.buffer = append(binary.AppendVarint(d.buffer, length), row[i]...)
+		d.buffer = append(binary.AppendVarint(d.buffer, length), value...)
 	}
 	hash := sha256.Sum256(d.buffer)
 	part := hash
@@ -79,25 +91,45 @@ func (d *digester) Add(row [][]byte) bool {
 	return true
 }
 
-func (j *job) digestOf(ctx context.Context, path string) (digest, error) {
-	sink := digester{byHour: j.source.timeSeries}
-	if err := j.tenant.Scan(ctx, "SELECT * FROM "+path, nil, &sink); err != nil {
+// inUTC writes an instant as a connection in UTC gets it, so that a checksum holds in any zone.
+func inUTC(wire []byte) []byte {
+	if bytes.HasSuffix(wire, []byte("+00:00")) {
+		return wire
+	}
+	instant, ok := timetext.ParseISO(string(wire), time.UTC)
+	if !ok {
+		return wire
+	}
+	return instant.UTC().AppendFormat(nil, "2006-01-02 15:04:05.999999999-07:00")
+}
+
+func (c *cluster) digestOf(ctx context.Context, path string, isTimeSeries bool) (digest, error) {
+	sink := digester{byHour: isTimeSeries}
+	if err := c.tenant.Scan(ctx, "SELECT * FROM "+path, nil, &sink); err != nil {
 		return nil, err
 	}
 	if ctx.Err() != nil { // a scan that was stopped may have ended as if it were whole
 		return nil, context.Cause(ctx)
 	}
 	if len(sink.digest) == 0 {
-		return sink.digest, j.confirmEmpty(ctx, path)
+		return sink.digest, c.confirmEmpty(ctx, path)
 	}
 	return sink.digest, nil
 }
 
 // confirmEmpty asks in a second way, since two scans that gave nothing would match each other.
-func (j *job) confirmEmpty(ctx context.Context, path string) error {
-	count, err := j.tenant.Query(ctx, "SELECT count(*) FROM "+path)
-	if err == nil && count.Value() != "0" {
-		return fmt.Errorf("a scan of %s gave no rows, but its count is %q; back up again", path, count.Value())
+func (c *cluster) confirmEmpty(ctx context.Context, path string) error {
+	count, err := c.countOf(ctx, path)
+	if err == nil && count != 0 {
+		return fmt.Errorf("a scan of %s gave no rows, but its count is %d; try again", path, count)
 	}
 	return err
+}
+
+func (c *cluster) countOf(ctx context.Context, path string) (int64, error) {
+	count, err := c.tenant.Query(ctx, "SELECT count(*) FROM "+path)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(count.Value(), 10, 64)
 }

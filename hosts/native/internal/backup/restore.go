@@ -1,118 +1,152 @@
 package backup
 
 import (
-	"maps"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/preview"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
-// importsWhole reports whether IMPORT DATABASE can read the backup. It refuses a computed column, a
-// default that needs a sequence, and a name that is not one plain folder.
-func (s *source) importsWhole() bool {
-	return !slices.ContainsFunc(s.tables, func(t *table) bool {
-		return strings.ContainsAny(t.Schema+t.Name, specialInPath+"/") || slices.ContainsFunc(t.Columns, func(c schema.Column) bool {
-			return c.Generation != "" || c.Default != nil && strings.Contains(*c.Default, "nextval(")
-		})
+// Restore is the write.Change of restore-backup. Its fields are a user's text. It only adds, so it has no effects
+// to confirm or to save.
+type Restore struct {
+	Location, Into string
+	Tables         []string
+}
+
+// RestoreReport is the answer of restore-backup.
+type RestoreReport struct {
+	DryRun bool `json:"dry_run,omitempty"`
+	// Database is the one that is restored into.
+	Database string    `json:"database,omitempty"`
+	Host     string    `json:"host"`
+	Label    string    `json:"label,omitempty"`
+	Location string    `json:"location"`
+	Format   string    `json:"format"`
+	MadeAt   time.Time `json:"made_at,omitzero"`
+	// Verified says that all that was asked for came back, and each table has the backup's count and checksum.
+	Verified *bool         `json:"verified,omitempty"`
+	Notice   string        `json:"notice"`
+	Failures []string      `json:"failures,omitempty"`
+	LeftOut  []string      `json:"left_out,omitempty"`
+	Tables   []TableResult `json:"tables,omitempty"`
+	// WouldRestore stands for Tables in a dry run, and AffectedRows is the sum of its rows.
+	WouldRestore []TableResult `json:"would_restore,omitempty"`
+	AffectedRows *int64        `json:"affected_rows,omitempty"`
+}
+
+const restoreTimeAdvice = "Raise --write-timeout, or restore fewer tables in a call"
+
+// pendingRestore has no plan for a plain export, whose definitions cannot be read without writing.
+type pendingRestore struct {
+	Restore
+	cluster   *cluster
+	at        place
+	plan      *plan
+	countRows func(int64)
+}
+
+// Examine implements write.Change.
+func (r Restore) Examine(ctx context.Context, f *write.Flow) (write.Facts, error) {
+	pending, err := r.examine(ctx, f)
+	if err != nil {
+		return write.Facts{}, withTimeAdvice(ctx, err, restoreTimeAdvice)
+	}
+	return write.Facts{Pending: pending}, nil
+}
+
+func (r Restore) examine(ctx context.Context, f *write.Flow) (*pendingRestore, error) {
+	at, err := parsePlace("location", r.Location, maxLocationBytes)
+	if err != nil {
+		return nil, err
+	}
+	c, err := openCluster(ctx, f.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	into, err := c.findDatabase(r.Into)
+	if err != nil {
+		into = unquoted(r.Into)
+	}
+	if into == "system" || strings.HasPrefix(into, scratchPrefix) {
+		return nil, errors.New("into must not be the system database, or be named like a scratch database")
+	}
+	pending := &pendingRestore{Restore: Restore{r.Location, into, r.Tables}, cluster: c, at: at.on(c), countRows: f.CountRows}
+	m, err := c.readManifest(ctx, pending.at)
+	if err == nil && m.Format != plainExport {
+		pending.plan, err = c.newPlan(ctx, m, pending.at, cmp.Or(into, m.Database), r.Tables)
+	}
+	return pending, err
+}
+
+func (r *pendingRestore) newReport(report preview.Report) RestoreReport {
+	answer := RestoreReport{Database: r.Into, Host: report.Host, Label: report.Label, Location: r.at.url(), Format: plainExport}
+	if p := r.plan; p != nil {
+		answer.Database, answer.Format, answer.MadeAt, answer.LeftOut = p.into, p.Format, p.MadeAt, p.leftOut
+	}
+	return answer
+}
+
+// Question is never put.
+func (*pendingRestore) Question(preview.Report) string { return "" }
+
+func (*pendingRestore) Close() {}
+
+func (r *pendingRestore) Preview(report preview.Report, _ error) ([]byte, error) {
+	answer := r.newReport(report)
+	answer.DryRun, answer.Notice = true, "The backup is there. It has no manifest, so only the restore itself can read which tables it holds. That never replaces a table."
+	if p := r.plan; p != nil {
+		answer.WouldRestore, answer.Notice = unchecked(p.chosen), "Nothing is in the way. The files of rows were not read."
+		answer.AffectedRows = new(int64)
+		for i, table := range answer.WouldRestore {
+			answer.WouldRestore[i].Status = ""
+			*answer.AffectedRows += *table.Rows
+		}
+		if !p.has(p.into) {
+			answer.Notice += " The database would be created."
+		}
+	}
+	return result.Envelope("restore_result", answer)
+}
+
+func (r *pendingRestore) Send(ctx context.Context, report preview.Report, _ write.Saved) (_ []byte, err error) {
+	if r.plan == nil {
+		if r.plan, err = r.cluster.planPlainExport(ctx, r.at, r.Into, r.Tables); err != nil {
+			return nil, write.Advised(withTimeAdvice(ctx, err, restoreTimeAdvice), strings.Join(append(r.cluster.dropScratch(ctx), plainExportAdvice), " "))
+		}
+	}
+	p, total := r.plan, int64(0)
+	o := p.run(ctx, func(_ context.Context, table part, restored digest) (TableResult, error) {
+		total += restored.total().rows
+		r.countRows(total)
+		return judgeByManifest(table.Rows, restored.total(), p.TimeSeries), nil
 	})
+	scratchNotices := p.dropScratch(ctx)
+	if o.stopped != nil {
+		return nil, write.Advised(withTimeAdvice(ctx, o.stopped, restoreTimeAdvice), strings.Join(append(scratchNotices, p.wayOn(o)), " "))
+	}
+	answer := r.newReport(report)
+	verified, notices := o.summary(restoreSummaries)
+	if p.Format == plainExport {
+		notices = append(notices, plainExportNotice)
+	}
+	answer.Verified, answer.Tables, answer.Failures = &verified, o.tables, o.failures
+	answer.Notice = strings.Join(slices.Concat(notices, scratchNotices, p.othersScratch(), []string{"Grants are not part of a backup."}), " ")
+	return result.Envelope("restore_result", answer)
 }
 
-func (j *job) restoreStatements() []string {
-	s := j.source
-	statements := []string{s.createDatabase(s.name)}
-	if s.importsWhole() {
-		statements = []string{"IMPORT DATABASE CSV DATA (" + sqltext.QuoteString(j.place.url) + ")"}
+// wayOn says what a restore that stopped has left behind.
+func (p *plan) wayOn(o outcome) string {
+	if len(p.isMade) == 0 {
+		return fmt.Sprintf("The restore stopped at %s, before any table was filled.", o.stoppedAt)
 	}
-	for _, schema := range s.schemasToCreate() {
-		statements = append(statements, scriptInSchema(s.name, "public", "CREATE SCHEMA "+sqltext.QuoteName(schema)))
-	}
-	for _, q := range s.sequences {
-		statements = append(statements, scriptInSchema(s.name, q.Schema, q.Definition))
-	}
-	if !s.importsWhole() {
-		for _, t := range s.tables {
-			statements = append(statements, j.restoreTable(t)...)
-		}
-	}
-	statements = append(statements, s.foreignKeys...)
-	for _, view := range s.views {
-		statements = append(statements, scriptInSchema(s.name, view.Schema, view.Definition))
-	}
-	return statements
-}
-
-func (s *source) createDatabase(name string) string {
-	if s.timeSeries {
-		return "CREATE TS DATABASE " + sqltext.QuoteName(name)
-	}
-	return "CREATE DATABASE " + sqltext.QuoteName(name)
-}
-
-// schemasToCreate leaves out those that IMPORT DATABASE makes for their tables.
-func (s *source) schemasToCreate() []string {
-	needed := map[string]bool{}
-	for _, o := range slices.Concat(s.views, s.sequences) {
-		needed[o.Schema] = true
-	}
-	importsWhole := s.importsWhole()
-	for _, t := range s.tables {
-		needed[t.Schema] = !importsWhole
-	}
-	maps.DeleteFunc(needed, func(schema string, isNeeded bool) bool { return !isNeeded || schema == "public" })
-	return slices.Sorted(maps.Keys(needed))
-}
-
-// restoreTable takes a relational table's defaults off while it loads, as IMPORT INTO refuses them.
-func (j *job) restoreTable(t *table) []string {
-	s := j.source
-	create := []string{t.Definition}
-	if t.isEmpty || !s.timeSeries && len(t.files) == 0 {
-		return []string{scriptInSchema(s.name, t.Schema, create...)}
-	}
-	var putBack []string
-	for _, c := range t.Columns {
-		if c.Default != nil && !s.timeSeries {
-			alter := "ALTER TABLE " + label(t.Object) + " ALTER COLUMN " + sqltext.QuoteName(c.Name)
-			create, putBack = append(create, alter+" DROP DEFAULT"), append(putBack, alter+" SET DEFAULT "+*c.Default)
-		}
-	}
-	statements := []string{scriptInSchema(s.name, t.Schema, create...), j.importInto(s.path(t.Object), t)}
-	if len(putBack) > 0 {
-		statements = append(statements, scriptInSchema(s.name, t.Schema, putBack...))
-	}
-	return statements
-}
-
-func (j *job) importInto(target string, t *table) string {
-	var data []string
-	for _, file := range t.files {
-		data = append(data, sqltext.QuoteString(j.place.folderOf(t)+"/"+file))
-	}
-	if j.source.timeSeries {
-		data = []string{sqltext.QuoteString(j.place.folderOf(t))}
-	}
-	return "IMPORT INTO " + target + " CSV DATA (" + strings.Join(data, ", ") + ")"
-}
-
-// scriptInSchema runs statements in a schema, since KWDB's definitions name neither it nor the database.
-func scriptInSchema(database, schema string, statements ...string) string {
-	script := []string{"USE " + sqltext.QuoteName(database)}
-	if schema != "public" {
-		script = append(script, "SET search_path = "+sqltext.QuoteName(schema)+", public")
-	}
-	return strings.Join(append(script, statements...), "; ")
-}
-
-func (s *source) notIncluded() []string {
-	missing := []string{"users, passwords and grants", "comments", "cluster settings", "functions, procedures, triggers and streams"}
-	if s.timeSeries {
-		return append(missing, "the database's own retention (each table keeps its own, and rows past it are not restored)", "devices that have no rows")
-	}
-	missing = append(missing, "foreign keys to other databases")
-	if len(s.foreignKeys)+len(s.views)+len(s.sequences) > 0 {
-		missing = append(missing, "foreign keys, views and sequences: only the statements in restore have them, so keep those")
-	}
-	return missing
+	return fmt.Sprintf("The restore stopped at %s, which may be half made. What it made in %s stays, and may lack its foreign keys. "+
+		"Drop that and call again, or restore into another database.", o.stoppedAt, p.into)
 }

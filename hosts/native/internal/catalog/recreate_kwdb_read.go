@@ -181,10 +181,10 @@ func (k *kwdbObjects) readConstraints(databaseName string) {
 	})
 	var statements []string
 	if k.err == nil {
-		statements, k.err = ForeignKeys(k.ctx, k.tenant, databaseName)
+		statements, k.err = foreignKeys(k.ctx, k.tenant, databaseName)
 	}
 	for _, statement := range statements {
-		t, _ := sqltext.Tokenize(statement, sqltext.KWDB) // ForeignKeys made it of tokens
+		t, _ := sqltext.Tokenize(statement, sqltext.KWDB) // foreignKeys made it of tokens
 		// It reads: ALTER TABLE table ADD CONSTRAINT name FOREIGN KEY (columns) REFERENCES table …
 		table, add := t.Path(2)
 		references, _ := t.Path(t.Next(add+5) + 1)

@@ -102,8 +102,7 @@ func (k *kwdbObjects) table(o *kwdbObject) schema.Recreation {
 	for _, sequence := range k.inOrder {
 		if sequence.owner.id == o.id {
 			start, setValue := k.position(sequence)
-			own := fmt.Sprintf("ALTER SEQUENCE %s START %d OWNED BY %s.%s", sequence.name(), start, o.name(), sqltext.QuoteName(sequence.owner.column))
-			recreation.Before = append(recreation.Before, own, setValue)
+			recreation.Before = append(recreation.Before, giveToOwner(sequence, start, o), setValue)
 		}
 	}
 	for _, key := range o.foreignKeys {
@@ -118,6 +117,10 @@ func (k *kwdbObjects) table(o *kwdbObject) schema.Recreation {
 		recreation.After = append(recreation.After, statement)
 	}
 	return recreation
+}
+
+func giveToOwner(sequence *kwdbObject, start int64, owner *kwdbObject) string {
+	return fmt.Sprintf("ALTER SEQUENCE %s START %d OWNED BY %s.%s", sequence.name(), start, owner.name(), sqltext.QuoteName(sequence.owner.column))
 }
 
 func (k *kwdbObjects) isMissing(path []string) bool {
@@ -179,10 +182,9 @@ func (k *kwdbObjects) contents(path [3]string) (all []schema.Recreation, tables 
 	if k.read(path[0]); path[1] == "" {
 		all = append(all, k.database(path[0]))
 	}
-	for _, r := range k.query("SELECT schema_name FROM " + within + `.information_schema.schemata
-WHERE schema_name NOT IN ('public', 'pg_catalog', 'information_schema', 'kwdb_internal') AND left(schema_name, 8) <> 'pg_temp_' ORDER BY 1`) {
-		if isWithin(r[0]) {
-			all = append(all, k.schema(path[0], r[0]))
+	for _, name := range k.schemaNames(path[0]) {
+		if isWithin(name) {
+			all = append(all, k.schema(path[0], name))
 		}
 	}
 	if len(all) == 0 {
@@ -202,6 +204,15 @@ WHERE schema_name NOT IN ('public', 'pg_catalog', 'information_schema', 'kwdb_in
 		}
 	}
 	return append(all, k.drop(targets, true).recreations(path[1] != "")...), tables
+}
+
+// schemaNames leaves out those that every database has.
+func (k *kwdbObjects) schemaNames(databaseName string) (names []string) {
+	for _, r := range k.query("SELECT schema_name FROM " + sqltext.QuoteName(databaseName) + `.information_schema.schemata
+WHERE schema_name NOT IN ('public', 'pg_catalog', 'information_schema', 'kwdb_internal') AND left(schema_name, 8) <> 'pg_temp_' ORDER BY 1`) {
+		names = append(names, r[0])
+	}
+	return names
 }
 
 func (k *kwdbObjects) database(name string) schema.Recreation {
