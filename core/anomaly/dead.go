@@ -63,7 +63,9 @@ func (s *search) withDead(findings []finding) []finding {
 		}
 	}
 	// The step to its last value is the same fault.
-	findings = slices.DeleteFunc(findings, func(f finding) bool { return !f.isShared() && !f.isImpossible && isDead[placeAndColumn{f.place, f.column}] })
+	findings = slices.DeleteFunc(findings, func(f finding) bool {
+		return !f.isShared() && !f.isImpossible && isDead[placeAndColumn{f.place, f.column}]
+	})
 	slices.SortStableFunc(dead, func(a, b finding) int { return cmp.Compare(a.place, b.place) })
 	for from, i := 0, 1; i <= len(dead); i++ {
 		if i == len(dead) || dead[i].place != dead[from].place {
