@@ -16,7 +16,7 @@ import (
 
 // purePackages are the parts of the standard library that the core may import.
 var purePackages = strings.Fields(`bytes cmp crypto/sha256 encoding/base64 encoding/binary encoding/csv encoding/hex
-	encoding/json errors fmt iter maps math math/big math/bits regexp slices sort strconv strings sync time
+	encoding/json errors fmt hash/crc32 iter maps math math/big math/bits regexp slices sort strconv strings sync time
 	unicode unicode/utf16 unicode/utf8`)
 
 // impureNames are what fmt and time have for the terminal, the clock and the machine's time zone.

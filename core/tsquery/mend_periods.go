@@ -53,7 +53,7 @@ func (r *rewriter) mendedPeriod(block *sqltext.Select, p period) string {
 	// Up to an hour, a bucket goes by the offset of its rows, which keeps the two hours of autumn apart.
 	isShort := p.length > 0 && p.length <= time.Hour
 	unit, isAwkward := unitNamed(p.span), zone.skipsOrRepeatsStart(p.span)
-	truncatesRightly := unit != "" && (isSteady || p.length != week && !isAwkward)
+	truncatesRightly := unit != "" && (isSteady || !isShort && p.length != week && !isAwkward)
 	width := r.edits.Text(p.width)
 	switch hasParameter := p.HasPlaceholder() && !p.time.HasPlaceholder(); {
 	case p.function == "date_trunc" && (truncatesRightly || unit == "" || hasParameter):
