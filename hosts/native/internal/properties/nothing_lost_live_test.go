@@ -64,7 +64,9 @@ func kwdbSnapshot(db session) snapshot {
 					db.contents("SHOW INDEXES FROM "+name).lines("non_unique", "seq_in_index", "column_name", "direction"))
 			} else {
 				table.definitions = slices.Concat(table.definitions,
-					db.contents("SHOW TAGS FROM "+name).lines("tag", "is_primary"), db.contents("SHOW RETENTIONS ON TABLE "+name).lines("retentions"))
+					db.contents("SHOW TAGS FROM "+name).lines("tag", "is_primary"),
+					// SHOW RETENTIONS has only what was typed, and NULL for one that the database gave.
+					db.contents("SELECT substring(create_statement, 'retentions \\w+') AS retentions FROM [SHOW CREATE "+name+"]").lines("retentions"))
 				tables[name+" (devices)"] = db.contents("SHOW TAG VALUES FROM " + name)
 			}
 			tables[name] = table
