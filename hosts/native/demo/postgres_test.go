@@ -56,7 +56,9 @@ func TestLifeCycle(t *testing.T) {
 		{"SELECT max(ts) BETWEEN now() - interval '20 min' AND now() FROM readings", "t"},
 		{"SELECT string_agg(DISTINCT meter_id, ' ') FROM readings WHERE alarm", "M002 M004 M006 M011"},
 		{"SELECT string_agg(meter_id, ' ' ORDER BY meter_id) FROM " + steps + " WHERE wait > '15 min'", "M003 M007 M010"},
-		{"SELECT count(*) FROM " + steps + " WHERE used <= 0 OR wait = '15 min' AND abs(used - power_kw / 4) > 0.002", "0"},
+		// Registers follow the load, but for the hour of one dropout and for one reset.
+		{"SELECT string_agg(meter_id, ' ' ORDER BY meter_id) FROM " + steps + " WHERE used <= 0 OR wait = '15 min' AND abs(used - power_kw / 4) > 0.002",
+			"M001 M001 M001 M001 M001 M005"},
 		{"SELECT string_agg(meter_id, ' ') FROM meters WHERE meter_id NOT IN (SELECT meter_id FROM readings WHERE ts > now() - interval '1 day')", "M009"},
 		{`SELECT avg(power_kw) FILTER (WHERE extract(hour FROM ts) = 12) > 2 * avg(power_kw) FILTER (WHERE extract(hour FROM ts) = 2)
 			FROM readings WHERE meter_id = 'M008'`, "t"},
