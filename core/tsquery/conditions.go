@@ -47,6 +47,7 @@ func (s *scan) readConditions() {
 	}
 	s.dropPairedLists()
 	s.widenInstant()
+	s.distrustEnds()
 }
 
 // giveUp takes conditions away from the engine.

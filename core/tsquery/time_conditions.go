@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/timetext"
@@ -150,9 +151,29 @@ func (s *scan) widenInstant() {
 	if isInstant {
 		to = from.Add(time.Millisecond)
 	}
+	s.narrowTo(onTime[0].written, from, to)
+}
+
+// distrustEnds has the bounds on time tested again where KWDB 2.2 misses them. It skips a partition if the range
+// begins in its last second, which is that of a day in UTC. Under diff() it can give a reading from beyond the end.
+func (s *scan) distrustEnds() {
+	onTime := lists.Filter(s.proved, s.isOnTime)
+	from, to := spanOf(onTime)
+	if s.db.Release.Has(release.ExactRanges) || from.IsZero() && to.IsZero() {
+		return
+	}
+	if from.Sub(from.Truncate(day)) >= day-time.Second {
+		s.narrowTo(onTime[0].written, from.Add(-time.Second), to)
+	} else if s.mentions("diff") {
+		s.narrowTo(onTime[0].written, from, to)
+	}
+}
+
+// narrowTo gives the engine just one range of time. The caller's own conditions on time are tested behind the fence.
+func (s *scan) narrowTo(written sqltext.Range, from, to time.Time) {
 	s.giveUp(s.isOnTime)
 	span := s.spanCondition(from, to)
-	span.written, span.onlyNarrows = onTime[0].written, true
+	span.written, span.onlyNarrows = written, true
 	s.proved = append(s.proved, span)
 }
 
