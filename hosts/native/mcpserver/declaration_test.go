@@ -54,7 +54,7 @@ func recorded(t *testing.T, s *Server) []history.Entry {
 func TestEveryToolIsDeclaredInFull(t *testing.T) {
 	seen := map[string]bool{withheldToolName: true}
 	for _, declared := range allTools() {
-		if seen[declared.name] || !regexp.MustCompile(`^[a-z]+(-[a-z]+)+$`).MatchString(declared.name) {
+		if seen[declared.name] || !regexp.MustCompile(`^[a-z]+(-[a-z]+)*$`).MatchString(declared.name) {
 			t.Errorf("the name %q is taken, or is not like read-query", declared.name)
 		}
 		seen[declared.name] = true

@@ -71,10 +71,10 @@ func (s *Server) definition(t tool) mcp.Tool {
 		Name:           t.name,
 		Description:    t.description,
 		RawInputSchema: inputSchema(t.arguments),
+		// idempotentHint would add nothing: it applies only to a tool that writes, and is false by default.
 		Annotations: mcp.ToolAnnotation{
 			ReadOnlyHint:    new(!t.writes && !t.createsFile),
 			DestructiveHint: new(t.writes),
-			IdempotentHint:  new(!t.writes && !t.createsFile),
 			OpenWorldHint:   new(false),
 		},
 	}

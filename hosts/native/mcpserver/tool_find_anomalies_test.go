@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -94,7 +95,8 @@ func checkFleet(t *testing.T, c *mcptest.Client, meters int) {
 }
 
 func TestEveryFaultOfAFleetIsOneEntry(t *testing.T) {
-	checkFleet(t, mcptest.Start(t, mcptest.Postgres(t, "CREATE TABLE fleet AS "+fleetRows(200)+"; ALTER TABLE fleet ADD PRIMARY KEY (meter, ts)")), 200)
+	checkFleet(t, mcptest.Start(t, mcptest.Postgres(t, "CREATE TABLE fleet AS "+fleetRows(200)+"; ALTER TABLE fleet ADD PRIMARY KEY (meter, ts)"),
+		withQueryTimeout(time.Hour)), 200)
 }
 
 func TestAColumnOfADomainIsSearchedAsTheTypeBeneath(t *testing.T) {

@@ -20,19 +20,19 @@ var forecastTool = tool{
 }
 
 type forecastArguments struct {
-	Table         string   `arg:"table"`
+	Table         string   `arg:"table" help:"Bare or qualified"`
 	SQL           string   `arg:"sql" help:"A read of time, device, values"`
 	Horizon       string   `arg:"horizon,required" help:"How far ahead: 48h"`
-	Column        string   `arg:"column"`
+	Column        string   `arg:"column" help:"Default all"`
 	Every         string   `arg:"every" help:"Step: 1h"`
 	By            []string `arg:"by" help:"Tags to sum by; [] is all"`
 	Until         string   `arg:"until" help:"End of history"`
-	Where         string   `arg:"where"`
-	TimeColumn    string   `arg:"time_column"`
-	DeviceColumns []string `arg:"device_columns"`
+	Where         string   `arg:"where" help:"SQL condition"`
+	TimeColumn    string   `arg:"time_column" help:"Of a relational table"`
+	DeviceColumns []string `arg:"device_columns" help:"Of a relational table"`
 	Level         float64  `arg:"level" help:"Band %, default 80"`
-	Chart         bool     `arg:"chart"`
-	Resume        string   `arg:"resume"`
+	Chart         bool     `arg:"chart" help:"Draw it"`
+	Resume        string   `arg:"resume" help:"From the last call"`
 }
 
 type forecastResult struct {

@@ -15,23 +15,23 @@ import (
 var summarizeSeriesTool = tool{
 	name: "summarize-series",
 	description: "How much was used, which SQL gets wrong: a counter's increase across resets, a rate's integral (kW to kWh), " +
-		"or hours in each state. Other arguments as in find-gaps.",
+		"or hours in each state.",
 	failure: "Summary error",
 	action:  actionOf((*Server).summarizeSeries),
 }
 
 type summaryArguments struct {
-	Table         string   `arg:"table,required"`
-	Column        string   `arg:"column,required"`
-	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state"`
+	Table         string   `arg:"table,required" help:"Bare or qualified"`
+	Column        string   `arg:"column,required" help:"The values"`
+	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state" help:"Of a counter, a rate, a state"`
 	Every         string   `arg:"every" help:"hour, day, week or month"`
 	By            []string `arg:"by" help:"Tags to sum by; [] is all. Default each device"`
 	Since         string   `arg:"since" help:"Default 30d"`
-	Until         string   `arg:"until"`
-	Where         string   `arg:"where"`
-	TimeColumn    string   `arg:"time_column"`
-	DeviceColumns []string `arg:"device_columns"`
-	Resume        string   `arg:"resume"`
+	Until         string   `arg:"until" help:"Default now"`
+	Where         string   `arg:"where" help:"SQL condition"`
+	TimeColumn    string   `arg:"time_column" help:"Of a relational table"`
+	DeviceColumns []string `arg:"device_columns" help:"Of a relational table"`
+	Resume        string   `arg:"resume" help:"From the last call"`
 }
 
 func (s *Server) summarizeSeries(ctx context.Context, c *call, args summaryArguments) (*mcp.CallToolResult, error) {

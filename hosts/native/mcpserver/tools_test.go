@@ -23,7 +23,7 @@ func toolNames(t *testing.T, c *mcptest.Client) string {
 }
 
 func TestToolListIsSmallAndTrue(t *testing.T) {
-	list, err := mcptest.Start(t, "").ListTools(t.Context(), mcp.ListToolsRequest{})
+	list, err := mcptest.Start(t, "", savingTo(t.TempDir())).ListTools(t.Context(), mcp.ListToolsRequest{})
 	must(t, err)
 	encoded, err := json.Marshal(list)
 	must(t, err)
@@ -33,7 +33,7 @@ func TestToolListIsSmallAndTrue(t *testing.T) {
 	lacks(t, string(encoded), "anyOf", "$ref")
 	equal(t, strings.Count(string(encoded), `"type":"array"`), strings.Count(string(encoded), `"items"`))
 	for _, tool := range list.Tools {
-		writes := tool.Name == "write-query" || tool.Name == "backup-database" || tool.Name == "restore-backup"
+		writes := tool.Name == "write-query" || tool.Name == "backup-database" || tool.Name == "restore-backup" || tool.Name == "undo-write"
 		equal(t, *tool.Annotations.DestructiveHint, writes)
 		equal(t, *tool.Annotations.ReadOnlyHint, !writes)
 	}

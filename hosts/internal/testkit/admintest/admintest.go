@@ -45,6 +45,7 @@ type Node struct {
 	session int
 	paths   []string
 	last    metrics.Request
+	samples []int64
 }
 
 // Start serves until the test ends.
@@ -80,6 +81,13 @@ func (n *Node) LastRequest() metrics.Request {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.last
+}
+
+// Samples has the nanoseconds between points that each answered query asked for.
+func (n *Node) Samples() []int64 {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Clone(n.samples)
 }
 
 // ExpireCookies makes every cookie stale.
@@ -125,6 +133,7 @@ func (n *Node) answer(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var reply metrics.Report
+	n.samples = append(n.samples, n.last.SampleNanos)
 	for _, asked := range n.last.Queries {
 		q := metrics.Query(asked)
 		if q.Sources == nil {

@@ -50,6 +50,9 @@ func (r *readExchange) run() error {
 		}
 		r.pipeline.SendQueryParams(r.sql, r.params, nil, nil, nil)
 	}
+	if err != nil && r.conn.pg.IsClosed() { // pgx is writing its own farewell, so nothing more may be sent
+		return err
+	}
 	r.sendEnding()
 	if err == nil {
 		err = r.receiveRows()

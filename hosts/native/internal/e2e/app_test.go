@@ -89,9 +89,10 @@ func TestTheViewerDrawsBarsAnomaliesAndMetrics(t *testing.T) {
 	h.waitForChart()
 	_, value = h.hover(0.5)
 	mcptest.Equal(t, value, "12.5 milliseconds")
-	coarse := node.LastRequest().SampleNanos
+	// A call asks first for the points that it draws, and then for their extremes.
+	coarse, beforeZoom := node.Samples()[0], len(node.Samples())
 	h.zoom(0.5, 0.55)
-	if fine := node.LastRequest().SampleNanos; fine >= coarse {
+	if fine := node.Samples()[beforeZoom]; fine >= coarse {
 		t.Errorf("samples of %d ns after the zoom, and of %d before", fine, coarse)
 	}
 
