@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
@@ -23,10 +24,13 @@ func toolNames(t *testing.T, c *mcptest.Client) string {
 }
 
 func TestToolListIsSmallAndTrue(t *testing.T) {
-	list, err := mcptest.Start(t, "", savingTo(t.TempDir())).ListTools(t.Context(), mcp.ListToolsRequest{})
+	c := mcptest.Start(t, "", savingTo(t.TempDir()))
+	answer, err := c.GetTransport().SendRequest(t.Context(), transport.JSONRPCRequest{JSONRPC: "2.0", ID: mcp.NewRequestId("list"), Method: "tools/list"})
 	must(t, err)
-	encoded, err := json.Marshal(list)
-	must(t, err)
+	var list mcp.ListToolsResult
+	encoded := answer.Result
+	must(t, json.Unmarshal(encoded, &list))
+	contains(t, string(encoded), `"undo-write"`)
 	if len(encoded) >= 13500 {
 		t.Errorf("tools/list takes %d bytes", len(encoded))
 	}
