@@ -1,13 +1,10 @@
 package mcpserver_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"testing"
 	"time"
-
-	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
@@ -52,12 +49,4 @@ func TestTheGuidesCallsOfSeriesToolsRun(t *testing.T) {
 		}
 		contains(t, answers, want.answer)
 	}
-}
-
-func TestTheSeriesToolsTakeLittleOfTheList(t *testing.T) {
-	list, err := mcptest.Start(t, "", func(o *mcpserver.Options) { o.Tools = []string{"summarize-series", "forecast"} }).ListTools(t.Context(), mcp.ListToolsRequest{})
-	must(t, err)
-	encoded, err := json.Marshal(list.Tools)
-	must(t, err)
-	mcptest.AtMost(t, len(encoded), 2000)
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -66,6 +67,9 @@ func (p *proxy) saveOnSuccess(path string) {
 	})
 }
 
+// externFolder is where the recorded node kept its files, which its errors name.
+var externFolder = regexp.MustCompile(` /[^\s"]*/extern/`)
+
 func (p *proxy) save(path string) error {
 	content, err := encodeRecording(p.header, p.exchanges)
 	if err := errors.Join(p.err, err); err != nil {
@@ -77,7 +81,7 @@ func (p *proxy) save(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(path, content, 0o644)
+	return os.WriteFile(path, externFolder.ReplaceAll(content, []byte(" /store/extern/")), 0o644)
 }
 
 func (p *proxy) connect(ctx context.Context, as login, parameters map[string]string) (*pgconn.HijackedConn, error) {
