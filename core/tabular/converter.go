@@ -7,7 +7,6 @@ import (
 
 	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -25,33 +24,6 @@ type Conventions struct {
 	NullValues []string
 }
 
-// Problem is a value, or a row, that cannot be loaded.
-type Problem struct {
-	Line    int
-	Heading string
-	Value   string
-	Cause   string
-	// Argument is the one that would settle it, if the value can be read in several ways.
-	Argument string
-	// NullValue is the item of null_values that would let it pass, if it may stand for a missing value.
-	NullValue string
-}
-
-// doubt is the error for a value that an argument would settle.
-type doubt struct {
-	error
-	argument string
-}
-
-func (d doubt) Unwrap() error { return d.error }
-
-func (p Problem) String() string {
-	if p.Heading == "" {
-		return fmt.Sprintf("line %d: %s", p.Line, p.Cause)
-	}
-	return fmt.Sprintf("line %d, column %.60q: %.60q %s", p.Line, p.Heading, p.Value, p.Cause)
-}
-
 // Converter reads the records under one header.
 type Converter struct {
 	conventions Conventions
@@ -67,56 +39,6 @@ type Converter struct {
 	widest int
 	// hasHeader and isKeyed are as in the Layout.
 	hasHeader, isKeyed bool
-}
-
-// field converts the cells of one column.
-type field struct {
-	columnType
-	heading  string
-	position int
-	// constant is the cell of every row, if the file has none for the column.
-	constant *Cell
-	// joined is set if several cells make up a time.
-	joined      *joinedTime
-	nullValues  []string
-	clock       clock
-	conventions *Conventions
-	convert     func(f *field, cell Cell) ([]byte, error)
-	// out holds the latest value, where that is not the cell's own text.
-	out []byte
-	// mark and order are how its ambiguous numbers and dates are read.
-	mark, order choice
-	givenOrder  byte
-	orderClues  orderClues
-	// presumedMark is the mark that was assumed for an ambiguous number.
-	presumedMark byte
-	// markIsContested says that the unambiguous numbers disagree with that, or with each other.
-	markIsContested bool
-	// longestWhole is the most digits in a number that has no mark.
-	longestWhole int
-	// neededMark and neededOrder say that a value was refused as ambiguous.
-	neededMark, neededOrder bool
-	// latestTime is the cell that out was made from: neighbouring rows often share theirs.
-	latestTime []byte
-	remarks    [remarkCount]occurrence
-	line       int
-}
-
-// choice is how a column's ambiguous values are read.
-type choice struct {
-	// taken is a decimal mark, or the first letter of a date order. It is 0 until one is chosen.
-	taken byte
-	// shown are the ways that its unambiguous values show.
-	shown []byte
-}
-
-func (c *choice) show(way byte) { c.shown = lists.AppendNew(c.shown, way) }
-
-func (c *choice) shownOr(elsewhere []byte) []byte {
-	if c.shown == nil {
-		return elsewhere
-	}
-	return c.shown
 }
 
 // NewConverter converts to the table's columns, as the layout assigns them.
@@ -151,18 +73,6 @@ func NewConverter(table *schema.Table, layout Layout, conventions Conventions) *
 	c.time, c.row = byColumn[table.TimeColumn()], make([][]byte, len(c.fields))
 	c.tellDevicesApart(table)
 	return c
-}
-
-func newField(t columnType, heading string, position int, conventions *Conventions) *field {
-	f := &field{columnType: t, heading: heading, position: position, conventions: conventions, convert: converters[t.Family]}
-	f.clock.zone, f.mark.taken, f.nullValues = conventions.Zone, conventions.DecimalMark, nullValuesOf(t.column.Name, conventions.NullValues)
-	if f.convert == nil {
-		f.convert = (*field).opaque
-	}
-	if conventions.DateOrder != "" {
-		f.givenOrder = conventions.DateOrder[0]
-	}
-	return f
 }
 
 // Heading is what the file calls one of the Columns.
@@ -265,13 +175,6 @@ func (c *Converter) convert(r Record) ([][]byte, []Problem) {
 	return c.row, c.problems
 }
 
-func (f *field) cellIn(r Record) Cell {
-	if f.constant != nil {
-		return *f.constant
-	}
-	return lists.At(r.Cells, f.position)
-}
-
 func (c *Converter) problem(f *field, heading string, cell Cell, err error) Problem {
 	p := Problem{Line: f.line, Heading: heading, Value: string(cell.Text), Cause: err.Error()}
 	if d, ok := errors.AsType[doubt](err); ok {
@@ -333,82 +236,4 @@ func (c *Converter) shapeProblem(r Record) string {
 		}
 	}
 	return ""
-}
-
-var errNeedsValue = errors.New("is no value, and the column is NOT NULL")
-
-func (f *field) value(cell Cell) ([]byte, error) {
-	if f.nullValues != nil && f.constant == nil && isAmong(cell, f.nullValues) {
-		cell = Cell{}
-	}
-	if cell.Kind == Bare && f.Family == sqltype.Float && f.isWireFloat(cell.Text) {
-		return cell.Text, nil
-	}
-	if cell.Kind == Broken {
-		return nil, errors.New("is no value that can be loaded")
-	}
-	if !f.takesAnyText() {
-		if cell.Text = trimSpace(cell.Text); len(cell.Text) == 0 {
-			cell.Kind = Empty
-		} else if f.meansNull(cell) {
-			f.remark(nullWord, cell.Text)
-			cell.Kind = Empty
-		}
-	} else if cell.Kind == Bare && cell.isBlank() {
-		cell.Kind = Empty
-	}
-	switch {
-	case cell.Kind != Empty:
-		if isMissingCode(cell.Text) && f.Family.IsNumber() || cell.Kind == Bare && string(cell.Text) == `\N` {
-			f.remark(missingCode, cell.Text)
-		}
-		return f.convert(f, cell)
-	case !f.column.Nullable:
-		return nil, errNeedsValue
-	}
-	return nil, nil
-}
-
-// Settle decides the ambiguous numbers, dates and hours by all that the converters have read: each by its own file if that
-// tells, and a date otherwise by the other files. If it reports true, some are now read otherwise, and all must be read again.
-func Settle(files ...*Converter) (changed bool) {
-	orders := map[string][]byte{}
-	for _, c := range files {
-		for _, f := range c.fields {
-			orders[f.column.Name] = lists.AppendNew(orders[f.column.Name], f.order.shown...)
-		}
-	}
-	for _, c := range files {
-		changed = c.settle(orders) || changed
-	}
-	if changed {
-		for _, c := range files {
-			for _, f := range c.fields {
-				f.remarks = [remarkCount]occurrence{}
-			}
-		}
-	}
-	return changed
-}
-
-func (c *Converter) settle(ordersOfAllFiles map[string][]byte) (changed bool) {
-	var marksOfFile []byte
-	for _, f := range c.fields {
-		marksOfFile = lists.AppendNew(marksOfFile, f.mark.shown...)
-	}
-	for _, f := range c.fields {
-		if orders := f.order.shownOr(ordersOfAllFiles[f.column.Name]); c.conventions.DateOrder == "" && len(orders) == 1 {
-			changed = changed || f.neededOrder
-			f.order.taken = orders[0]
-		}
-		switch marks := f.mark.shownOr(marksOfFile); {
-		case c.conventions.DecimalMark != 0:
-		case marks != nil:
-			changed = f.settleMark(marks) || changed
-		default:
-			changed = f.doubtComma() || changed
-		}
-		changed = f.clock.settle() || changed
-	}
-	return changed
 }
