@@ -53,11 +53,7 @@ func (q *Query) Begin(columns []result.Column) {
 }
 
 func (q *Query) chooseColumns() error {
-	var named []string
-	if typed := strings.TrimSpace(q.request.TimeColumn); typed != "" {
-		named = []string{typed}
-	}
-	times, err := q.find("time_column", named, sqltype.Family.IsTime)
+	times, err := q.find("time_column", scope.OneName(q.request.TimeColumn), sqltype.Family.IsTime)
 	if err != nil {
 		return err
 	}
@@ -85,7 +81,7 @@ func (q *Query) chooseDevice() (err error) {
 		q.device, err = q.find("device_columns", q.request.DeviceColumns, func(f sqltype.Family) bool { return f != sqltype.Timestamp })
 		return err
 	}
-	texts, _ := q.find("", nil, func(f sqltype.Family) bool { return !f.IsNumber() && !f.IsTime() && f != sqltype.Boolean })
+	texts := scope.SuitableColumns(q.columns, scope.IsLabel)
 	if len(texts) > 1 && q.request.DeviceColumns == nil {
 		return fmt.Errorf("several of %s could name the device; give device_columns", result.ListColumns(q.columns))
 	}
@@ -96,20 +92,11 @@ func (q *Query) chooseDevice() (err error) {
 }
 
 // find gives the columns that an argument names, or with no names all those of the kinds.
-func (q *Query) find(argument string, typed []string, suits func(sqltype.Family) bool) (found []int, err error) {
-	for _, name := range typed {
-		at := result.FindColumn(q.names, name)
-		if at < 0 || !suits(q.columns[at].Type().Family) {
-			return nil, fmt.Errorf("%s: the query has no column %.80q of a fitting type; it has %s", argument, name, result.ListColumns(q.columns))
-		}
-		found = lists.AppendNew(found, at)
+func (q *Query) find(argument string, typed []string, suits func(sqltype.Family) bool) ([]int, error) {
+	if len(typed) == 0 {
+		return scope.SuitableColumns(q.columns, suits), nil
 	}
-	for i, column := range q.columns {
-		if len(typed) == 0 && suits(column.Type().Family) {
-			found = append(found, i)
-		}
-	}
-	return found, nil
+	return scope.NamedColumns(q.columns, argument, typed, suits)
 }
 
 func (q *Query) namesOf(indexes []int) []string {

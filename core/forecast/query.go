@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/internal/lists"
@@ -56,23 +55,22 @@ func (q *Query) Begin(columns []result.Column) {
 }
 
 func (q *Query) chooseColumns() error {
-	isLabel := func(f sqltype.Family) bool { return !f.IsNumber() && !f.IsTime() && f != sqltype.Boolean }
 	isNoTime := func(f sqltype.Family) bool { return !f.IsTime() }
-	times, timeErr := q.find("time_column", named(q.TimeColumn), sqltype.Family.IsTime)
-	values, valueErr := q.find("column", named(q.Column), sqltype.Family.IsNumber)
-	device, deviceErr := q.find("device_columns", q.DeviceColumns, isNoTime)
-	by, byErr := q.find("by", q.By, isNoTime)
+	times, timeErr := scope.NamedColumns(q.columns, "time_column", scope.OneName(q.TimeColumn), sqltype.Family.IsTime)
+	values, valueErr := scope.NamedColumns(q.columns, "column", scope.OneName(q.Column), sqltype.Family.IsNumber)
+	device, deviceErr := scope.NamedColumns(q.columns, "device_columns", q.DeviceColumns, isNoTime)
+	by, byErr := scope.NamedColumns(q.columns, "by", q.By, isNoTime)
 	if err := cmp.Or(timeErr, valueErr, deviceErr, byErr); err != nil {
 		return err
 	}
 	if q.DeviceColumns == nil {
-		device = q.all(isLabel)
+		device = scope.SuitableColumns(q.columns, scope.IsLabel)
 	}
 	q.by, q.device = by, lists.AppendNew(device, by...)
 	if q.values = values; values == nil {
-		q.values = slices.DeleteFunc(q.all(sqltype.Family.IsNumber), func(i int) bool { return slices.Contains(q.device, i) })
+		q.values = slices.DeleteFunc(scope.SuitableColumns(q.columns, sqltype.Family.IsNumber), func(i int) bool { return slices.Contains(q.device, i) })
 	}
-	switch times = append(times, q.all(sqltype.Family.IsTime)...); {
+	switch times = append(times, scope.SuitableColumns(q.columns, sqltype.Family.IsTime)...); {
 	case len(times) == 0:
 		return fmt.Errorf("the query has no timestamp or date among %s; select one", result.ListColumns(q.columns))
 	case len(q.values) == 0:
@@ -82,33 +80,6 @@ func (q *Query) chooseColumns() error {
 	}
 	q.time = times[0]
 	return nil
-}
-
-func named(typed string) []string {
-	if typed = strings.TrimSpace(typed); typed != "" {
-		return []string{typed}
-	}
-	return nil
-}
-
-func (q *Query) find(argument string, typed []string, suits func(sqltype.Family) bool) (found []int, err error) {
-	for _, name := range typed {
-		at := result.FindColumn(q.names, name)
-		if at < 0 || !suits(q.columns[at].Type().Family) {
-			return nil, fmt.Errorf("%s: the query has no column %.80q of a fitting type; it has %s", argument, name, result.ListColumns(q.columns))
-		}
-		found = lists.AppendNew(found, at)
-	}
-	return found, nil
-}
-
-func (q *Query) all(suits func(sqltype.Family) bool) (found []int) {
-	for i, column := range q.columns {
-		if suits(column.Type().Family) {
-			found = append(found, i)
-		}
-	}
-	return found
 }
 
 func pick[T any](list []T, indexes []int) []T {
