@@ -39,6 +39,20 @@ func (e *Edits) Append(to Range, text string) {
 	e.Replace(to, func() string { return e.Text(to) + text })
 }
 
+// SoFar gives a function for the text of a range, which leaves out what replaces the whole range after this call.
+func (e *Edits) SoFar(r Range) func() string {
+	earlier := slices.Clone(e.byStart[r.From])
+	return func() string {
+		for _, later := range e.byStart[r.From] {
+			if later.old == r && !later.isOpen && !slices.Contains(earlier, later) {
+				later.isOpen = true
+				defer func() { later.isOpen = false }()
+			}
+		}
+		return e.Text(r)
+	}
+}
+
 // Empty reports that nothing has been changed.
 func (e *Edits) Empty() bool { return len(e.byStart) == 0 }
 

@@ -9,14 +9,9 @@ import (
 
 // splitAt cuts a condition at each AND, or at each OR, that joins two of its parts.
 func (r Range) splitAt(connective string) []Range {
-	openCases, inBetween := 0, false
-	return r.Split(func(i int) bool {
+	inBetween := false
+	return r.splitOutsideCases(func(i int) bool {
 		switch word := r.Tokens.Keyword(i); {
-		case word == "case":
-			openCases++
-		case word == "end":
-			openCases--
-		case openCases > 0:
 		case word == "between":
 			inBetween = true
 		case word == "and" && inBetween:

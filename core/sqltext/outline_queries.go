@@ -109,6 +109,8 @@ func (w *queryWalk) walk(r Range, at scope) (first *Select) {
 			word == "table" && (i == verb || t.followsSetOperator(i) || t.Word(i-1) == "as" || t.isInsert(verb)):
 			found = w.readSelect(t.Range(i, t.endOfSelect(i, r.To)), at)
 			next = found.To
+		case first != nil && t.Words(i, "order", "by"):
+			first.OuterOrderBy = t.Range(i+2, t.Find(i, r.To, "limit", "offset", "fetch", "for", "on", "returning"))
 		case (i == verb || t.Word(i-1) == "as") && isUpdateOrDelete(t.Range(i, r.To)):
 			w.readJoinedWrite(newOutline(t.Range(i, r.To)), at)
 			next = r.To

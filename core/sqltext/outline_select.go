@@ -26,6 +26,8 @@ type Select struct {
 	From, Where, GroupBy, Having, Window, OrderBy Range
 	// Fill and Limit keep their keywords. Limit holds OFFSET and FETCH too.
 	Fill, Limit Range
+	// OuterOrderBy is that of the UNION or the brackets of which this is the first SELECT.
+	OuterOrderBy Range
 }
 
 // Place says what becomes of a query's rows.
@@ -160,8 +162,11 @@ func (i Item) Name() string {
 		return i.Alias
 	}
 	namer := i.Value.Namer()
-	if name, _ := namer.Call(); name != "" {
+	if name, _ := namer.WithoutWindow().Call(); name != "" {
 		return name
+	}
+	if operation, _ := namer.Operation(); operation == Zoning {
+		return "timezone"
 	}
 	return namer.LastName()
 }

@@ -1,9 +1,7 @@
 package tsquery
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"kwdb-mcp-server/core/internal/lists"
@@ -55,16 +53,12 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 // fenceFilledRows puts a subquery's rows behind a fence of their own. Even through a LIMIT, an outer condition
 // would remove the buckets between which a gap is filled, and the gap with them.
 func (r *rewriter) fenceFilledRows(block *sqltext.Select) error {
-	var places, outputs []string
-	for i, item := range block.Items {
-		if item.IsStar() {
-			return Refusal("beside time_bucket_gapfill in a subquery, name each column in the place of *")
-		}
-		places = append(places, "c"+strconv.Itoa(i+1))
-		outputs = append(outputs, places[i]+" AS "+sqltext.QuoteName(cmp.Or(item.Name(), "?column?")))
+	outputs, places, ok := outputsByPlace(block)
+	if !ok {
+		return Refusal("beside time_bucket_gapfill in a subquery, name each column in the place of *")
 	}
 	r.edits.Replace(block.Range, func() string {
-		return "SELECT " + strings.Join(outputs, ", ") + " FROM (" + r.edits.Text(block.Range) + ") WITH ORDINALITY AS filled (" + strings.Join(places, ", ") + ", place)"
+		return "SELECT " + outputs + " FROM (" + r.edits.Text(block.Range) + ") WITH ORDINALITY AS filled (" + strings.Join(places, ", ") + ", place)"
 	})
 	return nil
 }

@@ -14,10 +14,9 @@ type output struct {
 	// isReadingTime says that it is the time column of a time-series table, passed on unchanged.
 	isReadingTime bool
 	// isTag says the same of a tag.
-	isTag bool
-	// isWallClock says that it is a TIMESTAMP with no zone.
-	isWallClock bool
-	isFloat4    bool
+	isTag    bool
+	kind     timeKind
+	isFloat4 bool
 }
 
 // outputs follows a source's columns through its subqueries. Those that cannot be told have no name.
@@ -45,7 +44,11 @@ func outputsOfTable(table *schema.Table) []output {
 	var values, tags []output
 	for _, column := range table.Columns {
 		isTime := table.Type == schema.TimeSeries && column.Name == table.TimeColumn()
-		switch o := (output{column.Name, isTime, column.Tag, !isTime && column.ValueType().Name == "timestamp", column.ValueType().IsFloat4()}); {
+		o := output{column.Name, isTime, column.Tag, kindsByName[column.ValueType().Name], column.ValueType().IsFloat4()}
+		if isTime { // whatever type it was given
+			o.kind = instantKind
+		}
+		switch {
 		case column.Hidden:
 		case column.Tag:
 			tags = append(tags, o)
@@ -60,7 +63,7 @@ func (r *rewriter) outputsOfSelect(block *sqltext.Select) (known []output) {
 	for _, item := range block.Items {
 		if !item.IsStar() {
 			o := r.resolve(block, item.Value)
-			o.name, o.isWallClock, o.isFloat4 = item.Name(), r.isWallClock(block, item.Value), r.isFloat4(block, item.Value)
+			o.name, o.kind, o.isFloat4 = item.Name(), r.kindOf(block, item.Value), r.isFloat4(block, item.Value)
 			known = append(known, o)
 			continue
 		}
@@ -93,45 +96,4 @@ func (r *rewriter) resolve(block *sqltext.Select, expression sqltext.Range) (nam
 		named, _ = lists.Find(r.outputs(source), func(o output) bool { return o.name == name })
 	}
 	return named
-}
-
-// isWallClock reports an expression that is known to be a TIMESTAMP with no zone.
-func (r *rewriter) isWallClock(block *sqltext.Select, expression sqltext.Range) bool {
-	expression = expression.Unbracketed()
-	if instant, ok := atTimeZone(expression); ok {
-		return !r.isWallClock(block, instant)
-	}
-	if value, typeName := expression.Uncast(); typeName != "" && value.IsOperand() {
-		return typeName == "timestamp"
-	}
-	if p, ok := r.periodOf(expression); ok {
-		return r.isWallClock(block, p.time)
-	}
-	if picked := pickedFrom(expression); picked != expression {
-		return r.isWallClock(block, picked)
-	}
-	t := expression.Tokens
-	if terms := expression.Split(func(i int) bool { return t.Symbol(i) == '+' || t.Symbol(i) == '-' }); len(terms) > 1 {
-		return r.isWallClock(block, terms[0])
-	}
-	return r.resolve(block, expression).isWallClock
-}
-
-// pickedFrom is the argument of an aggregate that gives one of its values, and otherwise the expression itself.
-func pickedFrom(expression sqltext.Range) sqltext.Range {
-	name, inside := expression.Call()
-	if arguments := inside.List(); slices.Contains([]string{"min", "max", "first", "last", "first_row", "last_row"}, name) && len(arguments) > 0 {
-		return arguments[0]
-	}
-	return expression
-}
-
-// atTimeZone takes apart time AT TIME ZONE 'name' and timezone('name', time).
-func atTimeZone(expression sqltext.Range) (time sqltext.Range, ok bool) {
-	t := expression.Tokens
-	if name, inside := expression.Call(); name == "timezone" && len(inside.List()) == 2 {
-		return inside.List()[1], true
-	}
-	const tail = 4 // AT TIME ZONE and its operand
-	return t.Range(expression.From, expression.To-tail), expression.Len() > tail && t.Words(expression.To-tail, "at", "time", "zone")
 }

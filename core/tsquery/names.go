@@ -1,6 +1,12 @@
 package tsquery
 
-import "kwdb-mcp-server/core/sqltext"
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"kwdb-mcp-server/core/sqltext"
+)
 
 // nameIn is a source's column as its SELECT can name it.
 func nameIn(block *sqltext.Select, source *sqltext.Source, column string) string {
@@ -47,4 +53,18 @@ func (r *rewriter) keepColumnNames() {
 			}
 		}
 	}
+}
+
+// outputsByPlace is for a SELECT that becomes a subquery. It gives names for that subquery's columns, and the outputs that
+// restore their own. It reports false for a star.
+func outputsByPlace(block *sqltext.Select) (outputs string, places []string, ok bool) {
+	var named []string
+	for i, item := range block.Items {
+		if item.IsStar() {
+			return "", nil, false
+		}
+		places = append(places, "c"+strconv.Itoa(i+1))
+		named = append(named, places[i]+" AS "+sqltext.QuoteName(cmp.Or(item.Name(), "?column?")))
+	}
+	return strings.Join(named, ", "), places, true
 }

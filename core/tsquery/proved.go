@@ -82,7 +82,7 @@ func (s *scan) listsReadings() bool {
 			return false
 		}
 	}
-	return s.block.GroupBy.Empty() && s.isOrderedBy(isColumn) && len(s.float4SortKeys(s.block)) == 0
+	return s.block.GroupBy.Empty() && s.isOrderedBy(isColumn) && len(s.float4SortKeys(s.block))+len(s.wallClockSortKeys(s.block, s.block.OrderBy)) == 0
 }
 
 func isPlainStar(item sqltext.Item) bool {

@@ -23,8 +23,12 @@ func (r *rewriter) mendShifts(block *sqltext.Select) {
 	}
 }
 
+func isArithmetic(t *sqltext.Tokens, i int) bool {
+	return strings.IndexByte("+-*/%^:", t.Symbol(i)) >= 0
+}
+
 func shiftedInUTC(instant, shift string) string {
-	return "timezone('UTC', timezone('UTC', " + instant + ") " + shift + ")"
+	return inUTC(inUTC(instant) + " " + shift)
 }
 
 // isFixedSpan recognises the two tokens of INTERVAL '90 minutes' or 2h, if nothing after them belongs to the span.

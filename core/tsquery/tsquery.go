@@ -67,7 +67,7 @@ func (r Refusal) Error() string { return "refused: " + string(r) + "." }
 func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision, error) {
 	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db,
 		tables: map[*sqltext.Source]*schema.Table{}, scansOf: map[*sqltext.Select][]*scan{}, outputsBySource: map[*sqltext.Source][]output{},
-		computed: map[sqltext.Range]string{}, answers: map[string][]string{}, moved: map[sqltext.Range]bool{}}
+		computed: map[sqltext.Range]string{}, answers: map[string][]string{}, moved: map[sqltext.Range]bool{}, kinds: map[sqltext.Range]timeKind{}}
 	if err := r.findScans(); err != nil {
 		return Decision{}, err
 	}
@@ -82,6 +82,7 @@ func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision,
 		return Decision{}, err
 	}
 	r.zone = newCalendar(zone)
+	r.clocksChange = !r.zone.isSteady()
 	if r.sendsAsProved() || r.computeBounds() && r.sendsAsProved() {
 		return r.decision(), nil
 	}
@@ -109,6 +110,8 @@ type rewriter struct {
 	params    [][]byte
 	db        Database
 	zone      calendar
+	// clocksChange says that the zone has had more than one offset.
+	clocksChange bool
 
 	tables map[*sqltext.Source]*schema.Table
 	// scans are the places where the statement reads a time-series table.
@@ -122,6 +125,10 @@ type rewriter struct {
 	answers map[string][]string
 	// moved are the conditions that a scan has taken behind its fence.
 	moved map[sqltext.Range]bool
+	// kinds has the type of each expression that has been asked about.
+	kinds map[sqltext.Range]timeKind
+	// conversions are the expressions that mendConversion has replaced.
+	conversions []sqltext.Range
 	// names are all the words of the statement, once mentions has needed them.
 	names map[string]bool
 
@@ -170,9 +177,8 @@ func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
 	}
 	r.mendShifts(block)
 	r.mendTupleLookups(block.Where)
-	err := cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block))
-	r.mendFloat4Comparisons(block) // last, as its casts go around what the others wrote
-	return err
+	// The values come last, as what is done to them goes around what the others wrote.
+	return cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block), r.mendValues(block))
 }
 
 const maxTips = 3

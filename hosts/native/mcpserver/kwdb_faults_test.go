@@ -24,7 +24,7 @@ const (
 	// twoSpans keeps the readings 1 and 30 of t. Given it bare, KWDB keeps those of other devices too.
 	twoSpans = "(dev = 1 AND ts >= '2026-03-01' AND ts < '2026-03-02') OR (dev = 2 AND ts >= '2026-03-03' AND ts < '2026-03-04')"
 
-	shanghai, newYork, kolkata = "Asia/Shanghai", "America/New_York", "Asia/Kolkata"
+	shanghai, newYork, kolkata, berlin = "Asia/Shanghai", "America/New_York", "Asia/Kolkata", "Europe/Berlin"
 )
 
 // fault is a query that KWDB answers wrongly, and its right rows. Without an ORDER BY, they are sorted as text.
@@ -110,6 +110,23 @@ var faultsOfCalendars = []fault{
 	{name: "a decade", sql: "SELECT date_trunc('decade', ts) FROM odd WHERE ts < '2020-01-01'", want: `["2010-01-01T00:00:00Z"]`},
 }
 
+// faultsOfWallClocks read the two hours before Berlin's clocks go forward.
+var faultsOfWallClocks = []fault{
+	{name: "a sort", zone: berlin, sql: "SELECT n FROM spring ORDER BY ts::timestamp LIMIT 1", want: "[1]", only: overAFence},
+	{name: "a sort by a star's column", zone: berlin, sql: "SELECT n FROM (SELECT * FROM spring ORDER BY 3 LIMIT 1) AS first", want: "[1]", only: overAFence},
+	{name: "a sort under DISTINCT", zone: berlin, sql: "SELECT DISTINCT seen FROM spring ORDER BY seen LIMIT 1", want: `["2024-03-31T00:15:00"]`, only: overAFence},
+	{name: "a sort of a UNION", zone: berlin, sql: "SELECT n, seen FROM spring UNION ALL SELECT 9, TIMESTAMP '2025-01-01' ORDER BY 2 LIMIT 1", want: `[1,"2024-03-31T00:15:00"]`},
+	{name: "a window", zone: berlin, sql: "SELECT n, rank() OVER (ORDER BY seen) FROM spring", want: "[1,1] [2,2] [3,3]", only: overAFence},
+	{name: "the earliest", zone: berlin, sql: "SELECT min(ts::timestamp) FROM spring ORDER BY 1", want: `["2024-03-31T00:15:00"]`, only: overAFence},
+	{name: "a comparison", zone: berlin, sql: "SELECT n FROM spring WHERE ts::timestamp > '2024-03-31 00:30:00'", want: "[2] [3]"},
+	{name: "equality", zone: berlin, sql: "SELECT n FROM spring WHERE ts::timestamp = '2024-03-31 00:15:00'", want: "[1]"},
+	{name: "a comparison with an instant", zone: berlin, sql: "SELECT n FROM spring WHERE seen = ts", want: "[1] [2] [3]"},
+	{name: "a time that the clocks skip", zone: berlin, sql: "SELECT n FROM spring WHERE seen + INTERVAL '1h' < '2024-03-31 02:12:00'", want: "[1] [2]"},
+	{name: "a cast to an instant", zone: berlin, sql: "SELECT seen::timestamptz FROM spring WHERE n = 2", want: `["2024-03-31T01:10:00+01:00"]`},
+	{name: "an hour of a named zone", want: `["2024-03-31T00:00:00Z"]`,
+		sql: "SELECT date_trunc('hour', ts AT TIME ZONE 'Europe/Berlin') AT TIME ZONE 'Europe/Berlin' FROM spring WHERE n = 2"},
+}
+
 const (
 	newestHours   = "SELECT time_bucket(ts, '1h') AS b, avg(v) FROM hours GROUP BY b ORDER BY b DESC"
 	dailyMeans    = "SELECT time_bucket(ts, '1d') AS b, dev, avg(v) FROM days GROUP BY b, dev"
@@ -147,6 +164,9 @@ func kwdbWithFaults(t *testing.T) string {
 		"INSERT INTO odd VALUES ('2019-06-01', 50.0000001, 3e-7, 1), ('2020-06-01', 50, 1e-7, 1), ('2021-06-01', 0, 1, 2)",
 		"CREATE TABLE fine (ts TIMESTAMPTZ(6) NOT NULL, v FLOAT8) TAGS (dev INT4 NOT NULL) PRIMARY TAGS (dev)",
 		"INSERT INTO fine VALUES ('2026-03-01 08:00:00.000001', 1, 1)",
+		"CREATE TABLE spring (ts TIMESTAMPTZ NOT NULL, n INT4, seen TIMESTAMP) TAGS (dev INT4 NOT NULL) PRIMARY TAGS (dev)",
+		"INSERT INTO spring VALUES ('2024-03-30 23:15:00Z', 1, '2024-03-31 00:15:00', 1), ('2024-03-31 00:10:00Z', 2, '2024-03-31 01:10:00', 1), " +
+			"('2024-03-31 00:15:00Z', 3, '2024-03-31 01:15:00', 1)",
 		"DELETE FROM odd WHERE ts > '2021-01-01'",
 	})...)
 }
@@ -155,11 +175,11 @@ func TestKWDBAnswersRightlyWhatTheBareNodeGetsWrong(t *testing.T) {
 	uri := kwdbWithFaults(t)
 	showsFaults := mcptest.Release(t, uri) == release.Parse("KaiwuDB 3.2.1")
 	uris, clients := map[string]string{"": uri}, map[string]*mcptest.Client{"": mcptest.Start(t, uri)}
-	for _, zone := range []string{shanghai, newYork, kolkata} {
+	for _, zone := range []string{shanghai, newYork, kolkata, berlin} {
 		uris[zone] = mcptest.WithParameter(t, uri, "timezone", zone)
 		clients[zone] = mcptest.Start(t, uris[zone])
 	}
-	for _, f := range slices.Concat(faultsOfConditions, faultsOfGroups, faultsOfJoins, faultsOfCalendars) {
+	for _, f := range slices.Concat(faultsOfConditions, faultsOfGroups, faultsOfJoins, faultsOfCalendars, faultsOfWallClocks) {
 		rows, answer := listed(t, clients[f.zone], f.sql)
 		if rows != f.want || answer.Metadata.Notice != "" {
 			t.Errorf("%s: %s\n got %s %s\nwant %s", f.name, answer.Metadata.Query, rows, answer.Metadata.Notice, f.want)

@@ -67,6 +67,7 @@ func families(version release.Version) []family {
 		{"cte", 20, false, (*generator).overCTE},
 		{"set operation", 20, false, (*generator).setOperation},
 		{"join", 70, false, (*generator).overJoin},
+		{"wall clocks", 30, false, (*generator).overWallClocks},
 		{"own group window", 35, false, (*generator).groupWindow},
 		{"own gapfill", 15, false, (*generator).gapfill},
 		{"own fill", onlyIf(version.Has(release.Fill), 6), false, (*generator).fill},

@@ -14,6 +14,8 @@ func (g *generator) scalar(r relation, e expression) expression {
 			part: sql("CASE WHEN {0} THEN 'high' ELSE 'low' END", g.condition(r, 1))}
 	case e.kind == instantKind:
 		result = g.timeScalar(e)
+	case e.kind == wallClockKind && g.chance(80):
+		result = g.wallClockScalar(e)
 	case e.kind != wallClockKind && e.kind != dateKind && !e.isFloat4 && g.chance(25):
 		result = e.as("known_"+e.name, sql("coalesce({0}, {1})", e.part, raw(g.anySample(e))))
 	case e.isNumber() && !e.isHuge:
@@ -106,7 +108,7 @@ func (g *generator) bucket(t expression) expression {
 	if t.role == timeRole && g.chance(5) {
 		name = t.name // an alias that hides the column
 	}
-	switch g.weighted(onlyIf(t.isNeverNull, 60), 22, 8, 3+g.unusual(12), g.unusual(5)) {
+	switch g.weighted(onlyIf(t.isNeverNull, 60), 22, 8, 3+g.unusual(12), 3+g.unusual(12)) {
 	case 0:
 		w := g.anyWidth()
 		return t.as(name, dialects("time_bucket({0}, "+g.spelling(w)+")", w.truth("{0}"), t.part))
@@ -121,10 +123,7 @@ func (g *generator) bucket(t expression) expression {
 	case 3:
 		return g.field(t)
 	default:
-		zone := pick(g.dice, zones...).String()
-		local := t.as("local_day", sql("date_trunc('day', {0} AT TIME ZONE '"+zone+"')", t.part))
-		local.kind, local.samples = wallClockKind, g.localSamples(t, "'2006-01-02 00:00:00'")
-		return local
+		return g.localBucket(t)
 	}
 }
 
@@ -152,7 +151,7 @@ func (g *generator) localSamples(t expression, layout string) []string {
 }
 
 func (g *generator) timeScalar(t expression) expression {
-	switch g.weighted(50, 15, 20, 15) {
+	switch g.weighted(50, 15, 40, 15) {
 	case 0:
 		bucket := g.bucket(t)
 		bucket.name = "period"
@@ -161,9 +160,7 @@ func (g *generator) timeScalar(t expression) expression {
 		return expression{name: "seconds", kind: floatKind, exactness: approximate, samples: []string{strconv.FormatInt(g.instant(t).Unix(), 10)},
 			part: dialects("extract(epoch FROM {0})", "extract(epoch FROM {0})::float8", t.part)}
 	case 2:
-		local := t.as("local_time", sql(pick(g.dice, "{0}::timestamp", "({0} AT TIME ZONE '"+pick(g.dice, zones...).String()+"')"), t.part))
-		local.kind, local.samples = wallClockKind, g.localSamples(t, "'2006-01-02 15:04:05'")
-		return local
+		return g.localTime(t)
 	default:
 		return t.as("shifted", sql("({0} "+pick(g.dice, "+", "-")+" {1})", t.part, g.interval(pick(g.dice, 30*time.Minute, time.Hour, 8*time.Hour))))
 	}

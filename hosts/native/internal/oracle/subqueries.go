@@ -154,7 +154,7 @@ func (g *generator) withScalarSubqueries() *query {
 
 // setOperation joins queries that have the same outputs with UNION, INTERSECT or EXCEPT.
 func (g *generator) setOperation() *query {
-	names := pickSome(g.dice, g.between(1, 3), []string{"dev", "site", "code", "model", "v", "n", "gear", "note", g.world.series[0].columns[0].name})
+	names := pickSome(g.dice, g.between(1, 3), []string{"dev", "site", "code", "model", "v", "n", "gear", "note", "seen", g.world.series[0].columns[0].name})
 	function, t := pick(g.dice, "", "", "max", "sum", "avg"), g.anyTable()
 	var first *query
 	arm := func() *query {

@@ -36,7 +36,7 @@ func (g *generator) timeFilter(t expression) []*part {
 
 func (g *generator) unusualTimeFilter(t expression, from, to time.Time) []*part {
 	bound := func(operator string, at *part) *part { return sql("{0} "+operator+" {1}", t.part, at) }
-	switch g.weighted(8, 6, 4, 10, 10, 12, 14, 10, 6, 6, 5, 5) {
+	switch g.weighted(8, 6, 4, 10, 10, 12, 14, 10, 6, 6, 5, 12, 5) {
 	case 0:
 		other := mustParse(instantLayout, g.anySample(t))
 		members := mapped([]time.Time{g.instant(t), other, g.instant(t)}, func(at time.Time) *part { return optional(g.constant(g.timeLiteral(at))) })
@@ -69,6 +69,8 @@ func (g *generator) unusualTimeFilter(t expression, from, to time.Time) []*part 
 		return []*part{sql("{0} + {1} "+g.inequality()+" {2}", t.part, g.interval(pick(g.dice, time.Hour, 8*time.Hour)), g.timeConstant(to))}
 	case 10:
 		return []*part{sql("{1} <= {0}", t.part, g.timeConstant(from)), sql("{1} > {0}", t.part, g.timeConstant(to))}
+	case 11:
+		return []*part{g.comparison(g.localTime(t))}
 	default:
 		return []*part{bound("<>", g.timeConstant(g.instant(t)))}
 	}

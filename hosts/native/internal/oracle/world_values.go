@@ -49,9 +49,7 @@ func valueColumns(version release.Version) []column {
 		{name: hugeColumn, sqlType: "INT8", kind: integerKind, draw: sometimes(oneOf("9007199254740993", "5000000000", "-3000000000"), integers(0, 100000))},
 		{name: "ok", sqlType: "BOOL", kind: boolKind, draw: oneOf("true", "true", "false")},
 		{name: "note", sqlType: "VARCHAR(16)", kind: textKind, draw: oneOf("'fine'", "'fine'", "'warn'", "'fault'", "'Fault'", "'it''s off'", "'过热'", "''")},
-		{name: "seen", sqlType: "TIMESTAMP", kind: wallClockKind, draw: func(d dice) string {
-			return fmt.Sprintf("'2024-%02d-%02d %02d:30:00'", pick(d, 1, 7), d.between(1, 3), d.between(0, 23))
-		}},
+		{name: "seen", sqlType: "TIMESTAMP", kind: wallClockKind, draw: seenAt},
 	}
 }
 
