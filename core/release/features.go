@@ -33,6 +33,8 @@ var (
 	SoundReadingOrder = Feature{3, 0, 0}
 	// SoundBuckets: an aggregate by time_bucket takes in no reading from outside its range of time.
 	SoundBuckets = Feature{3, 0, 0}
+	// FastSummaries: the engine's own aggregates are right inside a subquery too.
+	FastSummaries = Feature{3, 0, 0}
 	// ExactRanges: a range of time keeps exactly its readings, wherever it begins and whatever reads it.
 	ExactRanges = Feature{3, 0, 0}
 	// ExtremeRows: a column beside a lone min() or max() comes from that row.

@@ -56,7 +56,7 @@ func (r Range) Operation() (Operation, []Range) {
 		},
 	}
 	for operation, separates := range separators {
-		if parts := r.splitOutsideCases(separates); len(parts) != 1 || parts[0] != r {
+		if parts := r.splitOutsideCases(separates); len(parts) > 1 || len(parts) == 1 && parts[0] != r {
 			return Operation(operation), parts
 		}
 	}

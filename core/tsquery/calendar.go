@@ -28,6 +28,9 @@ func (c calendar) during(from, to time.Time, margin time.Duration) calendar {
 	return c
 }
 
+// nowadays is the calendar under the zone's present rules.
+func (c calendar) nowadays() calendar { return c.during(lastChange.AddDate(-1, 0, 0), time.Time{}, 0) }
+
 // Changes of the clocks are looked for between these times. Later years repeat the rules of the last.
 var (
 	firstChange = time.Date(1970, 1, 1, 0, 0, 0, 0, time.UTC)

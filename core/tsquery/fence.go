@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
@@ -15,18 +16,35 @@ func (s *scan) fence() {
 	s.method = Fenced
 	s.explainFence()
 	columns := s.neededColumns()
-	s.replaceTable("SELECT "+schema.QuotedList(columns)+s.provedFrom(), columns)
+	s.replaceTable(s.numbered("SELECT "+schema.QuotedList(columns)+s.provedFrom(), columns))
 }
 
 func (s *scan) provedFrom() string { return " FROM " + s.source.Table.String() + whereOf(s.proved) }
 
-// replaceTable makes a query stand for the table, behind the fence. Its outputs must have the names of columns.
-func (s *scan) replaceTable(query string, columns []string) {
-	replacement := "(" + query + ") WITH ORDINALITY"
+// numbered is a query behind the fence. Its outputs must have the names of columns.
+func (s *scan) numbered(query string, columns []string) string {
+	source := "(" + query + ") WITH ORDINALITY"
 	if s.usesEveryColumn() || s.mentions("ordinality") { // the fence's own column must not show
 		names := schema.QuotedList(columns)
-		replacement = "(SELECT " + names + " FROM " + replacement + " AS readings (" + names + ", " + sqltext.QuoteName(s.unusedName("place")) + "))"
+		return "(SELECT " + names + " FROM " + source + " AS readings (" + names + ", " + sqltext.QuoteName(s.unusedName("place")) + "))"
 	}
+	return source
+}
+
+// fencedGroups is numbered for a query that aggregates. WITH ORDINALITY makes KWDB plan the whole statement for one node,
+// and such a plan fetches every reading even for a proved aggregate. So where it can, this puts up another fence, of two
+// clauses that change no row: nothing above a UNION runs in the engine, and no condition passes a LIMIT.
+func (s *scan) fencedGroups(query string, columns []string) string {
+	isOnlyRead := len(s.scans) == 1 && (s.block.Place == sqltext.InStatement || s.block.Place == sqltext.InFrom)
+	if !isOnlyRead || !s.db.Release.Has(release.FastSummaries) {
+		return s.numbered(query, columns)
+	}
+	nulls := strings.Join(slices.Repeat([]string{"NULL"}, len(columns)), ", ")
+	return "(" + query + " UNION ALL SELECT " + nulls + " FROM (VALUES (1), (2)) AS no_rows (n) WHERE n < 0 LIMIT 1000000000000)"
+}
+
+// replaceTable makes a subquery stand for the table.
+func (s *scan) replaceTable(replacement string) {
 	if !s.source.HasAlias && !s.source.Numbered {
 		replacement += " AS " + sqltext.QuoteName(s.source.Alias)
 	}

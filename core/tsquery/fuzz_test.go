@@ -56,7 +56,7 @@ func FuzzDecide(f *testing.F) {
 		for _, block := range reading.Selects {
 			namesTable := slices.ContainsFunc(block.Sources, func(s *sqltext.Source) bool { return len(s.Path) == 1 })
 			isSession := block.GroupBy.Calls(func(name string) bool { return name == "session_window" })
-			isFenced := block.Tokens.Words(block.To+1, "with", "ordinality")
+			isFenced := block.Tokens.Words(block.To+1, "with", "ordinality") || block.Tokens.Words(block.To, "union", "all", "select", "null")
 			if namesTable && reading.Doubt == "" && len(reading.Selects) > 1 && !isSession && !isFenced {
 				t.Fatalf("%s is not behind a fence in %s", block.Range, decision.SQL)
 			}

@@ -41,6 +41,7 @@ func (s *scan) keepLatestOnly() bool {
 		outputs = append(outputs, output)
 	}
 	s.method = max(s.method, Summarised)
-	s.replaceTable("SELECT "+strings.Join(outputs, ", ")+s.provedFrom()+" GROUP BY "+schema.QuotedList(s.table.PrimaryKey)+hasReadings, columns)
+	query := "SELECT " + strings.Join(outputs, ", ") + s.provedFrom() + " GROUP BY " + schema.QuotedList(s.table.PrimaryKey) + hasReadings
+	s.replaceTable(s.fencedGroups(query, columns))
 	return true
 }

@@ -81,7 +81,11 @@ func (r *rewriter) gives(source *sqltext.Source, name string) bool {
 // sourceOf finds the source that gives the column which an expression names, or nil.
 func (r *rewriter) sourceOf(block *sqltext.Select, expression sqltext.Range) *sqltext.Source {
 	path := expression.Path()
-	for _, source := range block.Sources {
+	sources := block.Sources
+	if r.changed != nil && block.Range == r.statement.Range {
+		sources = append(slices.Clip(sources), r.changed)
+	}
+	for _, source := range sources {
 		fits := len(path) == 1 || len(path) > 1 && path[len(path)-2] == source.Alias
 		if fits && r.gives(source, path[len(path)-1]) {
 			return source
@@ -96,4 +100,17 @@ func (r *rewriter) resolve(block *sqltext.Select, expression sqltext.Range) (nam
 		named, _ = lists.Find(r.outputs(source), func(o output) bool { return o.name == name })
 	}
 	return named
+}
+
+// findChangedTable gives an UPDATE or a DELETE its own table as a source. Its conditions are then mended like those
+// of the SELECT that counts and saves its rows, and both choose the same.
+func (r *rewriter) findChangedTable() error {
+	write := r.statement
+	if write.Action != sqltext.Updates && write.Action != sqltext.Deletes || len(write.Targets) != 1 {
+		return nil
+	}
+	table, err := r.db.Table(write.Targets[0])
+	r.changed = &sqltext.Source{Alias: write.Tokens.Name(write.Table.To - 1)}
+	r.tables[r.changed] = table
+	return err
 }

@@ -15,6 +15,7 @@ func (r *rewriter) mendValues(block *sqltext.Select) error {
 			return Refusal("an expression is nested too deeply to be checked; compute a part of it in a subquery")
 		}
 		for _, expression := range slices.DeleteFunc(all, sqltext.Range.InBrackets) {
+			r.mendShift(block, expression)
 			if err := cmp.Or(r.mendWallClock(block, expression), r.mendInnerOrder(block, expression)); err != nil {
 				return err
 			}

@@ -45,7 +45,7 @@ const hasReadings = " HAVING count(*) > 0"
 func (s *scan) hasOnlyProvedConditions() bool {
 	onTime := lists.Filter(s.proved, s.isOnTime)
 	if len(onTime) == 1 && onTime[0].usesClock {
-		return len(s.unproved) == 1
+		return len(s.unproved) == 1 && s.db.Release.Has(release.ExactRanges) // else its value must be known
 	}
 	return len(s.unproved) == 0
 }

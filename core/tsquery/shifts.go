@@ -6,33 +6,33 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// mendShifts adds hours and minutes to a reading's time in UTC. In the hour that autumn repeats, KWDB's own + and -
+// mendShift adds hours and minutes to an instant in UTC. In the hour that autumn repeats, KWDB's own + and -
 // lose track of which of the two they are in.
-func (r *rewriter) mendShifts(block *sqltext.Select) {
-	t := block.Tokens
-	for _, part := range expressions(block) {
-		for _, name := range part.Names() {
-			sign, by := t.Symbol(name.To), t.Range(name.To+1, name.To+3)
-			if sign != '+' && sign != '-' || by.To > part.To || isArithmetic(t, name.From-1) || !isFixedSpan(by) {
-				continue
-			}
-			if r.resolve(block, name).isReadingTime && !r.calendarFor(block, name, span{length: week}).isSteady() {
-				r.edits.Replace(t.Range(name.From, by.To), func() string { return shiftedInUTC(r.edits.Text(name), string(sign)+" "+by.String()) })
-			}
+func (r *rewriter) mendShift(block *sqltext.Select, sum sqltext.Range) {
+	operation, terms := sum.Operation()
+	if operation != sqltext.Adding || r.kindOf(block, terms[0]) != instantKind {
+		return
+	}
+	zone := r.calendarFor(block, terms[0], span{length: week})
+	if name, _ := terms[0].Call(); name == "now" || terms[0].Begins("current_timestamp") {
+		zone = r.zone.nowadays()
+	}
+	for _, by := range terms[1:] {
+		if zone.isSteady() || !isFixedSpan(by) {
+			continue
+		}
+		instant, shift := sum.Tokens.Range(sum.From, by.From-1), sum.Tokens.Range(by.From-1, by.To)
+		if r.kindOf(block, instant) == instantKind {
+			r.edits.Replace(sum.Tokens.Range(sum.From, by.To), func() string { return shiftedInUTC(r.edits.Text(instant), shift.String()) })
 		}
 	}
-}
-
-func isArithmetic(t *sqltext.Tokens, i int) bool {
-	return strings.IndexByte("+-*/%^:", t.Symbol(i)) >= 0
 }
 
 func shiftedInUTC(instant, shift string) string {
 	return inUTC(inUTC(instant) + " " + shift)
 }
 
-// isFixedSpan recognises the two tokens of INTERVAL '90 minutes' or 2h, if nothing after them belongs to the span.
-// A day is not fixed: it can have 23 hours.
+// isFixedSpan recognises the two tokens of INTERVAL '90 minutes' or 2h. A day is not fixed: it can have 23 hours.
 func isFixedSpan(by sqltext.Range) bool {
 	t, text := by.Tokens, by.String()
 	if by.Begins("interval") {
@@ -40,7 +40,6 @@ func isFixedSpan(by sqltext.Range) bool {
 	} else if t.Kind(by.From) != sqltext.Number {
 		return false
 	}
-	continues := strings.IndexByte("*/%^:", t.Symbol(by.To)) >= 0 || fields[t.Word(by.To)] != span{}
 	unit := parseWidth("1" + strings.TrimLeft(text, "0123456789")).length
-	return !continues && parseWidth(text).length > 0 && unit < day
+	return by.Len() == 2 && parseWidth(text).length > 0 && unit < day
 }

@@ -49,7 +49,7 @@ func (s *scan) summarise() bool {
 		m.part("count", "")
 	}
 	query := "SELECT " + strings.Join(m.outputs, ", ") + s.provedFrom() + prefixed(" GROUP BY ", strings.Join(keys, ", "), "") + hasReadings
-	s.replaceTable(query, m.names)
+	s.replaceTable(s.fencedGroups(query, m.names))
 	return true
 }
 

@@ -3,7 +3,7 @@
 // KWDB hands as much of a query as it can to its time-series engine, which answers many shapes wrongly and
 // gives no error. Its relational engine is sound. So a query goes as written only in a shape that has been
 // proved against an oracle. In any other, each time-series table is replaced by a proved query of it behind a
-// fence: WITH ORDINALITY, through which KWDB pushes nothing. What can be neither is refused.
+// fence, such as WITH ORDINALITY, through which KWDB pushes nothing. What can be neither is refused.
 package tsquery
 
 import (
@@ -114,6 +114,8 @@ type rewriter struct {
 	clocksChange bool
 
 	tables map[*sqltext.Source]*schema.Table
+	// changed stands for the table of an UPDATE or a DELETE.
+	changed *sqltext.Source
 	// scans are the places where the statement reads a time-series table.
 	scans           []*scan
 	scansOf         map[*sqltext.Select][]*scan
@@ -138,6 +140,9 @@ type rewriter struct {
 }
 
 func (r *rewriter) putBehindFences() error {
+	if err := r.findChangedTable(); err != nil {
+		return err
+	}
 	for _, list := range r.deviceLists {
 		list.fenceDevices()
 	}
@@ -175,7 +180,6 @@ func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
 	if slices.ContainsFunc(r.scansOf[block], func(s *scan) bool { return s.staysInEngine }) {
 		return nil
 	}
-	r.mendShifts(block)
 	r.mendTupleLookups(block.Where)
 	// The values come last, as what is done to them goes around what the others wrote.
 	return cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block), r.mendValues(block))

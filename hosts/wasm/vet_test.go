@@ -31,6 +31,7 @@ var caseTables = func() []advice.PlanTable {
 		{Database: "mt", Name: "fine", TimeSeries: true, PrimaryKey: []string{"dev"},
 			Columns: append([]advice.PlanColumn{{Name: "ts", Type: "TIMESTAMPTZ(6)"}, {Name: "n", Type: "INT8"}}, columns[1:]...)},
 		{Database: "mr", Name: "d", Columns: []advice.PlanColumn{{Name: "dev", Type: "INT4"}, {Name: "name", Type: "STRING"}}},
+		{Database: "mr", Name: "gauges", Columns: []advice.PlanColumn{{Name: "dev", Type: "INT4"}, {Name: "level", Type: "FLOAT4"}}},
 	}
 }()
 
