@@ -73,6 +73,7 @@ func (c *Config) Definitions() []Definition {
 		textFlag("oidc-read-role", &c.HTTP.Access.ReadRole, "role that may read"),
 		textFlag("oidc-write-scope", &c.HTTP.Access.WriteScope, "scope that may read and write; with no write scope or role, "+transport.WriteScope),
 		textFlag("oidc-write-role", &c.HTTP.Access.WriteRole, "role that may read and write"),
+		textFlag("oidc-extra-scopes", &c.HTTP.Access.ExtraScopes, "more scopes for clients to ask for, such as offline_access for a refresh token; they grant nothing"),
 		switchFlag("no-auth", &c.HTTP.Strangers.LetAllIn, "ask for no token, even of a caller from another machine or through a proxy"),
 		textFlag("rate-limit", &c.rateLimit, "calls a second for each caller, or off"),
 		listFlag("allow-db-host", &s.AllowHosts, "the only hosts, host:ports or CIDR ranges that headers may name; with no authentication set, X-Database-URI then needs no token"),

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -196,6 +198,67 @@ func TestAnIssuerThatDiffersByItsTrailingSlashIsExplained(t *testing.T) {
 	reply := postWith(t, issuer.Token(`"scope":""`), url, ping)
 	contains(t, reply, "503", `--oidc-issuer is "`+issuer.URL+`/"`, `calls itself "`+issuer.URL+`"`, "trailing slash")
 	lacks(t, reply, "Retry-After")
+}
+
+func TestClientsCanBeToldToAskForARefreshToken(t *testing.T) {
+	issuer := mcptest.NewIssuer(t)
+	url := serveOIDC(t, issuer, transport.HTTPOptions{Access: transport.AccessOptions{ReadScope: "read", ExtraScopes: " offline_access,read openid"}})
+	contains(t, fetch(t, http.MethodPost, url, ping), "401", `scope="read offline_access openid"`)
+	contains(t, fetch(t, http.MethodGet, metadataURL(url), ""), `"scopes_supported":["read","offline_access","openid"]`)
+	// An access token need not hold them, they grant nothing, and a step up keeps them.
+	contains(t, postWith(t, issuer.Token(`"scope":"read"`), url, ping), "200 OK")
+	contains(t, postWith(t, issuer.Token(`"scope":"offline_access openid"`), url, ping), "403")
+	contains(t, postWith(t, issuer.Token(`"scope":"read"`), url, deleteMeter), "403", `scope="kwdb:write read offline_access openid"`)
+}
+
+func TestATokenThatCannotBeCheckedIsToldWhy(t *testing.T) {
+	issuer := mcptest.NewIssuer(t)
+	issuer.Fail("/.well-known/openid-configuration") // the verdict needs no issuer
+	url := serveOIDC(t, issuer, transport.HTTPOptions{})
+	header := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
+	for token, cause := range map[string]string{
+		"2YotnFZFEjr1zCsicMWpAA":       "opaque",
+		"ory_at_Zm9vYmFy.c2lnbmF0dXJl": "opaque",
+		"v1.local.cGF5bG9hZA":          "opaque",
+		"a.b.c.d.e":                    "opaque",
+		header(`{"alg":"dir","enc":"A256GCM"}`) + "..aXY.Ym9keQ.dGFn": "encrypted",
+	} {
+		reply := postWith(t, token, url, ping)
+		contains(t, reply, "401", "invalid_token", cause, "JWT", "--oidc-audience")
+		lacks(t, reply, token, "…")
+	}
+}
+
+func TestAnIssuerIsFoundByAnyOfItsMetadata(t *testing.T) {
+	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
+	signer := mcptest.NewIssuer(t)
+	for _, c := range []struct {
+		path, servedAt, keys string
+		// Any other path gets a page with this status.
+		otherwise int
+		want      string
+	}{
+		{"", oauth, signer.URL + "/keys", http.StatusNotFound, "200 OK"},
+		{"/", oauth, signer.URL + "/keys", http.StatusOK, "200 OK"},
+		{"/grid", oauth + "/grid", signer.URL + "/keys", http.StatusForbidden, "200 OK"},
+		{"/grid", "/grid" + oauth, signer.URL + "/keys", http.StatusInternalServerError, "200 OK"},
+		{"/grid", openID + "/grid", signer.URL + "/keys", http.StatusNotFound, "200 OK"},
+		{"", oauth, "", http.StatusNotFound, "misconfigured: the issuer's metadata has no jwks_uri"},
+		{"/grid", oauth, signer.URL + "/keys", http.StatusNotFound, "which has no metadata"},
+		{"", "/nowhere", "", http.StatusTooManyRequests, "Retry-After"},
+	} {
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != c.servedAt {
+				http.Error(w, "<html>", c.otherwise)
+				return
+			}
+			fmt.Fprintf(w, `{"issuer":%q,"jwks_uri":%q}`, "http://"+r.Host+c.path, c.keys)
+		}))
+		t.Cleanup(site.Close)
+		url := mcptest.ServeHTTP(t, "", transport.HTTPOptions{Access: transport.AccessOptions{Issuer: site.URL + c.path, Audience: mcptest.Audience}})
+		contains(t, postWith(t, signer.Token(fmt.Sprintf(`"iss":%q`, site.URL+c.path)), url, ping), c.want)
+		lacks(t, postWith(t, signer.Token(`"scope":""`), url, ping), "200 OK")
+	}
 }
 
 func TestRateLimitAndMetrics(t *testing.T) {

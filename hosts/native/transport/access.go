@@ -19,6 +19,8 @@ type AccessOptions struct {
 	ReadScope, ReadRole string
 	// An OIDC token reads and writes with either of these. If both are empty, it needs the constant WriteScope.
 	WriteScope, WriteRole string
+	// ExtraScopes, between spaces or commas, are for clients to ask for too, such as offline_access. They grant nothing here.
+	ExtraScopes string
 }
 
 // IsSet reports whether the operator has set any authentication.
@@ -94,12 +96,12 @@ func (g *Gate) holderOf(token string) (caller.Caller, bool) {
 
 func (g *Gate) usesOIDC() bool { return g != nil && g.oidc != nil }
 
-// scopesToRead is what a client should ask the issuer for at first. It is empty if reading has no scope.
+// scopesToRead is what a client should ask the issuer for at first. It may be empty.
 func (g *Gate) scopesToRead() []string {
 	if !g.usesOIDC() {
 		return nil
 	}
-	return strings.Fields(g.oidc.policy.read.scope)
+	return append(strings.Fields(g.oidc.policy.read.scope), g.oidc.policy.extraScopes...)
 }
 
 // scopesToWrite is what a client should ask for to step up: the scope that writes, then any that it had before.
@@ -117,7 +119,7 @@ func (g *Gate) Identify(ctx context.Context, authorization string) (caller.Calle
 	if holder, ok := g.holderOf(token); ok {
 		return holder, nil
 	}
-	if isJWT := strings.Count(token, ".") == 2; g.oidc == nil || !isJWT {
+	if g.oidc == nil {
 		return caller.Caller{}, ErrInvalid
 	}
 	return g.oidc.identify(ctx, token)

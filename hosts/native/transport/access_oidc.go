@@ -2,9 +2,10 @@ package transport
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -57,6 +58,9 @@ func isWebURL(address string) bool {
 }
 
 func (i *issuer) identify(ctx context.Context, rawToken string) (caller.Caller, error) {
+	if err := checkIsSignedJWT(rawToken); err != nil {
+		return caller.Caller{}, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
 	token, err := i.verify(ctx, rawToken)
 	if err != nil {
 		return caller.Caller{}, err
@@ -79,6 +83,23 @@ func (i *issuer) identify(ctx context.Context, rawToken string) (caller.Caller, 
 		Name: strings.TrimSpace(c.displayName() + " " + subject), Subject: subject,
 		ReadOnly: readOnly, MayStepUp: readOnly && i.policy.write.scope != "",
 	}, nil
+}
+
+// checkIsSignedJWT names the two other forms of access token that issuers give. Neither can be checked with a public key.
+func checkIsSignedJWT(token string) error {
+	const dotsIfSigned, dotsIfEncrypted = 2, 4
+	encodedHeader, _, _ := strings.Cut(token, ".")
+	header, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encodedHeader, "="))
+	hasHeader := err == nil && json.Valid(header)
+	switch dots := strings.Count(token, "."); {
+	case hasHeader && dots == dotsIfSigned:
+		return nil
+	case hasHeader && dots == dotsIfEncrypted:
+		return errors.New("it is encrypted (a JWE), and only a signed JWT can be checked; " +
+			"turn off the encryption of access tokens at the issuer, for the API that --oidc-audience names")
+	}
+	return errors.New("it is not a JWT, so it is mistyped or opaque; set the issuer to give signed JWT access tokens for the API that --oidc-audience names. " +
+		"Some issuers do so only if the client asks for that audience, or for one of its scopes")
 }
 
 // verify checks the signature, the issuer, the audience and the expiry.
@@ -109,37 +130,6 @@ func (i *issuer) signingKeys() (oidc.KeySet, error) {
 	}
 	return i.keys, i.failure
 }
-
-func discoverKeys(issuerURL string) (oidc.KeySet, error) {
-	ctx := oidc.ClientContext(context.Background(), &http.Client{Timeout: issuerTimeout})
-	provider, err := oidc.NewProvider(ctx, issuerURL)
-	if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
-		return nil, &issuerMismatchError{configured: mismatch.Provided, actual: mismatch.Discovered}
-	}
-	var discovered struct {
-		KeysURL string `json:"jwks_uri"`
-	}
-	if err == nil {
-		err = provider.Claims(&discovered)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errIssuerDown, err)
-	}
-	return oidc.NewRemoteKeySet(ctx, discovered.KeysURL), nil
-}
-
-// issuerMismatchError is an errIssuerDown that no waiting mends: the issuer has another name than --oidc-issuer.
-type issuerMismatchError struct{ configured, actual string }
-
-func (e *issuerMismatchError) Error() string {
-	cure := "they must be the same"
-	if strings.TrimSuffix(e.configured, "/") == strings.TrimSuffix(e.actual, "/") {
-		cure += ", trailing slash included"
-	}
-	return fmt.Sprintf("--oidc-issuer is %q, but the issuer calls itself %q: %s", e.configured, e.actual, cure)
-}
-
-func (*issuerMismatchError) Unwrap() error { return errIssuerDown }
 
 // watchedKeys notes that one token's keys could not be fetched, which go-oidc's verifier reports as a bad signature.
 type watchedKeys struct {

@@ -10,7 +10,11 @@ import (
 const WriteScope = "kwdb:write"
 
 // policy says what an OIDC token needs to read, and to write.
-type policy struct{ read, write requirement }
+type policy struct {
+	read, write requirement
+	// extraScopes are asked for, and never checked.
+	extraScopes []string
+}
 
 // requirement is met by its scope or by its role. Either may be empty.
 type requirement struct{ scope, role string }
@@ -29,6 +33,14 @@ func newPolicy(o AccessOptions) (policy, error) {
 	}
 	if strings.ContainsFunc(p.read.scope+p.write.scope, isIllegalInScope) {
 		return p, errors.New("--oidc-read-scope and --oidc-write-scope each take one scope, in ASCII with no spaces or quotes")
+	}
+	for scope := range strings.FieldsSeq(strings.ReplaceAll(o.ExtraScopes, ",", " ")) {
+		if strings.ContainsFunc(scope, isIllegalInScope) {
+			return p, errors.New("--oidc-extra-scopes takes scopes in ASCII with no quotes, between commas or spaces")
+		}
+		if scope != p.read.scope && !slices.Contains(p.extraScopes, scope) {
+			p.extraScopes = append(p.extraScopes, scope)
+		}
 	}
 	return p, nil
 }

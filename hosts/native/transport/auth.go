@@ -82,7 +82,7 @@ func (a authenticator) refuse(w http.ResponseWriter, r *http.Request, reason err
 	if a.gate == nil {
 		text += "\n" + a.strangers.waysIn()
 	}
-	_, isMisconfigured := errors.AsType[*issuerMismatchError](reason)
+	_, isMisconfigured := errors.AsType[misconfiguredError](reason)
 	switch {
 	case isMisconfigured:
 		http.Error(w, "the server is misconfigured: "+text, http.StatusServiceUnavailable)
