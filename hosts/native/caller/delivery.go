@@ -8,6 +8,9 @@ import (
 // Exchange is one request and its answer. A nil one, as when no transport is in use, is never dropped.
 // It lets a tool outlive its client's connection. A transport begins and ends one for each request.
 type Exchange struct {
+	// Request is the message as the client wrote it. It is set before the tool runs.
+	Request []byte
+
 	connection context.Context
 	cancel     context.CancelCauseFunc
 	// These stop the connection's end, and the server's, from cancelling the call.

@@ -2,12 +2,15 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/hosts/native/caller"
 )
 
 const (
@@ -19,15 +22,18 @@ const (
 // reportProgress tells a client that asked for it that the call is alive, until stop returns. The total
 // is never known, so progress is the seconds that have passed.
 func (s *Server) reportProgress(ctx context.Context, c *call) (stop func()) {
-	meta := c.request.Params.Meta
-	if meta == nil || meta.ProgressToken == nil || len(fmt.Sprint(meta.ProgressToken)) > maxProgressTokenBytes {
+	if meta := c.request.Params.Meta; meta == nil || meta.ProgressToken == nil || c.exchange == nil {
 		return func() {}
 	}
+	token := sync.OnceValue(func() json.RawMessage { return progressTokenOf(c.exchange.Request) }) // most calls end before it is needed
 	stopping := make(chan struct{})
 	go func() {
 		for tick := time.Tick(progressInterval); ; {
 			select {
 			case <-tick:
+				if len(token()) > maxProgressTokenBytes {
+					continue
+				}
 				seconds := time.Since(c.started).Round(time.Millisecond).Seconds()
 				message := fmt.Sprintf("running for %.0f s", seconds)
 				if rows := c.rows.Load(); rows > 0 {
@@ -38,13 +44,31 @@ func (s *Server) reportProgress(ctx context.Context, c *call) (stop func()) {
 				}
 				// A client that misses one gets the next.
 				_ = s.MCP.SendNotificationToClient(ctx, string(mcp.MethodNotificationProgress),
-					map[string]any{"progressToken": meta.ProgressToken, "progress": seconds, "message": message})
+					map[string]any{"progressToken": token(), "progress": seconds, "message": message})
 			case <-stopping:
 				return
 			}
 		}
 	}()
 	return func() { stopping <- struct{}{} }
+}
+
+// keepRequest keeps a message's own text, as mcp-go reads a numeric progress token into a float, which rounds it above 2^53.
+func keepRequest(ctx context.Context, _, message any) error {
+	if exchange := caller.ExchangeFrom(ctx); exchange != nil {
+		exchange.Request, _ = message.(json.RawMessage)
+	}
+	return nil
+}
+
+func progressTokenOf(request []byte) json.RawMessage {
+	var message struct {
+		Params struct {
+			Meta struct{ ProgressToken json.RawMessage } `json:"_meta"`
+		}
+	}
+	_ = json.Unmarshal(request, &message) // mcp-go has read it already
+	return message.Params.Meta.ProgressToken
 }
 
 // countingSink keeps a call's row count current, for its progress and its history.

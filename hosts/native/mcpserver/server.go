@@ -105,7 +105,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 		server.WithResourceCompletionProvider(completer{s}),
 		server.WithTitle(options.title()),
 		server.WithInstructions(options.instructions()),
-		server.WithHooks(&server.Hooks{}),
+		server.WithHooks(&server.Hooks{OnRequestInitialization: []server.OnRequestInitializationFunc{keepRequest}}),
 		server.WithRecovery(),
 		server.WithResourceRecovery(),
 	)
