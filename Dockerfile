@@ -4,8 +4,8 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG VERSION=dev
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -X main.version=$VERSION" -o /kwdb-mcp-server ./hosts/native/cmd/kwdb-mcp-server
+ARG VERSION
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s ${VERSION:+-X main.version=${VERSION#v}}" -o /kwdb-mcp-server ./hosts/native/cmd/kwdb-mcp-server
 RUN mkdir /state
 
 FROM scratch

@@ -1,6 +1,6 @@
 PREFIX ?= /usr/local
 PORT ?= 8080
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION ?= $(shell sed -n 's/^const Version = "\(.*\)".*/\1/p' hosts/native/mcpserver/server.go)
 FUZZTIME ?= 3m
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 GOLANGCI_LINT ?= golangci-lint
@@ -8,7 +8,7 @@ DEADCODE ?= deadcode
 
 SERVER := bin/kwdb-mcp-server
 DIST := dist
-BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -X main.version=$(VERSION)'
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -X main.version=$(VERSION:v%=%)'
 MODULE := hosts/wasm/module/core.wasm
 COMMANDS := $(patsubst %/,%,$(wildcard hosts/*/cmd/*/))
 

@@ -67,7 +67,7 @@ type Options struct {
 // DefaultOptions are the defaults of the command line.
 func DefaultOptions() Options {
 	return Options{
-		Version:        "dev",
+		Version:        Version,
 		Database:       database.Options{MaxConnections: 50, TrustTablesFor: time.Second},
 		Logger:         slog.New(slog.DiscardHandler),
 		Confirm:        ConfirmAuto,

@@ -20,8 +20,11 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 
-// Name is the server's name in MCP and in client configurations.
-const Name = "kwdb-mcp-server"
+// Version is that of a build which names no other. The Makefile reads it from this line.
+const Version = "4.0.0"
+
+// serverInfoName is the name by which tools made for the vendor's server recognise one. They also want a version from 3.2.0.
+const serverInfoName = "KWDB (KaiwuDB) MCP Server"
 
 // Server is the product without a transport.
 type Server struct {
@@ -96,7 +99,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 			return nil, err
 		}
 	}
-	s.MCP = server.NewMCPServer(Name, options.Version,
+	s.MCP = server.NewMCPServer(serverInfoName, options.Version,
 		server.WithToolCapabilities(false),
 		server.WithResourceCapabilities(false, false),
 		server.WithPromptCapabilities(false),

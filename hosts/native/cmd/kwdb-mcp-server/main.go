@@ -14,15 +14,15 @@ import (
 	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
-// version is set by the linker.
-var version = "dev"
+// version may be replaced by the linker.
+var version = mcpserver.Version
 
 func main() {
 	// With SIGPIPE handled, a client that closes stdout gets a clean stop, and --demo is removed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	c := newConfig()
 	flags.Run(&cli.Command{
-		Name:     mcpserver.Name,
+		Name:     "kwdb-mcp-server",
 		Usage:    "explore, query, change and diagnose KWDB from any MCP client",
 		Version:  version,
 		Flags:    c.flags(),

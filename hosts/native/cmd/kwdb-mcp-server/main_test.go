@@ -118,12 +118,19 @@ func TestSIGTERMLetsARunningCallFinish(t *testing.T) {
 	mcptest.Contains(t, answers.String(), `"?column?":"finished"`)
 }
 
-func TestVersion(t *testing.T) {
+func TestAPlainBuildHasTheNameAndVersionThatKWDBsToolsLookFor(t *testing.T) {
+	var major, minor, patch int
+	_, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch)
+	mcptest.Must(t, err)
+	mcptest.Above(t, major, 3)
 	for _, flag := range []string{"-v", "-version", "--version"} {
 		stdout, _, err := run(program(t, flag), "")
 		mcptest.Must(t, err)
-		mcptest.Contains(t, stdout, version)
+		mcptest.Equal(t, stdout, "kwdb-mcp-server version "+version+"\n")
 	}
+	stdout, _, err := run(program(t), initialize)
+	mcptest.Must(t, err)
+	mcptest.Contains(t, stdout, `"serverInfo":{"name":"KWDB (KaiwuDB) MCP Server","version":"`+version+`"`)
 }
 
 func TestClassify(t *testing.T) {
