@@ -7,12 +7,13 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"kwdb-mcp-server/hosts/internal/flags"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/wasm"
 	"kwdb-mcp-server/hosts/ws"
 )
 
-// version is set by the linker.
-var version = "dev"
+// version may be replaced by the linker.
+var version = mcpserver.Version
 
 func main() {
 	c := newConfig()
