@@ -16,16 +16,17 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
 // unpackedBundle has `make dist` pack this machine's platform, and mcpb unpack and validate the bundle.
 func unpackedBundle(t *testing.T) (directory string) {
 	dist, directory := filepath.Join(t.TempDir(), "dist"), filepath.Join(t.TempDir(), "Claude Extensions")
-	pack := exec.CommandContext(t.Context(), "make", "-C", "../../../..", "dist", "DIST="+dist, "VERSION=v1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	pack := exec.CommandContext(t.Context(), "make", "-C", "../../../..", "dist", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	if output, err := pack.CombinedOutput(); err != nil {
 		t.Fatalf("make dist: %v\n%s", err, output)
 	}
-	name := fmt.Sprintf("kwdb-mcp-server_v1.2.3_%s_%s.mcpb", runtime.GOOS, runtime.GOARCH)
+	name := fmt.Sprintf("kwdb-mcp-server_%s_%s_%s.mcpb", mcpserver.Version, runtime.GOOS, runtime.GOARCH)
 	bundle, err := os.ReadFile(filepath.Join(dist, name))
 	mcptest.Must(t, err)
 	sums, err := os.ReadFile(filepath.Join(dist, "SHA256SUMS"))
@@ -85,13 +86,14 @@ func TestTheBundle(t *testing.T) {
 		}
 		mcptest.Must(t, json.Unmarshal(text, &manifest))
 		mcptest.Equal(t, manifest.Settings["connection_string"].Sensitive, true)
-		mcptest.Equal(t, manifest.Version, "1.2.3")
+		mcptest.Equal(t, manifest.Version, mcpserver.Version)
 	})
 
 	for name, settings := range map[string]string{
 		"untouched": `{` + database + `}`,
 		// mcpb leaves the placeholder in place of an empty list.
 		"cleared": `{` + database + `,"read_only":false,"label":"","admin_base_url":" ","export_dir":[]}`,
+		"empty":   `{` + database + `,"export_dir":""}`,
 	} {
 		t.Run("runs with its optional settings "+name, func(t *testing.T) {
 			session := start(t, settings)
@@ -99,9 +101,27 @@ func TestTheBundle(t *testing.T) {
 			mcptest.Equal(t, session.InitializeResult().ServerInfo.Title, "")
 			tools := toolNames(t, session)
 			mcptest.Contains(t, tools, "write-query")
-			mcptest.Lacks(t, tools, "export-query")
+			mcptest.Lacks(t, tools, "export-query", "import-file")
+			mcptest.Equal(t, session.InitializeResult().ServerInfo.Version, mcpserver.Version)
 		})
 	}
+
+	t.Run("imports from and exports to one folder", func(t *testing.T) {
+		folder := filepath.Join(t.TempDir(), "My 数据")
+		mcptest.Must(t, os.Mkdir(folder, 0o700))
+		mcptest.Must(t, os.WriteFile(filepath.Join(folder, "new.csv"), []byte("n\n7\n"), 0o600))
+		session := start(t, fmt.Sprintf(`{%s,"export_dir":%q}`, database, folder))
+		load := func(path string) {
+			succeeds(t, session, &mcp.CallToolParams{Name: "import-file", Arguments: map[string]string{"path": path, "table": "loaded"}})
+		}
+		succeeds(t, session, sqlCall("write-query", "CREATE TABLE loaded (n int)"))
+		load("new.csv")
+		var exported struct{ Data struct{ Path string } }
+		mcptest.Must(t, json.Unmarshal([]byte(succeeds(t, session, sqlCall("export-query", "SELECT n * 10 AS n FROM loaded"))), &exported))
+		mcptest.Contains(t, exported.Data.Path, folder)
+		load(exported.Data.Path)
+		mcptest.Contains(t, succeeds(t, session, sqlCall("read-query", "SELECT sum(n) FROM loaded")), `sum\n77`)
+	})
 
 	t.Run("takes its optional settings", func(t *testing.T) {
 		session := start(t, fmt.Sprintf(`{%s,"read_only":true,"label":"staging","export_dir":%q}`, database, t.TempDir()))
