@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -35,6 +36,8 @@ type Builder struct {
 	// traces has, for each group, a trace for each value column.
 	traces [][]trace
 	span   Range
+	// held has the rows so far, while the roles have an otherX.
+	held [][][]byte
 	// rowsWithoutX counts the rows that have no x.
 	rows, rowsWithoutX int
 	cells              result.CellReader
@@ -64,6 +67,9 @@ func (b *Builder) Add(row [][]byte) bool {
 	if b.err == nil {
 		b.err = b.add(row)
 	}
+	if b.err == nil && b.roles.otherX != none {
+		b.err = b.reconsiderX(row)
+	}
 	return b.err == nil
 }
 
@@ -85,8 +91,11 @@ func (b *Builder) add(row [][]byte) error {
 	}
 	b.span = b.span.With(x)
 	for i, column := range b.roles.values {
-		y := b.cells.Number(b.columns[column], row[column])
-		r := reading{Point{x, y}, xWire, row[column]}
+		described, wire := b.columns[column], row[column]
+		if traces[i].steps {
+			described, wire = stateColumn, stateWire(described, wire)
+		}
+		r := reading{Point{x, b.cells.Number(described, wire)}, xWire, wire}
 		traces[i].observe(r, b.request.Window)
 		if b.request.ForView {
 			b.rememberText(&traces[i], r, column)
@@ -128,7 +137,10 @@ func (b *Builder) tracesOf(row [][]byte) (traces []trace, err error) {
 			return nil, fmt.Errorf("too many series: %q has over %d values; pick some with WHERE, "+
 				"aggregate over it, or choose a coarser series_by", b.roles.names[b.roles.group], most)
 		}
-		b.traces = append(b.traces, make([]trace, len(b.roles.values)))
+		b.traces = append(b.traces, lists.Map(b.roles.values, func(column int) trace {
+			line := downsampler{steps: isBool(b.columns[column])}
+			return trace{downsampler: line, zoomed: line}
+		}))
 	}
 	return b.traces[index], nil
 }

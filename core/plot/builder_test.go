@@ -53,7 +53,14 @@ func TestColumnsFindTheirRoles(t *testing.T) {
 	for _, c := range []struct{ seriesBy, columns, row, want string }{
 		{"", "meter text,ts timestamptz,power_kw float", "a|" + ts + "|1", "line of 1: Power (kW) over time, by meter"},
 		{`r."UNIT"`, "ts timestamptz,unit int,a float,b float", ts + "|1|2|3", "line of 2: a and b over time, by unit"},
-		{"", "day date,low float,high float,alarm bool", "2026-05-01|2|3|t", "line of 1: Low and high over time"},
+		{"", "day date,low float,high float,alarm bool", "2026-05-01|2|3|t", "line of 2: Low, high and alarm over time"},
+		{"", "ts timestamptz,pump text,running bool", ts + "|a|t", "line of 1: Running over time, by pump"},
+		{"running", "ts timestamptz,running bool,load float", ts + "|t|1", "line of 1: Load over time, by running"},
+		{"", "ts timestamptz,open bool,locked bool", ts + "|t|f", "line of 2: Open and locked over time"},
+		{"", "alarm bool,count int", "t|7", "bar of 1: Count by alarm"},
+		{"", "count int,alarm bool", "7|t", "bar of 1: Count by alarm"},
+		{"", "pump text,running bool", "a|t", "bar of 1: Running by pump"},
+		{"", "running bool", "t", "line of 1: Running by row"},
 		{"", "day date,low float,high float", "2026-05-01|2|3000", "line of 2: Low and high over time"},
 		{"", "day date,a_kw float,b_kwh float", "2026-05-01|2|3", "line of 2: a (kW) and b (kWh) over time"},
 		{"", "count int,district text", "1|a", "bar of 1: Count by district"},
@@ -74,7 +81,7 @@ func TestWhatCannotBeDrawnSaysWhatToChange(t *testing.T) {
 		columns, want string
 		rows          []string
 	}{
-		{Request{}, "a text,b bool", "no numeric column to draw among a (text), b (bool)", []string{"x|t"}},
+		{Request{}, "a text,b date", "no numeric column to draw among a (text), b (date)", []string{"x|2026-05-01"}},
 		{Request{SeriesBy: "c"}, "a text,b int", `no column "c"`, nil},
 		{Request{}, "a text,b int", "no rows", nil},
 		{Request{}, "a text,b float", "every value is NULL", []string{"x|NULL", "y|NaN", "z|-Infinity"}},

@@ -91,6 +91,8 @@ type Series struct {
 	Name string
 	// Runs are the stretches between gaps, in order of x.
 	Runs [][]Point
+	// Steps marks a BOOL, as 0 and 1. Each value holds until the next. Its panel has no other column.
+	Steps bool
 	// texts is what a hover says of each of the points.
 	texts []pointText
 }

@@ -25,6 +25,8 @@ type downsampler struct {
 	span    Range
 	// repeats says that two values were seen at one x.
 	repeats bool
+	// steps says that a value is a state, which holds until the next.
+	steps bool
 }
 
 // add takes a point; a Y of NaN is a row without a value.
@@ -109,7 +111,7 @@ func (d *downsampler) runs(timed bool) [][]Point {
 			null = true
 		}
 	}
-	gaps := gapsBefore(filled, d.width)
+	gaps := gapsBefore(filled, d.width, d.steps)
 	var runs [][]Point
 	for i, b := range filled {
 		if i == 0 || afterNull[i] || timed && gaps[i] {

@@ -66,7 +66,7 @@ func (b *Builder) Finish(zone *time.Location) (Chart, Summary, error) {
 
 func (b *Builder) seriesOf(t *trace, name string) Series {
 	timed := b.scale.isTime()
-	series := Series{Name: name, Runs: t.runs(timed)}
+	series := Series{Name: name, Runs: t.runs(timed), Steps: t.steps}
 	if b.request.Window != nil {
 		series.Runs = withBreaksOf(series.Runs, t.zoomed.runs(timed))
 	}
@@ -124,6 +124,9 @@ func (b *Builder) notices() (notices []string) {
 	if b.anyTrace(func(t trace) bool { return t.exceedsFloats() }) {
 		notices = append(notices, "Values beyond ±1.8e308 count in min and max, but are not drawn, and their series has no mean.")
 	}
+	if b.anyTrace(func(t trace) bool { return t.steps }) {
+		notices = append(notices, "A BOOL is drawn as 0 for false and 1 for true, so its mean is the share of rows, not of time, in which it is true.")
+	}
 	if len(b.roles.unused) > 0 {
 		notices = append(notices, "Columns not drawn: "+result.Cut(strings.Join(b.roles.unused, ", "), maxListBytes)+".")
 	}
@@ -131,7 +134,7 @@ func (b *Builder) notices() (notices []string) {
 }
 
 // panels lists the value columns of each panel. With groups, each column has its own; without, columns
-// of one unit and a like size share one, so that a large one flattens no other.
+// of one unit and a like size share one, so that a large one flattens no other. A BOOL has its own, as two would cover each other.
 func (b *Builder) panels() (panels [][]int) {
 	unit := func(value int) string {
 		_, unit := captionAndUnit(b.roles.names[b.roles.values[value]])
@@ -141,7 +144,7 @@ func (b *Builder) panels() (panels [][]int) {
 		needsOwnPanel := func(other int) bool {
 			one, two := b.traces[0][value].magnitude(), b.traces[0][other].magnitude()
 			wouldBeFlattened := min(one, two) > 0 && min(one, two) < leastShare*max(one, two)
-			return b.roles.group != none || unit(value) != unit(other) || wouldBeFlattened
+			return b.roles.group != none || b.traces[0][value].steps || b.traces[0][other].steps || unit(value) != unit(other) || wouldBeFlattened
 		}
 		if at := slices.IndexFunc(panels, func(members []int) bool { return !slices.ContainsFunc(members, needsOwnPanel) }); at != none {
 			panels[at] = append(panels[at], value)

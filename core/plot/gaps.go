@@ -13,16 +13,18 @@ const (
 
 // gapsBefore says for each bucket whether rows are missing between it and the one before. A gap
 // narrower than a bucket cannot be seen.
-func gapsBefore(buckets []bucket, width float64) []bool {
+func gapsBefore(buckets []bucket, width float64, isState bool) []bool {
 	var steps []float64
 	for i := 1; i < len(buckets); i++ {
 		steps = append(steps, buckets[i].first.X-buckets[i-1].last.X)
 	}
-	factor := steadyGap
+	gaps, factor := make([]bool, len(buckets)), steadyGap
 	if !isSteady(steps) {
+		if isState { // it is stored when it changes, however long that takes
+			return gaps
+		}
 		factor = irregularGap
 	}
-	gaps := make([]bool, len(buckets))
 	for i, step := range steps {
 		before, after := steps[max(i-neighbours, 0):i], steps[i+1:min(i+1+neighbours, len(steps))]
 		usual := max(median(before), median(after))

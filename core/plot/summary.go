@@ -122,7 +122,7 @@ func (b *Builder) summarize(t *trace, name string, column int) SeriesSummary {
 		return s
 	}
 	encode := func(e reading) (y, x json.RawMessage) {
-		switch y = exactJSON(b.columns[column], e.yWire); {
+		switch y = exactJSON(b.valueColumn(column), e.yWire); {
 		case b.roles.x == none:
 			return y, strconv.AppendInt(nil, int64(e.X), 10)
 		case b.scale == Labels:

@@ -30,7 +30,7 @@ func (b *Builder) rememberText(t *trace, r reading, column int) {
 		return
 	}
 	var text pointText
-	text.y, _ = result.CutText(b.columns[column], r.yWire, maxLabelBytes)
+	text.y, _ = result.CutText(b.valueColumn(column), r.yWire, maxLabelBytes)
 	if b.roles.x != none && b.scale != Labels {
 		text.x, _ = result.CutText(b.columns[b.roles.x], r.xWire, maxLabelBytes)
 	}

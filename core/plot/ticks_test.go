@@ -62,8 +62,8 @@ func TestMetricsGetReadableUnitsAndKeepTheirGaps(t *testing.T) {
 	}
 	report := metrics.Plan{Window: metrics.Window{EndMS: 60000, SampleMS: 10000}}.Report(reply)
 	chart, err := OfMetrics(report, reply, time.UTC)
-	const want = "{0 60} [{MiB [{sys.rss, node 1 [[{10 1} {20 3}] [{40 0.5}]] [{ 1 MiB} { 3 MiB} { 0.5 MiB}]} {sys.rss, node 2 [] []}]} " +
-		"{milliseconds [{exec.latency-p99 [[{10 2}]] [{ 2 milliseconds}]}]}]"
+	const want = "{0 60} [{MiB [{sys.rss, node 1 [[{10 1} {20 3}] [{40 0.5}]] false [{ 1 MiB} { 3 MiB} { 0.5 MiB}]} {sys.rss, node 2 [] false []}]} " +
+		"{milliseconds [{exec.latency-p99 [[{10 2}]] false [{ 2 milliseconds}]}]}]"
 	var panels []string
 	for _, panel := range chart.Panels {
 		panels = append(panels, fmt.Sprintf("{%s %v}", panel.Name, panel.Series))

@@ -46,8 +46,9 @@ type viewPanel struct {
 }
 
 type viewSeries struct {
-	Name string        `json:"name"`
-	Runs [][]viewPoint `json:"runs"`
+	Name  string        `json:"name"`
+	Runs  [][]viewPoint `json:"runs"`
+	Steps bool          `json:"steps,omitempty"`
 }
 
 // viewPoint is drawn at X and Y. At and Value are what a hover says, which no float has rounded.
@@ -73,7 +74,7 @@ func (c Chart) View() View {
 			if countPoints(runs) > most && c.X.Scale != Labels {
 				runs, thinned = thin(runs, most), true
 			}
-			shown.Series = append(shown.Series, viewSeries{series.Name, runs})
+			shown.Series = append(shown.Series, viewSeries{series.Name, runs, series.Steps})
 		}
 		for _, point := range panel.Band {
 			shown.Band = append(shown.Band, [3]float64{point.X, point.Low, point.High})

@@ -63,6 +63,21 @@ func TestPlotShowsASpikeAndAGapAmongShuffledRows(t *testing.T) {
 	equal(t, firstSeries(picture, image.Rect(middle-16, 0, middle, line.Max.Y)).Empty(), false)
 }
 
+func TestPlotDrawsABoolInSteps(t *testing.T) {
+	c := mcptest.Start(t, mcptest.Demo(t))
+	answer := c.Call("plot-query", mcptest.SQL("SELECT to_timestamp(1777593600 + 3600 * n) AS ts, n IN (1, 4) AS running FROM generate_series(0, 4) n"))
+	contains(t, answer.Text, `"min":0,`, `"max":1,`, `"mean":0.4`)
+	picture := pictureOf(t, answer)
+	line := firstSeries(picture, picture.Bounds())
+	for hour, wantY := range []int{line.Max.Y, line.Min.Y, line.Max.Y, line.Max.Y} {
+		hourWidth := line.Dx() / 4
+		level := firstSeries(picture, image.Rect(line.Min.X+hour*hourWidth+10, 0, line.Min.X+(hour+1)*hourWidth-10, line.Max.Y))
+		if off := level.Min.Y - wantY; line.Dy() < 300 || level.Dy() > 4 || off < -4 || off > 4 {
+			t.Errorf("hour %d is drawn in %v, of %v", hour, level, line)
+		}
+	}
+}
+
 func TestPlotNamesAZoneThatHasNoName(t *testing.T) {
 	c := mcptest.Start(t, mcptest.WithParameter(t, mcptest.Demo(t), "timezone", "UTC+3")) // east of Greenwich, as people mean it
 	equal(t, mcptest.Data[plot.Summary](c.Call("plot-query", mcptest.SQL("SELECT now(), 1"))).TimeZone, "UTC+03:00")

@@ -102,6 +102,10 @@ func Draw(chart plot.Chart, fontPath string) (Picture, error) {
 
 // valueAxis starts at zero for bars, whose lengths must compare, and for lines that come near it.
 func valueAxis(panel plot.Panel, kind plot.Kind, count int) ([]plot.Tick, plot.Range) {
+	if len(panel.Series) > 0 && panel.Series[0].Steps && kind == plot.Line {
+		const room = 0.15 // keeps the line off the panel's edges
+		return []plot.Tick{{At: 0, Label: "0"}, {At: 1, Label: "1"}}, plot.Range{Low: -room, High: 1 + room}
+	}
 	values := panel.Values()
 	comesNearZero := values.Low > 0 && values.Low < values.High/3
 	if kind == plot.Bar || comesNearZero {

@@ -96,10 +96,20 @@ func (d *drawing) drawLines(f frame, panel plot.Panel, l legend) {
 			for _, point := range run {
 				runs[r] = append(runs[r], f.place(point))
 			}
-			runs[r] = thinned(runs[r])
+			if runs[r] = thinned(runs[r]); series.Steps {
+				runs[r] = withCorners(runs[r])
+			}
 		}
-		d.stroke(f.area, runs, thickness, most <= maxDotted, l.entries[i].colour)
+		d.stroke(f.area, runs, thickness, most <= maxDotted && !series.Steps, l.entries[i].colour)
 	}
+}
+
+// withCorners holds each height as far as the next position.
+func withCorners(run []position) (stepped []position) {
+	for i, p := range run {
+		stepped = append(stepped, position{p.x, run[max(i-1, 0)].y}, p)
+	}
+	return slices.Compact(stepped)
 }
 
 // thinned keeps, of each column of pixels, the positions at which the line enters, turns furthest and leaves.
