@@ -22,13 +22,14 @@ function element(tag, className, text = "") {
 
 const placer = (plot) => (x, y) => [plot.valToPos(x, "x", true), plot.valToPos(y, "y", true)];
 
-function linePaths(plot, { runs, points }) {
+function linePaths(plot, { runs, points, steps }) {
   const place = placer(plot);
   const stroke = new Path2D();
   const fill = new Path2D();
   for (const run of runs) {
     run.forEach(({ x, y }, i) => {
       const [left, top] = place(x, y);
+      if (steps && i > 0) stroke.lineTo(...place(x, run[i - 1].y));
       if (i === 0) stroke.moveTo(left, top);
       else stroke.lineTo(left, top);
       if (run.length > 1 && points.length > MAX_DOTTED) return;
