@@ -44,7 +44,7 @@ type Config struct {
 	LogLevel        string
 
 	// Finish parses these into Server.
-	rowFormat, confirm, rateLimit, undoMax string
+	rowFormat, confirm, rateLimit, undoMax, chartImages string
 }
 
 // NewConfig has the server's defaults.
@@ -53,6 +53,7 @@ func NewConfig() *Config {
 		Server:    mcpserver.DefaultOptions(),
 		HTTP:      transport.HTTPOptions{Heartbeat: 25 * time.Second},
 		Transport: "stdio", Host: "0.0.0.0", Port: 8080, LogLevel: "info", rowFormat: "objects", confirm: "auto", rateLimit: "off", undoMax: "10GiB",
+		chartImages: "on",
 	}
 }
 
@@ -101,6 +102,7 @@ func (c *Config) Definitions() []Definition {
 		spanFlag("undo-keep", &s.UndoKeep, "how long saved rows stay, such as 7d or 12h"),
 		textFlag("undo-max", &c.undoMax, "most that the saved rows may take together, such as 10GiB or 500MB"),
 		textFlag("chart-font", &s.ChartFont, "font for chart labels, in place of the machine's font for Chinese"),
+		textFlag("chart-images", &c.chartImages, "on, or off to answer with a chart's file or link in place of its image, for a client that gives images to the model as text"),
 		textFlag("remote", &c.Remote, "bridge stdio to the server at this URL"),
 		listFlag("header", &c.Headers, "'Name: value' to send to --remote; may be repeated"),
 		textFlag("log-level", &c.LogLevel, "debug, info, warn or error"),
@@ -145,7 +147,19 @@ func (c *Config) Finish(cmd *cli.Command) error {
 	}
 	c.Server.Logger = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	c.HTTP.Logger = c.Server.Logger
-	return c.finishUndo()
+	return cmp.Or(c.finishCharts(), c.finishUndo())
+}
+
+func (c *Config) finishCharts() error {
+	switch strings.ToLower(strings.TrimSpace(c.chartImages)) {
+	case "on", "true":
+	case "off", "false":
+		c.Server.ChartsAsFiles = true
+		c.Server.ChartDir, _ = userdir.Path("charts") // without it, the server asks for --export-dir
+	default:
+		return errors.New("--chart-images must be on or off")
+	}
+	return nil
 }
 
 func (c *Config) finishUndo() error {

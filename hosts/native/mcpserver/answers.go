@@ -12,6 +12,7 @@ import (
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/internal/chart"
+	"kwdb-mcp-server/hosts/native/internal/export"
 )
 
 // envelopeResult gives one envelope both as structured content and as text.
@@ -31,22 +32,40 @@ func dataResult[T any](kind string, data T) (*mcp.CallToolResult, error) {
 	return resultOrError(result.Envelope(kind, data))
 }
 
-// chartResult is the answer that describe makes of the chart's picture, followed by the image and, for a client
-// that shows apps, the viewer's chart. A zoom gets the last alone.
+// drawing is what an answer's data says of its chart's picture.
+type drawing struct {
+	Keys []chart.Key     `json:"keys,omitempty"`
+	File *export.Picture `json:"chart_file,omitempty"`
+}
+
+// chartResult is the answer that describe makes of the chart's drawing and its notice, followed by the image and, for
+// a client that shows apps, the viewer's chart. A call from the viewer gets the last alone.
 func (s *Server) chartResult(ctx context.Context, c *call, drawn plot.Chart,
-	describe func(chart.Picture) (*mcp.CallToolResult, error)) (*mcp.CallToolResult, error) {
+	describe func(d drawing, notice string) (*mcp.CallToolResult, error)) (*mcp.CallToolResult, error) {
 	if window := zoomOf(ctx); window != nil {
 		return zoomedResult(drawn, *window)
+	} else if isForViewer(ctx) {
+		return viewResult(drawn.View())
 	}
 	picture, err := chart.Draw(drawn, s.options.ChartFont)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := describe(picture)
+	described, notice := drawing{Keys: picture.Keys}, picture.Notice()
+	if s.options.ChartsAsFiles {
+		if described.File, err = s.savePicture(ctx, picture.PNG); err != nil { // the summary is still of use
+			notice = "The chart could not be saved: " + err.Error() + "."
+		} else {
+			notice = joinNotices("The picture is in chart_file: give the person its url, or else its path.", notice)
+		}
+	}
+	answer, err := describe(described, notice)
 	if err != nil {
 		return nil, err
 	}
-	answer.Content = append(answer.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(picture.PNG), "image/png"))
+	if !s.options.ChartsAsFiles {
+		answer.Content = append(answer.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(picture.PNG), "image/png"))
+	}
 	answer.Meta = appChartOf(ctx, c, drawn)
 	return answer, nil
 }

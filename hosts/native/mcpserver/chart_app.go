@@ -19,7 +19,8 @@ const (
 	appType       = "text/html;profile=mcp-app"
 	chartAppURI   = "ui://kwdb/chart.html"
 	// chartKey holds a chart in an answer's _meta, which a host gives to the app and not to the model.
-	chartKey = "kwdb/chart"
+	chartKey       = "kwdb/chart"
+	inlineChartURI = "kwdb://chart"
 )
 
 // showsApps reports whether the client has declared the extension, with HTML among its types.
@@ -101,4 +102,15 @@ func viewResult(view plot.View) (*mcp.CallToolResult, error) {
 		answer.Meta = metaOf(chartKey, appChart{View: view})
 	}
 	return answer, err
+}
+
+// withChartInline moves the chart from the _meta of a viewer's answer into its content, where the byte budget spares it too.
+func withChartInline(answer *mcp.CallToolResult) (*mcp.CallToolResult, error) {
+	encoded, err := result.Marshal(answer.Meta.AdditionalFields[chartKey])
+	if err != nil {
+		return nil, err
+	}
+	answer.Meta = nil
+	answer.Content = append(answer.Content, mcp.NewEmbeddedResource(mcp.TextResourceContents{URI: inlineChartURI, MIMEType: "application/json", Text: string(encoded)}))
+	return answer, nil
 }

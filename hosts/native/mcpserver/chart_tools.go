@@ -35,16 +35,28 @@ type zoomArguments struct {
 	Tool      string  `arg:"tool,required" help:"The tool that drew the chart"`
 	SQL       string  `arg:"sql" help:"Its sql, if any"`
 	Arguments string  `arg:"arguments,required" help:"Its other arguments, as a JSON object"`
-	From      float64 `arg:"from,required" help:"An x; Unix seconds for a time"`
-	To        float64 `arg:"to,required"`
+	From      float64 `arg:"from" help:"An x; Unix seconds for a time"`
+	To        float64 `arg:"to" help:"With neither, the whole chart"`
+	Inline    bool    `arg:"inline" help:"For a host that drops _meta"`
 }
 
 type zoomKey struct{}
+
+// isForViewer reports whether a tool which draws is run again, for its chart alone.
+func isForViewer(ctx context.Context) bool { return ctx.Value(zoomKey{}) != nil }
 
 // zoomOf is the window that a tool which draws must narrow its chart to, or nil.
 func zoomOf(ctx context.Context) *plot.Range {
 	window, _ := ctx.Value(zoomKey{}).(*plot.Range)
 	return window
+}
+
+// windowBetween is nil if neither end was given.
+func windowBetween(from, to float64) (*plot.Range, error) {
+	if from == 0 && to == 0 {
+		return nil, nil
+	}
+	return plot.NewWindow(from, to)
 }
 
 // zoomChart runs the chart's own tool again, so that its SQL passes the same gate.
@@ -56,7 +68,7 @@ func (s *Server) zoomChart(ctx context.Context, c *call, args zoomArguments) (*m
 	if reason := source.whyWithheld(s.options, caller.From(ctx)); reason != "" {
 		return nil, refusal(reason)
 	}
-	window, err := plot.NewWindow(args.From, args.To)
+	window, err := windowBetween(args.From, args.To)
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +83,15 @@ func (s *Server) zoomChart(ctx context.Context, c *call, args zoomArguments) (*m
 	answer, err := source.run(s, context.WithValue(ctx, zoomKey{}, window), again)
 	c.sql = again.sql
 	c.rows.Store(again.rows.Load())
-	if err == nil && answer.Meta == nil {
+	switch {
+	case err != nil:
+		return nil, err
+	case answer.Meta == nil:
 		return nil, errors.New("there is no longer anything to draw")
+	case args.Inline:
+		return withChartInline(answer)
 	}
-	return answer, err
+	return answer, nil
 }
 
 func zoomedResult(drawn plot.Chart, window plot.Range) (*mcp.CallToolResult, error) {
@@ -96,12 +113,9 @@ type chartAnswerArguments struct {
 
 // chartAnswer runs no statement of the caller's, so the chart is of the very rows that the console shows.
 func (s *Server) chartAnswer(ctx context.Context, _ *call, args chartAnswerArguments) (*mcp.CallToolResult, error) {
-	var window *plot.Range
-	var err error
-	if args.From != 0 || args.To != 0 {
-		if window, err = plot.NewWindow(args.From, args.To); err != nil {
-			return nil, err
-		}
+	window, err := windowBetween(args.From, args.To)
+	if err != nil {
+		return nil, err
 	}
 	var drawn plot.Chart
 	var notice string

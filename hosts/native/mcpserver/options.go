@@ -41,6 +41,10 @@ type Options struct {
 	UndoMaxBytes int64
 	// ChartFont is a TrueType file for text that the built-in font lacks, such as Chinese.
 	ChartFont string
+	// ChartsAsFiles keeps images out of answers, for a client that would give them to the model as text. They are saved
+	// in ExportDir or, without one, in ChartDir, which the command line puts in the user's own directory.
+	ChartsAsFiles bool
+	ChartDir      string
 
 	Confirm Confirm
 	// StateKey signs confirmations. If it is empty, only this server can check its own.

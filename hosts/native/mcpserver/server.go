@@ -36,6 +36,8 @@ type Server struct {
 	tenants *database.Tenants
 	admins  *admin.Clients
 	exports *export.Directory
+	// files is what can be downloaded: the exports or, without them, the saved charts.
+	files   *export.Directory
 	undo    *undo.Directory
 	limits  *admission.Limits
 	signer  *admission.Signer
@@ -74,10 +76,8 @@ func newServer(options Options, tools []tool) (*Server, error) {
 		return nil, err
 	}
 	s.Telemetry = history.NewTelemetry(history.Gauges{CallsInFlight: s.limits.InFlight, Connections: s.tenants.Connections})
-	if options.ExportDir != "" {
-		if s.exports, err = export.Open(options.ExportDir); err != nil {
-			return nil, fmt.Errorf("--export-dir must be a directory that the server can write to: %w", err)
-		}
+	if err := s.openFiles(); err != nil {
+		return nil, err
 	}
 	if options.ImportDir != "" {
 		if _, err := os.ReadDir(options.ImportDir); err != nil {

@@ -2,13 +2,9 @@ package mcpserver
 
 import (
 	"context"
-	"io/fs"
-	"os"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/hosts/native/caller"
-	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/export"
 )
 
@@ -47,29 +43,9 @@ func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments)
 	if err != nil {
 		return nil, err
 	}
-	if downloads := caller.From(ctx).DownloadURL; downloads != "" {
-		link, err := s.exports.Link(summary)
-		if err != nil {
-			return nil, err
-		}
-		summary.URL = downloads + link
+	if summary.URL, err = s.downloadURL(ctx, summary.Path); err != nil {
+		return nil, err
 	}
 	summary.Notice = joinNotices(summary.Notice, read.Slip())
 	return dataResult("export_result", summary)
-}
-
-func exportOwner(ctx context.Context, tenant *database.Tenant) export.Owner {
-	return export.Owner{TenantID: tenant.ID, Subject: caller.From(ctx).Subject}
-}
-
-// OpenExport implements transport.Exports.
-func (s *Server) OpenExport(ctx context.Context, secret, name string) (*os.File, error) {
-	if s.exports == nil {
-		return nil, fs.ErrNotExist
-	}
-	tenant, err := s.tenant(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.exports.OpenLinked(exportOwner(ctx, tenant), secret, name)
 }

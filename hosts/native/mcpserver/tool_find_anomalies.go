@@ -11,7 +11,6 @@ import (
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/scope"
-	"kwdb-mcp-server/hosts/native/internal/chart"
 	"kwdb-mcp-server/hosts/native/internal/series"
 )
 
@@ -41,7 +40,7 @@ type anomalyArguments struct {
 
 type anomalyResult struct {
 	*anomaly.Report
-	Keys []chart.Key `json:"keys,omitempty"`
+	drawing
 }
 
 func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArguments) (*mcp.CallToolResult, error) {
@@ -63,9 +62,9 @@ func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArgumen
 	if report.Chart == nil {
 		return dataResult(anomaly.ResultType, report)
 	}
-	return s.chartResult(ctx, c, *report.Chart, func(picture chart.Picture) (*mcp.CallToolResult, error) {
-		report.Note(picture.Notice())
-		return dataResult(anomaly.ResultType, anomalyResult{report, picture.Keys})
+	return s.chartResult(ctx, c, *report.Chart, func(d drawing, notice string) (*mcp.CallToolResult, error) {
+		report.Note(notice)
+		return dataResult(anomaly.ResultType, anomalyResult{report, d})
 	})
 }
 

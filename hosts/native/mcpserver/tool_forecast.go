@@ -8,7 +8,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/forecast"
-	"kwdb-mcp-server/hosts/native/internal/chart"
 )
 
 var forecastTool = tool{
@@ -38,10 +37,10 @@ type forecastArguments struct {
 type forecastResult struct {
 	*forecast.Report
 	// These are set if a table's devices take several calls.
-	DevicesBefore int         `json:"devices_before,omitempty"`
-	DevicesLeft   int         `json:"devices_left,omitempty"`
-	Resume        string      `json:"resume,omitempty"`
-	Keys          []chart.Key `json:"keys,omitempty"`
+	DevicesBefore int    `json:"devices_before,omitempty"`
+	DevicesLeft   int    `json:"devices_left,omitempty"`
+	Resume        string `json:"resume,omitempty"`
+	drawing
 }
 
 func (s *Server) forecast(ctx context.Context, c *call, args forecastArguments) (*mcp.CallToolResult, error) {
@@ -65,9 +64,9 @@ func (s *Server) forecast(ctx context.Context, c *call, args forecastArguments) 
 	if answer.Chart == nil {
 		return dataResult(forecast.ResultType, answer)
 	}
-	return s.chartResult(ctx, c, *answer.Chart, func(picture chart.Picture) (*mcp.CallToolResult, error) {
-		answer.Note(picture.Notice())
-		answer.Keys = picture.Keys
+	return s.chartResult(ctx, c, *answer.Chart, func(d drawing, notice string) (*mcp.CallToolResult, error) {
+		answer.Note(notice)
+		answer.drawing = d
 		return dataResult(forecast.ResultType, answer)
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/plot"
-	"kwdb-mcp-server/hosts/native/internal/chart"
 )
 
 var plotQueryTool = tool{
@@ -29,7 +28,7 @@ type plotArguments struct {
 
 type plotResult struct {
 	plot.Summary
-	Keys []chart.Key `json:"keys,omitempty"`
+	drawing
 }
 
 func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*mcp.CallToolResult, error) {
@@ -38,7 +37,7 @@ func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*m
 		return nil, err
 	}
 	builder := plot.NewBuilder(plot.Request{SeriesBy: strings.TrimSpace(args.SeriesBy), Title: args.Title, Kind: plot.Kind(args.Kind),
-		Window: zoomOf(ctx), ForView: zoomOf(ctx) != nil || showsApps(ctx)})
+		Window: zoomOf(ctx), ForView: isForViewer(ctx) || showsApps(ctx)})
 	if err := tenant.Read(ctx, read, nil, countingSink{builder, c}); err != nil {
 		return nil, err
 	}
@@ -52,8 +51,8 @@ func (s *Server) plotQuery(ctx context.Context, c *call, args plotArguments) (*m
 	if err != nil {
 		return nil, err
 	}
-	return s.chartResult(ctx, c, drawn, func(picture chart.Picture) (*mcp.CallToolResult, error) {
-		summary.Notice = joinNotices(summary.Notice, picture.Notice(), read.Slip())
-		return dataResult("plot_result", plotResult{summary, picture.Keys})
+	return s.chartResult(ctx, c, drawn, func(d drawing, notice string) (*mcp.CallToolResult, error) {
+		summary.Notice = joinNotices(summary.Notice, notice, read.Slip())
+		return dataResult("plot_result", plotResult{summary, d})
 	})
 }

@@ -8,7 +8,6 @@ import (
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/plot"
-	"kwdb-mcp-server/hosts/native/internal/chart"
 )
 
 const metricsResultType = "metrics_inspection"
@@ -31,6 +30,11 @@ type metricsArguments struct {
 	PerNode  bool     `arg:"per_node" help:"A series for each node or store"`
 	Detail   string   `arg:"detail" enum:"points,summary" help:"summary leaves the points out"`
 	Chart    bool     `arg:"chart" help:"Add a PNG"`
+}
+
+type metricsResult struct {
+	metrics.Report
+	drawing
 }
 
 func (s *Server) queryMetrics(ctx context.Context, c *call, args metricsArguments) (*mcp.CallToolResult, error) {
@@ -72,7 +76,10 @@ func (s *Server) queryMetrics(ctx context.Context, c *call, args metricsArgument
 	if err != nil {
 		return nil, err
 	}
-	return s.chartResult(ctx, c, drawn, func(chart.Picture) (*mcp.CallToolResult, error) { return dataResult(metricsResultType, report) })
+	return s.chartResult(ctx, c, drawn, func(d drawing, notice string) (*mcp.CallToolResult, error) {
+		report.Notice = joinNotices(report.Notice, notice)
+		return dataResult(metricsResultType, metricsResult{report, d})
+	})
 }
 
 // chartZone is the connection's zone, or UTC while there is no database to ask. The chart names it.

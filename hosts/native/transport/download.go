@@ -17,6 +17,7 @@ type Exports interface {
 var contentTypes = map[string]string{
 	".csv":   "text/csv; charset=utf-8",
 	".jsonl": "application/jsonl",
+	".png":   "image/png",
 	".xlsx":  "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 

@@ -29,12 +29,12 @@ func (c *config) finish(cmd *cli.Command) error {
 	}
 	c.HTTP.SSE, c.HTTP.BaseURL = c.Transport == "sse", os.Getenv("BASE_URL")
 	isBridge, namesDatabase := c.Remote != "", c.Demo || cmd.NArg() > 0
-	shapesTools := c.Server.ReadOnly || len(c.Server.Tools) > 0 || cmd.IsSet("confirm") || c.Server.Label != "" || c.Server.Compact
+	shapesTools := c.Server.ReadOnly || len(c.Server.Tools) > 0 || cmd.IsSet("confirm") || c.Server.Label != "" || c.Server.Compact || c.Server.ChartsAsFiles
 	switch {
 	case isBridge && (namesDatabase || c.Transport != "stdio"):
 		return errors.New("--remote only bridges stdio; name a database with --header 'X-Database-URI: …'")
 	case isBridge && shapesTools:
-		return errors.New("--read-only, --tools, --label, --compact and --confirm have no effect on a bridge: set them on the remote server")
+		return errors.New("--read-only, --tools, --label, --compact, --chart-images and --confirm have no effect on a bridge: set them on the remote server")
 	case !isBridge && len(c.Headers) > 0:
 		return errors.New("--header needs --remote")
 	case !slices.Contains([]string{"stdio", "http", "sse"}, c.Transport):

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/internal/userdir"
 )
 
 // The tests run their own binary as the program.
@@ -69,6 +70,16 @@ func TestPipedRequestsAreAllAnswered(t *testing.T) {
 	mcptest.Contains(t, stderr, `"tool":"read-query"`)
 }
 
+func TestChartImagesOffNeedsNoOtherFlag(t *testing.T) {
+	plot := strings.Replace(readRequest(1, "SELECT generate_series(1, 9)"), "read-query", "plot-query", 1)
+	stdout, _, err := run(program(t, "--chart-images", "off", mcptest.Demo(t)), initialize+plot)
+	mcptest.Must(t, err)
+	charts, err := userdir.Path("charts")
+	mcptest.Must(t, err)
+	mcptest.Contains(t, stdout, `"chart_file":{"path":"`+charts, `"max":9`)
+	mcptest.Lacks(t, stdout, "image/png", `"url"`)
+}
+
 func TestMistakesAtStart(t *testing.T) {
 	for args, cause := range map[string]string{
 		"-t http --tls-cert c.pem": "together",
@@ -76,6 +87,8 @@ func TestMistakesAtStart(t *testing.T) {
 		"--max-rows 0":             "at least 1",
 		"--query-timeout 30":       "query-timeout",
 		"--confirm maybe":          "auto, token, required or off",
+		"--chart-images small":     "on or off",
+		"--remote http://127.0.0.1:1 --chart-images off": "on the remote server",
 		"--rate-limit fast":        "calls a second",
 		"--no-auth --read-token t": "one or the other",
 		"-t http --auth-token=":    "empty",

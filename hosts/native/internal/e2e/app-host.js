@@ -7,6 +7,10 @@ async function mcp(method, params) {
   return response.json();
 }
 
+// A test may set these, to be a host that passes less on.
+Object.assign(window, { dropsMeta: false, hostCapabilities: { serverTools: {} } });
+const passedOn = (result) => (dropsMeta ? { ...result, _meta: undefined } : result);
+
 window.showApp = async (name, args) => {
   const { tools } = await mcp("tools/list", {});
   const uri = getToolUiResourceUri(tools.find((tool) => tool.name === name));
@@ -17,16 +21,16 @@ window.showApp = async (name, args) => {
   frame.sandbox = "allow-scripts allow-same-origin"; // as in a real host; the test looks inside, too
   frame.style = "width: 800px; height: 50px; border: 0";
   document.body.replaceChildren(frame);
-  const bridge = new AppBridge(null, { name: "e2e", version: "1" }, { serverTools: {} }, { hostContext: { theme: "light" } });
+  const bridge = new AppBridge(null, { name: "e2e", version: "1" }, hostCapabilities, { hostContext: { theme: "light" } });
   bridge.oncalltool = (params) => {
     const isForApps = tools.find((tool) => tool.name === params.name)?._meta?.ui?.visibility?.includes("app");
     if (!isForApps) throw new Error(`${params.name} is not listed for apps`);
-    return mcp("tools/call", params);
+    return mcp("tools/call", params).then(passedOn);
   };
   bridge.onsizechange = ({ height }) => { frame.style.height = `${height}px`; };
   bridge.oninitialized = async () => {
     await bridge.sendToolInput({ arguments: args });
-    await bridge.sendToolResult(result);
+    await bridge.sendToolResult(passedOn(result));
     window.sent = true;
   };
   await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));

@@ -100,6 +100,45 @@ func TestTheViewerDrawsBarsAnomaliesAndMetrics(t *testing.T) {
 	h.until("frame.offsetHeight === 0")
 }
 
+func TestTheViewerDrawsABoolInSteps(t *testing.T) {
+	h := openAppHost(t, mcptest.Postgres(t, ""))
+	h.call("plot-query", `{"sql":"SELECT * FROM (VALUES (date '2026-05-01', false), (date '2026-05-11', true), (date '2026-05-21', true)) v(day, running)"}`)
+	h.waitForChart()
+	h.screenshot("steps")
+	// Only an upright edge puts this much ink into so few columns.
+	mcptest.Above(t, evaluate[int](h, "inkBetween(0.49, 0.51)"), 100)
+}
+
+func TestTheViewerInAHostThatDropsMeta(t *testing.T) {
+	database := mcptest.Postgres(t, power)
+	const plot = `{"sql":"SELECT * FROM power LIMIT 5000","title":"Fetched"}`
+	t.Run("shows the picture", func(t *testing.T) {
+		h := openAppHost(t, database)
+		evaluate[bool](h, "dropsMeta = true")
+		h.call("plot-query", plot)
+		h.until(`inApp("img").naturalWidth === 1200 && inApp("img").offsetWidth <= 800 && frame.offsetHeight > 300`)
+	})
+	t.Run("fetches a chart that has no picture", func(t *testing.T) {
+		h := openAppHost(t, database, "--chart-images", "off", "--compact")
+		evaluate[bool](h, "dropsMeta = true")
+		h.call("plot-query", plot)
+		h.waitForChart()
+		mcptest.Contains(t, evaluate[string](h, `inApp("body").innerText`), "Fetched")
+		h.zoom(0.50, 0.52)
+		if minute := minuteAt(h, 0.5); minute < 2500 || minute > 2600 {
+			t.Errorf("minute %d, in the middle of the zoom", minute)
+		}
+		h.call("forecast", `{"sql":"SELECT ts, kw FROM power LIMIT 5000","horizon":"6h","chart":true}`)
+		h.waitForChart()
+		h.call("plot-query", `{"sql":"SELECT 1 / 0"}`)
+		h.until("frame.offsetHeight === 0")
+
+		evaluate[bool](h, "hostCapabilities = {}, true")
+		h.call("plot-query", plot)
+		h.until(`/did not pass the chart on.*http.*\.png/.test(inApp("body").innerText) && frame.offsetHeight > 0`)
+	})
+}
+
 func jsonOf[T any](t *testing.T, value T, err error) string {
 	t.Helper()
 	mcptest.Must(t, err)

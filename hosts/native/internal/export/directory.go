@@ -103,12 +103,12 @@ func (d *Directory) sign(parts ...string) string {
 }
 
 // Link gives "SECRET/NAME" for a finished file. The secret is all that guards a file where callers have no identity.
-func (d *Directory) Link(file Summary) (string, error) {
-	info, err := os.Stat(file.Path)
+func (d *Directory) Link(path string) (string, error) {
+	info, err := os.Stat(path)
 	if err != nil {
 		return "", err
 	}
-	return d.secretOf(file.Path, info) + "/" + url.PathEscape(info.Name()), nil
+	return d.secretOf(path, info) + "/" + url.PathEscape(info.Name()), nil
 }
 
 // secretOf covers the file's time, so that a link does not lead to a later file of the same name.
