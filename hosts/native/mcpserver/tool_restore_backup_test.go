@@ -78,6 +78,7 @@ func TestKWDBRestoreRefusesWhatCannotWork(t *testing.T) {
 		`,"dry_run":true`:     "never replaces",
 		`,"tables":["pump"]`:  "did you mean pumps",
 		`,"into":"unfit_rel"`: "is a relational one",
+		`,"into":"None"`:      "leave it out",
 		`,"into":"system"`:    "must not be",
 	} {
 		restoreCall(c, location, more).Fails(want)

@@ -11,6 +11,7 @@ import (
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/spelling"
 	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
@@ -73,6 +74,9 @@ func (r Restore) examine(ctx context.Context, f *write.Flow) (*pendingRestore, e
 	}
 	into, err := c.findDatabase(r.Into)
 	if err != nil {
+		if spelling.IsNullWord(r.Into) {
+			return nil, fmt.Errorf("into: there is no database %s; to make one so named, put the name in double quotes", r.Into)
+		}
 		into = unquoted(r.Into)
 	}
 	if into == "system" || strings.HasPrefix(into, scratchPrefix) {
