@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,13 +10,20 @@ import (
 	"strings"
 )
 
-// argument is one field of a tool's argument struct, tagged `arg:"name[,required]" help:"…" enum:"a,b"`.
+// argument is one field of a tool's argument struct, tagged `arg:"name[,required]" help:"…" enum:"a,b" null:"rule"`.
+// A model reads every help in every conversation. So an argument whose name says enough, or which an answer or a
+// refusal asks for when it is needed, has `manual:"…"` in its place, which is not sent.
 type argument struct {
 	name     string
 	required bool
 	field    int
 	property property
 	parse    parser
+	// meaning is the argument's line in the manual.
+	meaning string
+	// takesText holds for a name, any other free text, and a list of them.
+	takesText bool
+	onNull    nullRule
 }
 
 // property is the subset of JSON Schema that every client accepts.
@@ -42,7 +50,11 @@ func argumentsOf(structure reflect.Type) []argument {
 		if p.Type == "array" {
 			p.Items = &property{Type: "string"}
 		}
-		arguments = append(arguments, argument{name, required, field.Index[0], p, known.parse})
+		arguments = append(arguments, argument{
+			name: name, required: required, field: field.Index[0], property: p, parse: known.parse,
+			meaning: cmp.Or(field.Tag.Get("manual"), p.Description), onNull: nullRule(field.Tag.Get("null")),
+			takesText: p.Type == "string" && p.Enum == nil || field.Type == reflect.TypeFor[[]string](),
+		})
 	}
 	return arguments
 }
@@ -68,7 +80,10 @@ func inputSchema(arguments []argument) json.RawMessage {
 func (c *call) decodeArguments(arguments []argument, into reflect.Value) error {
 	for _, a := range arguments {
 		value, ok := c.given[a.name]
-		switch {
+		switch word, rule := c.nullWordIn(a), c.nullRuleOf(a); {
+		case word != "" && rule == nullIsAbsent:
+		case word != "" && rule == nullIsRefused:
+			return fmt.Errorf("the argument %q is %s; if something is really so named, put the name in double quotes. Nothing was run", a.name, word)
 		case a.name == statementArgument && c.statement != "": // it is decoded already, and may be long
 			into.Field(a.field).SetString(c.statement)
 		case ok && string(value) != "null":

@@ -32,12 +32,12 @@ var viewerTools = []tool{{
 }}
 
 type zoomArguments struct {
-	Tool      string  `arg:"tool,required" help:"The tool that drew the chart"`
-	SQL       string  `arg:"sql" help:"Its sql, if any"`
-	Arguments string  `arg:"arguments,required" help:"Its other arguments, as a JSON object"`
-	From      float64 `arg:"from" help:"An x; Unix seconds for a time"`
-	To        float64 `arg:"to" help:"With neither, the whole chart"`
-	Inline    bool    `arg:"inline" help:"For a host that drops _meta"`
+	Tool      string  `arg:"tool,required" manual:"The tool that drew the chart"`
+	SQL       string  `arg:"sql" manual:"Its sql, if any"`
+	Arguments string  `arg:"arguments,required" manual:"Its other arguments, as a JSON object"`
+	From      float64 `arg:"from" manual:"An x; Unix seconds for a time"`
+	To        float64 `arg:"to" manual:"With neither, the whole chart"`
+	Inline    bool    `arg:"inline" manual:"For a host that drops _meta"`
 }
 
 type zoomKey struct{}

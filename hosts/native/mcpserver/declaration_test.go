@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -65,7 +66,8 @@ func TestEveryToolIsDeclaredInFull(t *testing.T) {
 			t.Errorf("%s: only the reading of the history goes unrecorded", declared.name)
 		}
 		for _, a := range declared.arguments {
-			if a.name == "" || a.property.Description == "" || a.name == statementArgument && a.property.Type != "string" {
+			if a.name == "" || a.meaning == "" || !slices.Contains([]nullRule{"", nullIsTold, nullIsRefused, nullIsData}, a.onNull) ||
+				a.name == statementArgument && a.property.Type != "string" {
 				t.Errorf("%s: the argument %q is not declared in full", declared.name, a.name)
 			}
 		}

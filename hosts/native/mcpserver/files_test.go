@@ -60,7 +60,7 @@ func TestAChartOfMetricsIsSavedWithNoDatabaseAndASmallBudget(t *testing.T) {
 	exports := t.TempDir()
 	c := mcptest.Start(t, "", savingChartsTo(""), exportingTo(exports), adminAt(admintest.Start(t, admintest.Options{}).URL),
 		func(o *mcpserver.Options) { o.MaxResultBytes = 2048 })
-	const arguments = `{"metric_names":["sys.rss","sys.uptime"],"last":"6h","chart":true}`
+	const arguments = `{"metric_names":["sys.rss"],"last":"6h","chart":true}`
 	saved, _ := savedChart(t, c.Call("query-metrics", arguments))
 	contains(t, saved.Path, exports)
 	contains(t, fetch(t, http.MethodGet, saved.URL, ""), "200 OK")

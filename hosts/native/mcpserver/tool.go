@@ -72,11 +72,13 @@ func (s *Server) definition(t tool) mcp.Tool {
 		Description:    t.description,
 		RawInputSchema: inputSchema(t.arguments),
 		// idempotentHint would add nothing: it applies only to a tool that writes, and is false by default.
-		Annotations: mcp.ToolAnnotation{
-			ReadOnlyHint:    new(!t.writes && !t.createsFile),
-			DestructiveHint: new(t.writes),
-			OpenWorldHint:   new(false),
-		},
+		Annotations: mcp.ToolAnnotation{OpenWorldHint: new(false)},
+	}
+	// readOnlyHint is false by default, and destructiveHint has a meaning only then.
+	if t.writes || t.createsFile || t.draws && s.options.ChartsAsFiles {
+		definition.Annotations.DestructiveHint = new(t.writes)
+	} else {
+		definition.Annotations.ReadOnlyHint = new(true)
 	}
 	if !s.options.Compact { // a client refuses an answer that has an output schema and no structured content
 		definition.RawOutputSchema = json.RawMessage(`{"type":"object"}`)
@@ -97,7 +99,7 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 		if err != nil {
 			answer = mcp.NewToolResultError(s.failureText(ctx, c, err))
 		}
-		answer = withNotice(answer, ignoredKeysNotice(c.given, t))
+		answer = withNotice(answer, joinNotices(c.nullWordsNotice(err != nil), ignoredKeysNotice(c.given, t)))
 		sent := answer
 		if c.turn != nil {
 			sent = s.endTurn(ctx, c, answer, err)

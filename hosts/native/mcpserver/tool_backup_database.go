@@ -18,8 +18,8 @@ var backupDatabaseTool = tool{
 }
 
 type backupArguments struct {
-	Database string `arg:"database,required" help:"Its name"`
-	To       string `arg:"to" help:"Folder on the node"`
+	Database string `arg:"database,required" manual:"Its name"`
+	To       string `arg:"to" help:"Folder on the node" null:"told"`
 	Verify   *bool  `arg:"verify" help:"Default true"`
 }
 

@@ -20,7 +20,7 @@ var checkHealthTool = tool{
 }
 
 type healthArguments struct {
-	Last string `arg:"last" help:"Such as 2h; default 15m"`
+	Last string `arg:"last" help:"Period, such as 2h; default 15m"`
 }
 
 // checkHealth reports a database or an admin API that is down as a finding, not as its own failure.

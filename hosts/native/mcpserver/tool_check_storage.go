@@ -19,7 +19,7 @@ var checkStorageTool = tool{
 }
 
 type storageArguments struct {
-	Database string `arg:"database" help:"Default all"`
+	Database string `arg:"database" manual:"Default all"`
 }
 
 func (s *Server) checkStorage(ctx context.Context, _ *call, args storageArguments) (*mcp.CallToolResult, error) {

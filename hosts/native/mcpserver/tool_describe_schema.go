@@ -15,17 +15,17 @@ import (
 
 var describeSchemaTool = tool{
 	name: "describe-schema",
-	description: "Start here. With no arguments: every database and its tables. With table: columns, tags, keys, " +
-		"time range, devices and example queries that run. With search: tables by name, column or comment.",
+	description: "Start here. With no arguments: every database and its tables. " +
+		"With table: columns, tags, keys, time range, devices and example queries. With search: tables by name, column or comment.",
 	failure: "Schema error",
 	action:  actionOf((*Server).describeSchema),
 }
 
 type describeArguments struct {
-	Database string `arg:"database" help:"Only this one"`
-	Table    string `arg:"table" help:"Bare or qualified; found in any database"`
-	Search   string `arg:"search" help:"Words to find"`
-	Offset   int    `arg:"offset" help:"next_offset of the previous page"`
+	Database string `arg:"database" manual:"Only this one"`
+	Table    string `arg:"table" manual:"Bare or qualified; found in any database"`
+	Search   string `arg:"search" manual:"Words to find" null:"told"`
+	Offset   int    `arg:"offset" manual:"next_offset of the previous page"`
 }
 
 func (s *Server) describeSchema(ctx context.Context, _ *call, args describeArguments) (*mcp.CallToolResult, error) {

@@ -16,17 +16,16 @@ import (
 )
 
 var explainQueryTool = tool{
-	name: "explain-query",
-	description: "Why is this SELECT slow? Gives its plan, findings with fixes, and a rewrite where one keeps the rows. " +
-		"Does not run it unless compare is given.",
-	failure: "Explain error",
-	action:  actionOf((*Server).explainQuery),
+	name:        "explain-query",
+	description: "Why is this SELECT slow? Gives its plan, fixes and a rewrite. Runs it only with compare.",
+	failure:     "Explain error",
+	action:      actionOf((*Server).explainQuery),
 }
 
 type explainArguments struct {
-	SQL     string     `arg:"sql,required" help:"One SELECT"`
-	Compare string     `arg:"compare" help:"Another SELECT: both run in full, giving times and whether the rows match"`
-	Params  parameters `arg:"params" help:"Values for $1, $2…"`
+	SQL     string     `arg:"sql,required" manual:"One SELECT"`
+	Compare string     `arg:"compare" help:"Another SELECT: run both, and compare times and rows"`
+	Params  parameters `arg:"params" help:"Values of $1, $2… as strings, numbers too. For NULL, write NULL in the SQL"`
 }
 
 type explanation struct {

@@ -16,26 +16,26 @@ import (
 
 var findAnomaliesTool = tool{
 	name: "find-anomalies",
-	description: "Find devices at odds with their past or peers: spikes, dips, stuck or dead values, shifts, drift, patterns, counter resets. " +
-		"Worst first; needs no tuning. Give table or sql.",
+	description: "Find devices at odds with their past or peers: spikes, dips, stuck or dead values, shifts, drift, counter resets. Worst first. " +
+		"Give table or sql.",
 	failure: "Anomaly search error",
 	draws:   true,
 	action:  actionOf((*Server).findAnomalies),
 }
 
 type anomalyArguments struct {
-	Table         string   `arg:"table" help:"Bare or qualified"`
+	Table         string   `arg:"table" manual:"Bare or qualified"`
 	SQL           string   `arg:"sql" help:"A read of time, device and values"`
 	Columns       []string `arg:"columns" help:"Default all numeric"`
-	Since         string   `arg:"since" help:"A time, or a span. Default 30d"`
-	Until         string   `arg:"until" help:"Default now"`
-	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"The timestamp column of a relational table"`
-	DeviceColumns []string `arg:"device_columns" help:"The columns that name a device in a relational table"`
-	Sensitivity   string   `arg:"sensitivity" enum:"low,normal,high" help:"Default normal"`
-	Limit         int      `arg:"limit" help:"Default 20, at most 100"`
-	Chart         bool     `arg:"chart" help:"Draw the worst"`
-	Resume        string   `arg:"resume" help:"From the last call, to go on"`
+	Since         string   `arg:"since" help:"A time, or a span such as 7d. Default 30d"`
+	Until         string   `arg:"until" manual:"A time, or a span back from now. Default now"`
+	Where         string   `arg:"where" help:"SQL condition" null:"refused"`
+	TimeColumn    string   `arg:"time_column" manual:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" manual:"The columns that name a device in a relational table"`
+	Sensitivity   string   `arg:"sensitivity" enum:"low,normal,high" manual:"Default normal"`
+	Limit         int      `arg:"limit" manual:"Default 20, at most 100"`
+	Chart         bool     `arg:"chart" manual:"Draw the worst"`
+	Resume        string   `arg:"resume" manual:"From the last answer, to go on with the devices that are left"`
 }
 
 type anomalyResult struct {

@@ -17,13 +17,13 @@ var findGapsTool = tool{
 }
 
 type gapArguments struct {
-	Table         string   `arg:"table,required" help:"Bare or qualified"`
-	Interval      string   `arg:"interval,required" help:"Time between readings: 15m"`
-	Since         string   `arg:"since" help:"A time, or a span: 7d"`
-	Until         string   `arg:"until" help:"Default now"`
-	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"The timestamp column of a relational table"`
-	DeviceColumns []string `arg:"device_columns" help:"The columns that name a device in a relational table"`
+	Table         string   `arg:"table,required" manual:"Bare or qualified"`
+	Interval      string   `arg:"interval,required" help:"Time between readings, such as 15m"`
+	Since         string   `arg:"since" help:"A time, or a span such as 7d"`
+	Until         string   `arg:"until" manual:"A time, or a span back from now. Default now"`
+	Where         string   `arg:"where" help:"SQL condition" null:"refused"`
+	TimeColumn    string   `arg:"time_column" manual:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" manual:"The columns that name a device in a relational table"`
 }
 
 func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp.CallToolResult, error) {

@@ -19,19 +19,19 @@ var forecastTool = tool{
 }
 
 type forecastArguments struct {
-	Table         string   `arg:"table" help:"Bare or qualified"`
-	SQL           string   `arg:"sql" help:"A read of time, device, values"`
-	Horizon       string   `arg:"horizon,required" help:"How far ahead: 48h"`
-	Column        string   `arg:"column" help:"Default all"`
-	Every         string   `arg:"every" help:"Step: 1h"`
-	By            []string `arg:"by" help:"Tags to sum by; [] is all"`
+	Table         string   `arg:"table" manual:"Bare or qualified"`
+	SQL           string   `arg:"sql" help:"A read of time, device and values"`
+	Horizon       string   `arg:"horizon,required" help:"How far ahead, such as 48h"`
+	Column        string   `arg:"column" help:"To predict; default all"`
+	Every         string   `arg:"every" help:"Step, such as 1h"`
+	By            []string `arg:"by" help:"Tags to sum by; [] is the whole fleet"`
 	Until         string   `arg:"until" help:"End of history"`
-	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"Of a relational table"`
-	DeviceColumns []string `arg:"device_columns" help:"Of a relational table"`
+	Where         string   `arg:"where" help:"SQL condition" null:"refused"`
+	TimeColumn    string   `arg:"time_column" manual:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" manual:"The columns that name a device in a relational table"`
 	Level         float64  `arg:"level" help:"Band %, default 80"`
-	Chart         bool     `arg:"chart" help:"Draw it"`
-	Resume        string   `arg:"resume" help:"From the last call"`
+	Chart         bool     `arg:"chart" manual:"Draw it"`
+	Resume        string   `arg:"resume" manual:"From the last answer, to go on with the devices that are left"`
 }
 
 type forecastResult struct {

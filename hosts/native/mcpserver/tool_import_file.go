@@ -15,31 +15,32 @@ import (
 )
 
 var importFileTool = tool{
-	name:        "import-file",
-	description: "Load a CSV, TSV, JSON Lines or xlsx file from the server's import directory, up to 1 GiB, also in .gz or .zip. A bad value loads nothing.",
-	failure:     "Import failed",
-	writes:      true,
-	needs:       []setting{{"--import-dir", func(o Options) bool { return o.ImportDir != "" }}},
-	action:      actionOf((*Server).importFile),
+	name: "import-file",
+	description: "Load a CSV, TSV, JSON Lines or xlsx file (also .gz, .zip) from the server's import directory. " +
+		"A bad value loads nothing; a refusal names the argument to add.",
+	failure: "Import failed",
+	writes:  true,
+	needs:   []setting{{"--import-dir", func(o Options) bool { return o.ImportDir != "" }}},
+	action:  actionOf((*Server).importFile),
 }
 
 type importArguments struct {
-	Path        string   `arg:"path,required" help:"Within that directory; * loads many"`
-	Table       string   `arg:"table,required" help:"If it is missing, dry_run proposes one"`
-	Columns     []string `arg:"columns" help:"heading=column, #2=column, or heading= to leave out. Date=ts, Time=ts join"`
-	Set         []string `arg:"set" help:"column=value, or column={file} for its name"`
+	Path        string   `arg:"path,required" help:"File name; * matches many" manual:"Within the import directory; * matches many files"`
+	Table       string   `arg:"table,required" help:"If there is none yet, dry_run proposes it"`
+	Columns     []string `arg:"columns" help:"If names differ: heading=column, #2=column, or heading= to skip. Date=ts with Time=ts joins them"`
+	Set         []string `arg:"set" help:"For every row: column=value, or column={file} for the file's name"`
 	Unpivot     string   `arg:"unpivot" help:"Column for the values under other headings: times of day, or devices"`
-	NullValues  []string `arg:"null_values" help:"Such as -9999"`
-	Header      *int64   `arg:"header" help:"Its line, or 0 for none"`
-	Delimiter   string   `arg:"delimiter" help:"If in doubt"`
+	NullValues  []string `arg:"null_values" help:"Cells that mean NULL, such as -9999" null:"data"`
+	Header      *int64   `arg:"header" help:"Line of the headings; 0 for none"`
+	Delimiter   string   `arg:"delimiter" manual:"The character between cells, if it is in doubt"`
 	OnConflict  string   `arg:"on_conflict" enum:"refuse,skip,overwrite" help:"If a row exists. Default refuse"`
-	TimeZone    string   `arg:"time_zone" help:"Of times without one. Default the connection's"`
-	Encoding    string   `arg:"encoding" help:"Such as gb18030. Default UTF-8"`
-	DateOrder   string   `arg:"date_order" enum:"dmy,mdy,ymd" help:"For 01/02/2026"`
-	DecimalMark string   `arg:"decimal_mark" enum:"point,comma" help:"For 1.234 and 1,234"`
-	Sheet       string   `arg:"sheet" help:"Default the first"`
-	DryRun      bool     `arg:"dry_run" help:"Only check, count and show parsed rows"`
-	Confirm     string   `arg:"confirm" help:"A refusal's token, after the person's yes"`
+	TimeZone    string   `arg:"time_zone" help:"For times with no zone. Default the connection's"`
+	Encoding    string   `arg:"encoding" manual:"Such as gb18030. Default UTF-8"`
+	DateOrder   string   `arg:"date_order" enum:"dmy,mdy,ymd" manual:"For 01/02/2026"`
+	DecimalMark string   `arg:"decimal_mark" enum:"point,comma" manual:"For 1.234 and 1,234"`
+	Sheet       string   `arg:"sheet" manual:"Default the first"`
+	DryRun      bool     `arg:"dry_run" help:"Only check and preview" manual:"Only check, count and show parsed rows"`
+	Confirm     string   `arg:"confirm" manual:"A refusal's token, after the person's yes"`
 }
 
 var (

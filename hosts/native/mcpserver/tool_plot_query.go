@@ -13,17 +13,17 @@ import (
 var plotQueryTool = tool{
 	name: "plot-query",
 	description: "Draw a read of up to 1M rows as a PNG, with each series' min, max and mean. " +
-		`x is the time or first column; numeric columns are series. Alias for units: AS "Load (kW)".`,
+		`x is the time or first column; numbers and BOOLs are series. Alias for units: AS "Load (kW)".`,
 	failure: "Plot failed",
 	draws:   true,
 	action:  actionOf((*Server).plotQuery),
 }
 
 type plotArguments struct {
-	SQL      string `arg:"sql,required" help:"One read"`
+	SQL      string `arg:"sql,required" manual:"One read"`
 	SeriesBy string `arg:"series_by" help:"Column that splits rows into series"`
-	Kind     string `arg:"kind" enum:"line,bar" help:"By default, from x"`
-	Title    string `arg:"title" help:"Shown above the chart"`
+	Kind     string `arg:"kind" enum:"line,bar" manual:"By default, from x"`
+	Title    string `arg:"title" manual:"Shown above the chart" null:"told"`
 }
 
 type plotResult struct {

@@ -28,10 +28,10 @@ var queryHistoryTool = tool{
 }
 
 type historyArguments struct {
-	Limit      int    `arg:"limit" help:"Default 20"`
+	Limit      int    `arg:"limit" manual:"Default 20"`
 	After      string `arg:"after" help:"A call's id, a time or a span"`
-	Search     string `arg:"search" help:"Text in the statement, tool, caller or error"`
-	FailedOnly bool   `arg:"failed_only" help:"Refused, failed or cancelled"`
+	Search     string `arg:"search" help:"Text in the statement, tool, caller or error" null:"told"`
+	FailedOnly bool   `arg:"failed_only" manual:"Only calls that were refused, failed or cancelled"`
 }
 
 // HistoryPage is the data of query-history.

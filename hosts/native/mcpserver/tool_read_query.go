@@ -11,17 +11,16 @@ import (
 )
 
 var readQueryTool = tool{
-	name: "read-query",
-	description: "Run one read: SELECT, SHOW or EXPLAIN. Anything that could write is refused. " +
-		"A query with no LIMIT gets a small one; metadata.truncated says whether rows were left out.",
-	failure: "Query error",
-	action:  actionOf((*Server).readQuery),
+	name:        "read-query",
+	description: "Run one SELECT, SHOW or EXPLAIN. Anything that could write is refused. With no LIMIT a small one is added: see metadata.truncated.",
+	failure:     "Query error",
+	action:      actionOf((*Server).readQuery),
 }
 
 type readArguments struct {
-	SQL    string     `arg:"sql,required" help:"One statement"`
-	Params parameters `arg:"params" help:"Values for $1, $2…"`
-	Format string     `arg:"format" enum:"objects,arrays,csv" help:"arrays and csv are the most compact"`
+	SQL    string     `arg:"sql,required" manual:"One statement"`
+	Params parameters `arg:"params" help:"Values of $1, $2… as strings, numbers too: [\"2\"]. For NULL, write NULL in the SQL"`
+	Format string     `arg:"format" enum:"objects,arrays,csv" help:"csv is shortest" manual:"arrays and csv are the most compact"`
 }
 
 func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*mcp.CallToolResult, error) {

@@ -18,7 +18,7 @@ var restoreBackupTool = tool{
 
 type restoreArguments struct {
 	Location string   `arg:"location,required" help:"From backup-database"`
-	Tables   []string `arg:"tables" help:"Default all"`
+	Tables   []string `arg:"tables" manual:"Default all"`
 	Into     string   `arg:"into" help:"Another database"`
 	DryRun   bool     `arg:"dry_run" help:"Only list the tables"`
 }

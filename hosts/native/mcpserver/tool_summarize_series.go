@@ -21,17 +21,17 @@ var summarizeSeriesTool = tool{
 }
 
 type summaryArguments struct {
-	Table         string   `arg:"table,required" help:"Bare or qualified"`
-	Column        string   `arg:"column,required" help:"The values"`
-	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state" help:"Of a counter, a rate, a state"`
-	Every         string   `arg:"every" help:"hour, day, week or month"`
-	By            []string `arg:"by" help:"Tags to sum by; [] is all. Default each device"`
-	Since         string   `arg:"since" help:"Default 30d"`
-	Until         string   `arg:"until" help:"Default now"`
-	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"Of a relational table"`
-	DeviceColumns []string `arg:"device_columns" help:"Of a relational table"`
-	Resume        string   `arg:"resume" help:"From the last call"`
+	Table         string   `arg:"table,required" manual:"Bare or qualified"`
+	Column        string   `arg:"column,required" help:"The column to measure"`
+	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state" manual:"increase of a counter, integral of a rate, or time_in_state"`
+	Every         string   `arg:"every" help:"One row each hour, day, week or month"`
+	By            []string `arg:"by" help:"Tags to sum by; [] is the whole fleet. Default each device"`
+	Since         string   `arg:"since" help:"A time, or a span such as 7d. Default 30d"`
+	Until         string   `arg:"until" manual:"A time, or a span back from now. Default now"`
+	Where         string   `arg:"where" help:"SQL condition" null:"refused"`
+	TimeColumn    string   `arg:"time_column" manual:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" manual:"The columns that name a device in a relational table"`
+	Resume        string   `arg:"resume" manual:"From the last answer, to go on with the devices that are left"`
 }
 
 func (s *Server) summarizeSeries(ctx context.Context, c *call, args summaryArguments) (*mcp.CallToolResult, error) {

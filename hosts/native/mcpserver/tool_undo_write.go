@@ -22,11 +22,11 @@ var undoWriteTool = tool{
 }
 
 type undoArguments struct {
-	UndoID  string `arg:"undo_id" help:"From the write's result"`
-	DryRun  bool   `arg:"dry_run" help:"Only compare the saved rows with the tables"`
-	Into    string `arg:"into" help:"Copy the rows to this new table instead"`
-	Skip    int    `arg:"skip" help:"Of the list, newest first"`
-	Confirm string `arg:"confirm" help:"A refusal's token, after the person's yes"`
+	UndoID  string `arg:"undo_id" manual:"From the write's result"`
+	DryRun  bool   `arg:"dry_run" help:"Only compare with the tables" manual:"Only compare the saved rows with the tables"`
+	Into    string `arg:"into" help:"Copy the rows to this new table instead" null:"refused"`
+	Skip    int    `arg:"skip" manual:"How many of the list to leave out, newest first"`
+	Confirm string `arg:"confirm" manual:"A refusal's token, after the person's yes"`
 }
 
 func (s *Server) undoWrite(ctx context.Context, c *call, args undoArguments) (*mcp.CallToolResult, error) {

@@ -22,13 +22,13 @@ var writeQueryTool = tool{
 }
 
 type writeArguments struct {
-	SQL        string     `arg:"sql,required" help:"A statement, or several separated by ;"`
-	Params     parameters `arg:"params" help:"Values for $1, $2… of a single statement"`
+	SQL        string     `arg:"sql,required" manual:"A statement, or several separated by ;"`
+	Params     parameters `arg:"params" help:"Values of $1, $2… as strings, numbers too: [\"2\"]. For NULL, write NULL in the SQL"`
 	DryRun     bool       `arg:"dry_run" help:"Only count and show what it would affect"`
 	ExpectRows *int64     `arg:"expect_rows" help:"Refuse unless dry_run's count is this; -1: no check"`
 	OnConflict string     `arg:"on_conflict" enum:"overwrite,refuse" help:"If a time-series row exists. Default overwrite"`
 	Database   string     `arg:"database" help:"Refuse unless the connection is to this one"`
-	Confirm    string     `arg:"confirm" help:"A refusal's token, after the person's yes"`
+	Confirm    string     `arg:"confirm" manual:"A refusal's token, after the person's yes"`
 }
 
 // noRowCheck lets a client that fills every argument leave expect_rows out.

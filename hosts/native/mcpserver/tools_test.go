@@ -2,10 +2,10 @@ package mcpserver_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
@@ -24,22 +24,33 @@ func toolNames(t *testing.T, c *mcptest.Client) string {
 }
 
 func TestToolListIsSmallAndTrue(t *testing.T) {
-	c := mcptest.Start(t, "", savingTo(t.TempDir()))
-	answer, err := c.GetTransport().SendRequest(t.Context(), transport.JSONRPCRequest{JSONRPC: "2.0", ID: mcp.NewRequestId("list"), Method: "tools/list"})
-	must(t, err)
-	var list mcp.ListToolsResult
-	encoded := answer.Result
-	must(t, json.Unmarshal(encoded, &list))
-	contains(t, string(encoded), `"undo-write"`)
-	if len(encoded) >= 13500 {
-		t.Errorf("tools/list takes %d bytes", len(encoded))
-	}
-	lacks(t, string(encoded), "anyOf", "$ref")
-	equal(t, strings.Count(string(encoded), `"type":"array"`), strings.Count(string(encoded), `"items"`))
-	for _, tool := range list.Tools {
-		writes := tool.Name == "write-query" || tool.Name == "backup-database" || tool.Name == "restore-backup" || tool.Name == "undo-write"
-		equal(t, *tool.Annotations.DestructiveHint, writes)
-		equal(t, *tool.Annotations.ReadOnlyHint, !writes)
+	for _, chartsAsFiles := range []bool{false, true} {
+		url := mcptest.Serve(t, "", func(o *mcpserver.Options) {
+			o.ImportDir, o.ExportDir, o.ChartsAsFiles = t.TempDir(), t.TempDir(), chartsAsFiles
+		})
+		// The newest revision has the most around the list.
+		sent := mcptest.Modern(t, url, mcp.MethodToolsList, `"cursor":""`)
+		if t.Logf("tools/list takes %d bytes", len(sent)); len(sent) >= 13500 {
+			t.Error("that is too many")
+		}
+		contains(t, sent, `"undo-write"`, `"import-file"`, `"export-query"`, `numbers too`, `write NULL in the SQL`)
+		lacks(t, sent, "anyOf", "$ref", `"type":[`)
+		equal(t, strings.Count(sent, `"type":"array"`), strings.Count(sent, `"items"`))
+		var answer struct{ Result mcp.ListToolsResult }
+		must(t, json.Unmarshal([]byte(sent), &answer))
+		equal(t, len(answer.Result.Tools), 20)
+		for _, tool := range answer.Result.Tools {
+			want := `{"readOnlyHint":true,"openWorldHint":false}`
+			switch draws := slices.Contains([]string{"plot-query", "query-metrics", "find-anomalies", "forecast"}, tool.Name); {
+			case slices.Contains([]string{"write-query", "undo-write", "import-file", "backup-database", "restore-backup"}, tool.Name):
+				want = `{"destructiveHint":true,"openWorldHint":false}`
+			case tool.Name == "export-query", draws && chartsAsFiles:
+				want = `{"destructiveHint":false,"openWorldHint":false}`
+			}
+			annotations, err := json.Marshal(tool.Annotations)
+			must(t, err)
+			equal(t, tool.Name+string(annotations), tool.Name+want)
+		}
 	}
 }
 
