@@ -16,8 +16,8 @@ import (
 
 func toolSection(t *testing.T, tool mcp.Tool) string {
 	var properties map[string]struct {
-		Type, Description string
-		Enum              []string
+		Type string
+		Enum []string
 	}
 	encoded, err := json.Marshal(tool.InputSchema.Properties)
 	must(t, err)
@@ -33,7 +33,7 @@ func toolSection(t *testing.T, tool mcp.Tool) string {
 		if i < len(required) {
 			p.Type += ", required"
 		}
-		text += fmt.Sprintf("| `%s` | %s | %s |\n", name, p.Type, p.Description)
+		text += fmt.Sprintf("| `%s` | %s | %s |\n", name, p.Type, mcpserver.MeaningOf(tool.Name, name))
 	}
 	return text
 }
