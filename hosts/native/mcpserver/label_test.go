@@ -15,7 +15,7 @@ func TestLabelIsInTitleAndInstructions(t *testing.T) {
 		url := mcptest.Serve(t, "", func(o *mcpserver.Options) { o.Label = label })
 		return mcptest.Modern(t, url, mcp.MethodServerDiscover, `"unused":0`)
 	}
-	contains(t, discover(" production\n"), `"name":"kwdb-mcp-server"`, `"title":"KWDB (production)"`, "labels this server: production.", "describe-schema")
+	contains(t, discover(" production\n"), `"name":"KWDB (KaiwuDB) MCP Server"`, `"title":"KWDB (production)"`, "labels this server: production.", "describe-schema")
 	contains(t, discover("生产 1"), `"title":"KWDB (生产 1)"`)
 	lacks(t, discover(""), `"title"`, "labels this server")
 }
