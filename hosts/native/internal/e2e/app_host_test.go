@@ -69,9 +69,9 @@ func serveAppHost(t *testing.T, session *mcp.ClientSession) (url string) {
 	return server.URL + "/"
 }
 
-// isHostsOwn knows the host's page, its script, its empty icon and its relay.
+// isHostsOwn knows the host's page, its script and its relay. A data: URL reaches no network.
 func isHostsOwn(path string) bool {
-	return path == "" || path == "host.js" || path == "data:," || strings.HasPrefix(path, "mcp/")
+	return path == "" || path == "host.js" || strings.HasPrefix(path, "data:") || strings.HasPrefix(path, "mcp/")
 }
 
 // openAppHost fails the test on any error in a page, and on any request but the host's own.
