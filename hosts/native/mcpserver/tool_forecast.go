@@ -8,7 +8,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/forecast"
-	"kwdb-mcp-server/hosts/native/internal/chart"
 )
 
 var forecastTool = tool{
@@ -20,28 +19,28 @@ var forecastTool = tool{
 }
 
 type forecastArguments struct {
-	Table         string   `arg:"table" help:"Bare or qualified"`
-	SQL           string   `arg:"sql" help:"A read of time, device, values"`
-	Horizon       string   `arg:"horizon,required" help:"How far ahead: 48h"`
-	Column        string   `arg:"column" help:"Default all"`
-	Every         string   `arg:"every" help:"Step: 1h"`
-	By            []string `arg:"by" help:"Tags to sum by; [] is all"`
+	Table         string   `arg:"table" manual:"Bare or qualified"`
+	SQL           string   `arg:"sql" help:"A read of time, device and values"`
+	Horizon       string   `arg:"horizon,required" help:"How far ahead, such as 48h"`
+	Column        string   `arg:"column" help:"To predict; default all"`
+	Every         string   `arg:"every" help:"Step, such as 1h"`
+	By            []string `arg:"by" help:"Tags to sum by; [] is the whole fleet"`
 	Until         string   `arg:"until" help:"End of history"`
-	Where         string   `arg:"where" help:"SQL condition"`
-	TimeColumn    string   `arg:"time_column" help:"Of a relational table"`
-	DeviceColumns []string `arg:"device_columns" help:"Of a relational table"`
+	Where         string   `arg:"where" help:"SQL condition" null:"refused"`
+	TimeColumn    string   `arg:"time_column" manual:"The timestamp column of a relational table"`
+	DeviceColumns []string `arg:"device_columns" manual:"The columns that name a device in a relational table"`
 	Level         float64  `arg:"level" help:"Band %, default 80"`
-	Chart         bool     `arg:"chart" help:"Draw it"`
-	Resume        string   `arg:"resume" help:"From the last call"`
+	Chart         bool     `arg:"chart" manual:"Draw it"`
+	Resume        string   `arg:"resume" manual:"From the last answer, to go on with the devices that are left"`
 }
 
 type forecastResult struct {
 	*forecast.Report
 	// These are set if a table's devices take several calls.
-	DevicesBefore int         `json:"devices_before,omitempty"`
-	DevicesLeft   int         `json:"devices_left,omitempty"`
-	Resume        string      `json:"resume,omitempty"`
-	Keys          []chart.Key `json:"keys,omitempty"`
+	DevicesBefore int    `json:"devices_before,omitempty"`
+	DevicesLeft   int    `json:"devices_left,omitempty"`
+	Resume        string `json:"resume,omitempty"`
+	drawing
 }
 
 func (s *Server) forecast(ctx context.Context, c *call, args forecastArguments) (*mcp.CallToolResult, error) {
@@ -65,9 +64,9 @@ func (s *Server) forecast(ctx context.Context, c *call, args forecastArguments) 
 	if answer.Chart == nil {
 		return dataResult(forecast.ResultType, answer)
 	}
-	return s.chartResult(ctx, c, *answer.Chart, func(picture chart.Picture) (*mcp.CallToolResult, error) {
-		answer.Note(picture.Notice())
-		answer.Keys = picture.Keys
+	return s.chartResult(ctx, c, *answer.Chart, func(d drawing, notice string) (*mcp.CallToolResult, error) {
+		answer.Note(notice)
+		answer.drawing = d
 		return dataResult(forecast.ResultType, answer)
 	})
 }
