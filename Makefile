@@ -73,7 +73,7 @@ bench: $(if $(value KWDB_URL),,postgres) build ## Time the server beside a bare 
 	@go build -o bin/ ./hosts/native/internal/bench ./hosts/native/internal/bench/floor
 	@KWDB_URL="$$RAW_KWDB_URL" bin/bench $(PEERS)
 
-docs: ## Write docs/tools.md and docs/configuration.md's flag table from the definitions
+docs: ## Write the lists of tools and flags in docs/reference/ from the definitions
 	UPDATE_DOCS=1 go test -count=1 -run Manual ./hosts/native/mcpserver ./hosts/native/cmd/...
 
 lint: ## Check formatting, then run go vet, golangci-lint and deadcode

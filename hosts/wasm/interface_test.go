@@ -20,7 +20,7 @@ import (
 	"kwdb-mcp-server/testdata"
 )
 
-// The interface is what docs/wasm.md says and what these examples show. The Go types only follow them.
+// The interface is what docs/reference/wasm.md says and what these examples show. The Go types only follow them.
 const examplesFile = "wasm/calls.jsonl"
 
 type example struct{ Request, Response json.RawMessage }
@@ -42,17 +42,17 @@ func TestExamplesGetTheirResponses(t *testing.T) {
 	}
 }
 
-// page holds the type of each field, by the heading of its table. An object's type is such a heading.
+// page holds the type of each field, by the heading of its list. An object's type is such a heading.
 type page map[string]map[string]string
 
 var (
-	fieldRow = regexp.MustCompile("^\\| (`.*?`) \\| (.*?) \\|")
+	fieldRow = regexp.MustCompile("^- (`.*?`) \\((.*?)\\): ")
 	link     = regexp.MustCompile(`\[(.*)\]\(.*\)`)
 )
 
 func readPage(t *testing.T) page {
 	t.Helper()
-	text, err := os.ReadFile("../../docs/wasm.md")
+	text, err := os.ReadFile("../../docs/reference/wasm.md")
 	if err != nil {
 		t.Fatal(err)
 	}

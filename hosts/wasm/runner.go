@@ -1,4 +1,4 @@
-// Package wasm runs the core as a WebAssembly module, in a sandbox. docs/wasm.md describes the interface.
+// Package wasm runs the core as a WebAssembly module, in a sandbox. docs/reference/wasm.md describes the interface.
 package wasm
 
 import (

@@ -24,7 +24,7 @@ func toolSection(t *testing.T, tool mcp.Tool) string {
 	must(t, json.Unmarshal(encoded, &properties))
 	required, names := tool.InputSchema.Required, slices.Sorted(maps.Keys(properties))
 	optional := slices.DeleteFunc(names, func(name string) bool { return slices.Contains(required, name) })
-	text := fmt.Sprintf("\n### %s\n\n%s\n\n| Argument | Type | Meaning |\n|---|---|---|\n", tool.Name, tool.Description)
+	text := fmt.Sprintf("\n### %s\n\n%s\n\n", tool.Name, tool.Description)
 	for i, name := range slices.Concat(required, optional) {
 		p := properties[name]
 		if p.Enum != nil {
@@ -33,7 +33,7 @@ func toolSection(t *testing.T, tool mcp.Tool) string {
 		if i < len(required) {
 			p.Type += ", required"
 		}
-		text += fmt.Sprintf("| `%s` | %s | %s |\n", name, p.Type, p.Description)
+		text += fmt.Sprintf("- `%s` (%s): %s\n", name, p.Type, p.Description)
 	}
 	return text
 }
@@ -60,5 +60,5 @@ func TestManualListsWhatTheServerOffers(t *testing.T) {
 	for _, r := range templates.ResourceTemplates {
 		text += fmt.Sprintf("| `%s` | %s |\n", r.URITemplate.Raw(), r.Description)
 	}
-	mcptest.Generated(t, "../../../docs/tools.md", text)
+	mcptest.Generated(t, "../../../docs/reference/tools.md", text)
 }

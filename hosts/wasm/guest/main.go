@@ -1,6 +1,6 @@
 //go:build wasip1 || deadcode
 
-// Command guest is the core as a wasip1 reactor. docs/wasm.md describes its two exports.
+// Command guest is the core as a wasip1 reactor. docs/reference/wasm.md describes its two exports.
 package main
 
 import (

@@ -15,7 +15,7 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/catalog"
 )
 
-// The stored formats, which docs/backup.md describes. The first is what EXPORT DATABASE writes, with no manifest.
+// The stored formats, which docs/reference/formats.md describes. The first is what EXPORT DATABASE writes, with no manifest.
 const (
 	formatName  = "kwdb-mcp-backup/"
 	plainExport = formatName + "1"

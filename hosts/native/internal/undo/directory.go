@@ -1,4 +1,4 @@
-// Package undo keeps what a write removes or replaces, in files whose format docs/undo.md gives, and puts it back.
+// Package undo keeps what a write removes or replaces, in files whose format docs/reference/formats.md gives, and puts it back.
 package undo
 
 import (
