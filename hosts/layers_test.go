@@ -39,7 +39,7 @@ var layers = []layer{
 	{"server command", []string{serverCommand}},
 	{"console", []string{"hosts/ws", "hosts/ws/cmd/kwdb-mcp-console"}},
 	{"benchmark", under(native, "internal/bench/...")},
-	{"tests", append(under(native+"internal/", "e2e", "oracle", "properties"),
+	{"tests", append(under(native+"internal/", "e2e", "manual", "oracle", "properties"),
 		"testdata", "hosts", "hosts/internal/testkit/...", "hosts/wasm/wasmtest", "hosts/wasm/testdata/probe", "hosts/ws/e2e")},
 }
 
