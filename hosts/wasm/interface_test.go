@@ -46,7 +46,7 @@ func TestExamplesGetTheirResponses(t *testing.T) {
 type page map[string]map[string]string
 
 var (
-	fieldRow = regexp.MustCompile("^- (`.*?`) \\((.*?)\\): ")
+	fieldRow = regexp.MustCompile("(?m)^- (`.*?`) \\((.*?)\\)(: |$)")
 	link     = regexp.MustCompile(`\[(.*)\]\(.*\)`)
 )
 
