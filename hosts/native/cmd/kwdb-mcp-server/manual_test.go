@@ -36,7 +36,7 @@ func TestManualNamesOnlyFlagsThatExist(t *testing.T) {
 	mcptest.Must(t, err)
 	mcptest.Above(t, len(pages), 0)
 	// These are in the command lines of other programs.
-	names = append(names, "peer", "dsn", "prebuilt", "stdio", "disable-version-check")
+	names = append(names, "build-arg", "peer", "dsn", "prebuilt", "stdio", "disable-version-check")
 	for _, page := range pages {
 		text, err := os.ReadFile(page)
 		mcptest.Must(t, err)
