@@ -7,13 +7,22 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
+// checkDepth bounds the work of all that follows an expression inwards.
+func (r *rewriter) checkDepth() error {
+	for _, block := range r.reading.Selects {
+		for _, part := range expressions(block) {
+			if _, isWhole := part.Subexpressions(); !isWhole {
+				return Refusal("an expression is nested too deeply to be checked; compute a part of it in a subquery")
+			}
+		}
+	}
+	return nil
+}
+
 // mendValues visits each expression of a SELECT, inner ones first, so that a later change goes around an earlier one.
 func (r *rewriter) mendValues(block *sqltext.Select) error {
 	for _, part := range expressions(block) {
-		all, isWhole := part.Subexpressions()
-		if !isWhole {
-			return Refusal("an expression is nested too deeply to be checked; compute a part of it in a subquery")
-		}
+		all, _ := part.Subexpressions() // checkDepth has passed it
 		for _, expression := range slices.DeleteFunc(all, sqltext.Range.InBrackets) {
 			r.mendShift(block, expression)
 			if err := cmp.Or(r.mendWallClock(block, expression), r.mendInnerOrder(block, expression)); err != nil {

@@ -82,7 +82,7 @@ func (r *rewriter) kindOfOperand(block *sqltext.Select, operand sqltext.Range) t
 	case query != nil && len(query.Items) == 1:
 		return r.outputsOfSelect(query)[0].kind
 	case slices.Contains(pickingFunctions, name):
-		return r.kindOf(block, pickedFrom(operand))
+		return r.commonKind(block, lists.First(inside.Without("distinct").List(), 1))
 	case slices.Contains(choosingFunctions, name):
 		return r.commonKind(block, inside.List())
 	case r.sourceOf(block, operand) != nil:

@@ -77,6 +77,9 @@ func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision,
 	if len(r.scans)+len(r.deviceLists) == 0 {
 		return Decision{SQL: statement.String()}, nil
 	}
+	if err := r.checkDepth(); err != nil {
+		return Decision{}, err
+	}
 	zone, err := db.Zone()
 	if err != nil {
 		return Decision{}, err
