@@ -23,6 +23,8 @@ type PlanTable struct {
 	// PrimaryKey is a time-series table's primary tags.
 	PrimaryKey []string       `json:"primary_key,omitempty"`
 	Indexes    []schema.Index `json:"indexes,omitempty"`
+	// ViewQuery is the stored query of a view that may read a time-series table.
+	ViewQuery string `json:"view_query,omitempty"`
 }
 
 // PlanColumn is a column or a tag.
@@ -56,10 +58,12 @@ func PlanTables(described []*schema.Table) (tables []PlanTable) {
 
 // Definition is the table as the catalog would give it.
 func (t *PlanTable) Definition() *schema.Table {
-	table := &schema.Table{Entry: schema.Entry{Database: t.Database, Schema: t.Schema, Name: t.Name, Type: schema.BaseTable},
-		Columns: lists.Map(t.Columns, PlanColumn.definition), PrimaryKey: t.PrimaryKey, IsSparse: t.Sparse}
+	table := &schema.Table{Entry: schema.Entry{Database: t.Database, Schema: t.Schema, Name: t.Name, Type: schema.BaseTable, IsSparse: t.Sparse},
+		Columns: lists.Map(t.Columns, PlanColumn.definition), PrimaryKey: t.PrimaryKey, Definition: t.ViewQuery}
 	if t.TimeSeries {
 		table.Type = schema.TimeSeries
+	} else if t.ViewQuery != "" {
+		table.Type = schema.View
 	}
 	return table
 }

@@ -6,6 +6,8 @@ const (
 	maxTableComment = 2000
 	maxViewQuery    = 4000
 
+	sparseNotice = "Each device writes only some of these columns, and the rest are NULL for it, so name the columns that you need. " +
+		"It takes no stream, and cannot be the source of an INSERT … SELECT."
 	guessedTextNotice = `Some of this text is not stored as UTF-8. It is shown as GBK, or else as \x and its bytes. ` +
 		"SQL from this server cannot spell such a name or label. If the rows hold GBK too, read a column c as " +
 		"convert_from(convert(convert_to(c::text, 'SQL_ASCII'), 'GBK', 'UTF8'), 'UTF8')."
@@ -18,6 +20,7 @@ type Description struct {
 	Database    string        `json:"database"`
 	Schema      string        `json:"schema"`
 	Type        string        `json:"table_type"`
+	Sparse      string        `json:"sparse,omitempty"`
 	Comment     string        `json:"comment"`
 	Columns     []Column      `json:"columns"`
 	ColumnPage  *Page         `json:"column_page,omitempty"`
@@ -40,7 +43,7 @@ type Description struct {
 // Describe gives the table with as many columns from offset on as fit columnBytes.
 func (t *Table) Describe(offset, columnBytes int) Description {
 	d := Description{
-		Name: t.Name, SQLName: t.SQLName(), Database: t.Database, Schema: t.Schema, Type: t.Type,
+		Name: t.Name, SQLName: t.SQLName(), Database: t.Database, Schema: t.Schema, Type: t.ShownType(),
 		Comment:     result.Cut(t.Comment, maxTableComment),
 		PrimaryKey:  append([]string{}, t.PrimaryKey...),
 		Indexes:     append([]Index{}, t.Indexes...),
@@ -53,6 +56,9 @@ func (t *Table) Describe(offset, columnBytes int) Description {
 		Streams:     t.Streams,
 		Reads:       t.readExamples(),
 		Writes:      t.writeExamples(),
+	}
+	if t.IsSparse {
+		d.Sparse = sparseNotice
 	}
 	if t.HasGuessedText {
 		d.EncodingNotice = guessedTextNotice

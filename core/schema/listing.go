@@ -53,7 +53,7 @@ type Listed struct {
 
 func (e Entry) listed() Listed {
 	listed := Listed{
-		Name: e.SQLName(), Type: e.Type, Comment: result.Cut(e.Comment, maxListedComment),
+		Name: e.SQLName(), Type: e.ShownType(), Comment: result.Cut(e.Comment, maxListedComment),
 		PartitionCount: e.PartitionCount, SubPartitionCount: e.SubPartitionCount,
 	}
 	if e.NotUTF8 {

@@ -4,6 +4,7 @@ package schema
 
 import (
 	"slices"
+	"strings"
 
 	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/sqltext"
@@ -15,6 +16,9 @@ const (
 	BaseTable  = "BASE TABLE"
 	TimeSeries = "TIME SERIES TABLE"
 	View       = "VIEW"
+
+	MaterializedView = "MATERIALIZED VIEW"
+	sparseTimeSeries = "SPARSE " + TimeSeries
 )
 
 // KeptForEver is the Retention of a time-series table that has none.
@@ -34,6 +38,8 @@ type Entry struct {
 	Dialect                sqltext.Dialect
 	Database, Schema, Name string
 	Type, Comment          string
+	// IsSparse is set for a sparse time-series table.
+	IsSparse bool
 	// Local says that the bare name finds it on this connection.
 	Local bool
 	// Forbidden says that the user has no privilege on it.
@@ -45,6 +51,21 @@ type Entry struct {
 	ParentSchema, ParentName string
 	// PartitionCount is the table's own partitions on PostgreSQL, and SubPartitionCount all those beneath them.
 	PartitionCount, SubPartitionCount int
+}
+
+// SetType takes a type as the database lists it. Every kind of time-series table has the Type TimeSeries.
+func (e *Entry) SetType(listed string) {
+	if e.Type, e.IsSparse = listed, listed == sparseTimeSeries; strings.Contains(listed, "TIME SERIES") {
+		e.Type = TimeSeries
+	}
+}
+
+// ShownType is the type as people are told it.
+func (e Entry) ShownType() string {
+	if e.IsSparse {
+		return sparseTimeSeries
+	}
+	return e.Type
 }
 
 // NotUTF8Reason says why an entry that is NotUTF8 cannot be used.
@@ -79,8 +100,6 @@ type Table struct {
 	Constraints []Constraint
 	Partitions  *Partitioning
 	Retention   string
-	// IsSparse is set for a sparse time-series table.
-	IsSparse bool
 	// Definition is a view's query.
 	Definition string
 	// Streams are those that fill the table, if they were looked up.

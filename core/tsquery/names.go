@@ -11,9 +11,9 @@ func nameIn(block *sqltext.Select, source *sqltext.Source, column string) string
 }
 
 // shortenQualifiers turns db.t.column into t.column, since t is now the alias of a subquery.
-func (r *rewriter) shortenQualifiers() {
+func (r *rewriter) shortenQualifiers(scans []*scan) {
 	t := r.statement.Tokens
-	for _, s := range r.scans {
+	for _, s := range scans {
 		if s.source.HasAlias || s.staysInEngine {
 			continue
 		}

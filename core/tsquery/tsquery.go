@@ -21,12 +21,16 @@ import (
 type Database struct {
 	Release release.Version
 	// Table defines what a name means. Of one that is not a time-series table, the columns may be left out.
+	// A view that may read one needs its columns and its Definition, and a materialized view its Definition.
 	Table func(path []string) (*schema.Table, error)
 	// Zone is the connection's time zone.
 	Zone func() (*time.Location, error)
 	// Times runs a read that gives one row, and returns its times in ISO 8601, with "" for NULL. It reports false
 	// if the read fails or gives anything else. It may be nil: the decision is then as right, but can be slower.
 	Times func(sql string) ([]string, bool)
+
+	// viewDepth counts the layers of views that have been replaced by their queries.
+	viewDepth int
 }
 
 // Method is how a statement is sent. Later methods cost more.
@@ -68,8 +72,11 @@ func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision,
 	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db,
 		tables: map[*sqltext.Source]*schema.Table{}, scansOf: map[*sqltext.Select][]*scan{}, outputsBySource: map[*sqltext.Source][]output{},
 		computed: map[sqltext.Range]string{}, answers: map[string][]string{}, moved: map[sqltext.Range]bool{}}
-	if err := r.findScans(); err != nil {
+	if err := cmp.Or(r.checkRefresh(), r.findScans()); err != nil {
 		return Decision{}, err
+	}
+	if views := r.viewsRead(); len(views) > 0 {
+		return r.decideThrough(views)
 	}
 	if err := r.findDeviceLists(); err != nil {
 		return Decision{}, err
@@ -144,7 +151,7 @@ func (r *rewriter) putBehindFences() error {
 			return err
 		}
 	}
-	r.shortenQualifiers()
+	r.shortenQualifiers(r.scans)
 	r.keepColumnNames()
 	return nil
 }

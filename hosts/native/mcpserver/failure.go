@@ -9,6 +9,7 @@ import (
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/tsquery"
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/internal/admission"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -41,6 +42,9 @@ func (s *Server) failureText(ctx context.Context, c *call, err error) string {
 	}
 	if slow, ok := errors.AsType[database.SlowPathError](err); ok && errors.As(err, new(timeoutError)) {
 		lines = append(lines, c.maskMessage(slow.Advice))
+	}
+	if hidden, ok := errors.AsType[tsquery.BeneathViewError](err); ok && database.IsForbidden(err) {
+		lines = append(lines, hidden.Advice())
 	}
 	if failed, ok := errors.AsType[*database.WriteError](err); ok {
 		if aftermath := failed.Aftermath(); aftermath != "" {

@@ -83,7 +83,7 @@ func kindOf(e schema.Entry) string {
 	case e.PartitionCount > 0:
 		return fmt.Sprintf("%s (partitions: %d)", e.Type, e.PartitionCount)
 	}
-	return e.Type
+	return e.ShownType()
 }
 
 // resourceName names a table as the vendor's server does, without quotes, unless it needs them to be found.

@@ -86,17 +86,9 @@ func (c *Catalog) Database(ctx context.Context, name string) (schema.Database, e
 
 // entryFrom reads a row of: database, schema, name, type, comment, is local, is forbidden.
 func entryFrom(dialect sqltext.Dialect, r []string) schema.Entry {
-	return schema.Entry{
-		Dialect: dialect, Database: r[0], Schema: r[1], Name: r[2], Type: tableType(r[3]), Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true",
-	}
-}
-
-// tableType takes every kind of time-series table for one, such as the sparse ones that follow 3.2.1.
-func tableType(listed string) string {
-	if strings.Contains(listed, "TIME SERIES") {
-		return schema.TimeSeries
-	}
-	return listed
+	entry := schema.Entry{Dialect: dialect, Database: r[0], Schema: r[1], Name: r[2], Comment: r[4], Local: r[5] == "true", Forbidden: r[6] == "true"}
+	entry.SetType(r[3])
+	return entry
 }
 
 // SearchColumns finds the columns whose name or comment may hold a term.

@@ -52,8 +52,15 @@ WHERE NOT a.hidden AND (a.column_name ~* $1::STRING OR c.comment ~* $1::STRING) 
 }
 
 func (k kwdb) define(b *batch, table *schema.Table) {
-	path := table.Path()
-	readColumns(b, table)
+	path, listed := table.Path(), table.Entry
+	shared, err := b.tenant.Table(b.ctx, []string{table.Database, table.Schema, table.Name})
+	if b.err = err; err != nil {
+		return
+	}
+	*table = *shared
+	if table.Entry, table.Columns = listed, slices.Clone(shared.Columns); b.isForShow {
+		readComments(b, table)
+	}
 	if table.Type != schema.BaseTable && table.Type != schema.TimeSeries {
 		if b.isForShow && strings.HasSuffix(table.Type, schema.View) && table.Type != "SYSTEM VIEW" {
 			for _, r := range b.query("SELECT create_statement FROM [SHOW CREATE " + path + "]") {
@@ -71,30 +78,19 @@ WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name,
 	}
 }
 
-// readColumns asks for comments only to show them: on a very wide table they take KWDB half a minute.
-func readColumns(b *batch, table *schema.Table) {
-	comments := `'' FROM [SHOW COLUMNS FROM ` + table.Path() + `]`
-	if b.isForShow {
-		comments = `"comment" FROM [SHOW COLUMNS FROM ` + table.Path() + ` WITH COMMENT]`
+// readComments does without SHOW COLUMNS … WITH COMMENT, which takes half a minute on a very wide table.
+func readComments(b *batch, table *schema.Table) {
+	comments := map[string]string{}
+	for _, r := range b.query(`SELECT column_name, "comment" FROM system.comments JOIN ` + sqltext.QuoteName(table.Database) + `.kwdb_internal.table_columns
+  ON descriptor_id = object_id AND column_id = sub_id WHERE type = 2 AND object_id = ` + database.IDOf(table.Path())) {
+		comments[r[0]] = r[1]
 	}
-	table.SetKWDBColumns(columnsFrom(b.rows(`SELECT column_name, data_type, is_nullable, column_default, generation_expression,
-  is_hidden, is_tag, ` + comments)))
-}
-
-// readTagsAndRetention does without SHOW TAGS, which fails on a name with a quote in it, and SHOW
-// RETENTIONS, which leaves out a retention that the table has from its database.
-func readTagsAndRetention(b *batch, table *schema.Table) {
-	internal := sqltext.QuoteName(table.Database) + ".kwdb_internal."
-	for _, r := range b.query("SELECT retentions, lifetime FROM " + internal + "kwdb_retention WHERE table_id = " + idOf(table.Path())) {
-		table.Retention = schema.RetentionText(cmp.Or(r[0], r[1]+"s"))
-	}
-	for _, tag := range b.query("SELECT tag_name FROM "+internal+"kwdb_attributes WHERE db_name = $1 AND table_name = $2 AND is_primary", table.Database, table.Name) {
-		table.PrimaryKey = append(table.PrimaryKey, tag[0])
+	for i := range table.Columns {
+		table.Columns[i].Comment = comments[table.Columns[i].Name]
 	}
 }
 
 func (kwdb) defineTimeSeries(b *batch, table *schema.Table) {
-	readTagsAndRetention(b, table)
 	// KWDB lists the time column as a unique index, but it is unique only within a device.
 	for i := range table.Indexes {
 		table.Indexes[i].Unique = false

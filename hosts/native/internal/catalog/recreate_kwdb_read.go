@@ -139,7 +139,9 @@ WHERE table_schema NOT IN ('pg_catalog', 'information_schema', 'kwdb_internal') 
 func (k *kwdbObjects) readKinds(databaseName string) {
 	k.each(databaseName, `SELECT descriptor_id, table_type FROM $db.kwdb_internal.create_statements
 JOIN $db.information_schema.tables ON table_schema = schema_name AND table_name = descriptor_name`, func(o *kwdbObject, r []string) {
-		kind := tableType(r[0])
+		var listed schema.Entry
+		listed.SetType(r[0])
+		kind := listed.Type
 		if o.isTimeSeries = kind == schema.TimeSeries; !o.isTimeSeries && kind != schema.BaseTable && kind != schema.View && o.Kind != "sequence" {
 			o.obstacle = "is a " + strings.ToLower(kind)
 		}

@@ -8,6 +8,7 @@ import (
 	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 // tableAndBeneath is a table with its partitions and heirs or, for a view, with the tables that it reads.
@@ -72,7 +73,7 @@ func (kwdb) ties(b *batch, table schema.Entry) (ties schema.Ties) {
 		ties.Unvalidated = append(ties.Unvalidated, r[0])
 	}
 	for _, r := range b.query(`SELECT DISTINCT database_name, schema_name, name FROM "".kwdb_internal.forward_dependencies
-JOIN "".kwdb_internal.tables ON table_id = dependedonby_id WHERE dependedonby_type = 'fk' AND state = 'PUBLIC' AND descriptor_id = ` + idOf(table.Path()) + " ORDER BY 1, 2, 3") {
+JOIN "".kwdb_internal.tables ON table_id = dependedonby_id WHERE dependedonby_type = 'fk' AND state = 'PUBLIC' AND descriptor_id = ` + database.IDOf(table.Path()) + " ORDER BY 1, 2, 3") {
 		from := schema.Entry{Dialect: sqltext.KWDB, Database: r[0], Schema: r[1], Name: r[2]}
 		for _, definition := range b.query("SELECT details FROM [SHOW CONSTRAINTS FROM " + from.Path() + "] WHERE constraint_type = 'FOREIGN KEY' ORDER BY 1") {
 			key, referenced, err := schema.ParseReference(from, definition[0])

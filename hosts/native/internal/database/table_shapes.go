@@ -1,20 +1,17 @@
 package database
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
 
 // maxShapes bounds the definitions that a tenant keeps.
-const maxShapes = 256
+const maxShapes = 512
 
 // tableShapes are the definitions that a tenant's statements have needed, by the name that they used. Reading one
 // takes far longer than a short query, and checking that it still holds does not.
@@ -22,33 +19,40 @@ type tableShapes struct {
 	// trust is how long one may go unchecked.
 	trust  time.Duration
 	mu     sync.Mutex
-	byName map[string]tableShape
+	byName map[shapeKey]tableShape
+}
+
+// shapeKey keeps apart what the two checks have vouched for, as neither can stand in for the other.
+type shapeKey struct {
+	name        string
+	isByVersion bool
 }
 
 type tableShape struct {
 	table *schema.Table
-	// signature is the table's id, and the names and types of its columns.
+	// signature is the table's version, or its id with the names and types of its columns.
 	signature string
 	checkedAt time.Time
 }
 
-func (s *tableShapes) get(name string) tableShape {
+func (s *tableShapes) get(key shapeKey) tableShape {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.byName[name]
+	return s.byName[key]
 }
 
-func (s *tableShapes) put(name string, shape tableShape) {
+func (s *tableShapes) put(key shapeKey, shape tableShape) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byName == nil || len(s.byName) == maxShapes {
-		s.byName = map[string]tableShape{}
+		s.byName = map[shapeKey]tableShape{}
 	}
-	s.byName[name] = shape
+	s.byName[key] = shape
 }
 
+// seenLately is nil for a view, whose query can change while its signature stays.
 func (s *tableShapes) seenLately(name string) *schema.Table {
-	if shape := s.get(name); time.Since(shape.checkedAt) < s.trust {
+	if shape := s.get(shapeKey{name: name}); time.Since(shape.checkedAt) < s.trust && storesRows(shape.table) {
 		return shape.table
 	}
 	return nil
@@ -58,62 +62,56 @@ func (s *tableShapes) seenLately(name string) *schema.Table {
 func (s *tableShapes) distrust() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for name, shape := range s.byName {
+	for key, shape := range s.byName {
 		shape.checkedAt = time.Time{}
-		s.byName[name] = shape
+		s.byName[key] = shape
 	}
 }
 
-// table gives the kind, columns and primary tags of what a name means. It needs no privilege but SELECT on that.
+// Table is the present definition of what a name means on KWDB. Its Type is "" if that is no table or view of
+// a user's. Any privilege on the table will do. Callers share it, and must not change it.
+func (t *Tenant) Table(ctx context.Context, path []string) (*schema.Table, error) {
+	v, name := t.vetting(ctx), sqltext.QuotePath(path...)
+	// An admin reads one row for the version. For other users KWDB goes through every table.
+	version, err := v.rows("SELECT sha256(descriptor) FROM system.descriptor WHERE id = " + IDOf(name))
+	if IsForbidden(err) {
+		version, err = v.rows(`SELECT concat_ws(' ', table_id::STRING, version::STRING, mod_time::STRING) FROM "".kwdb_internal.tables WHERE table_id = ` + IDOf(name))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.kept(shapeKey{name: name, isByVersion: true}, tableShape{signature: version.Value()}, path)
+}
+
+// table is Table for a decision, which needs less to be current: the kind, the columns' names and types, and the
+// primary tags. Its check is quick for every user, and is never refused to one who may read the table, which
+// would end a script's transaction.
 func (v vetting) table(path []string) (*schema.Table, error) {
 	name, asked := sqltext.QuotePath(path...), time.Now()
 	// This reads no row of the table, and goes through no catalog.
-	probe, err := v.rows(fmt.Sprintf("SELECT %s::REGCLASS::INT8, shape.* FROM (SELECT 1) AS one LEFT JOIN (SELECT * FROM %s LIMIT 0) AS shape ON true",
-		sqltext.QuoteString(name), name))
+	probe, err := v.rows(fmt.Sprintf("SELECT %s, shape.* FROM (SELECT 1) AS one LEFT JOIN (SELECT * FROM %s LIMIT 0) AS shape ON true", IDOf(name), name))
 	if err != nil {
 		return nil, err
 	}
-	signature := fmt.Sprint(probe.Value(), probe.Columns)
-	shape := v.tenant.tables.get(name)
-	if shape.signature != signature {
-		if shape.table, err = v.define(path, probe.Value()); err != nil {
+	seen := tableShape{signature: fmt.Sprint(probe.Value(), probe.Columns)}
+	if v.sharesNames {
+		seen.checkedAt = asked
+	}
+	table, err := v.kept(shapeKey{name: name}, seen, path)
+	if err != nil || storesRows(table) {
+		return table, err
+	}
+	return v.withQuery(*table, name)
+}
+
+// kept gives the definition that is kept for a signature, and reads it if there is none.
+func (v vetting) kept(key shapeKey, seen tableShape, path []string) (_ *schema.Table, err error) {
+	known := v.tenant.tables.get(key)
+	if seen.table = known.table; known.table == nil || known.signature != seen.signature {
+		if seen.table, err = v.define(path); err != nil {
 			return nil, err
 		}
 	}
-	if shape.signature, shape.checkedAt = signature, asked; !v.sharesNames {
-		shape.checkedAt = time.Time{}
-	}
-	v.tenant.tables.put(name, shape)
-	return shape.table, nil
-}
-
-func (v vetting) define(path []string, id string) (*schema.Table, error) {
-	name := sqltext.QuotePath(path...)
-	table := &schema.Table{Entry: schema.Entry{Name: path[len(path)-1], Type: schema.BaseTable}}
-	columns, err := v.rows("SELECT column_name, data_type, is_hidden, is_tag FROM [SHOW COLUMNS FROM " + name + "]")
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range columns.Values {
-		table.Columns = append(table.Columns, schema.Column{Name: r[0], Type: r[1], Hidden: r[2] == "true", Tag: r[3] == "true"})
-	}
-	if len(table.Columns) > 0 && !slices.ContainsFunc(table.Columns, func(c schema.Column) bool { return c.Tag }) {
-		return table, nil
-	}
-	// SHOW TAGS fails on a name with a quote in it.
-	tags, err := v.rows(`SELECT tag_name FROM "".kwdb_internal.kwdb_attributes WHERE is_primary AND table_id = ` + id)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range tags.Values {
-		table.Type, table.PrimaryKey = schema.TimeSeries, append(table.PrimaryKey, r[0])
-	}
-	if table.Type == schema.TimeSeries && len(table.Columns) == 0 || table.Type != schema.TimeSeries && len(table.Columns) > 0 {
-		return nil, errors.New("the definition of " + name + " could not be read whole; try again")
-	}
-	if table.Type == schema.TimeSeries && v.tenant.engine.Load().Release().Has(release.SparseTables) {
-		created, err := v.rows("SELECT left(create_statement, 20) FROM [SHOW CREATE " + name + "]")
-		table.IsSparse = err != nil || strings.Contains(created.Value(), "SPARSE")
-	}
-	return table, nil
+	v.tenant.tables.put(key, seen)
+	return seen.table, nil
 }

@@ -35,11 +35,7 @@ func (t *Tenant) Vet(ctx context.Context, read sqltext.Read, params [][]byte) (V
 		return Vetted{read: read}, nil
 	}
 	outline := read.Outline()
-	v := vetting{
-		tenant: t, mayCompute: true, sharesNames: true,
-		query: func(own Vetted) (result.Rows, error) { return t.collect(ctx, own, nil) },
-		zone:  func() (*time.Location, error) { return t.Zone(ctx) },
-	}
+	v := t.vetting(ctx)
 	if decision, ok := v.provedLately(outline, params); ok {
 		return Vetted{read, decision}, nil
 	}
@@ -76,6 +72,15 @@ type vetting struct {
 	mayCompute bool
 	// sharesNames says that a name means the same here as on the tenant's other connections.
 	sharesNames bool
+}
+
+// vetting asks on any of the tenant's connections.
+func (t *Tenant) vetting(ctx context.Context) vetting {
+	return vetting{
+		tenant: t, mayCompute: true, sharesNames: true,
+		query: func(own Vetted) (result.Rows, error) { return t.collect(ctx, own, nil) },
+		zone:  func() (*time.Location, error) { return t.Zone(ctx) },
+	}
 }
 
 func (v vetting) database() tsquery.Database {
