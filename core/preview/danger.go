@@ -82,9 +82,11 @@ func (c *Change) ownDanger(mayBeTimeSeries func([]string) bool) Wording {
 		return Wording{plain: "A new type rewrites the column's values, and may round or lose them."}
 	case sqltext.StoresCode:
 		if o.Object == "function" {
-			return Wording{plain: "CREATE FUNCTION stores code that a later read can run; KWDB runs Lua with no sandbox."}
+			return Wording{plain: "CREATE FUNCTION stores code that a later read can run; before 3.2.2, KWDB runs Lua with no sandbox."}
 		}
 		return Wording{plain: "CREATE " + strings.ToUpper(o.Object) + " stores code that can change data later, with nobody asked."}
+	case sqltext.SendsOut:
+		return Wording{plain: "Data leaves the cluster through a " + o.Object + ": from now on its tables' rows can go to another system, and cannot be called back."}
 	}
 	return Wording{plain: "It may remove or replace data: " + c.outline.Doubt + "."}
 }
@@ -113,7 +115,7 @@ func (c *Change) removalDanger() Wording {
 }
 
 // ManagesFunctions reports CREATE or DROP FUNCTION anywhere in the statement, a stored body included.
-// KWDB checks no privilege for them, and a Lua function can do whatever the node's process can.
+// KWDB checks no privilege for them, and before 3.2.2 a Lua function can do whatever the node's process can.
 func (c *Change) ManagesFunctions() bool {
 	o, t := c.outline, c.outline.Tokens
 	for i := o.From; i < o.To; i++ {

@@ -19,6 +19,7 @@ const (
 	Removes    // DROP, TRUNCATE, a dropped column, a retention
 	Converts   // a column's new type
 	StoresCode // a function, trigger or the like, which acts later and unseen
+	SendsOut   // a pipe, publication or changefeed, which passes later changes to others
 	Defines    // adds or changes a definition or a privilege, and keeps every value
 	Maintains  // EXPORT, VACUUM, CANCEL, SET CLUSTER SETTING…
 	SetsUp     // acts on the connection or its transaction

@@ -21,6 +21,8 @@ func (o *Outline) outlineCreate(rest Range) {
 		"audit", "policy", "procedure": // a procedure is judged at its CALL
 	case "function", "trigger", "rule", "schedule", "stream":
 		o.Action = StoresCode
+	case "pipe", "publication", "changefeed":
+		o.Action = SendsOut
 	default:
 		o.markUnrecognised("what CREATE " + t.display(rest.From) + " changes cannot be told from its text")
 	}
@@ -50,6 +52,10 @@ func (o *Outline) outlineAlter(rest Range) {
 	case "database":
 		if o.outlineRetention(rest) {
 			o.markUnrecognised("a database's retention deletes the older readings of the tables that take it")
+		}
+	case "pipe", "publication":
+		if change := t.Word(rest.From + 2); change != "rename" && change != "owner" {
+			o.Action, o.Object = SendsOut, t.Word(rest.From)
 		}
 	case "user", "role", "group", "default", "index", "view", "sequence", "schema", "range", "partition", "audit", "policy", "statistics":
 	default:

@@ -15,6 +15,9 @@ var passwordWord = lazy.Regexp(`(?i)secret|` + passwordIntroducers)
 // SpeaksOfPassword reports whether a parameter of sql may be a password.
 func SpeaksOfPassword(sql string) bool {
 	lower := lowerASCII(sql)
+	if strings.Contains(lower, "pipe") && strings.Contains(lower, "sink") { // whose address may hold one
+		return true
+	}
 	return (mayNamePassword(lower) || strings.Contains(lower, "secret")) && passwordWord().MatchString(sql)
 }
 

@@ -38,6 +38,13 @@ func TestMaskSecrets(t *testing.T) {
 		{"TABLE postgres://u:--pw@h/db", "TABLE postgres://u:***@h/db"},
 		{"host=h password=pw dbname=d", "host=h password=*** dbname=d"},
 		{`["postgres://u:pw@h/db"]`, `["postgres://u:***@h/db"]`},
+		{"CREATE PIPE p FOR TABLE t (a) WITH OPTIONS (sink = 'kafka://k:9092?topic_name=t&client_key=TUlJ+/==&sasl_password=pw&sasl_user=u')",
+			"CREATE PIPE p FOR TABLE t (a) WITH OPTIONS (sink = 'kafka://k:9092?topic_name=t&client_key=***&sasl_password=***&sasl_user=u')"},
+		{"ALTER PIPE p SET OPTIONS (sink = 'kafka://k?CLIENT_KEY=-----BEGIN PRIVATE KEY-----\nMIIE\n-----END PRIVATE KEY-----&a=b')",
+			"ALTER PIPE p SET OPTIONS (sink = 'kafka://k?CLIENT_KEY=***&a=b')"},
+		{"CREATE PIPE p FOR TABLE t WITH OPTIONS (client_key = 'k'); DELETE FROM t WHERE client_key = 'c'",
+			"CREATE PIPE p FOR TABLE t WITH OPTIONS (client_key = '***'); DELETE FROM t WHERE client_key = 'c'"},
+		{"EXPORT INTO CSV 'gs://b/d?AUTH=specified&CREDENTIALS=e30' FROM TABLE t", "EXPORT INTO CSV 'gs://b/d?AUTH=specified&CREDENTIALS=***' FROM TABLE t"},
 		{"ALTER USER u PASSWORD $1", "ALTER USER u PASSWORD $1"},
 	} {
 		if got := sqltext.MaskSecrets(c[0]); got != c[1] {

@@ -18,7 +18,8 @@ const (
 )
 
 // secretKeys end the name of a setting whose value is a secret, in a URL or a connection string.
-var secretKeys = []string{"password", "secret", "secret_access_key", "token", "account_key"}
+var secretKeys = []string{"password", "secret", "secret_access_key", "token", "account_key",
+	"client_key", "private_key", "secret_key", "api_key", "credentials"}
 
 // passwordFragments are quicker to find than passwordIntroducers, each of which holds one.
 var passwordFragments = []string{"ssw", "asw", "pwd", "passphrase", "identified"}
@@ -28,7 +29,13 @@ func mayNamePassword(lower string) bool {
 }
 
 // mayHoldSecret is the cheap test that spares most texts from being lexed.
-func mayHoldSecret(lower string) bool { return mayNamePassword(lower) || len(credentials(lower)) > 0 }
+func mayHoldSecret(lower string) bool {
+	return mayNamePassword(lower) || len(credentials(lower)) > 0 || strings.Contains(lower, "pipe")
+}
+
+func isSecretKey(name string) bool {
+	return slices.ContainsFunc(secretKeys, func(key string) bool { return strings.HasSuffix(name, key) })
+}
 
 // nextSecretSetting is where the value of the next setting with one of secretKeys begins, or -1.
 func nextSecretSetting(lower string, from int) int {
@@ -39,7 +46,7 @@ func nextSecretSetting(lower string, from int) int {
 		}
 		before := lower[:from+equals]
 		from += equals + 1
-		if slices.ContainsFunc(secretKeys, func(key string) bool { return strings.HasSuffix(before, key) }) {
+		if isSecretKey(before) {
 			return from
 		}
 	}
@@ -71,6 +78,9 @@ func credentials(lower string) (found []secret) {
 	}
 	for start := nextSecretSetting(lower, 0); start >= 0; {
 		end := valueEnd(lower, start, "&")
+		if rest := lower[start:]; strings.HasPrefix(rest, "-----begin") { // a key in PEM holds spaces and line breaks
+			end = start + strings.IndexAny(rest+"&", `&;'"`)
+		}
 		isPlaceholder := end > start+1 && lower[start] == '$' && isDigit(lower[start+1])
 		if !isPlaceholder {
 			found = append(found, secret{start, end})

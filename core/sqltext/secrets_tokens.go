@@ -71,6 +71,7 @@ func (t *Tokens) secrets(depth int) (found []secret) {
 		found = credentials(t.lower)
 	}
 	roleOptions := t.Len() // where those of the present statement begin, if it has any
+	definesPipe := false
 	previousEnd, urlEnd, passwordEnd := 0, 0, 0
 	for i, token := range t.list {
 		start, end := t.Span(i)
@@ -80,7 +81,11 @@ func (t *Tokens) secrets(depth int) (found []secret) {
 		case token.kind == String || token.kind == QuotedName:
 			found = t.appendQuotedSecrets(found, i, depth)
 		case t.Symbol(i) == ';':
-			roleOptions = t.Len()
+			roleOptions, definesPipe = t.Len(), false
+		case t.Words(i, "create", "pipe"), t.Words(i, "alter", "pipe"):
+			definesPipe = true
+		case definesPipe && t.Symbol(i+1) == '=' && t.IsName(i) && isSecretKey(t.Name(i)): // elsewhere it would be a column
+			found = append(found, t.passwordAt(i+2, false)...)
 		case t.Symbol(i) == ':' && start >= urlEnd && strings.HasPrefix(t.sql[start:], "://"): // a syntax error, so nothing after it runs
 			urlEnd = valueEnd(t.sql, start, "")
 			found = appendAt(found, start, credentials(t.lower[start:urlEnd]))

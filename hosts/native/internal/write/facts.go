@@ -30,7 +30,7 @@ func (s *script) forbidden(ctx context.Context, step *preview.Step) string {
 	}
 	if step.ManagesFunctions() && !s.isAdmin(ctx) {
 		return "CREATE and DROP FUNCTION need a user with the admin role. KWDB itself checks no privilege " +
-			"for them, and runs Lua with no sandbox. Nothing was run."
+			"for them, and before 3.2.2 runs Lua with no sandbox. Nothing was run."
 	}
 	for _, change := range append(step.Nested(), step.Change) {
 		if !change.IsInsert() || change.Targets == nil {
