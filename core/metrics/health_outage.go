@@ -22,7 +22,7 @@ func (c *cluster) sqlCheck(e Evidence) Check {
 	check := Check{Name: "sql", Threshold: "critical if the database does not answer", Reason: e.SQLFailure}
 	switch {
 	case e.Down:
-		check.Status, check.Value, check.Reason, check.NextStep = Critical, "no answer", c.orLostQuorum(e.SQLFailure), c.sqlNextStep()
+		check.Status, check.Value, check.Reason, check.NextStep = Critical, "no answer", c.orLostQuorum(e.SQLFailure), c.sqlNextStep(e.SQLHosts)
 	case e.SQLFailure != "":
 		check.Status = Unknown
 	default:
@@ -31,7 +31,7 @@ func (c *cluster) sqlCheck(e Evidence) Check {
 	return check
 }
 
-func (c *cluster) sqlNextStep() string {
+func (c *cluster) sqlNextStep(listedHosts int) string {
 	serving := lists.Filter(c.members, func(m member) bool { return m.State == NodeLive && m.answers && m.address != "" })
 	addresses := lists.Map(serving, func(m member) string { return m.address })
 	switch {
@@ -41,6 +41,9 @@ func (c *cluster) sqlNextStep() string {
 		return "Follow the step under nodes."
 	case len(addresses) == 0:
 		return "Check that the node is running and reachable, and read the end of its log."
+	case c.describeTrouble() != "" && listedHosts > 1:
+		return "Try again: for about 20 seconds after a node is lost, the others can hold up logins. Then follow the step under nodes. " +
+			"KWDB runs at " + shortList(addresses) + "."
 	case c.describeTrouble() != "":
 		return "Follow the step under nodes. If the connection string names only that node, add those that run: " + shortList(addresses) + "."
 	}

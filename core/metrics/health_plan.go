@@ -144,6 +144,8 @@ type Evidence struct {
 	// SQLFailure is why no SQL ran. Down says that the fault is the database's, not the caller's.
 	SQLFailure string `json:"sql_failure,omitempty"`
 	Down       bool   `json:"down,omitempty"`
+	// SQLHosts is how many hosts the connection string lists.
+	SQLHosts int `json:"sql_hosts,omitempty"`
 	// Answers holds each Probe's outcome, by check.
 	Answers map[string]Answer `json:"answers,omitempty"`
 }

@@ -1,5 +1,11 @@
 package metrics
 
+import (
+	"strings"
+
+	"kwdb-mcp-server/core/release"
+)
+
 // Each row of a rule's SQL has these columns.
 const idColumn, valueColumn, detailColumn = 0, 1, 2
 
@@ -34,3 +40,17 @@ WHERE status = 'failed' AND finished::FLOAT8 > now()::FLOAT8 - $1::FLOAT8 * ` + 
 	postgresStatementsSQL = `SELECT pid, extract(epoch FROM now() - query_start), concat(usename, ': ', query)
 FROM pg_catalog.pg_stat_activity WHERE state = 'active' AND backend_type = 'client backend'`
 )
+
+// forPipes leaves out a publication's subscriber, which is a query that never ends, and a pipe that was stopped on purpose.
+var forPipes = map[string]string{
+	statementsSQL: statementsSQL + ` AND application_name NOT LIKE 'sub$$$%'`,
+	jobsSQL:       strings.Replace(jobsSQL, "'stream % is stopped successfully'", "'%stopped successfully%'", 1),
+}
+
+// For is the probe as it is put to a version of KWDB.
+func (p Probe) For(version string) Probe {
+	if sql, differs := forPipes[p.SQL]; differs && release.Parse(version).Has(release.Pipes) {
+		p.SQL = sql
+	}
+	return p
+}

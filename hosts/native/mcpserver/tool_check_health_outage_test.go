@@ -137,3 +137,13 @@ func TestANodeThatTurnsClientsAwayIsCriticalUnlessTheLoginIsWrong(t *testing.T) 
 		equal(t, checks["sql"].Status, c.want)
 	}
 }
+
+func TestHostsThatAreListedAlreadyAreNotAdvised(t *testing.T) {
+	uri, admins := outagetest.Replay(t, outage{name: "connected_one_killed"}.recording())
+	dead := mcptest.Address(t, uri)
+	busy := mcptest.Address(t, outagetest.Refusing(t, "57P03", "the database system is starting up"))
+	c := mcptest.Start(t, strings.Replace(uri, dead, dead+","+busy, 1), adminAt(strings.Join(admins, ",")))
+	answer := c.Call("check-health", `{"last":"`+outagetest.Last+`"}`).OK()
+	contains(t, answer.Text, "Try again", "Not answering: node 3.")
+	lacks(t, answer.Text, "add those that run")
+}

@@ -39,6 +39,9 @@ func (h *host) hasFailed() bool { return h.failedAt.Load() != nil }
 // hostList is a tenant's hosts, in the order of preference.
 type hostList []*host
 
+// HostCount is how many hosts the tenant's connection string lists.
+func (t *Tenant) HostCount() int { return len(t.hosts) }
+
 func newHostList(config *pgconn.Config) hostList {
 	var hosts hostList
 	for _, target := range targetsOf(config) {

@@ -54,7 +54,7 @@ func ReadAccess(ctx context.Context, tenant *database.Tenant) (Access, error) {
 func readSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPlan, e *metrics.Evidence) {
 	access, err := ReadAccess(ctx, tenant)
 	if err != nil {
-		e.SQLFailure, e.Down = err.Error(), isDown(err)
+		e.SQLFailure, e.Down, e.SQLHosts = err.Error(), isDown(err), tenant.HostCount()
 		return
 	}
 	if access.Dialect == sqltext.KWDB {
@@ -67,7 +67,7 @@ func readSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPl
 			e.Answers[probe.Check] = metrics.Answer{Failure: ErrNeedsKWDB.Error()}
 			continue
 		}
-		rows, err := queryInShare(ctx, tenant, probe, len(probes)-i)
+		rows, err := queryInShare(ctx, tenant, probe.For(e.Version), len(probes)-i)
 		answer := metrics.Answer{Rows: rows.Values}
 		// Without the role, statements, sessions and jobs are silently only the user's own.
 		seesOnlyOwn := !access.Monitor && (access.Dialect == sqltext.KWDB || probe.Check == "long_statements")
