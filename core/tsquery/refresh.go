@@ -8,8 +8,11 @@ import (
 // checkRefresh refuses to refresh a materialized view whose query KWDB may answer wrongly. That query cannot be
 // rewritten, so it must be proved as it stands, or have the fences that CREATE MATERIALIZED VIEW is given here.
 func (r *rewriter) checkRefresh() error {
-	t, verb := r.statement.Tokens, r.statement.Find("refresh") // it may stand under EXPLAIN or PREPARE
-	if verb == r.statement.To || !t.Words(verb, "refresh", "materialized", "view") || t.Words(r.statement.To-3, "with", "no", "data") {
+	t, verb := r.statement.Tokens, r.statement.From
+	for verb < r.statement.To && !t.Words(verb, "refresh", "materialized", "view") { // it may stand under EXPLAIN or PREPARE
+		verb++
+	}
+	if verb == r.statement.To || t.Words(r.statement.To-3, "with", "no", "data") {
 		return nil
 	}
 	path, _ := t.Path(t.Range(verb+3, r.statement.To).Without("concurrently").From)

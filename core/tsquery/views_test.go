@@ -47,7 +47,7 @@ func TestOnlyConditionsThatKeepTheAnswerReachAViewsTable(t *testing.T) {
 		decision, err := decideWithView(t, schema.View, c.query, c.sql)
 		_, scanned, _ := strings.Cut(decision.SQL, "FROM d.public.t")
 		reaches, _, isFenced := strings.Cut(scanned, ") WITH ORDINALITY")
-		if reaches = strings.NewReplacer(" WHERE ", "", "d.public.t.", "").Replace(reaches); err != nil || !isFenced || reaches != c.reaches {
+		if reaches = strings.NewReplacer(" WHERE ", "", "d.public.t.", "", " )", ")", " ,", ",").Replace(reaches); err != nil || !isFenced || reaches != c.reaches {
 			t.Errorf("%s over %s: %v, and the engine gets %q in\n%s", c.sql, c.query, err, reaches, decision.SQL)
 		}
 	}

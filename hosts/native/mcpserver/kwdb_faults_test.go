@@ -153,7 +153,8 @@ func kwdbWithFaults(t *testing.T) string {
 
 func TestKWDBAnswersRightlyWhatTheBareNodeGetsWrong(t *testing.T) {
 	uri := kwdbWithFaults(t)
-	showsFaults := mcptest.Release(t, uri) == release.Parse("KaiwuDB 3.2.1")
+	// A later build from source, such as V3.2.1-28-ga5c90efc1, has mended some of them.
+	showsFaults := strings.HasSuffix(release.Name(mcptest.Exec(t, uri, "SELECT version()")), "3.2.1")
 	uris, clients := map[string]string{"": uri}, map[string]*mcptest.Client{"": mcptest.Start(t, uri)}
 	for _, zone := range []string{shanghai, newYork, kolkata} {
 		uris[zone] = mcptest.WithParameter(t, uri, "timezone", zone)

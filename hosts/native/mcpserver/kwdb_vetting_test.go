@@ -131,3 +131,14 @@ func TestKWDBAFencedStarSeesANewColumnAtOnce(t *testing.T) {
 		equal(t, string(c.Read(sql).Table().Rows), `[{"ts":"2026-03-01T00:00:00Z","v":100,"n":1,"ok":true,"w":8,"dev":3,"site":"a"}]`)
 	}
 }
+
+func TestKWDBLiveAWriteWhoseLookupTimesOutDoesNotRun(t *testing.T) {
+	uri := mcptest.KWDB(t, "mcp_nolookup", threeDeviceTable, threeDeviceRows)
+	hurried, c := mcptest.Start(t, uri, withQueryTimeout(time.Nanosecond)), mcptest.Start(t, uri)
+	for _, sql := range []string{"INSERT INTO t (ts, v, dev) VALUES ('2026-03-01', 0, 3)", "DELETE FROM t WHERE dev = 3", "UPDATE t SET site = 'z' WHERE dev = 3"} {
+		answer := hurried.Write(sql)
+		t.Log(answer.Text)
+		contains(t, answer.Text, "timeout")
+		equal(t, c.Rows(provedRead), lastOfT)
+	}
+}
