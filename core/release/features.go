@@ -61,6 +61,8 @@ var (
 	CaselessText = Feature{3, 2, 1}
 	// SparseTables: CREATE SPARSE TABLE.
 	SparseTables = Feature{3, 2, 2}
+	// Pipes: pipes and publications. This is from the manual of 3.3.
+	Pipes = Feature{3, 3, 0}
 )
 
 // The values of the cluster setting ts.dedup.rule that only older versions take.

@@ -20,6 +20,9 @@ var (
 // Supported is the supported versions in words.
 const Supported = "2.2 to 3.2"
 
+// Untried says what a later version is taken for.
+const Untried = "It is treated as 3.3, which the server knows from its manual but has not been run against."
+
 var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)(?:\.(\d+))?`)
 
 // Parse finds the version in text such as "V3.2.1" or "KaiwuDB 2.2.2 (x86_64…)".

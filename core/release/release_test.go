@@ -29,6 +29,9 @@ func TestSyntaxThatAVersionLacksIsNamed(t *testing.T) {
 		{"2.2.2", "SELECT Quantile(v, 0.5) FROM r", "quantile() needs KWDB 3.1 or later, and this is 2.2.2."},
 		{"3.1.0", "SELECT v FROM r FILL(NEXT)", "FILL needs KWDB 3.2 or later, and this is 3.1.0."},
 		{"3.1.0", "SELECT quantile(v, 0.5), fill FROM r", ""},
+		{"3.2.1", "CREATE SPARSE TABLE s (ts TIMESTAMPTZ)", "A sparse table needs KWDB 3.2.2 or later, and this is 3.2.1."},
+		{"3.2.2", "CREATE PIPE p FOR TABLE t", "A pipe needs KWDB 3.3 or later, and this is 3.2.2."},
+		{"3.3.0", "CREATE PUBLICATION p FOR TABLE t", ""},
 		{"2.2.2", "SELECT 'create stream'", ""},
 	} {
 		if got := release.Parse(c[0]).Lacks(c[1]); got != c[2] {

@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"strings"
 
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -19,6 +20,13 @@ var newSyntax = []struct {
 	{[]string{"to_timestamp"}, true, "to_timestamp()", Statistics},
 	{[]string{"show", "distribution"}, false, "SHOW DISTRIBUTION", Distribution},
 	{[]string{"compress"}, false, "COMPRESS", Compression},
+	{[]string{"create", "sparse"}, false, "A sparse table", SparseTables},
+	{[]string{"create", "pipe"}, false, "A pipe", Pipes},
+	{[]string{"alter", "pipe"}, false, "A pipe", Pipes},
+	{[]string{"drop", "pipe"}, false, "A pipe", Pipes},
+	{[]string{"create", "publication"}, false, "A publication", Pipes},
+	{[]string{"alter", "publication"}, false, "A publication", Pipes},
+	{[]string{"drop", "publication"}, false, "A publication", Pipes},
 	{[]string{"call"}, false, "A procedure", Routines},
 	{[]string{"create", "procedure"}, false, "A procedure", Routines},
 	{[]string{"drop", "procedure"}, false, "A procedure", Routines},
@@ -36,10 +44,12 @@ func (v Version) Lacks(sql string) string {
 	for _, syntax := range newSyntax {
 		for i := 0; i < t.Len() && !v.Has(syntax.feature); i++ {
 			if t.Words(i, syntax.words...) && (!syntax.isCall || t.Symbol(i+1) == '(') {
-				first := syntax.feature
-				return fmt.Sprintf("%s needs KWDB %d.%d or later, and this is %d.%d.%d.", syntax.name, first.major, first.minor, v.major, v.minor, v.patch)
+				first := strings.TrimSuffix(Version(syntax.feature).number(), ".0")
+				return fmt.Sprintf("%s needs KWDB %s or later, and this is %s.", syntax.name, first, v.number())
 			}
 		}
 	}
 	return ""
 }
+
+func (v Version) number() string { return fmt.Sprintf("%d.%d.%d", v.major, v.minor, v.patch) }

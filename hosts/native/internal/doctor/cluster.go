@@ -68,7 +68,7 @@ func (e *examination) version(context.Context) (verdict, text string) {
 	case version.IsTooOld():
 		return failed, name + " is older than the supported versions, " + release.Supported + ": its time-series tables cannot be read. Upgrade KWDB."
 	case version.IsUntried():
-		return warned, name + " is not among the supported versions, " + release.Supported + ". It is treated as the newest of them."
+		return warned, name + " is not among the supported versions, " + release.Supported + ". " + release.Untried
 	}
 	return passed, name + " is among the supported versions, " + release.Supported
 }
