@@ -3,7 +3,7 @@
 // KWDB hands as much of a query as it can to its time-series engine, which answers many shapes wrongly and
 // gives no error. Its relational engine is sound. So a query goes as written only in a shape that has been
 // proved against an oracle. In any other, each time-series table is replaced by a proved query of it behind a
-// fence: WITH ORDINALITY, through which KWDB pushes nothing. What can be neither is refused.
+// fence, such as WITH ORDINALITY, through which KWDB pushes nothing. What can be neither is refused.
 package tsquery
 
 import (
@@ -71,7 +71,7 @@ func (r Refusal) Error() string { return "refused: " + string(r) + "." }
 func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision, error) {
 	r := &rewriter{statement: statement, reading: statement.Reading(), params: params, db: db,
 		tables: map[*sqltext.Source]*schema.Table{}, scansOf: map[*sqltext.Select][]*scan{}, outputsBySource: map[*sqltext.Source][]output{},
-		computed: map[sqltext.Range]string{}, answers: map[string][]string{}, moved: map[sqltext.Range]bool{}}
+		computed: map[sqltext.Range]string{}, answers: map[string][]string{}, moved: map[sqltext.Range]bool{}, kinds: map[sqltext.Range]timeKind{}}
 	if err := cmp.Or(r.checkRefresh(), r.findScans()); err != nil {
 		return Decision{}, err
 	}
@@ -84,11 +84,15 @@ func Decide(statement *sqltext.Outline, params [][]byte, db Database) (Decision,
 	if len(r.scans)+len(r.deviceLists) == 0 {
 		return Decision{SQL: statement.String()}, nil
 	}
+	if err := r.checkDepth(); err != nil {
+		return Decision{}, err
+	}
 	zone, err := db.Zone()
 	if err != nil {
 		return Decision{}, err
 	}
 	r.zone = newCalendar(zone)
+	r.clocksChange = !r.zone.isSteady()
 	if r.sendsAsProved() || r.computeBounds() && r.sendsAsProved() {
 		return r.decision(), nil
 	}
@@ -116,8 +120,12 @@ type rewriter struct {
 	params    [][]byte
 	db        Database
 	zone      calendar
+	// clocksChange says that the zone has had more than one offset.
+	clocksChange bool
 
 	tables map[*sqltext.Source]*schema.Table
+	// changed stands for the table of an UPDATE or a DELETE.
+	changed *sqltext.Source
 	// scans are the places where the statement reads a time-series table.
 	scans           []*scan
 	scansOf         map[*sqltext.Select][]*scan
@@ -129,6 +137,10 @@ type rewriter struct {
 	answers map[string][]string
 	// moved are the conditions that a scan has taken behind its fence.
 	moved map[sqltext.Range]bool
+	// kinds has the type of each expression that has been asked about.
+	kinds map[sqltext.Range]timeKind
+	// conversions are the expressions that mendConversion has replaced.
+	conversions []sqltext.Range
 	// names are all the words of the statement, once mentions has needed them.
 	names map[string]bool
 
@@ -138,6 +150,9 @@ type rewriter struct {
 }
 
 func (r *rewriter) putBehindFences() error {
+	if err := r.findChangedTable(); err != nil {
+		return err
+	}
 	for _, list := range r.deviceLists {
 		list.fenceDevices()
 	}
@@ -175,11 +190,9 @@ func (r *rewriter) mendAboveFence(block *sqltext.Select) error {
 	if slices.ContainsFunc(r.scansOf[block], func(s *scan) bool { return s.staysInEngine }) {
 		return nil
 	}
-	r.mendShifts(block)
 	r.mendTupleLookups(block.Where)
-	err := cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block))
-	r.mendFloat4Comparisons(block) // last, as its casts go around what the others wrote
-	return err
+	// The values come last, as what is done to them goes around what the others wrote.
+	return cmp.Or(r.mendPeriods(block), r.mendGapfill(block), r.orderFirstAndLast(block), r.keepColumnOrder(block), r.mendValues(block))
 }
 
 const maxTips = 3

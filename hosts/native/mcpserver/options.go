@@ -41,6 +41,10 @@ type Options struct {
 	UndoMaxBytes int64
 	// ChartFont is a TrueType file for text that the built-in font lacks, such as Chinese.
 	ChartFont string
+	// ChartsAsFiles keeps images out of answers, for a client that would give them to the model as text. They are saved
+	// in ExportDir or, without one, in ChartDir, which the command line puts in the user's own directory.
+	ChartsAsFiles bool
+	ChartDir      string
 
 	Confirm Confirm
 	// StateKey signs confirmations. If it is empty, only this server can check its own.
@@ -67,7 +71,7 @@ type Options struct {
 // DefaultOptions are the defaults of the command line.
 func DefaultOptions() Options {
 	return Options{
-		Version:        "dev",
+		Version:        Version,
 		Database:       database.Options{MaxConnections: 50, TrustTablesFor: time.Second},
 		Logger:         slog.New(slog.DiscardHandler),
 		Confirm:        ConfirmAuto,

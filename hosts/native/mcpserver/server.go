@@ -20,8 +20,11 @@ import (
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 
-// Name is the server's name in MCP and in client configurations.
-const Name = "kwdb-mcp-server"
+// Version is that of a build which names no other. The Makefile reads it from this line.
+const Version = "4.0.0"
+
+// serverInfoName is the name by which tools made for the vendor's server recognise one. They also want a version from 3.2.0.
+const serverInfoName = "KWDB (KaiwuDB) MCP Server"
 
 // Server is the product without a transport.
 type Server struct {
@@ -33,6 +36,8 @@ type Server struct {
 	tenants *database.Tenants
 	admins  *admin.Clients
 	exports *export.Directory
+	// files is what can be downloaded: the exports or, without them, the saved charts.
+	files   *export.Directory
 	undo    *undo.Directory
 	limits  *admission.Limits
 	signer  *admission.Signer
@@ -71,10 +76,8 @@ func newServer(options Options, tools []tool) (*Server, error) {
 		return nil, err
 	}
 	s.Telemetry = history.NewTelemetry(history.Gauges{CallsInFlight: s.limits.InFlight, Connections: s.tenants.Connections})
-	if options.ExportDir != "" {
-		if s.exports, err = export.Open(options.ExportDir); err != nil {
-			return nil, fmt.Errorf("--export-dir must be a directory that the server can write to: %w", err)
-		}
+	if err := s.openFiles(); err != nil {
+		return nil, err
 	}
 	if options.ImportDir != "" {
 		if _, err := os.ReadDir(options.ImportDir); err != nil {
@@ -96,7 +99,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 			return nil, err
 		}
 	}
-	s.MCP = server.NewMCPServer(Name, options.Version,
+	s.MCP = server.NewMCPServer(serverInfoName, options.Version,
 		server.WithToolCapabilities(false),
 		server.WithResourceCapabilities(false, false),
 		server.WithPromptCapabilities(false),
@@ -105,7 +108,7 @@ func newServer(options Options, tools []tool) (*Server, error) {
 		server.WithResourceCompletionProvider(completer{s}),
 		server.WithTitle(options.title()),
 		server.WithInstructions(options.instructions()),
-		server.WithHooks(&server.Hooks{}),
+		server.WithHooks(&server.Hooks{OnRequestInitialization: []server.OnRequestInitializationFunc{keepRequest}}),
 		server.WithRecovery(),
 		server.WithResourceRecovery(),
 	)
