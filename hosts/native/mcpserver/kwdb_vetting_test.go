@@ -132,6 +132,21 @@ func TestKWDBAFencedStarSeesANewColumnAtOnce(t *testing.T) {
 	}
 }
 
+func TestKWDBOnlyAReadOfReadingsNeedsDefinitions(t *testing.T) {
+	direct := mcptest.KWDB(t, "mcp_plain", threeDeviceTable, threeDeviceRows,
+		"CREATE TABLE mcp_plain_rel.limits (dev INT, top FLOAT4)", "INSERT INTO mcp_plain_rel.limits VALUES (3, 1)")
+	network := mcptest.NewProxy(t, mcptest.Address(t, direct))
+	c := mcptest.Start(t, mcptest.Through(t, direct, network), func(o *mcpserver.Options) { o.Database.TrustTablesFor = time.Hour })
+	for range 2 {
+		equal(t, c.Rows("SELECT dev FROM mcp_plain_rel.limits"), "[[3]]")
+	}
+	equal(t, [2]int{network.Count("EXPLAIN"), network.Count("SHOW COLUMNS")}, [2]int{1, 0})
+	equal(t, c.Rows(provedRead), lastOfT)
+	// Only the definition shows that top is a FLOAT4.
+	joined := c.Read("SELECT count(*) FROM t JOIN mcp_plain_rel.limits USING (dev) WHERE top > 0").Table()
+	contains(t, joined.Metadata.Query, "top::FLOAT8 > 0")
+}
+
 func TestKWDBLiveAWriteWhoseLookupTimesOutDoesNotRun(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_nolookup", threeDeviceTable, threeDeviceRows)
 	hurried, c := mcptest.Start(t, uri, withQueryTimeout(time.Nanosecond)), mcptest.Start(t, uri)

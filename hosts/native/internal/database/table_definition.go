@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -63,12 +64,21 @@ func (v vetting) define(path []string) (*schema.Table, error) {
 	return table, err
 }
 
-// withQuery adds a view's query if that reads a time-series table. The plan tells, even to a user who may see
-// nothing beneath the view. Only its OPT form shows every subquery.
+// planOf tells what a name reads, even to a user who may see nothing beneath a view. Only the OPT form shows every subquery.
+func (v vetting) planOf(name string) (result.Rows, error) {
+	return v.rows("EXPLAIN (OPT) SELECT * FROM " + name)
+}
+
+func readsReadings(plan result.Rows) bool {
+	return plan.TooLarge || slices.ContainsFunc(plan.Values, func(step []string) bool {
+		return strings.Contains(step[0], "t-s-") || strings.Contains(step[0], "ts engine")
+	})
+}
+
+// withQuery adds a view's query if that reads a time-series table.
 func (v vetting) withQuery(view schema.Table, name string) (*schema.Table, error) {
-	plan, err := v.rows("EXPLAIN (OPT) SELECT * FROM " + name)
-	readsReadings := func(r []string) bool { return strings.Contains(r[0], "t-s-") || strings.Contains(r[0], "ts engine") }
-	if err == nil && (plan.TooLarge || slices.ContainsFunc(plan.Values, readsReadings)) {
+	plan, err := v.planOf(name)
+	if err == nil && readsReadings(plan) {
 		view.Definition, err = v.queryOf(view.Entry)
 	}
 	return &view, err

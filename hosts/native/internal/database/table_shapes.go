@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,11 +23,19 @@ type tableShapes struct {
 	byName map[shapeKey]tableShape
 }
 
-// shapeKey keeps apart what the two checks have vouched for, as neither can stand in for the other.
+// shapeKey keeps apart what each check has vouched for, as none can stand in for another.
 type shapeKey struct {
-	name        string
-	isByVersion bool
+	name  string
+	check check
 }
+
+type check uint8
+
+const (
+	byColumns check = iota
+	byVersion
+	byPlan // which vouches only that a table is relational, and gives no definition
+)
 
 type tableShape struct {
 	table *schema.Table
@@ -80,7 +89,7 @@ func (t *Tenant) Table(ctx context.Context, path []string) (*schema.Table, error
 	if err != nil {
 		return nil, err
 	}
-	return v.kept(shapeKey{name: name, isByVersion: true}, tableShape{signature: version.Value()}, path)
+	return v.kept(shapeKey{name: name, check: byVersion}, tableShape{signature: version.Value()}, path)
 }
 
 // table is Table for a decision, which needs less to be current: the kind, the columns' names and types, and the
@@ -102,6 +111,27 @@ func (v vetting) table(path []string) (*schema.Table, error) {
 		return table, err
 	}
 	return v.withQuery(*table, name)
+}
+
+// isRelational spares a read of relational tables alone their definitions, which take many times as long as this plan.
+// It does not ask about a table whose definition has been needed.
+func (v vetting) isRelational(path []string) (bool, error) {
+	name, asked, tables := sqltext.QuotePath(path...), time.Now(), &v.tenant.tables
+	key := shapeKey{name: name, check: byPlan}
+	if asked.Sub(tables.get(key).checkedAt) < tables.trust {
+		return true, nil
+	}
+	if tables.get(shapeKey{name: name}).table != nil {
+		return false, nil
+	}
+	plan, err := v.planOf(name)
+	// The plan of a view names the table beneath it.
+	scanned, isScan := strings.CutPrefix(plan.Value(), "scan ")
+	if err != nil || !isScan || !strings.HasSuffix("."+scanned, "."+path[len(path)-1]) || readsReadings(plan) {
+		return false, err
+	}
+	tables.put(key, tableShape{checkedAt: asked})
+	return true, nil
 }
 
 // kept gives the definition that is kept for a signature, and reads it if there is none.

@@ -161,6 +161,9 @@ func (ts *Tenants) namedBy(from origin, uri string) (*Tenant, error) {
 	if err != nil {
 		return nil, fmt.Errorf("X-Database-URI: %w", err)
 	}
+	for _, other := range ts.named {
+		tenant.hosts.expectEnginesOf(other.hosts)
+	}
 	ts.forgetOneIfFull()
 	ts.named[key] = tenant
 	return tenant, nil

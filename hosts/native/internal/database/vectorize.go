@@ -34,6 +34,15 @@ func (c *conn) logInUnvectorized(ctx context.Context, anyRole bool) error {
 	return c.logIn(ctx, anyRole, !expectsKWDB)
 }
 
+// expectEnginesOf spares a new tenant the second login, at a host where another has found KWDB.
+func (l hostList) expectEnginesOf(others hostList) {
+	for _, h := range l {
+		if slices.ContainsFunc(others, func(other *host) bool { return other.name == h.name && other.isKWDB.Load() }) {
+			h.isKWDB.Store(true)
+		}
+	}
+}
+
 func refusesVectorize(err error) bool {
 	return slices.ContainsFunc(attemptsOf(err), func(attempt error) bool {
 		refusal, ok := errors.AsType[*pgconn.PgError](attempt)

@@ -15,6 +15,7 @@ import (
 	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/egress"
 )
 
 // smallFloats is large enough, and has the statistics, for KWDB's vectorized engine.
@@ -92,9 +93,16 @@ func TestOnlyKWDBIsToldNotToVectorize(t *testing.T) {
 			_ = socket.Close()
 		}
 	})
-	tenant := open(t, "postgresql://root@"+listener.Addr().String()+"/d?sslmode=disable", 1)
+	policy, err := egress.NewPolicy([]string{listener.Addr().String()}, egress.Network{})
+	mcptest.Must(t, err)
+	tenants, err := database.Open(database.Options{MaxConnections: 1, Policy: policy})
+	mcptest.Must(t, err)
+	defer tenants.Close()
+	user := "first"
 	logins := func(toKWDB bool) string {
 		isKWDB.Store(toKWDB)
+		tenant, err := tenants.For("postgresql://" + user + "@" + listener.Addr().String() + "/d?sslmode=disable")
+		mcptest.Must(t, err)
 		mcptest.Must(t, tenant.InBulk(t.Context(), func(*database.Bulk) error { return nil }))
 		var values []string
 		for len(asked) > 0 {
@@ -104,6 +112,8 @@ func TestOnlyKWDBIsToldNotToVectorize(t *testing.T) {
 	}
 	mcptest.Equal(t, logins(false), `[""]`)
 	mcptest.Equal(t, logins(true), `["" "off"]`)
+	mcptest.Equal(t, logins(true), `["off"]`)
+	user = "second"
 	mcptest.Equal(t, logins(true), `["off"]`)
 	mcptest.Equal(t, logins(false), `["off" ""]`)
 	mcptest.Equal(t, logins(false), `[""]`)

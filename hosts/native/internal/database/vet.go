@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -36,10 +37,10 @@ func (t *Tenant) Vet(ctx context.Context, read sqltext.Read, params [][]byte) (V
 	}
 	outline := read.Outline()
 	v := t.vetting(ctx)
-	if decision, ok := v.provedLately(outline, params); ok {
-		return Vetted{read, decision}, nil
+	decision, err := v.provedLately(outline, params)
+	if errors.Is(err, errNeedsLookup) {
+		decision, err = tsquery.Decide(outline, params, v.database())
 	}
-	decision, err := tsquery.Decide(outline, params, v.database())
 	if err != nil {
 		return Vetted{}, t.preferSyntaxError(ctx, read, err)
 	}
@@ -91,21 +92,30 @@ func (v vetting) database() tsquery.Database {
 	return db
 }
 
-var errNotSeenLately = errors.New("the table has not been looked up lately")
+var errNeedsLookup = errors.New("the read needs the present definitions of its tables")
 
 // provedLately saves a burst of reads their lookups. A definition that is a moment old may only let a read go as
 // it is written: a rewrite names columns, and would miss one that has been added since.
-func (v vetting) provedLately(outline *sqltext.Outline, params [][]byte) (tsquery.Decision, bool) {
+func (v vetting) provedLately(outline *sqltext.Outline, params [][]byte) (tsquery.Decision, error) {
 	db := v.database()
 	db.Times = nil
+	lacksColumns := false
 	db.Table = func(path []string) (*schema.Table, error) {
 		if table := v.tenant.tables.seenLately(sqltext.QuotePath(path...)); table != nil {
 			return table, nil
 		}
-		return nil, errNotSeenLately
+		if isRelational, err := v.isRelational(path); !isRelational {
+			return nil, cmp.Or(err, errNeedsLookup)
+		}
+		lacksColumns = true
+		return &schema.Table{Entry: schema.Entry{Type: schema.BaseTable}}, nil
 	}
 	decision, err := tsquery.Decide(outline, params, db)
-	return decision, err == nil && decision.Method == tsquery.AsWritten
+	readsTimeSeries := decision.NeedsFreshPlan
+	if is[tsquery.Refusal](err) || decision.Method != tsquery.AsWritten || lacksColumns && readsTimeSeries {
+		err = errNeedsLookup
+	}
+	return decision, err
 }
 
 // rows runs SQL that reads no reading, and so needs no vetting.
