@@ -42,8 +42,14 @@ func (r *review) checkLatestByDistinct() {
 	}
 }
 
+// isSorted reports a sort of the scan's own rows, and not of a summary of them.
 func (s scan) isSorted() bool {
-	return slices.ContainsFunc(s.pipeline(), func(above *step) bool { return strings.HasSuffix(strings.ToLower(above.name), "sort") })
+	for _, above := range s.pipeline() {
+		if isSort := strings.HasSuffix(strings.ToLower(above.name), "sort"); isSort || above.name == "group" {
+			return isSort
+		}
+	}
+	return false
 }
 
 func (q latestQuery) timeColumn() string { return q.ordering[len(q.ordering)-1].SortKey().LastName() }
