@@ -24,30 +24,56 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 	}
 	instant, width := calls[0].arguments.List()[0], calls[0].arguments.List()[1]
 	size := r.sizeOf(width)
+	if r.isWallClock(block, instant) {
+		return r.fillWallClock(block, calls, size)
+	}
 	zone := r.calendarFor(block, instant, size)
 	isEven := size.length > 0 && (zone.isSteady() || zone.shiftGrain()%size.length == 0)
-	if r.zone.isUTC() || isEven || r.isWallClock(block, instant) {
+	if r.zone.isUTC() || isEven {
 		return nil
 	}
 	if size == (span{}) || zone.skipsOrRepeatsStart(size) {
-		return Refusal("in the time zone " + r.zone.String() + " the clocks skip or repeat the start of some buckets of this width, and KWDB then fills the wrong ones. " +
-			"Write time_bucket_gapfill(" + instant.String() + "::TIMESTAMP, " + width.String() + "), whose buckets are local times")
+		instead := "Write time_bucket_gapfill(" + instant.String() + "::TIMESTAMP, " + width.String() + "), whose buckets are local times"
+		if !size.outlastsShifts() {
+			instead = "Use a constant width that divides an hour, such as '30m'"
+		}
+		return Refusal("in the time zone " + r.zone.String() + " the clocks skip or repeat the start of some buckets of this width, and KWDB then fills the wrong ones. " + instead)
 	}
 	// It steps by a fixed length, so where the clocks change it must step along the wall clock.
-	onWallClock := "time_bucket_gapfill((" + instant.String() + ")::TIMESTAMP(9), " + width.String() + ")"
+	r.fillAlong(block, calls, func(instant string) string { return "(" + instant + ")::TIMESTAMP(9)" }, instantOf)
+	return nil
+}
+
+// fillWallClock fills short buckets of a TIMESTAMP as instants of UTC, since KWDB mixes them up around a change of the clocks.
+func (r *rewriter) fillWallClock(block *sqltext.Select, calls []call, size span) error {
+	if !r.clocksChange || size.outlastsShifts() {
+		return nil
+	}
+	if size.length == 0 || r.zone.nowadays().grain()%size.length != 0 {
+		return Refusal(sortsWrongly + "In the place of " + quoted(calls[0].arguments.List()[0]) + ", give time_bucket_gapfill a TIMESTAMPTZ, with a constant width that divides an hour")
+	}
+	r.fillAlong(block, calls, inUTC, inUTC)
+	return nil
+}
+
+// fillAlong has the buckets cut from a converted time, and converts each back where it is used as a value.
+func (r *rewriter) fillAlong(block *sqltext.Select, calls []call, convert, convertBack func(string) string) {
+	arguments := calls[0].arguments.List()
+	bucket := func() string {
+		return "time_bucket_gapfill(" + convert(r.edits.Text(arguments[0])) + ", " + arguments[1].String() + ")"
+	}
 	for _, c := range calls {
 		if block.GroupBy.Holds(c.Range) {
-			r.edits.Set(c.Range, onWallClock)
+			r.edits.Replace(c.Range, bucket)
 		} else {
-			r.edits.Set(c.Range, instantOf(onWallClock))
+			r.edits.Replace(c.Range, func() string { return convertBack(bucket()) })
 		}
 	}
 	for _, key := range block.GroupBy.List() {
 		if item := outputMeant(block, key); item != nil && key.Len() == 1 && item.Value.SameAs(calls[0].Range) {
-			r.edits.Set(key, onWallClock)
+			r.edits.Replace(key, bucket)
 		}
 	}
-	return nil
 }
 
 // fenceFilledRows puts a subquery's rows behind a fence of their own. Even through a LIMIT, an outer condition

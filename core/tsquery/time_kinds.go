@@ -81,7 +81,7 @@ func (r *rewriter) kindOfOperand(block *sqltext.Select, operand sqltext.Range) t
 	switch query := r.selectAt(operand); {
 	case query != nil && len(query.Items) == 1:
 		return r.outputsOfSelect(query)[0].kind
-	case slices.Contains(pickingFunctions, name):
+	case slices.Contains(pickingFunctions, name), name == "time_bucket_gapfill":
 		return r.commonKind(block, lists.First(inside.Without("distinct").List(), 1))
 	case slices.Contains(choosingFunctions, name):
 		return r.commonKind(block, inside.List())

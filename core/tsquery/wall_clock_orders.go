@@ -44,6 +44,9 @@ const (
 	errUnnamedSortKey = Refusal(sortsWrongly + "So that this can be mended, list the columns in the place of *, give each a name of its own, and order by those")
 )
 
+// outlastsShifts reports a step of two hours or more. Wall times that lie so far apart keep their order.
+func (s span) outlastsShifts() bool { return s.length >= 2*time.Hour || s.months > 0 }
+
 // wallClockKey is a key to sort by, and the expression that it stands for.
 type wallClockKey struct {
 	written sqltext.Range
@@ -63,8 +66,7 @@ func (r *rewriter) wallClockSortKeys(block *sqltext.Select, order sqltext.Range)
 			keys = append(keys, wallClockKey{written, func() string { return sqltext.QuoteName(o.name) }})
 			continue
 		}
-		const longestShift = 2 * time.Hour // times that lie further apart keep their order
-		if p, _ := r.periodOf(value); r.isWallClock(block, value) && p.length <= longestShift && p.months == 0 {
+		if p, _ := r.periodOf(value); r.isWallClock(block, value) && !p.outlastsShifts() {
 			keys = append(keys, wallClockKey{written, r.edits.SoFar(value)})
 		}
 	}

@@ -21,14 +21,21 @@ func (g *generator) gapfill() *query {
 	if g.chance(40) {
 		keys = r.primaryTags()
 	}
+	cut, startOf := r.time(), w.truth
+	if g.chance(25) {
+		cut = g.localTime(cut)
+		startOf = func(wall string) string {
+			return fmt.Sprintf("date_bin('%.0f seconds', %s, TIMESTAMP '2000-01-01')", w.length.Seconds(), wall)
+		}
+	}
 	q := newSelect("SELECT")
-	bucket := r.time().as("bucket", dialects("time_bucket_gapfill({0}, "+g.spelling(w)+")", "filled_start", r.time().part))
+	bucket := cut.as("bucket", dialects("time_bucket_gapfill({0}, "+g.spelling(w)+")", "filled_start", cut.part))
 	q.outputs = []*output{{expression: bucket, alias: "bucket", item: sql("{0} AS bucket", bucket.part)}}
 	q.uniqueBy = append([]expression{bucket}, keys...)
 	for _, key := range keys {
 		g.output(q, key)
 	}
-	grouped := append(partsOf(keys), sql(w.truth("{0}")+" AS full_start, lead("+w.truth("{0}")+") OVER later AS next_start", r.time().part))
+	grouped := append(partsOf(keys), sql(startOf("{0}")+" AS full_start, lead("+startOf("{0}")+") OVER later AS next_start", cut.part))
 	for i := range g.between(1, 2) {
 		function := pick(g.dice, "avg", "avg", "avg", "max", "sum")
 		aggregate := numeric(function, r.named(pick(g.dice, "v", "v", "volt", "extra")), "{0}")
@@ -36,12 +43,12 @@ func (g *generator) gapfill() *query {
 		g.output(q, g.interpolated(aggregate, "value_"+strconv.Itoa(i), "next_"+strconv.Itoa(i)))
 	}
 	q.tail = dialects("{0} GROUP BY {1}",
-		" FROM (SELECT {2}{0} GROUP BY {3} WINDOW later AS ({4} ORDER BY "+w.truth("{5}")+")) AS buckets, LATERAL ("+
+		" FROM (SELECT {2}{0} GROUP BY {3} WINDOW later AS ({4} ORDER BY "+startOf("{5}")+")) AS buckets, LATERAL ("+
 			"SELECT filled_start, row_number() OVER (ORDER BY filled_start) - 1 AS step, count(*) OVER () AS steps FROM ("+
-			"SELECT DISTINCT "+w.truth("tick")+" AS filled_start "+
+			"SELECT DISTINCT "+startOf("tick")+" AS filled_start "+
 			"FROM generate_series(full_start, coalesce(next_start - INTERVAL '1 second', full_start), '15 minutes') AS tick) AS starts) AS filled",
 		g.fromWhere(r), commas(pickSome(g.dice, 1+len(keys), append(partsOf(keys), raw("bucket")))...),
-		commas(grouped...), commas(append(partsOf(keys), raw("full_start"))...), clause("PARTITION BY", commas(partsOf(keys)...)), r.time().part)
+		commas(grouped...), commas(append(partsOf(keys), raw("full_start"))...), clause("PARTITION BY", commas(partsOf(keys)...)), cut.part)
 	return q
 }
 
