@@ -89,6 +89,7 @@ func TestSearchRanking(t *testing.T) {
 		"设备运行时长":                        "Energy from power",
 		"rollup with late readings":     "Streams and",
 		"hide a column":                 "Hide columns",
+		"UNION ALL no_rows":             "Fences in",
 		"sparse table":                  "Sparse tables",
 		"稀疏表":                           "Sparse tables",
 		"send new rows to Kafka":        "Send changes out",

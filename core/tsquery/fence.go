@@ -24,7 +24,8 @@ func (s *scan) provedFrom() string { return " FROM " + s.source.Table.String() +
 // numbered is a query behind the fence. Its outputs must have the names of columns.
 func (s *scan) numbered(query string, columns []string) string {
 	source := "(" + query + ") WITH ORDINALITY"
-	if s.usesEveryColumn() || s.mentions("ordinality") { // the fence's own column must not show
+	// The fence's own column must not show, and in a view's stored query isBehindOwnFence must know the fence again.
+	if s.usesEveryColumn() || s.mentions("ordinality") || s.statement.Object == "view" {
 		names := schema.QuotedList(columns)
 		return "(SELECT " + names + " FROM " + source + " AS readings (" + names + ", " + sqltext.QuoteName(s.unusedName("place")) + "))"
 	}
@@ -41,6 +42,17 @@ func (s *scan) fencedGroups(query string, columns []string) string {
 	}
 	nulls := strings.Join(slices.Repeat([]string{"NULL"}, len(columns)), ", ")
 	return "(" + query + " UNION ALL SELECT " + nulls + " FROM (VALUES (1), (2)) AS no_rows (n) WHERE n < 0 LIMIT 1000000000000)"
+}
+
+// isBehindOwnFence reports a SELECT that numbered or fencedGroups wrote, by the names that they give. A fence
+// that someone else wrote says nothing of the query inside it.
+func isBehindOwnFence(block *sqltext.Select) bool {
+	t, end := block.Tokens, block.To
+	if t.Words(end+1, "with", "ordinality", "as", "readings") && t.Symbol(end+5) == '(' {
+		return strings.TrimRight(t.Name(t.Inside(end+5).To-1), "_") == "place"
+	}
+	afterValues := t.Next(t.Find(end, t.Len(), "from") + 1)
+	return t.Words(end, "union", "all", "select", "null") && t.Words(afterValues, "as", "no_rows")
 }
 
 // replaceTable makes a subquery stand for the table.

@@ -48,8 +48,7 @@ func (r *rewriter) hasEveryFence(query *storedQuery) (bool, error) {
 			if err != nil {
 				return false, err
 			}
-			isFenced := len(block.Sources) == 1 && !block.Combined && block.Tokens.Words(block.To+1, "with", "ordinality")
-			if needsExpanding(table) || table.Type == schema.TimeSeries && !isFenced {
+			if needsExpanding(table) || table.Type == schema.TimeSeries && !isBehindOwnFence(block) {
 				return false, nil
 			}
 		}

@@ -61,9 +61,10 @@ func (r *rewriter) findScans() error {
 	return nil
 }
 
+// isSystemTable is false for system.t, where system may be a user's schema.
 func isSystemTable(path []string) bool {
 	last := len(path) - 1
-	return last > 0 && (path[0] == "system" || slices.Contains([]string{"information_schema", "pg_catalog", "kwdb_internal"}, path[last-1]))
+	return last > 0 && (last == 2 && path[0] == "system" || slices.Contains([]string{"information_schema", "pg_catalog", "kwdb_internal"}, path[last-1]))
 }
 
 // mayMean gives the table's column that a name can stand for, if no other source has it.

@@ -74,12 +74,24 @@ func TestAViewThatCannotBeCheckedIsRefused(t *testing.T) {
 
 func TestARefreshNeedsAProvedOrFencedQuery(t *testing.T) {
 	const refresh, unproved = "REFRESH MATERIALIZED VIEW d.v", "SELECT dev, ts FROM d.public.t WHERE v + 1 > 2"
+	stored := func(query string) string {
+		const create = "CREATE MATERIALIZED VIEW w AS "
+		decision, err := decideWithView(t, schema.View, "", create+query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.TrimPrefix(decision.SQL, create)
+	}
 	for _, c := range []struct {
 		query, sql string
 		isRefused  bool
 	}{
 		{"SELECT dev, ts FROM d.public.t WHERE dev = 1", refresh, false},
-		{"SELECT dev, ts FROM (SELECT ts, v, dev FROM d.public.t) WITH ORDINALITY AS t WHERE v + 1 > 2", refresh, false},
+		{stored(unproved), refresh, false},
+		{stored("SELECT site, max(v) FROM d.public.t GROUP BY site"), refresh, false},
+		{stored("SELECT DISTINCT ON (dev) dev, ts FROM d.public.t ORDER BY dev, ts DESC"), refresh, false},
+		{"SELECT dev, ts FROM (" + unproved + ") WITH ORDINALITY AS readings", refresh, true},
+		{unproved + " UNION ALL SELECT NULL, NULL FROM (VALUES (1)) AS one LIMIT 5", refresh, true},
 		{unproved, refresh, true},
 		{unproved, "REFRESH MATERIALIZED VIEW CONCURRENTLY v WITH DATA", true},
 		{unproved, "EXPLAIN ANALYZE " + refresh, true},

@@ -37,6 +37,7 @@ func TestKWDBAViewOfReadingsAnswersAsAViewOfARelationalTable(t *testing.T) {
 		viewOfReadings("CREATE VIEW listed", "§", "r IN (0.1, 0.3) AND dev IN (1, -2, 2) AND site IN ('a') AND ts < now() + INTERVAL '99 years'"),
 		`CREATE VIEW swapped (kw, "The Time", dev, small) AS SELECT dev, ts, kw, r FROM every`,
 		"CREATE SCHEMA other", "CREATE VIEW other.every AS SELECT * FROM public.two_days",
+		"CREATE SCHEMA system", "CREATE VIEW system.users AS SELECT * FROM public.two_days",
 		"CREATE VIEW totals (dev, most, least, twice) AS SELECT dev, max(kw), max(-kw), max(kw) * 2 FROM every GROUP BY dev",
 		"CREATE VIEW top AS SELECT kw FROM every ORDER BY kw DESC LIMIT 2",
 		"CREATE VIEW both_ends AS SELECT kw FROM two_days UNION ALL SELECT 30::FLOAT8",
@@ -63,6 +64,7 @@ func TestKWDBAViewOfReadingsAnswersAsAViewOfARelationalTable(t *testing.T) {
 		"SELECT b FROM swapped AS s (a, t, b) WHERE a = 3",
 		"SELECT other.every.kw FROM other.every ORDER BY 1",
 		"WITH every AS (SELECT 7::FLOAT8 AS kw), x AS (SELECT 8::FLOAT8 AS kw) SELECT kw FROM every UNION ALL SELECT kw FROM x UNION ALL SELECT kw FROM top ORDER BY 1",
+		"SELECT kw FROM system.users ORDER BY kw",
 		"SELECT * FROM totals ORDER BY dev",
 		"TABLE top",
 		"SELECT kw FROM top WHERE kw < 100",
@@ -90,9 +92,11 @@ func TestKWDBAWriteReadsAViewOfReadingsRightly(t *testing.T) {
 	equal(t, string(made.Table().Rows), `[{"count":2}]`)
 
 	c.Write("CREATE MATERIALIZED VIEW checked AS SELECT kw FROM two_days").OK()
+	c.Write("CREATE MATERIALIZED VIEW summed AS WITH x AS (SELECT * FROM (SELECT site, sum(kw) AS kw FROM mcp_viewwrite_ts.m GROUP BY site)) SELECT site, kw FROM x").OK()
 	mcptest.Exec(t, uri, viewOfReadings("CREATE MATERIALIZED VIEW unchecked", "mcp_viewwrite", twoDays),
 		"CREATE MATERIALIZED VIEW relational AS SELECT kw FROM kept", "INSERT INTO mcp_viewwrite_ts.m VALUES ('2026-03-01 12:00', 5, 0, 1, 'a')")
-	c.Write("REFRESH MATERIALIZED VIEW checked; REFRESH MATERIALIZED VIEW relational").OK()
+	c.Write("REFRESH MATERIALIZED VIEW checked; REFRESH MATERIALIZED VIEW relational; REFRESH MATERIALIZED VIEW summed").OK()
+	equal(t, c.Rows("SELECT kw FROM summed ORDER BY site"), "[[111],[60]]")
 	equal(t, c.Rows("SELECT kw FROM checked ORDER BY kw"), "[[1],[5],[30]]")
 	c.Write("REFRESH MATERIALIZED VIEW unchecked").Fails("refused", "create it again")
 }

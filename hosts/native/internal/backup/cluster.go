@@ -38,7 +38,7 @@ func openCluster(ctx context.Context, tenant *database.Tenant) (*cluster, error)
 	if engine.Dialect != sqltext.KWDB {
 		return nil, errors.New("this tool needs KWDB, and the database is PostgreSQL; use pg_dump and pg_restore")
 	}
-	if _, err := tenant.Query(ctx, "SELECT 1 FROM system.users LIMIT 1"); database.IsForbidden(err) {
+	if _, err := tenant.Query(ctx, "SELECT 1 FROM system.public.users LIMIT 1"); database.IsForbidden(err) {
 		return nil, errors.New("KWDB lets only members of the admin role run EXPORT and IMPORT, and this user is not one")
 	} else if err != nil {
 		return nil, err

@@ -151,7 +151,7 @@ func (c *cluster) askImport(ctx context.Context, at place, source *exported) (er
 		return err
 	}
 	job, err := c.tenant.Query(ctx, `SELECT details FROM (SELECT created, kwdbdb_internal.pb_to_json('kwbase.sql.jobs.jobspb.Payload', payload)->'import' AS details
-FROM system.jobs WHERE created >= $1::TIMESTAMP) WHERE details->'uris'->>0 = $2 ORDER BY created DESC LIMIT 1`, c.now.UTC().Format("2006-01-02 15:04:00"), at.url())
+FROM system.public.jobs WHERE created >= $1::TIMESTAMP) WHERE details->'uris'->>0 = $2 ORDER BY created DESC LIMIT 1`, c.now.UTC().Format("2006-01-02 15:04:00"), at.url())
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ WHERE CASE WHEN table_schema IN ` + virtual + ` THEN table_catalog = current_dat
 FROM "".information_schema.tables i
 LEFT JOIN "".kwdb_internal.tables t
   ON t.database_name = i.table_catalog AND t.schema_name = i.table_schema AND t.name = i.table_name AND t.state = 'PUBLIC'
-LEFT JOIN system.comments c ON c.type = 1 AND c.object_id = t.table_id
+LEFT JOIN system.public.comments c ON c.type = 1 AND c.object_id = t.table_id
 WHERE i.table_catalog <> 'system' AND i.table_schema NOT IN ` + virtual
 }
 
@@ -47,7 +47,7 @@ func (kwdb) columnSearchSQL() string {
 	return `SELECT t.database_name, t.schema_name, t.name, a.column_name, c.comment
 FROM "".kwdb_internal.table_columns a
 JOIN "".kwdb_internal.tables t ON t.table_id = a.descriptor_id AND t.state = 'PUBLIC'
-LEFT JOIN system.comments c ON c.type = 2 AND c.object_id = a.descriptor_id AND c.sub_id = a.column_id
+LEFT JOIN system.public.comments c ON c.type = 2 AND c.object_id = a.descriptor_id AND c.sub_id = a.column_id
 WHERE NOT a.hidden AND (a.column_name ~* $1::STRING OR c.comment ~* $1::STRING) ORDER BY a.descriptor_id, a.column_id`
 }
 
@@ -81,7 +81,7 @@ WHERE NOT implicit AND NOT storing ORDER BY index_name <> 'primary', index_name,
 // readComments does without SHOW COLUMNS … WITH COMMENT, which takes half a minute on a very wide table.
 func readComments(b *batch, table *schema.Table) {
 	comments := map[string]string{}
-	for _, r := range b.query(`SELECT column_name, "comment" FROM system.comments JOIN ` + sqltext.QuoteName(table.Database) + `.kwdb_internal.table_columns
+	for _, r := range b.query(`SELECT column_name, "comment" FROM system.public.comments JOIN ` + sqltext.QuoteName(table.Database) + `.kwdb_internal.table_columns
   ON descriptor_id = object_id AND column_id = sub_id WHERE type = 2 AND object_id = ` + database.IDOf(table.Path())) {
 		comments[r[0]] = r[1]
 	}

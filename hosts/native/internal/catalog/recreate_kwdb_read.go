@@ -208,7 +208,7 @@ GROUP BY descriptor_id, index_id, index_name ORDER BY descriptor_id, index_id`, 
 		}
 	})
 	// A comment's type is 1 for a table, 2 for a column and 3 for an index.
-	k.each(databaseName, `SELECT object_id, column_name, index_name, "comment", '' FROM system.comments
+	k.each(databaseName, `SELECT object_id, column_name, index_name, "comment", '' FROM system.public.comments
 LEFT JOIN $db.kwdb_internal.table_columns c ON type = 2 AND c.descriptor_id = object_id AND column_id = sub_id
 LEFT JOIN $db.kwdb_internal.table_indexes i ON type = 3 AND i.descriptor_id = object_id AND index_id = sub_id
 WHERE type = 1 OR column_name IS NOT NULL OR index_name IS NOT NULL
@@ -237,7 +237,7 @@ func (k *kwdbObjects) hashClause(o *kwdbObject) string {
 		return ""
 	}
 	rows, err := k.tenant.Query(k.ctx, `SELECT kwdbdb_internal.pb_to_json('kwbase.sql.sqlbase.Descriptor', descriptor)->'table'->'tsTable'->>'hashNum'
-FROM system.descriptor WHERE id = $1`, o.id)
+FROM system.public.descriptor WHERE id = $1`, o.id)
 	if _, refused := database.Refusal(err); !refused {
 		k.err = err
 	}
