@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/timetext"
 )
@@ -111,13 +112,13 @@ type Probe struct {
 }
 
 // Probes lists the checks that need SQL. The SQL of one that the engine cannot answer is empty.
-func (p HealthPlan) Probes(dialect sqltext.Dialect) []Probe {
+func (p HealthPlan) Probes(dialect sqltext.Dialect, version release.Version) []Probe {
 	var probes []Probe
 	for _, r := range healthRules() {
 		if r.kwdbSQL == "" {
 			continue
 		}
-		probe := Probe{Check: r.name, SQL: r.kwdbSQL}
+		probe := Probe{Check: r.name, SQL: forVersion(r.kwdbSQL, version)}
 		if dialect == sqltext.PostgreSQL {
 			probe.SQL = r.postgresSQL
 		}

@@ -47,10 +47,9 @@ var forPipes = map[string]string{
 	jobsSQL:       strings.Replace(jobsSQL, "'stream % is stopped successfully'", "'%stopped successfully%'", 1),
 }
 
-// For is the probe as it is put to a version of KWDB.
-func (p Probe) For(version string) Probe {
-	if sql, differs := forPipes[p.SQL]; differs && release.Parse(version).Has(release.Pipes) {
-		p.SQL = sql
+func forVersion(sql string, version release.Version) string {
+	if newer, differs := forPipes[sql]; differs && version.Has(release.Pipes) {
+		return newer
 	}
-	return p
+	return sql
 }

@@ -124,3 +124,11 @@ func TestKWDBWhatIsNoTableIsStillRead(t *testing.T) {
 	c := mcptest.Start(t, withViews(t, "mcp_notable", "CREATE SEQUENCE s"))
 	equal(t, c.Rows("SELECT count(*) FROM s")+c.Rows("SELECT nspname FROM pg_namespace WHERE nspname = 'public'"), `[[1]][["public"]]`)
 }
+
+func TestKWDBAViewOfReadingsIsCheckedFromAnotherDatabase(t *testing.T) {
+	uri := withViews(t, "mcp_viewfar", viewOfReadings("CREATE VIEW two_days", "mcp_viewfar", twoDays))
+	c := mcptest.Start(t, strings.Replace(uri, "mcp_viewfar_rel", "mcp_viewfar_ts", 1))
+	for _, name := range []string{"mcp_viewfar_rel.two_days", "mcp_viewfar_rel.public.two_days"} {
+		equal(t, c.Rows("SELECT kw FROM "+name+" ORDER BY kw"), "[[1],[30]]")
+	}
+}

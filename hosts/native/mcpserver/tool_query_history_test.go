@@ -64,12 +64,13 @@ func TestHistoryHoldsNoPassword(t *testing.T) {
 	c.Write("ALTER USER absent PASSWORD 'hush-1'").Fails()
 	c.Write("ALTER USER absent PASSWORD $1", `"params":["hush-2"],"note":"hush-3"`).Fails()
 	c.Call("explain-query", mcptest.SQL("SELECT 1", `"compare":"CREATE USER u PASSWORD 'hush-4"`)).Fails()
+	c.Write("CREATE PIPE p FOR TABLE t WITH OPTIONS (sink = 'kafka://127.0.0.1?client_key=hush-5')").Fails()
 	long := "SELECT 1 -- " + strings.Repeat("x", 9000)
 	c.Read(long).OK()
 
 	file, err := os.ReadFile(path)
 	must(t, err)
-	equal(t, strings.Count(string(file), `{"version":1,`), 4)
+	equal(t, strings.Count(string(file), `{"version":1,`), 5)
 	contains(t, string(file), long, "PASSWORD '***'")
 	lacks(t, string(file)+c.Call("query-history", `{}`).OK().Text, "hush")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 )
@@ -31,6 +32,7 @@ func allSources(plan metrics.HealthPlan, reply, tail []metrics.Series) ([]metric
 // PlanHealth asks what to read for JudgeHealth.
 type PlanHealth struct {
 	Engine      string           `json:"engine,omitempty"`
+	Version     string           `json:"version,omitempty"`
 	Last        string           `json:"last,omitempty"`
 	NowMS       int64            `json:"now_ms"`
 	Sources     []metrics.Series `json:"sources,omitempty"`
@@ -63,7 +65,7 @@ func (p *PlanHealth) run() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := HealthPlan{Probes: plan.Probes(dialect)}
+	answer := HealthPlan{Probes: plan.Probes(dialect, release.Parse(p.Version))}
 	answer.Sources, answer.SourcesTail = requestAndTail(plan, plan.SourceQueries())
 	if len(p.Sources) > 0 {
 		sources, err := allSources(plan, p.Sources, p.SourcesTail)

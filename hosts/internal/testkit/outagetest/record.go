@@ -20,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
@@ -109,7 +110,8 @@ func refusalOf(err error) *refusal {
 }
 
 func recordSQL(uri string, plan metrics.HealthPlan) (host sqlHost) {
-	probes := append(plan.Probes(sqltext.KWDB), metrics.Probe{SQL: "SELECT kwdb_internal.is_admin()"})
+	recorded := release.Parse("3.2.1") // the probes are the same for every supported version
+	probes := append(plan.Probes(sqltext.KWDB, recorded), metrics.Probe{SQL: "SELECT kwdb_internal.is_admin()"})
 	ctx, cancel := context.WithTimeout(context.Background(), hangsAfter)
 	defer cancel()
 	host.Statements, host.Statuses = make([]statement, len(probes)), map[string]string{}

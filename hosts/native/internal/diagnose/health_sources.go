@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/metrics"
+	"kwdb-mcp-server/core/release"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/admin"
@@ -61,13 +62,13 @@ func readSQL(ctx context.Context, tenant *database.Tenant, plan metrics.HealthPl
 		e.Version = access.Version
 	}
 	e.Answers = map[string]metrics.Answer{}
-	probes := plan.Probes(access.Dialect)
+	probes := plan.Probes(access.Dialect, release.Parse(e.Version))
 	for i, probe := range probes {
 		if probe.SQL == "" {
 			e.Answers[probe.Check] = metrics.Answer{Failure: ErrNeedsKWDB.Error()}
 			continue
 		}
-		rows, err := queryInShare(ctx, tenant, probe.For(e.Version), len(probes)-i)
+		rows, err := queryInShare(ctx, tenant, probe, len(probes)-i)
 		answer := metrics.Answer{Rows: rows.Values}
 		// Without the role, statements, sessions and jobs are silently only the user's own.
 		seesOnlyOwn := !access.Monitor && (access.Dialect == sqltext.KWDB || probe.Check == "long_statements")
