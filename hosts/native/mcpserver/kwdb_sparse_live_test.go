@@ -38,16 +38,31 @@ func TestKWDBLiveASparseTableIsNamedWithItsLimits(t *testing.T) {
 	mcptest.Start(t, uri, mcptest.Unguarded).Write("INSERT INTO o SELECT ts, a, dev FROM s").Fails("export-query")
 }
 
-func TestKWDBLiveAVeryWideTableIsDescribedAndGuarded(t *testing.T) {
-	columns := make([]string, 19_990)
+func manyColumns(n int) string {
+	columns := make([]string, n)
 	for i := range columns {
 		columns[i] = fmt.Sprintf("c%d INT4", i)
 	}
-	uri, _ := withSparseTable(t, "mcp_sparsewide", strings.Join(columns, ", "))
+	return strings.Join(columns, ", ")
+}
+
+func TestKWDBLiveAWideTableIsDescribedAndGuarded(t *testing.T) {
+	t.Run("ordinary", func(t *testing.T) {
+		checkWideTable(t, mcptest.KWDB(t, "mcp_ordinarywide",
+			"CREATE TABLE s (ts TIMESTAMPTZ NOT NULL, "+manyColumns(2000)+") TAGS (dev VARCHAR(8) NOT NULL) PRIMARY TAGS (dev)"))
+	})
+	t.Run("sparse", func(t *testing.T) {
+		uri, _ := withSparseTable(t, "mcp_sparsewide", manyColumns(19_990))
+		checkWideTable(t, uri)
+	})
+}
+
+func checkWideTable(t *testing.T, uri string) {
 	mcptest.Exec(t, uri, "COMMENT ON COLUMN s.c1 IS 'inlet pressure'", "INSERT INTO s (ts, c1, dev) VALUES ('2026-03-01', 1, 'y')")
 	network := mcptest.NewProxy(t, mcptest.Address(t, uri))
 	c := mcptest.Start(t, mcptest.Through(t, uri, network))
 	contains(t, c.Call("describe-schema", `{"table":"s"}`).OK().Text, "inlet pressure")
-	contains(t, c.Write("INSERT INTO s (ts, c1, dev) VALUES ('2026-03-01', 2, 'y')", `"dry_run":true`).OK().Text, "overwrite")
+	contains(t, c.Write("INSERT INTO s (ts, c1, dev) VALUES ('2026-03-01', 2, 'y')", `"dry_run":true`).OK().Text, `"overwritten_rows":1`)
+	equal(t, c.Rows("SELECT c1 FROM s"), "[[1]]")
 	equal(t, network.Count("WITH COMMENT"), 0)
 }

@@ -134,11 +134,10 @@ func TestKWDBAFencedStarSeesANewColumnAtOnce(t *testing.T) {
 
 func TestKWDBLiveAWriteWhoseLookupTimesOutDoesNotRun(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_nolookup", threeDeviceTable, threeDeviceRows)
-	hurried, c := mcptest.Start(t, uri, withQueryTimeout(time.Nanosecond)), mcptest.Start(t, uri)
+	hurried := mcptest.Connect(t, mcptest.Serve(t, uri, withQueryTimeout(time.Nanosecond)), mcptest.ClientOptions{})
+	c := mcptest.Start(t, uri)
 	for _, sql := range []string{"INSERT INTO t (ts, v, dev) VALUES ('2026-03-01', 0, 3)", "DELETE FROM t WHERE dev = 3", "UPDATE t SET site = 'z' WHERE dev = 3"} {
-		answer := hurried.Write(sql)
-		t.Log(answer.Text)
-		contains(t, answer.Text, "timeout")
+		contains(t, hurried.Write(sql).Text, "timeout")
 		equal(t, c.Rows(provedRead), lastOfT)
 	}
 }
