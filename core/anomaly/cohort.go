@@ -2,11 +2,11 @@ package anomaly
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sync"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/readings"
 )
 
 const (
@@ -16,17 +16,14 @@ const (
 	heldBack = 4
 )
 
-// ErrFull says that a search can take no more devices.
-var ErrFull = fmt.Errorf("there are over %d anomalies", maxFindings)
-
-// add takes a device, unless it returns ErrFull.
+// add takes a device, unless it returns readings.ErrFull.
 func (s *search) add(d *device) error {
 	held := len(s.findings)
 	for _, l := range s.liveliness {
 		held += len(l.dead)
 	}
 	if held > maxFindings {
-		return ErrFull
+		return readings.ErrFull
 	}
 	if len(d.times) == 0 || d.times[len(d.times)-1] <= s.from {
 		return nil

@@ -165,7 +165,7 @@ func (q *Query) Report(zone *time.Location) (*Report, error) {
 	for _, d := range q.devices {
 		d.sortByTime()
 		if err := s.add(d); err != nil {
-			return nil, fmt.Errorf("%w; narrow the query", err)
+			return nil, fmt.Errorf("there are over %d anomalies; narrow the query", maxFindings)
 		}
 		byName[string(d.name)] = d
 	}

@@ -37,7 +37,7 @@ type Table struct {
 	DeviceCount int
 	// Bucket is the time over which the database aggregates, or 0.
 	Bucket time.Duration
-	// Read gives each device to visit. If that returns ErrFull, the device and the later ones are left for another call.
+	// Read gives each device to visit. If that returns readings.ErrFull, the device and the later ones are left for another call.
 	Read    func(visit func(*readings.Series) error) (readings.Progress, error)
 	ReadOne func(*readings.Device) (*readings.Series, error)
 	// Filter gives the SQL condition that selects a device's rows, which may be "".

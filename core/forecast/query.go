@@ -163,7 +163,7 @@ func (q *Query) Report(plan Plan, zone *time.Location, goOn func() error) (*Repo
 		run.report.Note(fmt.Sprintf("%d rows have no time between 1900 and 2180, and were left out.", q.timeless))
 	}
 	for i, s := range all {
-		if err := cmp.Or(goOn(), run.Add(s)); errors.Is(err, ErrFull) {
+		if err := cmp.Or(goOn(), run.Add(s)); errors.Is(err, readings.ErrFull) {
 			run.report.Note(fmt.Sprintf("Only %d of %d devices fit into the answer; select the others, or give table in place of sql.", i, len(all)))
 			break
 		} else if err != nil {

@@ -40,9 +40,6 @@ type Run struct {
 // reservedBytes are for the envelope, the notice and what says how to go on.
 const reservedBytes = 1000
 
-// ErrFull says that a device's forecasts do not fit beside those before it.
-var ErrFull = errors.New("the answer is full")
-
 // Start begins a run.
 func (p Plan) Start(input Input) *Run {
 	r := &Run{Plan: p, Input: input, report: Report{Level: p.level, Forecasts: []Forecast{}}, room: result.Room(cmp.Or(p.maxBytes, math.MaxInt32))}
@@ -52,7 +49,7 @@ func (p Plan) Start(input Input) *Run {
 	return r
 }
 
-// Add takes all the readings of a device. After ErrFull the report is still good, without that device.
+// Add takes all the readings of a device. After readings.ErrFull the report is still good, without that device.
 func (r *Run) Add(series *readings.Series) error {
 	if r.sums != nil {
 		return r.sums.add(series)
@@ -80,7 +77,7 @@ func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Foreca
 	case r.report.isEmpty():
 		return errors.New("not even one device's forecast fits into --max-result-bytes; give one column, a shorter horizon or a longer every")
 	}
-	return ErrFull
+	return readings.ErrFull
 }
 
 func (r *Run) forecastDevice(f *Forecast, series *readings.Series, column int) error {

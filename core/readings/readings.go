@@ -3,6 +3,7 @@ package readings
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 )
 
@@ -36,6 +37,9 @@ type Column struct {
 	// Labels is set for a column that was read as states. Each value is then an index of it.
 	Labels []string
 }
+
+// ErrFull is what a method returns to leave a device, and the later ones, to another call.
+var ErrFull = errors.New("the answer is full")
 
 // Progress says how much of a fleet was read. A tool embeds it in its answer.
 type Progress struct {

@@ -72,14 +72,14 @@ func (a *Answer) newTable(valueName string) *result.TableSink {
 	return table
 }
 
-// Add takes a device's readings, or a part of them. It reports false if the device's rows no longer fit.
-func (a *Answer) Add(part *readings.Series) (fits bool, err error) {
+// Add takes a device's readings, or a part of them. It returns readings.ErrFull if the device's rows no longer fit.
+func (a *Answer) Add(part *readings.Series) error {
 	d := a.current
 	if d.Add(part); d.size()+a.cells > maxCells {
-		return false, fmt.Errorf("there are over %d sums to keep; give a longer every, a shorter window, fewer tags in by, or where", maxCells/2)
+		return fmt.Errorf("there are over %d sums to keep; give a longer every, a shorter window, fewer tags in by, or where", maxCells/2)
 	}
 	if part.More {
-		return true, nil
+		return nil
 	}
 	a.current = a.plan.NewDevice()
 	switch before := len(a.rows); {
@@ -88,13 +88,13 @@ func (a *Answer) Add(part *readings.Series) (fits bool, err error) {
 	case a.addRows(part.Tags, d.Totals):
 	case before > 0:
 		a.rows = a.rows[:before]
-		return false, nil
+		return readings.ErrFull
 	default: // no call could hold this device's rows
 		a.truncated = true
 	}
 	a.events.merge(part.Name, d.Events)
 	a.hasEstimate = a.hasEstimate || d.hasEstimate
-	return true, nil
+	return nil
 }
 
 func (a *Answer) addToGroup(tags [][]byte, device *Totals) {

@@ -78,7 +78,7 @@ func TestASumOverAPartOfTheFleetHasAnotherName(t *testing.T) {
 		{DevicesDone: 1, DevicesBefore: 1}: `"partial_value":10`,
 	} {
 		answer := planOf(t, 10).NewAnswer(Layout{Budget: result.Budget{Bytes: result.MinBytes}})
-		if _, err := answer.Add(secondly(11)); err != nil {
+		if err := answer.Add(secondly(11)); err != nil {
 			t.Fatal(err)
 		}
 		if envelope, _, err := answer.Envelope(*progress, nil); !strings.Contains(string(envelope), want) {

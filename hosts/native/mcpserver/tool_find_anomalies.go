@@ -83,18 +83,10 @@ func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, req
 	if err != nil {
 		return nil, err
 	}
-	read := func(visit func(*readings.Series) error) (readings.Progress, error) {
-		return fleet.Read(ctx, func(one *readings.Series) error {
-			err := visit(one)
-			if errors.Is(err, anomaly.ErrFull) {
-				return series.ErrEnough
-			}
-			return err
-		})
-	}
 	return anomaly.Table{
 		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.Members), Bucket: fleet.Bucket,
-		Read: read, Filter: fleet.Filter,
+		Filter:  fleet.Filter,
+		Read:    func(visit func(*readings.Series) error) (readings.Progress, error) { return fleet.Read(ctx, visit) },
 		ReadOne: func(d *readings.Device) (*readings.Series, error) { return fleet.ReadOne(ctx, d) },
 		Query:   func(sql string, sink result.Sink) error { return source.Query(ctx, sql, nil, sink) },
 	}.Search(request)

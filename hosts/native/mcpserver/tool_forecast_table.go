@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 	"time"
 
@@ -32,13 +31,7 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 		input.GroupOf = groupNamer(fleet)
 	}
 	run := plan.Start(input)
-	progress, err := fleet.Read(ctx, func(one *readings.Series) error {
-		err := run.Add(one)
-		if errors.Is(err, forecast.ErrFull) {
-			return series.ErrEnough
-		}
-		return err
-	})
+	progress, err := fleet.Read(ctx, run.Add)
 	if err != nil {
 		return answer, err
 	}

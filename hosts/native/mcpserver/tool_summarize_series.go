@@ -5,7 +5,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/summary"
@@ -66,13 +65,7 @@ func (s *Server) summarizeSeries(ctx context.Context, c *call, args summaryArgum
 	answer := plan.NewAnswer(summary.Layout{
 		Tags: fleet.TagColumns, State: result.Column{OID: column.ValueType().OID}, ByDevice: fleet.TellsDevicesApart(), Format: s.options.RowFormat, Budget: s.budget(),
 	})
-	progress, err := fleet.Read(ctx, func(part *readings.Series) error {
-		fits, err := answer.Add(part)
-		if err == nil && !fits {
-			return series.ErrEnough
-		}
-		return err
-	})
+	progress, err := fleet.Read(ctx, answer.Add)
 	if err != nil {
 		return nil, err
 	}

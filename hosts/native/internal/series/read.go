@@ -12,9 +12,6 @@ import (
 	"kwdb-mcp-server/core/scope"
 )
 
-// ErrEnough is what a visitor returns to leave this device and the later ones to another call.
-var ErrEnough = errors.New("the answer is full")
-
 // readingShare is the part of the time up to the deadline that reading may take. The rest is for the answer.
 const readingShare = 0.85
 
@@ -24,9 +21,9 @@ type batch struct {
 	err    error
 }
 
-// Read gives each member's series to visit, in order and on the caller's goroutine. If time runs out after
-// at least one device, that is no error: the progress says what is left. Parts that were given of
-// a device that is left must then be dropped.
+// Read gives each member's series to visit, in order and on the caller's goroutine. If visit returns
+// readings.ErrFull, or time runs out after at least one device, that is no error: the progress says what is left.
+// Parts that were given of a device that is left must then be dropped.
 func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error) (readings.Progress, error) {
 	reading, stop := withReadingTime(ctx)
 	batches := make(chan batch)
@@ -51,7 +48,7 @@ func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error) (r
 		isLate := reading.Err() != nil && ctx.Err() == nil
 		switch {
 		case b.err == nil:
-		case errors.Is(b.err, ErrEnough), isLate && tally.DevicesDone > 0:
+		case errors.Is(b.err, readings.ErrFull), isLate && tally.DevicesDone > 0:
 			return tally.stopped(), nil
 		default:
 			return tally.Progress, b.err

@@ -87,7 +87,7 @@ func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]st
 		done := 0
 		progress, err := fleet.Read(ctx, func(s *readings.Series) error {
 			if done == devicesPerCall {
-				return series.ErrEnough
+				return readings.ErrFull
 			}
 			for i, at := range s.Times {
 				got[string(s.Name)] += fmt.Sprintf("%.0f:%.0f ", time.Unix(0, at).Sub(start).Minutes(), s.Columns[0].Values[i])
