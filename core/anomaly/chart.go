@@ -6,6 +6,8 @@ import (
 
 	"kwdb-mcp-server/core/internal/detect"
 	"kwdb-mcp-server/core/plot"
+	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/scope"
 )
 
 // chartedFindings is how many panels can be read in one picture.
@@ -21,7 +23,7 @@ func (s *search) seconds(t time.Time) float64 {
 }
 
 // draw gives the report a chart of the worst findings. readAgain gets a device's rows again, as none are kept.
-func (s *search) draw(listed []finding, readAgain func(finding) (*device, error)) error {
+func (s *search) draw(listed []finding, readAgain func(*readings.Device) (*readings.Series, error)) error {
 	if !s.request.Chart || len(listed) == 0 {
 		return nil
 	}
@@ -31,11 +33,11 @@ func (s *search) draw(listed []finding, readAgain func(finding) (*device, error)
 	}
 	chart.X.Range = plot.Range{Low: s.seconds(listed[0].at), High: s.seconds(listed[0].at)}
 	for _, f := range listed[:min(len(listed), chartedFindings)] {
-		d, err := readAgain(f)
+		one, err := readAgain(f.device)
 		if err != nil {
 			return err
 		}
-		series := d.series(f.column)
+		series := deviceOf(one).series(f.column)
 		judgement, err := detect.Judge(series.Series, s.options)
 		if err != nil {
 			return err
@@ -75,7 +77,7 @@ func (s *search) panel(f finding, series series, j detect.Judgement) plot.Panel 
 		}
 	}
 	heading := strings.ReplaceAll(string(f.kind), "_", " ")
-	device := strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(strings.Trim(string(f.device), "{}")) // {"id":7} is id 7
+	device := scope.Caption(f.device.Name)
 	if f.isShared() {
 		heading = "Fleet: " + heading + ", as on " + device
 	} else if device != "" {

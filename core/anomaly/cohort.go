@@ -17,7 +17,7 @@ const (
 )
 
 // add takes a device, unless it returns readings.ErrFull.
-func (s *search) add(d *device) error {
+func (s *search) add(one *readings.Series) error {
 	held := len(s.findings)
 	for _, l := range s.liveliness {
 		held += len(l.dead)
@@ -25,10 +25,11 @@ func (s *search) add(d *device) error {
 	if held > maxFindings {
 		return readings.ErrFull
 	}
-	if len(d.times) == 0 || d.times[len(d.times)-1] <= s.from {
+	d := deviceOf(one)
+	if len(d.millis) == 0 || d.millis[len(d.millis)-1] <= s.from {
 		return nil
 	}
-	s.waiting, s.waitingValues = append(s.waiting, d), s.waitingValues+len(d.times)*len(d.columns)
+	s.waiting, s.waitingValues = append(s.waiting, d), s.waitingValues+len(d.millis)*len(d.Columns)
 	switch n := len(s.waiting); {
 	case n == cohortDevices+heldBack, s.waitingValues > cohortValues && n >= 2*heldBack:
 		s.judgeCohort(n - heldBack)
@@ -62,12 +63,12 @@ func (s *search) judgeCohort(size int) {
 	for n, d := range cohort {
 		places[n] = len(s.judged)
 		if slices.ContainsFunc(outcomes[n*width:][:width], func(o outcome) bool { return o.judgement != nil }) {
-			s.judged = append(s.judged, d.name)
+			s.judged = append(s.judged, d.Name)
 		}
 	}
 	var shared []finding
 	for n, d := range cohort {
-		s.waitingValues -= len(d.times) * width
+		s.waitingValues -= len(d.millis) * width
 		for _, f := range s.record(d, places[n], outcomes[n*width:][:width], places) {
 			if f.place = places[n]; f.isShared() {
 				shared = append(shared, f)
@@ -82,7 +83,7 @@ func (s *search) judgeCohort(size int) {
 func (s *search) judgeColumn(d *device, column int) (o outcome) {
 	o.series = d.series(column)
 	switch times := o.series.Times; {
-	case d.mixesDevices():
+	case readings.MixesDevices(d.Times):
 		o.reason = "many of its rows share their time; give device_columns that tell the devices apart"
 	case len(times) == 0 || times[len(times)-1] <= s.from:
 		o.reason = "it has no value in the window"
@@ -101,14 +102,14 @@ func (s *search) judgeColumn(d *device, column int) (o outcome) {
 // record counts a device and its series in the report, and gives its faults.
 func (s *search) record(d *device, place int, outcomes []outcome, places []int) (found []finding) {
 	s.report.DeviceCount++
-	s.report.RowCount += len(d.times)
+	s.report.RowCount += len(d.millis)
 	for column, o := range outcomes {
 		name := s.columns[column]
-		if row, isNull := o.series.nullFrom(len(d.times)); isNull {
-			s.report.addNullSeries(d.name, name, s.format(d.timeOf(row)))
+		if row, isNull := o.series.nullFrom(len(d.millis)); isNull {
+			s.report.addNullSeries(d.Name, name, s.format(d.timeOf(row)))
 		}
 		if o.judgement == nil {
-			s.report.addNotJudged(d.name, name, o.reason)
+			s.report.addNotJudged(d.Name, name, o.reason)
 			continue
 		}
 		s.report.SeriesCount++

@@ -34,7 +34,7 @@ func (l *liveliness) add(d *device, column, place int, o outcome) {
 		}
 		end := d.timeOf(o.series.row(last))
 		l.dead = append(l.dead, finding{
-			device: d.name, source: d.source, place: place, kind: detect.Dead, column: column, start: d.timeOf(o.series.row(j.StillFrom)), end: end, at: end,
+			device: d.Device, place: place, kind: detect.Dead, column: column, start: d.timeOf(o.series.row(j.StillFrom)), end: end, at: end,
 			step: j.Step, value: o.series.Values[last], score: deadScore, isOngoing: true,
 		})
 	case j.IsLively:

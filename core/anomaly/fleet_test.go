@@ -62,9 +62,9 @@ func (f fleet) search() *Report {
 	s := newSearch(Request{Limit: maxLimit}, []string{"kw"}, time.UTC, true, len(f))
 	s.from = timeAt(windowStart).UnixMilli()
 	for n, values := range f {
-		d := &device{name: []byte(strconv.Itoa(n)), columns: []readings.Column{{Values: values}}}
+		d := &readings.Series{Device: &readings.Device{Name: []byte(strconv.Itoa(n))}, Columns: []readings.Column{{Values: values}}}
 		for hour := range values {
-			d.addTime(timeAt(hour))
+			d.Times = append(d.Times, timeAt(hour).UnixNano())
 		}
 		if err := s.add(d); err != nil {
 			panic(err)

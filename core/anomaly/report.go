@@ -137,7 +137,7 @@ func (s *search) format(t time.Time) string {
 
 func (s *search) anomalyOf(f finding) Anomaly {
 	a := Anomaly{
-		Device: f.device, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
+		Device: f.device.Name, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
 		Value: f.value, Expected: result.RoundToDigits(f.expected, expectedDigits), Score: result.RoundToDecimals(f.score, 1), Occurrences: f.occurrences,
 	}
 	if f.isFall() {
@@ -145,12 +145,12 @@ func (s *search) anomalyOf(f finding) Anomaly {
 	} else if f.isCounter {
 		a.Value = result.RoundToDigits(f.value, increaseDigits) // a difference, whose last digits are the subtraction's
 	}
-	a.AlsoIn = pick(s.columns, f.others)
+	a.AlsoIn = lists.Pick(s.columns, f.others)
 	a.Summary = s.sentence(f)
 	if f.isShared() {
 		a.Device, a.Fleet, a.Devices = nil, true, len(f.sharers)
 		if 4*a.Devices <= 3*len(s.judged) {
-			a.FirstDevices = pick(s.judged, lists.First(f.sharers, maxListedSharers))
+			a.FirstDevices = lists.Pick(s.judged, lists.First(f.sharers, maxListedSharers))
 		}
 		a.Summary = fmt.Sprintf("Shared by %d of the fleet's %d devices. On a typical one, %s", a.Devices, len(s.judged), a.Summary)
 	}

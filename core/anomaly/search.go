@@ -6,18 +6,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/scope"
 )
 
 const (
 	defaultLimit, maxLimit = 20, 100
-	maxColumns             = 50
 	// maxFindings bounds memory at about 30 MB.
 	maxFindings = 100_000
 	// fleetSize is the number of devices from which a burst that is merely a record is not listed.
@@ -26,9 +26,9 @@ const (
 
 // Request is the arguments as typed.
 type Request struct {
-	Since, Until, Where, TimeColumn, Resume string
-	// DeviceColumns is nil if it was left out, and empty for rows that are one series.
-	Columns, DeviceColumns []string
+	scope.Request
+	Resume  string
+	Columns []string
 	// Sensitivity is "low", "normal", "high" or "".
 	Sensitivity string
 	Limit       int
@@ -47,7 +47,7 @@ func (r Request) check() error {
 	return nil
 }
 
-var errTooManyColumns = fmt.Errorf("there are over %d numeric columns; name those to judge in columns", maxColumns)
+var use = scope.Use{Argument: "columns", Verb: "judge", MaxColumns: 50}
 
 // search judges devices a cohort at a time, and keeps only what it finds.
 type search struct {
@@ -79,8 +79,7 @@ func newSearch(r Request, columns []string, zone *time.Location, zoned bool, dev
 
 // finding is one fault of one device, or of the fleet.
 type finding struct {
-	device json.RawMessage
-	source *readings.Device
+	device *readings.Device
 	// place is that of the device in search.judged.
 	place int
 	kind  detect.Kind
@@ -119,9 +118,9 @@ func (s *search) findingsOf(d *device, column int, series series, judgement *det
 			continue
 		}
 		found = append(found, finding{
-			device: d.name, source: d.source, kind: e.Kind, column: column, start: timeOf(e.Start), end: timeOf(e.End), at: timeOf(e.At),
+			device: d.Device, kind: e.Kind, column: column, start: timeOf(e.Start), end: timeOf(e.End), at: timeOf(e.At),
 			step: judgement.Step, value: e.Value, expected: e.Expected, score: e.Score, isCounter: judgement.IsCounter && !e.Impossible,
-			isOngoing: e.End == len(series.Times)-1, isImpossible: e.Impossible, sharers: pick(places, e.SharedBy),
+			isOngoing: e.End == len(series.Times)-1, isImpossible: e.Impossible, sharers: lists.Pick(places, e.SharedBy),
 		})
 	}
 	return mergeImpossible(found)
@@ -130,13 +129,13 @@ func (s *search) findingsOf(d *device, column int, series series, judgement *det
 // worst merges what the fleet shares, counts everything, and gives the findings to list.
 func (s *search) worst() []finding {
 	s.judgeCohort(len(s.waiting))
-	anomalous := map[string]bool{}
+	anomalous := map[*readings.Device]bool{}
 	findings := s.withDead(s.mergeFleet())
 	s.report.AnomalyCount, s.report.Kinds = len(findings), map[detect.Kind]int{}
 	for _, f := range findings {
 		s.report.Kinds[f.kind]++
 		if !f.isShared() {
-			anomalous[string(f.device)] = true
+			anomalous[f.device] = true
 		}
 	}
 	s.report.AnomalousDevices = len(anomalous)

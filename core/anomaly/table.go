@@ -2,16 +2,12 @@ package anomaly
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/internal/detect"
-	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/timetext"
@@ -49,7 +45,7 @@ type Table struct {
 func (t Table) Search(r Request) (*Report, error) {
 	s := newSearch(r, t.Columns, t.Location, t.From.Zoned, t.DeviceCount)
 	s.from = t.From.Moment(t.Location).UnixMilli()
-	progress, err := t.Read(func(one *readings.Series) error { return s.add(deviceOf(one)) })
+	progress, err := t.Read(s.add)
 	if err != nil {
 		return nil, err
 	}
@@ -72,49 +68,15 @@ func (t Table) readDetails(s *search, listed []finding) error {
 			return err
 		}
 	}
-	return s.draw(listed, func(f finding) (*device, error) {
-		one, err := t.ReadOne(f.source)
-		if err != nil {
-			return nil, err
-		}
-		return deviceOf(one), nil
-	})
+	return s.draw(listed, t.ReadOne)
 }
 
-// ValueColumns checks a request, and gives the columns to judge. It leaves out,
-// unless they are named, the numbers that are no measurements: tags, keys and serial numbers.
-func ValueColumns(s *scope.Scope, r Request) (names []string, err error) {
+// ValueColumns checks a request, and gives the columns to judge.
+func ValueColumns(s *scope.Scope, r Request) ([]string, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	for _, name := range r.Columns {
-		column, err := scope.FindColumn(s.Table, "columns", name)
-		if err != nil {
-			return nil, err
-		}
-		if !column.Family().IsNumber() {
-			return nil, fmt.Errorf("columns must be numeric, and %s is %s", sqltext.QuoteName(column.Name), column.Type)
-		}
-		names = lists.AppendNew(names, column.Name)
-	}
-	for _, c := range s.Table.Columns {
-		identifiesRows := c.Tag || isSerial(c) || s.Table.InKey(c) || slices.Contains(s.Devices, c.Name)
-		if len(r.Columns) == 0 && c.Family().IsNumber() && !c.Hidden && !identifiesRows {
-			names = append(names, c.Name)
-		}
-	}
-	switch {
-	case len(names) == 0:
-		return nil, fmt.Errorf("%s has no numeric column to judge; to judge a count or a cast, give sql", s.Table.SQLName())
-	case len(names) > maxColumns:
-		return nil, errTooManyColumns
-	}
-	return names, nil
-}
-
-func isSerial(c schema.Column) bool {
-	isDefault := func(prefix string) bool { return c.Default != nil && strings.HasPrefix(*c.Default, prefix) }
-	return c.Generation == "IDENTITY" || isDefault("IDENTITY") || isDefault("nextval(") || isDefault("unique_rowid(")
+	return s.Measurements(use, r.Columns)
 }
 
 func (t Table) describe(r *Report, progress readings.Progress) {
@@ -136,7 +98,7 @@ func (t Table) findExactReading(f *finding) error {
 	if t.Bucket == 0 || f.isCounter || !isSpikeOrDip {
 		return nil
 	}
-	filter, err := t.Filter(f.source)
+	filter, err := t.Filter(f.device)
 	if err != nil {
 		return err
 	}

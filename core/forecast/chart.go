@@ -6,6 +6,7 @@ import (
 
 	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/plot"
+	"kwdb-mcp-server/core/scope"
 )
 
 // chartedForecasts is how many panels can be read in one picture.
@@ -24,7 +25,7 @@ func panelOf(f Forecast, t track, g grid) plot.Panel {
 	for step, value := range f.Values {
 		points, band = append(points, plot.Point{X: x(step), Y: value}), append(band, plot.BandPoint{X: x(step), Low: f.Low[step], High: f.High[step]})
 	}
-	heading := strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(strings.Trim(string(f.Device), "{}")) // {"id":7} is id 7
+	heading := scope.Caption(f.Device)
 	if f.DeviceCount > 0 {
 		heading = strings.TrimPrefix(fmt.Sprintf("%s: the sum of %d", heading, f.DeviceCount), ": ")
 	}

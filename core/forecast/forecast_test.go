@@ -55,9 +55,7 @@ func reportOf(t testing.TB, r Request, end time.Time, devices ...*readings.Serie
 	for _, d := range devices {
 		input.Members = append(input.Members, d.Device)
 	}
-	if len(devices) > 1 {
-		input.GroupOf = func(*readings.Device) json.RawMessage { return nil }
-	}
+	input.IsSummed = len(devices) > 1
 	run := plan.Start(input)
 	for _, d := range devices {
 		if err := run.Add(d); err != nil {
@@ -268,7 +266,7 @@ func TestAPartOfAFleetIsNoSum(t *testing.T) {
 	end := monday.Add(week)
 	read, unread := sampled(office, monday, end, time.Hour), &readings.Device{}
 	run := Plan{horizon: day, level: 80}.Start(Input{Columns: []string{"v"}, Begin: monday, End: end,
-		Members: []*readings.Device{read.Device, unread}, GroupOf: func(*readings.Device) json.RawMessage { return nil }})
+		Members: []*readings.Device{read.Device, unread}, IsSummed: true})
 	if err := run.Add(read); err != nil {
 		t.Fatal(err)
 	}

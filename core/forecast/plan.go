@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -22,6 +23,9 @@ const (
 	leastValues = 8
 	maxHorizon  = 731 * day
 )
+
+// Use is what a forecast does with numeric columns.
+var Use = scope.Use{Argument: "column", Verb: "forecast", MaxColumns: 20}
 
 // Request is the arguments as typed.
 type Request struct {

@@ -21,8 +21,9 @@ type Input struct {
 	Begin, End time.Time
 	// Zoned says that the readings' times have an offset.
 	Zoned bool
-	// GroupOf is set if devices are to be summed. It names a device's sum, with nil for the whole fleet.
-	GroupOf func(*readings.Device) json.RawMessage
+	// IsSummed says that devices are to be added up. By describes the Tags that those of one sum share.
+	IsSummed bool
+	By       []result.Column
 	// Members are all the devices, also those that other calls take. Only sums need them.
 	Members []*readings.Device
 }
@@ -43,7 +44,7 @@ const reservedBytes = 1000
 // Start begins a run.
 func (p Plan) Start(input Input) *Run {
 	r := &Run{Plan: p, Input: input, report: Report{Level: p.level, Forecasts: []Forecast{}}, room: result.Room(cmp.Or(p.maxBytes, math.MaxInt32))}
-	if input.GroupOf != nil {
+	if input.IsSummed {
 		r.sums = newSums(r)
 	}
 	return r
@@ -88,7 +89,7 @@ func (r *Run) forecastDevice(f *Forecast, series *readings.Series, column int) e
 		return fmt.Errorf("it has stopped: its last reading was at %s", r.format(series.Last))
 	case len(s.times) == 0:
 		return errors.New("it has only NULL")
-	case s.mixesDevices():
+	case readings.MixesDevices(s.times):
 		return errMixedDevices
 	case 2*s.spacing > 3*step:
 		return fmt.Errorf("its readings are %s apart, which is too far for steps of %s", timetext.FormatSpan(s.spacing), timetext.FormatSpan(step))

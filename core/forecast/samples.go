@@ -10,9 +10,6 @@ import (
 	"kwdb-mcp-server/core/summary"
 )
 
-// maxMagnitude keeps squares finite. A larger value is left out, as NULL is.
-const maxMagnitude = 1e100
-
 // samples are the readings of one column of one device that have a value.
 type samples struct {
 	times []int64
@@ -23,20 +20,10 @@ type samples struct {
 }
 
 func samplesOf(series *readings.Series, index int) samples {
-	column := series.Columns[index]
-	s := samples{times: series.Times, values: column.Values, counts: column.Lows}
+	times, column, _ := series.Columns[index].Usable(series.Times)
+	s := samples{times: times, values: column.Values, counts: column.Lows}
 	if s.counts == nil {
 		s.counts = s.values
-	}
-	isUnusable := func(value float64) bool { return !(math.Abs(value) <= maxMagnitude) }
-	if slices.ContainsFunc(s.values, isUnusable) || slices.ContainsFunc(s.counts, isUnusable) {
-		var kept samples
-		for i, value := range s.values {
-			if !isUnusable(value) && !isUnusable(s.counts[i]) {
-				kept.times, kept.values, kept.counts = append(kept.times, s.times[i]), append(kept.values, value), append(kept.counts, s.counts[i])
-			}
-		}
-		s = kept
 	}
 	const latest = 100
 	var between []float64
@@ -52,11 +39,6 @@ func samplesOf(series *readings.Series, index int) samples {
 }
 
 var errMixedDevices = errors.New("it has several rows for each time; give device_columns that tell the devices apart")
-
-// mixesDevices reports that over a quarter of the readings repeat a time.
-func (s samples) mixesDevices() bool {
-	return len(s.times)-len(slices.Compact(slices.Clone(s.times))) > len(s.times)/4
-}
 
 func (s samples) last() time.Time { return time.Unix(0, s.times[len(s.times)-1]) }
 

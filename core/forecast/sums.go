@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 )
 
 const (
@@ -62,7 +64,7 @@ type total struct {
 func newSums(r *Run) *sums {
 	s := &sums{run: r, byName: map[string]*group{}, columns: make([]summedColumn, len(r.Columns))}
 	for _, device := range r.Members {
-		name := r.GroupOf(device)
+		name := s.nameOf(device)
 		if s.byName[string(name)] == nil {
 			g := &group{name: name, totals: make([]total, len(r.Columns))}
 			s.byName[string(name)], s.groups = g, append(s.groups, g)
@@ -72,12 +74,20 @@ func newSums(r *Run) *sums {
 	return s
 }
 
+// nameOf names the sum that a device belongs to, with nil for the whole fleet.
+func (s *sums) nameOf(d *readings.Device) json.RawMessage {
+	if len(s.run.By) == 0 {
+		return nil
+	}
+	return scope.Device(result.UniqueNames(s.run.By), s.run.By, d.Tags)
+}
+
 func (s *sums) add(series *readings.Series) error {
-	g := s.byName[string(s.run.GroupOf(series.Device))]
+	g := s.byName[string(s.nameOf(series.Device))]
 	g.taken++
 	for i := range s.columns {
 		c, device := &s.columns[i], heldDevice{samplesOf(series, i), series.Name, &g.totals[i]}
-		if device.mixesDevices() {
+		if readings.MixesDevices(device.times) {
 			return fmt.Errorf("%s cannot be summed: %w", series.Name, errMixedDevices)
 		}
 		c.held, c.heldReadings = append(c.held, device), c.heldReadings+len(device.times)

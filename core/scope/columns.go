@@ -97,6 +97,11 @@ func Device(names []string, columns []result.Column, row [][]byte) json.RawMessa
 	return append(object, '}')
 }
 
+// Caption is a device's name for a chart: {"id":7} is id 7.
+func Caption(device json.RawMessage) string {
+	return strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(strings.Trim(string(device), "{}"))
+}
+
 // maxDeviceBytes bounds each value that names a device. It is over the longest primary tag, so no two
 // devices of a time-series table come to look alike.
 const maxDeviceBytes = 1000

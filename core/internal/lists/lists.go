@@ -41,6 +41,14 @@ func At[T any](list []T, index int) (item T) {
 	return item
 }
 
+// Pick copies the items at the indexes. The result is nil if there are no items or no indexes.
+func Pick[T any](list []T, indexes []int) []T {
+	if len(list) == 0 || len(indexes) == 0 {
+		return nil
+	}
+	return Map(indexes, func(i int) T { return list[i] })
+}
+
 // First is the first few items, or all if there are no more.
 func First[T any](list []T, most int) []T { return list[:min(len(list), most)] }
 

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"time"
 
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/hosts/native/internal/series"
@@ -20,6 +21,19 @@ func (s *Server) openSeries(ctx context.Context, c *call, table string, choice s
 	return series.Open(ctx, described, choice, zone, func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error {
 		return c.readGenerated(ctx, tenant, sql, params, addingSink{sink, c})
 	})
+}
+
+// readSeries streams a caller's query into a sink. It gives the connection's zone, and any notice of a slip in the SQL.
+func (s *Server) readSeries(ctx context.Context, c *call, sql string, sink result.Sink) (zone *time.Location, slip string, err error) {
+	tenant, read, err := s.checkedRead(ctx, sql)
+	if err != nil {
+		return nil, "", err
+	}
+	if err := tenant.Read(ctx, read, nil, countingSink{sink, c}); err != nil {
+		return nil, "", err
+	}
+	zone, err = tenant.Zone(ctx)
+	return zone, read.Slip(), err
 }
 
 // addingSink counts the rows of all a call's queries, for its progress.

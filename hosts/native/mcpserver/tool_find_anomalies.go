@@ -45,8 +45,8 @@ type anomalyResult struct {
 }
 
 func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArguments) (*mcp.CallToolResult, error) {
-	request := anomaly.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, Columns: args.Columns,
-		DeviceColumns: args.DeviceColumns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart, Resume: args.Resume}
+	request := anomaly.Request{Columns: args.Columns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart, Resume: args.Resume,
+		Request: scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}}
 	hasTable, hasSQL := strings.TrimSpace(args.Table) != "", strings.TrimSpace(args.SQL) != ""
 	if hasTable == hasSQL {
 		return nil, errors.New("give either table or sql")
@@ -70,8 +70,7 @@ func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArgumen
 }
 
 func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, request anomaly.Request) (*anomaly.Report, error) {
-	chosen := scope.Request{Since: request.Since, Until: request.Until, Where: request.Where, TimeColumn: request.TimeColumn, DeviceColumns: request.DeviceColumns}
-	source, err := s.openSeries(ctx, c, name, series.Choice{Request: chosen, Resume: request.Resume, DefaultSpan: anomaly.DefaultSpan})
+	source, err := s.openSeries(ctx, c, name, series.Choice{Request: request.Request, Resume: request.Resume, DefaultSpan: anomaly.DefaultSpan})
 	if err != nil {
 		return nil, err
 	}
@@ -97,14 +96,7 @@ func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, requ
 	if err != nil {
 		return nil, err
 	}
-	tenant, read, err := s.checkedRead(ctx, sql)
-	if err != nil {
-		return nil, err
-	}
-	if err := tenant.Read(ctx, read, nil, countingSink{query, c}); err != nil {
-		return nil, err
-	}
-	zone, err := tenant.Zone(ctx)
+	zone, slip, err := s.readSeries(ctx, c, sql, query)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +104,6 @@ func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, requ
 	if err != nil {
 		return nil, err
 	}
-	report.Note(read.Slip())
+	report.Note(slip)
 	return report, nil
 }

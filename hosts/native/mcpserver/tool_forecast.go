@@ -8,6 +8,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/forecast"
+	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/hosts/native/internal/chart"
 )
 
@@ -76,20 +78,13 @@ func (s *Server) forecastQuery(ctx context.Context, c *call, args forecastArgume
 	if strings.TrimSpace(args.Until+args.Where+args.Resume) != "" {
 		return answer, errors.New("until, where and resume go with table; with sql, all its rows are the history, so put conditions into its WHERE")
 	}
-	tenant, read, err := s.checkedRead(ctx, args.SQL)
-	if err != nil {
-		return answer, err
-	}
-	query := &forecast.Query{TimeColumn: args.TimeColumn, Column: args.Column, DeviceColumns: args.DeviceColumns, By: args.By}
-	if err := tenant.Read(ctx, read, nil, countingSink{query, c}); err != nil {
-		return answer, err
-	}
-	zone, err := tenant.Zone(ctx)
+	query := forecast.NewQuery(readings.Choice{TimeColumn: args.TimeColumn, Columns: scope.OneName(args.Column), DeviceColumns: args.DeviceColumns, By: args.By})
+	zone, slip, err := s.readSeries(ctx, c, args.SQL, query)
 	if err != nil {
 		return answer, err
 	}
 	if answer.Report, err = query.Report(plan, zone, ctx.Err); err == nil {
-		answer.Note(read.Slip())
+		answer.Note(slip)
 	}
 	return answer, err
 }

@@ -2,13 +2,10 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/forecast"
-	"kwdb-mcp-server/core/readings"
-	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/hosts/native/internal/series"
 )
@@ -18,7 +15,7 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 	if err != nil {
 		return answer, err
 	}
-	columns, err := forecast.ColumnsOf(source.Scope, args.Column)
+	columns, err := source.Measurements(forecast.Use, scope.OneName(args.Column))
 	if err != nil {
 		return answer, err
 	}
@@ -26,11 +23,8 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 	if err != nil {
 		return answer, err
 	}
-	input := forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned, Members: fleet.All()}
-	if args.By != nil {
-		input.GroupOf = groupNamer(fleet)
-	}
-	run := plan.Start(input)
+	run := plan.Start(forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned,
+		IsSummed: args.By != nil && !fleet.TellsDevicesApart(), By: fleet.TagColumns, Members: fleet.All()})
 	progress, err := fleet.Read(ctx, run.Add)
 	if err != nil {
 		return answer, err
@@ -65,16 +59,4 @@ func (s *Server) forecastHistory(ctx context.Context, c *call, args forecastArgu
 		}
 	}
 	return source, source.End.Add(time.Nanosecond), nil
-}
-
-// groupNamer names the sum that a device belongs to. It is nil if the tags tell all devices apart, so that nothing is summed.
-func groupNamer(fleet *series.Fleet) func(*readings.Device) json.RawMessage {
-	tags := result.UniqueNames(fleet.TagColumns)
-	switch {
-	case fleet.TellsDevicesApart():
-		return nil
-	case len(tags) == 0:
-		return func(*readings.Device) json.RawMessage { return nil }
-	}
-	return func(d *readings.Device) json.RawMessage { return scope.Device(tags, fleet.TagColumns, d.Tags) }
 }

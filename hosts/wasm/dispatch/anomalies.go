@@ -5,6 +5,7 @@ import (
 
 	"kwdb-mcp-server/core/anomaly"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 )
 
 // FindAnomalies asks for find-anomalies' report on rows from the wire.
@@ -12,7 +13,7 @@ type FindAnomalies struct {
 	Columns []result.Column `json:"columns"`
 	// Rows are as in ShapeResult.
 	Rows          [][][]byte `json:"rows"`
-	DeviceColumns []string   `json:"device_columns,omitempty"`
+	DeviceColumns []string   `json:"device_columns,omitzero"`
 	Sensitivity   string     `json:"sensitivity,omitempty"`
 	Limit         int        `json:"limit,omitempty"`
 	// UTCOffset is the seconds by which the zone in which days begin is east of UTC.
@@ -20,7 +21,7 @@ type FindAnomalies struct {
 }
 
 func (f *FindAnomalies) run() ([]byte, error) {
-	query, err := anomaly.NewQuery(anomaly.Request{DeviceColumns: f.DeviceColumns, Sensitivity: f.Sensitivity, Limit: f.Limit})
+	query, err := anomaly.NewQuery(anomaly.Request{Request: scope.Request{DeviceColumns: f.DeviceColumns}, Sensitivity: f.Sensitivity, Limit: f.Limit})
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/forecast"
+	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 )
 
@@ -27,7 +28,7 @@ func (f *Forecast) run() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	query := &forecast.Query{DeviceColumns: f.DeviceColumns, By: f.By}
+	query := forecast.NewQuery(readings.Choice{DeviceColumns: f.DeviceColumns, By: f.By})
 	if err := fill(query, f.Columns, f.Rows); err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
@@ -83,16 +82,12 @@ func (l *deviceList) addEarlier(ctx context.Context, filters ...string) error {
 	var cells result.CellReader
 	return l.each(ctx, f.lastTimeSQL(), append(filters, f.earlier()), func(d *readings.Device, column result.Column, wire []byte) error {
 		last, hasRows := cells.Time(column, wire)
-		d.Last = f.momentOf(last)
+		d.Last = scope.Instant{Time: last, Zoned: f.From.Zoned}.Moment(f.Location)
 		if known := l.find(d); !hasRows || known != nil && (known.Rows > 0 || !d.Last.After(known.Last)) {
 			return nil
 		}
 		return l.add(d)
 	})
-}
-
-func (f *Fleet) momentOf(shown time.Time) time.Time {
-	return scope.Instant{Time: shown, Zoned: f.From.Zoned}.Moment(f.Location)
 }
 
 // each gives an aggregate for each device, or for each set of tags that it has had.

@@ -39,7 +39,7 @@ func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error) (r
 			if tally.DevicesDone > 0 && reading.Err() != nil {
 				return tally.stopped(), nil
 			}
-			f.arrange(b.series[i])
+			b.series[i].Arrange(f.Location, f.From.Zoned)
 			content := tally.look(b.series[i])
 			if b.err = visit(b.series[i]); b.err == nil && !b.series[i].More {
 				tally.done(b.series[i].Device, content)
@@ -146,7 +146,7 @@ func (f *Fleet) readParts(ctx context.Context, d *readings.Device, filter string
 func (f *Fleet) ReadOne(ctx context.Context, d *readings.Device) (one *readings.Series, err error) {
 	err = f.readDevices(ctx, []*readings.Device{d}, func(series []*readings.Series) {
 		one = series[0]
-		f.arrange(one)
+		one.Arrange(f.Location, f.From.Zoned)
 	})
 	return one, err
 }

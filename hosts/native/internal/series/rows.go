@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
@@ -149,33 +148,4 @@ func (c *collector) finish() []*readings.Series {
 		}
 	}
 	return c.series
-}
-
-// arrange makes the times true instants, and puts the readings in their order.
-func (f *Fleet) arrange(s *readings.Series) {
-	if !f.From.Zoned && f.Location != time.UTC {
-		for i, wall := range s.Times {
-			s.Times[i] = f.momentOf(time.Unix(0, wall).UTC()).UnixNano()
-		}
-	}
-	if slices.IsSorted(s.Times) {
-		return
-	}
-	order := make([]int, len(s.Times))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(s.Times[a], s.Times[b]), a-b) })
-	s.Times = reordered(s.Times, order)
-	for i, c := range s.Columns {
-		s.Columns[i] = readings.Column{Values: reordered(c.Values, order), Lows: reordered(c.Lows, order), Highs: reordered(c.Highs, order), Labels: c.Labels}
-	}
-}
-
-func reordered[T any](list []T, order []int) []T {
-	before := slices.Clone(list)
-	for to := range list {
-		list[to] = before[order[to]]
-	}
-	return list
 }
