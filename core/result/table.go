@@ -133,6 +133,11 @@ func (t *Table) NameTypes(userDefined map[uint32]string) {
 // RowCount returns the number of rows kept.
 func (t *Table) RowCount() int { return t.rows }
 
+// Filled is the share of the budget that the rows have used.
+func (t *Table) Filled() float64 {
+	return max(float64(t.rows)/float64(t.budget.Rows), float64(len(t.body))/float64(max(t.maxBody, 1)))
+}
+
 // Add encodes a row, and reports whether it was kept. Once one is left out, so is every later one.
 // Only the first row has its long values cut to fit. Add keeps no reference to row.
 func (t *Table) Add(row [][]byte) bool {
