@@ -321,3 +321,12 @@ func BenchmarkSum(b *testing.B) {
 		forecastOf(b, Request{Horizon: "2d"}, end, devices...)
 	}
 }
+
+// BenchmarkDevice forecasts one device of 500 hours.
+func BenchmarkDevice(b *testing.B) {
+	end := monday.Add(500 * time.Hour)
+	device := sampled(noisy(office, 0.05, 1), monday, end, time.Hour)
+	for b.Loop() {
+		forecastOf(b, Request{Horizon: "2d"}, end, device)
+	}
+}

@@ -19,10 +19,14 @@ type regression struct {
 	products [][]float64
 	targets  []float64
 	next     int
+	// factor is room for solving them.
+	factor [][]float64
 	weight   float64
 
 	// path is the history and then the predictions; sums[i] is the sum of path[:i].
 	path, sums, inputs []float64
+	// least and most are the extremes of the history so far.
+	least, most float64
 }
 
 // regressionsFor gives those of the three regressions for which the values before firstOrigin are enough.
@@ -60,10 +64,18 @@ func lagsOf(c cycles) []int {
 func (r *regression) start(h history) {
 	r.history, r.weight = h, 1
 	r.next = max(slices.Max(r.lags)+r.difference, r.meanOf)
-	r.targets, r.inputs, r.sums = make([]float64, len(r.lags)), make([]float64, len(r.lags)), []float64{0}
-	for i := range r.lags {
-		r.products = append(r.products, make([]float64, i+1))
+	r.targets, r.inputs = make([]float64, len(r.lags)), make([]float64, len(r.lags))
+	r.path, r.sums = make([]float64, 0, len(h.values)), make([]float64, 1, len(h.values)+1)
+	r.least, r.most = math.Inf(1), math.Inf(-1)
+	r.products, r.factor = triangle(len(r.lags)), triangle(len(r.lags))
+}
+
+func triangle(size int) [][]float64 {
+	rows, cells := make([][]float64, size), make([]float64, size*(size+1)/2)
+	for i := range rows {
+		rows[i], cells = cells[:i+1], cells[i+1:]
 	}
+	return rows
 }
 
 func (r *regression) extend(value float64) {
@@ -88,7 +100,9 @@ func (r *regression) loadInputs(i int) (base float64) {
 
 func (r *regression) learnUpTo(origin int) {
 	for len(r.path) < origin {
-		r.extend(r.values[len(r.path)])
+		value := r.values[len(r.path)]
+		r.least, r.most = min(r.least, value), max(r.most, value)
+		r.extend(value)
 	}
 	for ; r.next < origin; r.next++ {
 		r.weight *= 1 + 1/float64(len(r.values)) // the last value counts nearly three times as much as the first
@@ -108,43 +122,43 @@ func (r *regression) learnUpTo(origin int) {
 
 func (r *regression) predict(origin int, ahead []float64) {
 	r.learnUpTo(origin)
-	coefficients := solveRidge(r.products, r.targets, r.ridge)
+	coefficients := r.solve()
 	// A regression that feeds on itself can run away.
-	least, most := slices.Min(r.path), slices.Max(r.path)
-	reach := (most - least) * (1 + float64(len(ahead))/float64(origin))
+	reach := (r.most - r.least) * (1 + float64(len(ahead))/float64(origin))
 	for lead := range ahead {
 		value := r.loadInputs(origin + lead)
 		for n, coefficient := range coefficients {
 			value += coefficient * r.inputs[n]
 		}
-		ahead[lead] = min(max(value, least-reach), most+reach)
+		ahead[lead] = min(max(value, r.least-reach), r.most+reach)
 		r.extend(ahead[lead])
 	}
 	r.path, r.sums = r.path[:origin], r.sums[:origin+1]
 }
 
-// solveRidge solves the normal equations by Cholesky's method. Inputs that never varied get no coefficients.
-func solveRidge(products [][]float64, targets []float64, ridge float64) []float64 {
+// solve solves the normal equations by Cholesky's method. Inputs that never varied get no coefficients.
+func (r *regression) solve() []float64 {
 	penalty := 0.0
-	for i, row := range products {
-		penalty += ridge * row[i] / float64(len(products))
+	for i, row := range r.products {
+		penalty += r.ridge * row[i] / float64(len(r.products))
 	}
 	if penalty < 1e-200 {
 		return nil
 	}
-	factor, solution := make([][]float64, len(products)), slices.Clone(targets)
-	for i := range factor {
-		row := slices.Clone(products[i])
-		factor[i] = row
+	factor, solution := r.factor, slices.Clone(r.targets)
+	for i, row := range factor {
+		copy(row, r.products[i])
 		row[i] += penalty
-		for j := range row {
-			for k := range j {
-				row[j] -= row[k] * factor[j][k]
+		for j, rest := range row {
+			above := factor[j][:j]
+			for k, value := range row[:len(above)] {
+				rest -= value * above[k]
 			}
 			if j < i {
-				row[j] /= factor[j][j]
-				solution[i] -= row[j] * solution[j]
+				rest /= factor[j][j]
+				solution[i] -= rest * solution[j]
 			}
+			row[j] = rest
 		}
 		row[i] = math.Sqrt(row[i])
 		solution[i] /= row[i]
