@@ -38,12 +38,9 @@ type Run struct {
 	sums *sums
 }
 
-// reservedBytes are for the envelope, the notice and what says how to go on.
-const reservedBytes = 1000
-
 // Start begins a run.
 func (p Plan) Start(input Input) *Run {
-	r := &Run{Plan: p, Input: input, report: Report{Level: p.level, Forecasts: []Forecast{}}, room: result.Room(cmp.Or(p.maxBytes, math.MaxInt32))}
+	r := &Run{Plan: p, Input: input, report: Report{Level: p.level, Forecasts: []Forecast{}}, room: p.wholeRoom()}
 	if input.IsSummed {
 		r.sums = newSums(r)
 	}
@@ -58,6 +55,17 @@ func (r *Run) Add(series *readings.Series) error {
 	return r.list(&r.report.Forecasts, series.Name, func(f *Forecast, column int) error { return r.forecastDevice(f, series, column) })
 }
 
+// Filled is the share of the answer's room that is used.
+func (r *Run) Filled() float64 {
+	whole := r.wholeRoom()
+	return float64(whole-r.room) / float64(max(whole-r.reserved(), 1))
+}
+
+func (p Plan) wholeRoom() result.Room { return result.Room(cmp.Or(p.maxBytes, math.MaxInt32)) }
+
+// reserved is for the envelope, the notice and what says how to go on.
+func (p Plan) reserved() result.Room { return result.Room(1000 + min(p.maxBytes/50, 4000)) }
+
 // list puts the forecasts of all the columns into one of the report's lists, or none.
 func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Forecast, column int) error) error {
 	var forecasts []Forecast
@@ -70,7 +78,7 @@ func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Foreca
 			forecasts = append(forecasts, f)
 		}
 	}
-	reserved := result.Room(reservedBytes + min(r.maxBytes/50, 4000))
+	reserved := r.reserved()
 	switch fits := result.Take(&r.room, reserved, forecasts...) && result.Take(&r.room, reserved, omissions...); {
 	case fits:
 		*into, r.report.NotForecast = append(*into, forecasts...), append(r.report.NotForecast, omissions...)

@@ -47,6 +47,8 @@ type Progress struct {
 	DevicesDone   int `json:"-"`
 	DevicesBefore int `json:"devices_before,omitempty"`
 	DevicesLeft   int `json:"devices_left,omitempty"`
+	// LeftAreUncounted says that DevicesLeft may include devices that have no row up to the window's end.
+	LeftAreUncounted bool `json:"-"`
 	// Resume is the argument that goes on with the devices that are left.
 	Resume string `json:"resume,omitempty"`
 	// Silent have no row in the window, and NullOnly have rows in it but no value.
@@ -62,7 +64,11 @@ func (p Progress) Notice() string {
 	if p.DevicesLeft == 0 {
 		return ""
 	}
-	return "This is only a part of the fleet. For the devices that are left, call again with the same arguments and this resume."
+	notice := "This is only a part of the fleet. For the devices that are left, call again with the same arguments and this resume."
+	if p.LeftAreUncounted {
+		notice += " Some of them may have no readings by the window's end."
+	}
+	return notice
 }
 
 // Named counts devices, and names the first few.

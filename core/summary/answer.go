@@ -97,6 +97,9 @@ func (a *Answer) Add(part *readings.Series) error {
 	return nil
 }
 
+// Filled is the share of the answer's room that is used.
+func (a *Answer) Filled() float64 { return a.trial.Filled() }
+
 func (a *Answer) addToGroup(tags [][]byte, device *Totals) {
 	key := string(result.AppendKey(nil, tags))
 	g := a.groups[key]

@@ -83,9 +83,11 @@ func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, req
 		return nil, err
 	}
 	return anomaly.Table{
-		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.Members), Bucket: fleet.Bucket,
-		Filter:  fleet.Filter,
-		Read:    func(visit func(*readings.Series) error) (readings.Progress, error) { return fleet.Read(ctx, visit) },
+		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.Members()), Bucket: fleet.Bucket,
+		Filter: fleet.Filter,
+		Read: func(visit func(*readings.Series) error) (readings.Progress, error) {
+			return fleet.Read(ctx, visit, nil)
+		},
 		ReadOne: func(d *readings.Device) (*readings.Series, error) { return fleet.ReadOne(ctx, d) },
 		Query:   func(sql string, sink result.Sink) error { return source.Query(ctx, sql, nil, sink) },
 	}.Search(request)

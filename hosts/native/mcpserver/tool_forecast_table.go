@@ -19,13 +19,16 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 	if err != nil {
 		return answer, err
 	}
+	if args.By == nil {
+		args.By = source.Devices
+	}
 	fleet, err := source.List(ctx, series.Request{Columns: columns, Tags: args.By, MaxPoints: forecast.MaxPoints})
 	if err != nil {
 		return answer, err
 	}
 	run := plan.Start(forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned,
-		IsSummed: args.By != nil && !fleet.TellsDevicesApart(), By: fleet.TagColumns, Members: fleet.All()})
-	progress, err := fleet.Read(ctx, run.Add)
+		IsSummed: !fleet.TellsDevicesApart(), By: fleet.TagColumns, Members: fleet.All()})
+	progress, err := fleet.Read(ctx, run.Add, run.Filled)
 	if err != nil {
 		return answer, err
 	}

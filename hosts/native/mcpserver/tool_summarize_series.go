@@ -65,7 +65,7 @@ func (s *Server) summarizeSeries(ctx context.Context, c *call, args summaryArgum
 	answer := plan.NewAnswer(summary.Layout{
 		Tags: fleet.TagColumns, State: result.Column{OID: column.ValueType().OID}, ByDevice: fleet.TellsDevicesApart(), Format: s.options.RowFormat, Budget: s.budget(),
 	})
-	progress, err := fleet.Read(ctx, answer.Add)
+	progress, err := fleet.Read(ctx, answer.Add, answer.Filled)
 	if err != nil {
 		return nil, err
 	}

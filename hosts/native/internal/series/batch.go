@@ -35,11 +35,11 @@ func (f *Fleet) rowsOf(d *readings.Device) int {
 	return d.Rows
 }
 
-// batchEnd ends the batch that begins at listed[start] and has up to so many cells. KWDB cannot look up a
-// list of tuples, so a batch is what equal leading columns and a list for the next one can select.
-func (f *Fleet) batchEnd(start, cells int) int {
+// batchEnd ends the batch that begins at listed[start], has up to so many cells and ends by the index stop. KWDB cannot
+// look up a list of tuples, so a batch is what equal leading columns and a list for the next one can select.
+func (f *Fleet) batchEnd(start, stop, cells int) int {
 	devices, end := f.listed, start
-	for ; end < len(devices) && end-start < batchDevices; end++ {
+	for ; end < stop && end-start < batchDevices; end++ {
 		if cells -= f.rowsOf(devices[end]) * f.cellsPerRow(); cells < 0 {
 			break
 		}
@@ -119,15 +119,5 @@ func (f *Fleet) oneOf(position int, devices []*readings.Device) (string, error) 
 // replacesCondition reports that the caller's condition only picks devices, which the list has done, and
 // by a tag that the batch tests too. Two tests of one tag would leave KWDB's fast path.
 func (f *Fleet) replacesCondition(filtered []string) bool {
-	if f.Table.Type != schema.TimeSeries {
-		return false
-	}
-	testsFiltered := false
-	for _, column := range f.ConditionColumns() {
-		if !column.Tag {
-			return false
-		}
-		testsFiltered = testsFiltered || slices.Contains(filtered, column.Name)
-	}
-	return testsFiltered
+	return f.testsOnlyTags() && slices.ContainsFunc(f.ConditionColumns(), func(c schema.Column) bool { return slices.Contains(filtered, c.Name) })
 }

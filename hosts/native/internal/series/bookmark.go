@@ -17,6 +17,8 @@ type bookmark struct {
 	Since string   `json:"s"`
 	Until string   `json:"u"`
 	Key   [][]byte `json:"k"`
+	// Done counts the devices before Key.
+	Done int `json:"n"`
 }
 
 var errBadResume = errors.New("resume must be exactly what the last call on this table gave; leave it out to start from the first device")
@@ -33,7 +35,7 @@ func parseBookmark(typed string) (b bookmark, err error) {
 		return b, nil
 	}
 	text, err := base64.RawURLEncoding.DecodeString(typed)
-	if err != nil || json.Unmarshal(text, &b) != nil || b.Key == nil {
+	if err != nil || json.Unmarshal(text, &b) != nil || b.Key == nil || b.Done < 1 {
 		return b, errBadResume
 	}
 	return b, nil

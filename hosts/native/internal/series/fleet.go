@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,11 +33,12 @@ type Request struct {
 	MaxPoints int
 }
 
+// countedAtOnce is the most devices that are always counted before any is read, which takes KWDB under 0.1 s.
+const countedAtOnce = 2000
+
 // Fleet is the devices of a source, ready to be read.
 type Fleet struct {
 	*Source
-	// Members are in the order of their keys, without those that earlier calls read.
-	Members []*readings.Device
 	// TagColumns describes each device's Tags.
 	TagColumns []result.Column
 	// Bucket is the time over which the database aggregates, or 0.
@@ -46,39 +48,47 @@ type Fleet struct {
 	tags        []string
 	keyColumns  []result.Column
 	first, last scope.Instant
-	// listed is every device, and ends with Members.
-	listed []*readings.Device
+	// listed is every device, in the order of their keys. This call begins at the index start. From the index
+	// counted on, it is not yet known which have a row.
+	listed         []*readings.Device
+	start, counted int
 	// batchCells bounds the times and values in one batch.
 	batchCells int
 }
 
-// List finds the devices that have a row up to the end of the time that is read.
+// List finds the devices that have a row up to the end of the time that is read. If the tags tell them apart, an
+// answer holds only so many, and a large time-series fleet is counted only as far as it is read.
 func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
 	f := &Fleet{Source: s, request: r, first: s.From.Moved(-r.Before), last: s.To.Moved(r.After), batchCells: batchCells}
 	if err := f.chooseTags(); err != nil {
 		return nil, err
 	}
-	list := deviceList{fleet: f, byKey: map[string]*readings.Device{}}
-	if err := list.addReporting(ctx); err != nil {
+	isTimeSeries, fill := f.Table.Type == schema.TimeSeries, f.listCounted
+	if isTimeSeries {
+		fill = f.listUncounted
+	}
+	list := &deviceList{byKey: map[string]*readings.Device{}}
+	if err := fill(ctx, list); err != nil {
 		return nil, err
 	}
-	if err := list.addSilent(ctx); err != nil {
-		return nil, err
+	f.listed = slices.SortedFunc(maps.Values(list.byKey), f.compare)
+	if !isTimeSeries {
+		f.counted = len(f.listed)
 	}
-	for _, d := range list.byKey {
-		f.listed = append(f.listed, d)
+	if !isTimeSeries || !f.TellsDevicesApart() || len(f.listed) <= s.countedAtOnce {
+		if _, err := f.count(ctx, len(f.listed)); err != nil {
+			return nil, err
+		}
 	}
-	slices.SortFunc(f.listed, f.compare)
-	f.Members = f.listed
-	if s.resumeKey != nil {
-		at, _ := slices.BinarySearchFunc(f.listed, s.resumeKey, func(d *readings.Device, key [][]byte) int { return result.CompareRows(f.keyColumns, d.Key, key) })
-		f.Members = f.listed[at:]
-	}
-	if r.MaxPoints > 0 && slices.ContainsFunc(f.listed, func(d *readings.Device) bool { return d.Rows > r.MaxPoints }) {
-		return f, f.chooseBucket(ctx)
+	if s.mark.Key != nil {
+		f.start, _ = slices.BinarySearchFunc(f.listed, &readings.Device{Key: s.mark.Key}, f.compare)
+		f.counted = max(f.counted, f.start)
 	}
 	return f, nil
 }
+
+// Members are the devices that earlier calls did not read.
+func (f *Fleet) Members() []*readings.Device { return f.listed[f.start:] }
 
 func (f *Fleet) compare(a, b *readings.Device) int {
 	return result.CompareRows(f.keyColumns, a.Key, b.Key)

@@ -24,37 +24,77 @@ type batch struct {
 // Read gives each member's series to visit, in order and on the caller's goroutine. If visit returns
 // readings.ErrFull, or time runs out after at least one device, that is no error: the progress says what is left.
 // Parts that were given of a device that is left must then be dropped.
-func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error) (readings.Progress, error) {
+//
+// filled gives the share of the answer that is used, so that few more devices are read than fit. It is nil if all do.
+func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error, filled func() float64) (readings.Progress, error) {
 	reading, stop := withReadingTime(ctx)
+	defer stop()
+	t := tally{fleet: f, Progress: readings.Progress{DevicesBefore: f.mark.Done}}
+	take := func(s *readings.Series) error {
+		if t.DevicesDone > 0 && reading.Err() != nil {
+			return readings.ErrFull
+		}
+		s.Arrange(f.Location, f.From.Zoned)
+		content := t.look(s)
+		err := visit(s)
+		if err == nil && !s.More {
+			t.done(s.Device, content)
+		}
+		return err
+	}
+	cells := f.batchCells / 16 // a small first batch, so that even a slow database gives something in time
+	for next := f.start; next < len(f.listed); next = f.start + t.DevicesDone {
+		wanted := len(f.listed)
+		if filled != nil && f.TellsDevicesApart() {
+			wanted = min(wanted, next+devicesThatFit(t.DevicesDone, filled()))
+		}
+		end, err := f.count(reading, wanted)
+		if err == nil {
+			err = f.readRange(reading, next, end, &cells, take)
+		}
+		isLate := reading.Err() != nil && ctx.Err() == nil
+		switch {
+		case err == nil:
+		case errors.Is(err, readings.ErrFull), isLate && t.DevicesDone > 0:
+			return t.stopped(), nil
+		default:
+			return t.Progress, err
+		}
+	}
+	return t.Progress, nil
+}
+
+// firstDevices are read to learn how much room a device takes.
+const firstDevices = 32
+
+// devicesThatFit is about how many more an answer takes, and a few beyond, going by those that it has.
+func devicesThatFit(done int, filled float64) int {
+	const beyond = 4
+	if done == 0 {
+		return firstDevices
+	}
+	return int(min(float64(done)*max(1-filled, 0)/max(filled, 1e-6), maxDevices)) + beyond
+}
+
+// readRange reads listed[start:end], each batch while visit has the one before.
+func (f *Fleet) readRange(ctx context.Context, start, end int, cells *int, visit func(*readings.Series) error) error {
+	ctx, stop := context.WithCancel(ctx)
 	batches := make(chan batch)
-	go f.readBatches(reading, batches)
+	go f.readBatches(ctx, start, end, cells, batches)
 	defer func() {
 		stop()
 		for range batches { // so that no query outlives the call
 		}
 	}()
-	tally := tally{fleet: f, Progress: readings.Progress{DevicesBefore: len(f.listed) - len(f.Members)}}
 	for b := range batches {
 		for i := 0; b.err == nil && i < len(b.series); i++ {
-			if tally.DevicesDone > 0 && reading.Err() != nil {
-				return tally.stopped(), nil
-			}
-			b.series[i].Arrange(f.Location, f.From.Zoned)
-			content := tally.look(b.series[i])
-			if b.err = visit(b.series[i]); b.err == nil && !b.series[i].More {
-				tally.done(b.series[i].Device, content)
-			}
+			b.err = visit(b.series[i])
 		}
-		isLate := reading.Err() != nil && ctx.Err() == nil
-		switch {
-		case b.err == nil:
-		case errors.Is(b.err, readings.ErrFull), isLate && tally.DevicesDone > 0:
-			return tally.stopped(), nil
-		default:
-			return tally.Progress, b.err
+		if b.err != nil {
+			return b.err
 		}
 	}
-	return tally.Progress, nil
+	return nil
 }
 
 var errNoTime = errors.New("the query timeout ran out before the first devices were read; narrow since and until, or raise --query-timeout")
@@ -67,17 +107,18 @@ func withReadingTime(ctx context.Context) (context.Context, context.CancelFunc) 
 	return context.WithTimeoutCause(ctx, time.Duration(readingShare*float64(time.Until(deadline))), errNoTime)
 }
 
-// readBatches begins with a small batch, so that even a slow database gives something in time.
-func (f *Fleet) readBatches(ctx context.Context, batches chan<- batch) {
+// readBatches keeps in cells the size for the next batch.
+func (f *Fleet) readBatches(ctx context.Context, start, stop int, cells *int, batches chan<- batch) {
 	defer close(batches)
 	defer func() {
 		if cause := recover(); cause != nil {
 			batches <- batch{err: fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
-	cells := f.batchCells / 16
-	for start := len(f.listed) - len(f.Members); start < len(f.listed); {
-		began, end := time.Now(), f.batchEnd(start, cells)
+	// Even a short range comes in several batches, so that the work on it goes on beside the reading.
+	most := max((stop-start+3)/4, firstDevices)
+	for start < stop {
+		began, end := time.Now(), f.batchEnd(start, min(start+most, stop), *cells)
 		if err := f.readDevices(ctx, f.listed[start:end], func(series []*readings.Series) { batches <- batch{series: series} }); err != nil {
 			batches <- batch{err: err}
 			return
@@ -87,7 +128,7 @@ func (f *Fleet) readBatches(ctx context.Context, batches chan<- batch) {
 		if deadline, ok := ctx.Deadline(); ok {
 			growth = min(growth, time.Until(deadline).Seconds()/2/time.Since(began).Seconds())
 		}
-		start, cells = end, min(max(int(growth*float64(cells)), f.batchCells/64), f.batchCells)
+		start, *cells = end, min(max(int(growth*float64(*cells)), f.batchCells/64), f.batchCells)
 	}
 }
 
@@ -184,7 +225,8 @@ func (t *tally) done(d *readings.Device, has content) {
 
 func (t *tally) stopped() readings.Progress {
 	f := t.fleet
-	t.DevicesLeft = len(f.Members) - t.DevicesDone
-	t.Resume = bookmark{tableMark(f.Table), f.From.Text, f.To.Text, f.Members[t.DevicesDone].Key}.String()
+	left := f.Members()[t.DevicesDone:]
+	t.DevicesLeft, t.LeftAreUncounted = len(left), f.counted < len(f.listed)
+	t.Resume = bookmark{tableMark(f.Table), f.From.Text, f.To.Text, left[0].Key, t.DevicesBefore + t.DevicesDone}.String()
 	return t.Progress
 }

@@ -98,7 +98,7 @@ func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]st
 				done++
 			}
 			return nil
-		})
+		}, nil)
 		mcptest.Must(t, err)
 		mcptest.Equal(t, progress.DevicesBefore, calls*devicesPerCall)
 		mcptest.Equal(t, progress.DevicesBefore+progress.DevicesDone+progress.DevicesLeft, len(truth))
@@ -123,7 +123,7 @@ func checkDevicesAreListed(t *testing.T, uri string) {
 	fleet, err := opener(t, uri)(series.Choice{Request: oneDay}).List(t.Context(), series.Request{Columns: []string{"v"}})
 	mcptest.Must(t, err)
 	var got []string
-	for _, d := range fleet.Members {
+	for _, d := range fleet.Members() {
 		got = append(got, fmt.Sprintf("%s %d %s", d.Key[1], d.Rows, d.Last.Format(time.DateOnly)))
 	}
 	mcptest.Equal(t, strings.Join(got, "; "), "1 1 0001-01-01; 2 0 2026-02-01; 3 0 2026-02-02")
@@ -141,4 +141,37 @@ func TestKWDBEveryRowComesOnce(t *testing.T) {
 	rows, truth := randomFleet("a", "B", "it's", "北")
 	uri := mcptest.KWDB(t, "mcp_batches", kwdbFleet, "INSERT INTO fleet VALUES "+rows+", ('2026-03-02 00:00:00+00', 1, 'other', 1)")
 	checkEveryRowComesOnce(t, uri, "site <> 'other'", truth)
+}
+
+// A third of the devices report in the window, a third stopped before it, and a third were put in after it.
+func TestKWDBALargeFleetIsCountedAsFarAsItIsRead(t *testing.T) {
+	const devicesPerCall = 45
+	var rows, want, got []string
+	for n := range 180 {
+		site, meter := string(rune('a'+n/25)), n%25
+		rows = append(rows, fmt.Sprintf("('2026-03-0%d 01:00:00+00', 1, '%s', %d)", []int{2, 1, 5}[n%3], site, meter))
+		if n%3 < 2 {
+			want = append(want, fmt.Sprintf("%s%d:%d", site, meter, 1-n%3))
+		}
+	}
+	open := opener(t, mcptest.KWDB(t, "mcp_counted", kwdbFleet, "INSERT INTO fleet VALUES "+strings.Join(rows, ", ")))
+	for choice := (series.Choice{Request: oneDay}); len(got) == 0 || choice.Resume != ""; {
+		source, before := open(choice), len(got)
+		source.CountAsLarge()
+		fleet, err := source.List(t.Context(), series.Request{Columns: []string{"v"}, Tags: source.Devices})
+		mcptest.Must(t, err)
+		progress, err := fleet.Read(t.Context(), func(s *readings.Series) error {
+			if len(got)-before == devicesPerCall {
+				return readings.ErrFull
+			}
+			got = append(got, fmt.Sprintf("%s%s:%d", s.Key[0], s.Key[1], len(s.Times)))
+			return nil
+		}, func() float64 { return float64(len(got)-before) / devicesPerCall })
+		mcptest.Must(t, err)
+		mcptest.Equal(t, progress.DevicesBefore, before)
+		mcptest.Equal(t, progress.LeftAreUncounted, len(got) < len(want))
+		mcptest.Above(t, progress.DevicesLeft, len(want)-len(got)-1)
+		choice.Resume = progress.Resume
+	}
+	mcptest.Equal(t, strings.Join(got, " "), strings.Join(want, " "))
 }

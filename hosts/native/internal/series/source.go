@@ -34,8 +34,10 @@ type Source struct {
 	Location   *time.Location
 	Start, End time.Time
 	Query      Query
-	// resumeKey is the first device to read, or nil.
-	resumeKey [][]byte
+	// mark has no Key unless the call resumes another.
+	mark bookmark
+	// countedAtOnce is the size of the largest fleet that is always counted whole.
+	countedAtOnce int
 }
 
 // Open checks a choice against its table, and fixes the window by the database's clock.
@@ -47,7 +49,7 @@ func Open(ctx context.Context, table *schema.Table, choice Choice, zone *time.Lo
 	if mark.Key != nil {
 		choice.Since, choice.Until = mark.Since, mark.Until
 	}
-	s := &Source{Location: zone, Query: query, resumeKey: mark.Key}
+	s := &Source{Location: zone, Query: query, mark: mark, countedAtOnce: countedAtOnce}
 	if s.Scope, err = scope.New(table, choice.Request); err != nil {
 		return nil, err
 	}
@@ -61,11 +63,19 @@ func Open(ctx context.Context, table *schema.Table, choice Choice, zone *time.Lo
 
 // from is the FROM and WHERE of the conditions that are not empty.
 func (s *Source) from(conditions ...string) string {
-	conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" })
-	if len(conditions) == 0 {
-		return " FROM " + s.Table.Path()
+	return " FROM " + s.Table.Path() + where(conditions...)
+}
+
+func where(conditions ...string) string {
+	if conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" }); len(conditions) == 0 {
+		return ""
 	}
-	return " FROM " + s.Table.Path() + " WHERE " + strings.Join(conditions, " AND ")
+	return " WHERE " + strings.Join(conditions, " AND ")
+}
+
+// testsOnlyTags reports that the caller's condition, if there is one, only picks devices of a time-series table.
+func (s *Source) testsOnlyTags() bool {
+	return s.Table.Type == schema.TimeSeries && !slices.ContainsFunc(s.ConditionColumns(), func(c schema.Column) bool { return !c.Tag })
 }
 
 // firstTimeSQL and lastTimeSQL are aggregates. On a time-series table, min and max would read every row.
