@@ -35,10 +35,13 @@ func (r *CellReader) Number(column Column, wire []byte) float64 {
 
 // Time is in UTC, and reads a time that has no zone as such. It reports false for NULL, infinity and years outside 1 to 9999.
 func (r *CellReader) Time(column Column, wire []byte) (t time.Time, ok bool) {
-	if r.text = AppendText(r.text[:0], column, wire); len(r.text) == len(time.DateOnly) {
-		r.text = append(r.text, "T00:00:00"...)
+	at, ok := timetext.ParseCommon(wire)
+	if !ok {
+		if r.text = AppendText(r.text[:0], column, wire); len(r.text) == len(time.DateOnly) {
+			r.text = append(r.text, "T00:00:00"...)
+		}
+		at, ok = timetext.ParseCommon(r.text)
 	}
-	at, ok := timetext.ParseCommon(r.text)
 	return at.Wall.Add(-time.Duration(at.Offset) * time.Second), ok
 }
 
