@@ -56,5 +56,11 @@ func (c Column) Usable(times []int64) (keptTimes []int64, kept Column, rows []in
 
 // MixesDevices reports that over a quarter of the times repeat the one before, as those of several devices do.
 func MixesDevices(times []int64) bool {
-	return len(times)-len(slices.Compact(slices.Clone(times))) > len(times)/4
+	repeats := 0
+	for i := 1; i < len(times); i++ {
+		if times[i] == times[i-1] {
+			repeats++
+		}
+	}
+	return repeats > len(times)/4
 }

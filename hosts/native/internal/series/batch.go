@@ -13,11 +13,19 @@ import (
 )
 
 const (
-	// batchCells is 8 MiB of times and values. One batch is read while the one before is worked on.
-	batchCells = 1 << 20
+	// A batch is 2 MiB of times and values, or 8 MiB where each may cost a scan of the table. One is read while
+	// the one before is worked on.
+	keyedBatchCells, scannedBatchCells = 1 << 18, 1 << 20
+	// firstBatchCells is small, so that even a slow database gives something in time.
+	firstBatchCells = 1 << 16
 	// batchDevices keeps the list in a batch's SQL short.
 	batchDevices = 2000
 )
+
+// isKeyed reports that the database can look a batch's devices up.
+func (s *Source) isKeyed() bool {
+	return len(s.Devices) > 0 && len(s.Table.PrimaryKey) > 0 && s.Devices[0] == s.Table.PrimaryKey[0]
+}
 
 // cellsPerRow counts a row's time and values.
 func (f *Fleet) cellsPerRow() int {

@@ -52,14 +52,17 @@ type Fleet struct {
 	// counted on, it is not yet known which have a row.
 	listed         []*readings.Device
 	start, counted int
-	// batchCells bounds the times and values in one batch.
-	batchCells int
+	// batchCells bounds the times and values in one batch of devices, and partCells those in one part of a device.
+	batchCells, partCells int
 }
 
 // List finds the devices that have a row up to the end of the time that is read. If the tags tell them apart, an
 // answer holds only so many, and a large time-series fleet is counted only as far as it is read.
 func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
-	f := &Fleet{Source: s, request: r, first: s.From.Moved(-r.Before), last: s.To.Moved(r.After), batchCells: batchCells}
+	f := &Fleet{Source: s, request: r, first: s.From.Moved(-r.Before), last: s.To.Moved(r.After), batchCells: scannedBatchCells, partCells: scannedBatchCells}
+	if s.isKeyed() {
+		f.batchCells = keyedBatchCells
+	}
 	if err := f.chooseTags(); err != nil {
 		return nil, err
 	}

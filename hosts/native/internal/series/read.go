@@ -42,7 +42,7 @@ func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error, fi
 		}
 		return err
 	}
-	cells := f.batchCells / 16 // a small first batch, so that even a slow database gives something in time
+	cells := min(firstBatchCells, f.batchCells)
 	for next := f.start; next < len(f.listed); next = f.start + t.DevicesDone {
 		wanted := len(f.listed)
 		if filled != nil && f.TellsDevicesApart() {
@@ -128,7 +128,7 @@ func (f *Fleet) readBatches(ctx context.Context, start, stop int, cells *int, ba
 		if deadline, ok := ctx.Deadline(); ok {
 			growth = min(growth, time.Until(deadline).Seconds()/2/time.Since(began).Seconds())
 		}
-		start, *cells = end, min(max(int(growth*float64(*cells)), f.batchCells/64), f.batchCells)
+		start, *cells = end, min(max(int(growth*float64(*cells)), firstBatchCells/4), f.batchCells)
 	}
 }
 
@@ -137,7 +137,7 @@ func (f *Fleet) readDevices(ctx context.Context, devices []*readings.Device, giv
 	if err != nil {
 		return err
 	}
-	if partRows := f.batchCells / f.cellsPerRow(); f.request.MaxPoints == 0 && devices[0].Rows > partRows {
+	if partRows := f.partCells / f.cellsPerRow(); f.request.MaxPoints == 0 && devices[0].Rows > partRows {
 		return f.readParts(ctx, devices[0], filter, partRows, give)
 	}
 	c := f.newCollector(devices, math.MaxInt)
