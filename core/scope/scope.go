@@ -99,7 +99,7 @@ func (s *Scope) ConditionColumns() (columns []schema.Column) {
 		if !t.IsName(i) {
 			continue
 		}
-		name := t.Range(i, i+1).LastName()
+		name := t.Name(i)
 		if strings.EqualFold(name, s.Table.Name) { // which can stand for the whole row
 			return s.Table.Columns
 		}

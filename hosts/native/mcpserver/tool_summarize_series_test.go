@@ -79,6 +79,8 @@ func TestKWDBSummarize(t *testing.T) {
 	checkPumps(t, c, "pumps")
 	checkPumps(t, c, "mcp_summary_rel.copy")
 	c.Call("summarize-series", `{"table":"pumps","column":"kw","measure":"integral","by":["mode"],`+pumpWindow+`}`).Fails("by takes tags")
+	const onePump = `"table":"pumps","column":"kw","measure":"integral",` + pumpWindow
+	equal(t, summarize(c, onePump+`,"where":"pumps.meter = 1"`).String(), summarize(c, onePump+`,"where":"meter = 1"`).String())
 }
 
 func TestSummarizeTakesATimestampAsLocalTime(t *testing.T) {
