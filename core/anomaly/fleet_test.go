@@ -230,3 +230,13 @@ func TestASettingIsNotDead(t *testing.T) {
 		t.Errorf("got %s, with the notice %q", entries(report), report.Notice)
 	}
 }
+
+func TestACounterThatEndsAtZeroIsNotSaidToCountOn(t *testing.T) {
+	counter := make([]float64, hours)
+	for hour := range hours - 3 {
+		counter[hour] = float64(40_000 + 10*hour + hour%3)
+	}
+	if got := (fleet{counter}).search().Anomalies; len(got) != 1 || !strings.Contains(got[0].Summary, "reset or has dropped out") {
+		t.Errorf("got %+v", got)
+	}
+}

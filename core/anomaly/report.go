@@ -166,6 +166,9 @@ func shortNumber(v float64) string {
 
 func (s *search) sentence(f finding) string {
 	subject := result.Cut(s.columns[f.column], maxNameBytes)
+	if f.kind == detect.CounterReset && f.isOngoing {
+		return fmt.Sprintf("%s fell from %s to %s and has not moved since, so it was reset or has dropped out.", subject, shortNumber(f.expected), shortNumber(f.value))
+	}
 	if f.kind == detect.CounterReset {
 		return fmt.Sprintf("%s fell from %s to %s and counts on from there, so a total across that moment is too low.", subject, shortNumber(f.expected), shortNumber(f.value))
 	}

@@ -57,6 +57,7 @@ func newCounter(all []reading, pace pace) *counter {
 	for i := 1; i < len(all); i++ {
 		rate := (all[i].value - all[i-1].value) / hours(all[i].at-all[i-1].at)
 		switch {
+		case all[i].at == all[i-1].at:
 		case rate == 0 && all[i].value > 0:
 			idleSteps++
 		case rate <= 0 || all[i-1].value <= 0 || multiplies(all[i-1].value, all[i].value):

@@ -26,3 +26,21 @@ func RunningTotal(times []int64, values []float64) (soundTimes []int64, totals [
 	}
 	return soundTimes, totals
 }
+
+// Dropouts finds a counter's dropouts as the measure increase does. For the index of each one's first false reading,
+// it has that of the reading that goes on from where the counter was. Times are as for RunningTotal, and may repeat.
+func Dropouts(times []int64, values []float64) map[int]int {
+	all, ends := make([]reading, len(times)), map[int]int{}
+	for i, at := range times {
+		all[i] = reading{at: at, value: values[i]}
+	}
+	c := newCounter(all, paceOf(all))
+	for i := 0; i < len(all)-1; {
+		m := c.next(i)
+		if m.kind == Dropout && !m.isUnknown {
+			ends[i+1] = m.to
+		}
+		i, all[m.to].value = m.to, m.level
+	}
+	return ends
+}

@@ -1,6 +1,14 @@
 package detect
 
-import "math"
+import (
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/summary"
+)
 
 // fallScore is above most others, since a counter's fall is certain and spoils every total across it.
 const fallScore = 5
@@ -15,17 +23,23 @@ func (j *judge) readAsCounter() (isCounter bool, falls []Event) {
 	increases := make([]float64, len(readings))
 	unknown := []int{0}
 	var resets []Event
+	dropouts := sync.OnceValue(func() map[int]int { // few counters ever fall
+		return summary.Dropouts(lists.Map(j.Times, func(millis int64) int64 { return millis * int64(time.Millisecond) }), readings)
+	})
 	for i, base := 1, 0; i < len(readings); i++ {
 		steps := max(math.Round(float64(j.Times[i]-j.Times[base])/float64(j.step)), 1)
 		increases[i] = (readings[i] - readings[base]) / steps
 		if increases[i] < 0 && readings[i] < readings[base]/2 {
 			fall := Event{Kind: CounterReset, Start: i, End: i, At: i, Value: readings[i], Expected: readings[base], Score: fallScore}
-			if back, returns := endOfDropout(readings, base, i); returns {
+			if back, returns := dropouts()[i]; returns {
 				fall.Kind, fall.End = Dropout, back-1
 				for falls = append(falls, fall); i < back; i++ {
 					unknown = append(unknown, i)
 				}
 			} else {
+				if !slices.ContainsFunc(readings[i:], func(later float64) bool { return later != fall.Value }) {
+					fall.End = len(readings) - 1 // it may yet come back
+				}
 				resets = append(resets, fall)
 			}
 			base, unknown = i, append(unknown, i)
@@ -46,18 +60,6 @@ func (j *judge) readAsCounter() (isCounter bool, falls []Event) {
 		return true, falls
 	}
 	return true, append(falls, resets...)
-}
-
-// endOfDropout finds where a counter that fell at i leaps back to its reading at base or above. One that
-// counts its way up there was reset. So was one whose single steps are as large as the leap.
-func endOfDropout(readings []float64, base, i int) (back int, returns bool) {
-	for back = i + 1; back < len(readings) && readings[back] < readings[base]/2; {
-		back++
-	}
-	if back == len(readings) || readings[back] < readings[base] {
-		return 0, false
-	}
-	return back, readings[base]-readings[i] > 4*(readings[base]-readings[max(base-1, 0)])
 }
 
 // fillUnknown gives each unknown increase the same distance from the shape as its neighbour has.

@@ -195,6 +195,17 @@ func TestACounterThatComesBackHadADropout(t *testing.T) {
 	})
 }
 
+func TestADropoutMayComeBackALittleLower(t *testing.T) {
+	m := newMeter(1, 35)
+	m.accumulate()
+	before := m.Values[2799]
+	m.Values[2800], m.Values[2801] = 0, before-(before-m.Values[2798])/2
+	judgement, err := Judge(m.Series, Options{})
+	if err != nil || len(judgement.Events) == 0 || judgement.Events[0].Kind != Dropout {
+		t.Errorf("got %+v, %v", judgement.Events, err)
+	}
+}
+
 func TestADropThatSlowlyRecoversIsTheDrop(t *testing.T) {
 	aloneAndInAFleet(t, func(t *testing.T, judge func(Series) []Event) {
 		eachSeed(t, 1, func(r *rand.Rand) ([]Event, bool) {
