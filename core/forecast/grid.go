@@ -21,29 +21,19 @@ type grid struct {
 // gridAt is the grid whose step 0 holds a time, in that time's zone. The step divides a day, or is a week.
 func gridAt(at time.Time, step time.Duration) grid {
 	// Go's zero time is the start of a Monday.
-	begins := onTheClock(at).Truncate(step)
+	begins := timetext.OnTheClock(at).Truncate(step)
 	if step > time.Hour {
-		return grid{step, inZone(begins, at.Location())}
+		anchor, _ := timetext.WhenShown(begins, at.Location())
+		return grid{step, anchor}
 	}
-	return grid{step, at.Add(begins.Sub(onTheClock(at)))}
-}
-
-// onTheClock is the time in UTC that reads as t does in its own zone.
-func onTheClock(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
-// inZone undoes onTheClock. A reading that the clocks skip becomes a time just after the change.
-func inZone(clock time.Time, zone *time.Location) time.Time {
-	t := time.Date(clock.Year(), clock.Month(), clock.Day(), clock.Hour(), clock.Minute(), clock.Second(), 0, zone)
-	return t.Add(max(clock.Sub(onTheClock(t)), 0))
+	return grid{step, at.Add(begins.Sub(timetext.OnTheClock(at)))}
 }
 
 // edge is the time at which a step begins.
 func (g grid) edge(step int) time.Time {
 	if g.step > time.Hour {
-		return inZone(onTheClock(g.anchor).Truncate(g.step).Add(time.Duration(step)*g.step), g.anchor.Location())
+		begins, _ := timetext.WhenShown(timetext.OnTheClock(g.anchor).Truncate(g.step).Add(time.Duration(step)*g.step), g.anchor.Location())
+		return begins
 	}
 	return g.anchor.Add(time.Duration(step) * g.step)
 }

@@ -89,9 +89,8 @@ func (i Instant) Moment(zone *time.Location) time.Time {
 	if i.Zoned {
 		return i.In(zone)
 	}
-	year, month, day := i.Date()
-	hour, minute, second := i.Clock()
-	return time.Date(year, month, day, hour, minute, second, i.Nanosecond(), zone)
+	first, _ := timetext.WhenShown(timetext.OnTheClock(i.Time), zone)
+	return first
 }
 
 // Moved shifts the instant, which loses its text.

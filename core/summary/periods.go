@@ -17,9 +17,8 @@ type unit func(at time.Time, later int) time.Time
 
 func hourOf(at time.Time, later int) time.Time {
 	at = at.Add(time.Duration(later) * time.Hour)
-	_, offset := at.Zone()
-	east := time.Duration(offset) * time.Second
-	return at.Add(east).Truncate(time.Hour).Add(-east)
+	clock := timetext.OnTheClock(at)
+	return at.Add(clock.Truncate(time.Hour).Sub(clock))
 }
 
 func dayOf(at time.Time, later int) time.Time {
@@ -37,13 +36,7 @@ func monthOf(at time.Time, later int) time.Time {
 
 // startOfDay allows for zones whose clocks skip or repeat midnight.
 func startOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
-	wanted := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Day()
-	start := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	if start.Day() != wanted {
-		_, start = start.ZoneBounds()
-	} else if earlier := start.Add(-time.Hour); earlier.Day() == wanted {
-		start = earlier
-	}
+	start, _ := timetext.WhenShown(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), zone)
 	return start
 }
 

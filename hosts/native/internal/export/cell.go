@@ -94,17 +94,6 @@ func numberCell(kind cellKind, number float64) cell {
 	return cell{kind, strconv.FormatFloat(number, notation, -1, 64)}
 }
 
-// repeatsWallTime holds just before and just after clocks go back, when a time with no offset could be either of two.
-func repeatsWallTime(t time.Time) bool {
-	goesBackBy := func(change time.Time) time.Duration {
-		_, before := change.Add(-time.Second).In(t.Location()).Zone()
-		_, after := change.In(t.Location()).Zone()
-		return time.Duration(before-after) * time.Second
-	}
-	last, next := t.ZoneBounds()
-	return !last.IsZero() && t.Sub(last) < goesBackBy(last) || !next.IsZero() && next.Sub(t) <= goesBackBy(next)
-}
-
 // dateOf gives an instant as the clocks of zone show it.
 func dateOf(valueType sqltype.Type, text string, zone *time.Location) cell {
 	var t time.Time
@@ -115,10 +104,11 @@ func dateOf(valueType sqltype.Type, text string, zone *time.Location) cell {
 	} else {
 		t, ok = timetext.ParseISO(text, time.UTC)
 	}
-	_, offset := t.Zone()
-	days := float64(t.UnixMilli()+int64(offset)*1000)/millisecondsPerDay + unixEpochDay
+	clock := timetext.OnTheClock(t)
+	days := float64(clock.UnixMilli())/millisecondsPerDay + unixEpochDay
+	first, last := timetext.WhenShown(clock, t.Location()) // when clocks go back, a time with no offset could be either of two
 	switch {
-	case !ok, repeatsWallTime(t), days < firstCorrectDay, t.Year() > 9999, t.Nanosecond()%int(time.Millisecond) != 0:
+	case !ok, !first.Equal(last), days < firstCorrectDay, t.Year() > 9999, t.Nanosecond()%int(time.Millisecond) != 0:
 		return cell{inexactCell, text}
 	case t.Nanosecond() != 0:
 		return numberCell(millisecondCell, days)
