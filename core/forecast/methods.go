@@ -28,42 +28,21 @@ type method func(origin int, ahead []float64)
 
 // methodsFor gives the methods that are blended. The first is "the same as yesterday". Each must be able to start at firstOrigin.
 func methodsFor(h history, c cycles, firstOrigin int) []method {
-	methods := []method{usual(h.values, c.day, 1), smoothing(h.values, c, firstOrigin)}
+	level := func(int) float64 { return 0 }
+	methods := []method{usual(h.values, c.day, 1, level), smoothing(h.values, c, firstOrigin)}
 	if c.week > 0 {
-		methods = append(methods, usual(h.values, c.week, 4))
+		methods = append(methods, usual(h.values, c.week, 4, level))
 	} else {
-		methods = append(methods, usual(h.values, c.day, 7))
+		methods = append(methods, usual(h.values, c.day, 7, level))
 	}
 	return append(append(methods, trending(h.values, c.longest())), regressionsFor(h, c, firstOrigin)...)
 }
 
-// usual repeats the median of the last few cycles.
-func usual(values []float64, cycle, count int) method {
+// usual repeats the median of the last few cycles, on the straight line whose slope is seen from the origin.
+func usual(values []float64, cycle, count int, slopeAt func(origin int) float64) method {
 	var same []float64
 	return func(origin int, ahead []float64) {
-		for lead := range ahead {
-			same = same[:0]
-			for i := origin - cycle + lead%cycle; i >= 0 && len(same) < count; i -= cycle {
-				same = append(same, values[i])
-			}
-			ahead[lead] = median(same)
-		}
-	}
-}
-
-// trending is usual on a straight line, whose slope is the median of those between values that lie many whole cycles apart.
-func trending(values []float64, cycle int) method {
-	const pairs = 50
-	count := max(4, 12/cycle)
-	var slopes, same []float64
-	return func(origin int, ahead []float64) {
-		slope, apart := 0.0, min(origin/cycle/2, max(4, 40/cycle))*cycle
-		if slopes = slopes[:0]; apart > 0 {
-			for i := origin - 1; i >= origin-apart; i -= 1 + apart/pairs {
-				slopes = append(slopes, (values[i]-values[i-apart])/float64(apart))
-			}
-			slope = median(slopes)
-		}
+		slope := slopeAt(origin)
 		for lead := range ahead {
 			same = same[:0]
 			for i := origin - cycle + lead%cycle; i >= 0 && len(same) < count; i -= cycle {
@@ -72,6 +51,22 @@ func trending(values []float64, cycle int) method {
 			ahead[lead] = median(same)
 		}
 	}
+}
+
+// trending takes for its slope the median of those between values that lie many whole cycles apart.
+func trending(values []float64, cycle int) method {
+	const pairs = 50
+	var slopes []float64
+	return usual(values, cycle, max(4, 12/cycle), func(origin int) float64 {
+		apart := min(origin/cycle/2, max(4, 40/cycle)) * cycle
+		if slopes = slopes[:0]; apart == 0 {
+			return 0
+		}
+		for i := origin - 1; i >= origin-apart; i -= 1 + apart/pairs {
+			slopes = append(slopes, (values[i]-values[i-apart])/float64(apart))
+		}
+		return median(slopes)
+	})
 }
 
 // smoothing is Holt-Winters with two cycles: each error moves a level, the day's shape and the week's shape
