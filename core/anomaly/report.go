@@ -13,6 +13,7 @@ import (
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -46,7 +47,7 @@ type Report struct {
 	Kinds            map[detect.Kind]int `json:"kind_counts"`
 	Anomalies        []Anomaly           `json:"anomalies"`
 	NotJudgedCount   int                 `json:"not_judged_count"`
-	NotJudged        []NotJudged         `json:"not_judged,omitempty"`
+	NotJudged        []readings.Omission `json:"not_judged,omitempty"`
 	// NullSeries have had only NULL since some time, while their rows kept coming.
 	NullSeriesCount int          `json:"null_series_count,omitempty"`
 	NullSeries      []NullSeries `json:"null_series,omitempty"`
@@ -79,13 +80,6 @@ type Anomaly struct {
 	Summary     string  `json:"summary"`
 }
 
-// NotJudged is a series of which nothing can be said.
-type NotJudged struct {
-	Device json.RawMessage `json:"device"`
-	Column string          `json:"column"`
-	Reason string          `json:"reason"`
-}
-
 // NullSeries is a column of a device that has stopped giving values.
 type NullSeries struct {
 	Device json.RawMessage `json:"device"`
@@ -101,7 +95,7 @@ func (r *Report) addNullSeries(device json.RawMessage, column, since string) {
 
 func (r *Report) addNotJudged(device json.RawMessage, column, reason string) {
 	if r.NotJudgedCount++; len(r.NotJudged) < maxListedSkips {
-		r.NotJudged = append(r.NotJudged, NotJudged{device, column, reason})
+		r.NotJudged = append(r.NotJudged, readings.Omission{Device: device, Column: column, Reason: reason})
 	}
 }
 
@@ -128,12 +122,7 @@ func (s *search) finish(listed []finding) *Report {
 	return r
 }
 
-func (s *search) format(t time.Time) string {
-	if !s.zoned {
-		return t.In(s.options.Zone).Format("2006-01-02T15:04:05.999999999")
-	}
-	return t.In(s.options.Zone).Format(time.RFC3339Nano)
-}
+func (s *search) format(t time.Time) string { return scope.Format(t, s.options.Zone, s.zoned) }
 
 func (s *search) anomalyOf(f finding) Anomaly {
 	a := Anomaly{

@@ -11,6 +11,7 @@ import (
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -23,9 +24,9 @@ type Report struct {
 	Level     float64    `json:"level"`
 	Forecasts []Forecast `json:"forecasts"`
 	// PartialSums hold only some of their devices. They are apart, so that no one can take one for the whole.
-	PartialSums []Forecast `json:"partial_sums,omitempty"`
-	NotForecast []Omission `json:"not_forecast,omitempty"`
-	Notice      string     `json:"notice,omitempty"`
+	PartialSums []Forecast          `json:"partial_sums,omitempty"`
+	NotForecast []readings.Omission `json:"not_forecast,omitempty"`
+	Notice      string              `json:"notice,omitempty"`
 
 	Chart *plot.Chart `json:"-"`
 }
@@ -53,13 +54,6 @@ type Forecast struct {
 	Caution     string         `json:"caution,omitempty"`
 
 	panel plot.Panel
-}
-
-// Omission is a series that has no forecast, and why.
-type Omission struct {
-	Device json.RawMessage `json:"device"`
-	Column string          `json:"column"`
-	Reason string          `json:"reason"`
 }
 
 func (r *Report) isEmpty() bool { return len(r.Forecasts)+len(r.PartialSums)+len(r.NotForecast) == 0 }
@@ -133,10 +127,4 @@ func roundingFor(p prediction) func(float64) float64 {
 	}
 }
 
-// format leaves out the offset if the readings' own times have none.
-func (r *Run) format(t time.Time) string {
-	if t = t.In(r.End.Location()); r.Zoned {
-		return t.Format(time.RFC3339)
-	}
-	return t.Format("2006-01-02T15:04:05")
-}
+func (r *Run) format(t time.Time) string { return scope.Format(t, r.End.Location(), r.Zoned) }

@@ -69,11 +69,11 @@ func (p Plan) reserved() result.Room { return result.Room(1000 + min(p.maxBytes/
 // list puts the forecasts of all the columns into one of the report's lists, or none.
 func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Forecast, column int) error) error {
 	var forecasts []Forecast
-	var omissions []Omission
+	var omissions []readings.Omission
 	for column, name := range r.Columns {
 		f := Forecast{Device: device, Column: name}
 		if err := fill(&f, column); err != nil {
-			omissions = append(omissions, Omission{device, name, err.Error()})
+			omissions = append(omissions, readings.Omission{Device: device, Column: name, Reason: err.Error()})
 		} else {
 			forecasts = append(forecasts, f)
 		}

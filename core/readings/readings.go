@@ -84,3 +84,10 @@ func (n *Named) Add(name json.RawMessage) {
 		n.First = append(n.First, name)
 	}
 }
+
+// Omission is a column of a device of which a method can say nothing, and why.
+type Omission struct {
+	Device json.RawMessage `json:"device"`
+	Column string          `json:"column"`
+	Reason string          `json:"reason"`
+}

@@ -95,3 +95,11 @@ func (i Instant) Moment(zone *time.Location) time.Time {
 
 // Moved shifts the instant, which loses its text.
 func (i Instant) Moved(d time.Duration) Instant { return Instant{Time: i.Add(d), Zoned: i.Zoned} }
+
+// Format writes a time as the zone's clocks show it, with their offset only if the readings' own times have one.
+func Format(t time.Time, zone *time.Location, zoned bool) string {
+	if zoned {
+		return t.In(zone).Format(time.RFC3339Nano)
+	}
+	return t.In(zone).Format("2006-01-02T15:04:05.999999999")
+}
