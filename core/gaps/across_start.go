@@ -19,7 +19,7 @@ func (s scan) gapsAcrossStart(read Reader, deviceCount int) ([]Gap, error) {
 		return nil, fmt.Errorf("%d devices match, and one call checks at most %d; give where to take a part of them", deviceCount, maxDevices)
 	}
 	rows := deviceRows{devices: s.Devices}
-	if err := read(s.perDevice("max(%[1]s)", s.boundsUpTo(s.From)), &rows); err != nil {
+	if err := read(s.perDevice("max(%[1]s)", s.Past("<=", s.From)), &rows); err != nil {
 		return nil, err
 	}
 	lastBefore := make(map[string]string, len(rows.rows))

@@ -50,7 +50,7 @@ func (r *deviceRows) Add(wire [][]byte) bool {
 }
 
 // Find has the database scan the table, and reports the worst findings that fit the budget. zone is the connection's.
-func Find(table *schema.Table, interval string, r Request, zone *time.Location, read Reader, budget result.Budget) (*Report, error) {
+func Find(table *schema.Table, interval string, r scope.Request, zone *time.Location, read Reader, budget result.Budget) (*Report, error) {
 	s, err := newScan(table, interval, r, budget.Rows)
 	if err != nil {
 		return nil, err

@@ -13,9 +13,6 @@ import (
 	"kwdb-mcp-server/core/timetext"
 )
 
-// Request is the arguments that choose the readings, as typed.
-type Request = scope.Request
-
 // scan is a request that has been checked against its table.
 type scan struct {
 	*scope.Scope
@@ -27,7 +24,7 @@ type scan struct {
 }
 
 // newScan checks a request. Its errors say which argument to change.
-func newScan(table *schema.Table, interval string, r Request, maxRows int) (s scan, err error) {
+func newScan(table *schema.Table, interval string, r scope.Request, maxRows int) (s scan, err error) {
 	s.limit = min(cmp.Or(maxRows, maxListed), maxListed)
 	if s.interval, err = parseInterval(interval); err != nil {
 		return s, fmt.Errorf("interval: %w", err)

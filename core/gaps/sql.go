@@ -27,14 +27,6 @@ func commaList(first []string, more ...string) string {
 	return strings.Join(slices.Concat(first, more), ", ")
 }
 
-func (s scan) boundsUpTo(end scope.Instant) string {
-	bound := s.TimeSQL() + " <= " + end.Literal()
-	if s.Table.Type != schema.TimeSeries {
-		bound += fmt.Sprintf(" AND %s >= '%d-01-01'", s.TimeSQL(), scope.FirstYear)
-	}
-	return bound
-}
-
 func (s scan) boundsOfWindow() string {
 	return fmt.Sprintf("%[1]s > %[2]s AND %[1]s <= %[3]s", s.TimeSQL(), s.From.Literal(), s.To.Literal())
 }
@@ -64,7 +56,7 @@ func (s scan) latestSQL() string {
 	deadline := scope.Instant{Time: s.clocks.earlier(s.To.Time, s.tolerance()), Zoned: s.To.Zoned}
 	stopped := "count(CASE WHEN latest < " + deadline.Literal() + " THEN 1 END) OVER ()"
 	return fmt.Sprintf("SELECT %s FROM (%s) AS devices ORDER BY %s LIMIT %d",
-		commaList(s.aliases(), "latest", stopped, "count(latest) OVER ()"), s.perDevice("max(%[1]s) AS latest", s.boundsUpTo(s.To)),
+		commaList(s.aliases(), "latest", stopped, "count(latest) OVER ()"), s.perDevice("max(%[1]s) AS latest", s.Past("<=", s.To)),
 		commaList([]string{"latest"}, s.aliases()...), s.limit)
 }
 
@@ -73,7 +65,7 @@ func (s scan) latestSQL() string {
 func (s scan) gapsSQL() string {
 	runs := s.readings("%[1]s AS run_start, %[1]s AS run_end", s.boundsOfWindow())
 	if s.Table.Type != schema.TimeSeries {
-		runs += " UNION ALL " + s.perDevice("max(%[1]s), max(%[1]s)", s.boundsUpTo(s.From))
+		runs += " UNION ALL " + s.perDevice("max(%[1]s), max(%[1]s)", s.Past("<=", s.From))
 	}
 	return s.longestGaps(s.silencesBetween(runs))
 }

@@ -107,3 +107,12 @@ func (s *Scope) ConditionColumns() (columns []schema.Column) {
 	}
 	return columns
 }
+
+// Past is the condition that the time is before an instant, by "<" or "<=". It leaves out placeholders such as -infinity.
+func (s *Scope) Past(operator string, end Instant) string {
+	bound := s.TimeSQL() + " " + operator + " " + end.Literal()
+	if s.Table.Type != schema.TimeSeries {
+		bound += fmt.Sprintf(" AND %s >= '%d-01-01'", s.TimeSQL(), firstYear)
+	}
+	return bound
+}

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// FirstYear keeps out placeholders such as -infinity and 0001-01-01, whose distance no Duration holds.
-	FirstYear = 1902
+	// firstYear keeps out placeholders such as -infinity and 0001-01-01, whose distance no Duration holds.
+	firstYear = 1902
 
 	wallLayout = "2006-01-02 15:04:05.999999999"
 )
@@ -45,8 +45,8 @@ func parseMoment(typed string) (moment, error) {
 		return moment{ago: m.Ago}, nil
 	case m.Anchor != timetext.Fixed:
 		return moment{sql: anchorSQL[m.Anchor]}, nil
-	case m.Time.Wall.Year() < FirstYear:
-		return moment{}, fmt.Errorf("%.40q is not a time after %d", typed, FirstYear-1)
+	case m.Time.Wall.Year() < firstYear:
+		return moment{}, fmt.Errorf("%.40q is not a time after %d", typed, firstYear-1)
 	}
 	literal := m.Time.Wall.Format(wallLayout)
 	if m.Time.HasOffset {

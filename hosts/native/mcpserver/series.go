@@ -18,8 +18,8 @@ func (s *Server) openSeries(ctx context.Context, c *call, table string, choice s
 	if err != nil {
 		return nil, err
 	}
-	return series.Open(ctx, described, choice, zone, func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error {
-		return c.readGenerated(ctx, tenant, sql, params, addingSink{sink, c})
+	return series.Open(ctx, described, choice, zone, func(ctx context.Context, sql string, sink result.Sink) error {
+		return c.readGenerated(ctx, tenant, sql, nil, addingSink{sink, c})
 	})
 }
 

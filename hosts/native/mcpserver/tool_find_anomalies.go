@@ -88,7 +88,7 @@ func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, req
 			return fleet.Read(ctx, visit, nil)
 		},
 		ReadOne: func(d *readings.Device) (*readings.Series, error) { return fleet.ReadOne(ctx, d) },
-		Query:   func(sql string, sink result.Sink) error { return source.Query(ctx, sql, nil, sink) },
+		Query:   func(sql string, sink result.Sink) error { return source.Query(ctx, sql, sink) },
 	}.Search(request)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"kwdb-mcp-server/core/gaps"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 )
 
 var findGapsTool = tool{
@@ -35,7 +36,7 @@ func (s *Server) findGaps(ctx context.Context, c *call, args gapArguments) (*mcp
 	if err != nil {
 		return nil, err
 	}
-	request := gaps.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}
+	request := scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}
 	report, err := gaps.Find(table, args.Interval, request, zone, func(sql string, sink result.Sink) error {
 		return c.readGenerated(ctx, tenant, sql, nil, sink)
 	}, s.budget())

@@ -9,7 +9,6 @@ import (
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/core/sqltype"
 )
 
 const (
@@ -97,8 +96,8 @@ func (f *Fleet) Filter(devices ...*readings.Device) (string, error) {
 
 // oneOf tests a device column for the values that the devices have in it.
 func (f *Fleet) oneOf(position int, devices []*readings.Device) (string, error) {
-	column := f.Table.Columns[slices.IndexFunc(f.Table.Columns, func(c schema.Column) bool { return c.Name == f.Devices[position] })]
-	literal := sqltype.LiteralFor(column.Name, column.Type, f.Table.Dialect, f.Table.Type == schema.TimeSeries)
+	column, _ := f.Table.Column(f.Devices[position])
+	literal := f.Table.LiteralFor(column)
 	name, hasNull := sqltext.QuoteName(column.Name), false
 	var values []string
 	for _, d := range devices {

@@ -99,7 +99,7 @@ func (f *Fleet) compare(a, b *readings.Device) int {
 
 func (f *Fleet) chooseBucket(ctx context.Context) error {
 	var rows result.Rows
-	if err := f.Query(ctx, "SELECT "+f.firstTimeSQL()+", "+f.lastTimeSQL()+f.from(f.between(f.first, f.last), f.Condition), nil, &rows); err != nil {
+	if err := f.Query(ctx, "SELECT "+f.firstTimeSQL()+", "+f.lastTimeSQL()+f.from(f.between(f.first, f.last), f.Condition), &rows); err != nil {
 		return err
 	}
 	if len(rows.First()) != 2 {
@@ -110,14 +110,8 @@ func (f *Fleet) chooseBucket(ctx context.Context) error {
 	return err
 }
 
-// earlier is the time before that which is read, without placeholders such as -infinity.
-func (f *Fleet) earlier() string {
-	bound := f.TimeSQL() + " < " + f.first.Literal()
-	if f.Table.Type != schema.TimeSeries {
-		bound += fmt.Sprintf(" AND %s >= '%d-01-01'", f.TimeSQL(), scope.FirstYear)
-	}
-	return bound
-}
+// earlier is the time before that which is read.
+func (f *Fleet) earlier() string { return f.Past("<", f.first) }
 
 // All is Members, and before them the devices that earlier calls read.
 func (f *Fleet) All() []*readings.Device { return f.listed }

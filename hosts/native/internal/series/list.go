@@ -155,7 +155,7 @@ func (f *Fleet) eachDevice(ctx context.Context, tags []string, aggregate, source
 	if aggregate != "" {
 		outputs, source = append(outputs, aggregate), source+groupBy(outputs)
 	}
-	err := f.Query(ctx, "SELECT "+commas(outputs)+source, nil, rows)
+	err := f.Query(ctx, "SELECT "+commas(outputs)+source, rows)
 	return cmp.Or(rows.Err, err)
 }
 

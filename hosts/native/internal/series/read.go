@@ -35,10 +35,10 @@ func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error, fi
 			return readings.ErrFull
 		}
 		s.Arrange(f.Location, f.From.Zoned)
-		content := t.look(s)
+		t.look(s)
 		err := visit(s)
 		if err == nil && !s.More {
-			t.done(s.Device, content)
+			t.done(s.Device)
 		}
 		return err
 	}
@@ -192,35 +192,31 @@ func (f *Fleet) ReadOne(ctx context.Context, d *readings.Device) (one *readings.
 	return one, err
 }
 
-// content is what a device has in the window.
-type content struct{ hasRow, hasValue bool }
-
 // tally keeps the progress of a read.
 type tally struct {
 	readings.Progress
 	fleet *Fleet
-	// current is what the parts of the current device have shown so far.
-	current content
+	// hasRow and hasValue are what the parts of the current device have shown in the window so far.
+	hasRow, hasValue bool
 }
 
-func (t *tally) look(s *readings.Series) content {
+func (t *tally) look(s *readings.Series) {
 	start, _ := slices.BinarySearch(s.Times, t.fleet.Start.UnixNano())
 	end, _ := slices.BinarySearch(s.Times, t.fleet.End.UnixNano()+1)
-	t.current.hasRow = t.current.hasRow || start < end
+	t.hasRow = t.hasRow || start < end
 	for _, column := range s.Columns {
-		t.current.hasValue = t.current.hasValue || slices.ContainsFunc(column.Values[start:end], func(v float64) bool { return !math.IsNaN(v) })
+		t.hasValue = t.hasValue || slices.ContainsFunc(column.Values[start:end], func(v float64) bool { return !math.IsNaN(v) })
 	}
-	return t.current
 }
 
-func (t *tally) done(d *readings.Device, has content) {
+func (t *tally) done(d *readings.Device) {
 	switch t.DevicesDone++; {
-	case !has.hasRow:
+	case !t.hasRow:
 		t.Silent.Add(d.Name)
-	case !has.hasValue:
+	case !t.hasValue:
 		t.NullOnly.Add(d.Name)
 	}
-	t.current = content{}
+	t.hasRow, t.hasValue = false, false
 }
 
 func (t *tally) stopped() readings.Progress {

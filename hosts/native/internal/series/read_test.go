@@ -64,8 +64,8 @@ func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
 	mcptest.Must(t, err)
 	table, _, err := cat.Stored(ctx, []string{"fleet"})
 	mcptest.Must(t, err)
-	query := func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error {
-		return tenant.Scan(ctx, sql, params, sink)
+	query := func(ctx context.Context, sql string, sink result.Sink) error {
+		return tenant.Scan(ctx, sql, nil, sink)
 	}
 	return func(choice series.Choice) *series.Source {
 		source, err := series.Open(ctx, table, choice, time.UTC, query)

@@ -136,7 +136,7 @@ func (f *Fleet) newCollector(devices []*readings.Device, mostRows int) *collecto
 
 // run sends SQL that gives rows as rowsSQL does. Their times stay as the clocks showed them.
 func (c *collector) run(ctx context.Context, sql string) error {
-	err := c.fleet.Query(ctx, sql, nil, c)
+	err := c.fleet.Query(ctx, sql, c)
 	return cmp.Or(c.err, err)
 }
 

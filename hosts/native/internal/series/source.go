@@ -15,7 +15,7 @@ import (
 )
 
 // Query runs SQL, and streams its result into a sink.
-type Query func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error
+type Query func(ctx context.Context, sql string, sink result.Sink) error
 
 // Choice is the arguments that choose devices and a window, as typed.
 type Choice struct {
@@ -56,7 +56,7 @@ func Open(ctx context.Context, table *schema.Table, choice Choice, zone *time.Lo
 	if mark.Key != nil && (len(mark.Key) != len(s.Devices) || mark.Table != tableMark(table)) {
 		return nil, errBadResume
 	}
-	s.Window, err = s.OpenWindow(choice.DefaultSpan, func(sql string, sink result.Sink) error { return query(ctx, sql, nil, sink) })
+	s.Window, err = s.OpenWindow(choice.DefaultSpan, func(sql string, sink result.Sink) error { return query(ctx, sql, sink) })
 	s.Start, s.End = s.From.Moment(zone), s.To.Moment(zone)
 	return s, err
 }
