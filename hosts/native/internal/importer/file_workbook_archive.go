@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"kwdb-mcp-server/core/result"
@@ -39,16 +38,13 @@ func errOverLimit(format string, args ...any) error {
 
 // unzip trusts the declared sizes: archive/zip fails on a part that exceeds its own.
 func unzip(content *io.SectionReader) (workbookParts, error) {
-	// archive/zip holds the whole list of parts, in several times its size.
-	rationed := &rationedReader{content, maxPartListBytes}
-	archive, err := zip.NewReader(rationed, content.Size())
+	archive, err := openArchive(content, content.Size(), maxPartListBytes)
 	switch {
-	case rationed.left < 0:
+	case errors.Is(err, errLongList):
 		return nil, errOverLimit("the list of its parts takes more than %d MiB", maxPartListBytes>>20)
 	case err != nil:
-		return nil, errDamaged(err)
+		return nil, errDamaged(errors.Unwrap(err))
 	}
-	rationed.left = math.MaxInt64
 	parts, total := workbookParts{}, uint64(0)
 	for _, part := range archive.File {
 		if total += min(part.UncompressedSize64, maxUnpackedBytes+1); total > maxUnpackedBytes {
@@ -57,19 +53,6 @@ func unzip(content *io.SectionReader) (workbookParts, error) {
 		parts[partKey(part.Name)] = part
 	}
 	return parts, nil
-}
-
-// rationedReader fails once it has been asked for more bytes than are left.
-type rationedReader struct {
-	content io.ReaderAt
-	left    int64
-}
-
-func (r *rationedReader) ReadAt(into []byte, offset int64) (int, error) {
-	if r.left -= int64(len(into)); r.left < 0 {
-		return 0, io.ErrUnexpectedEOF
-	}
-	return r.content.ReadAt(into, offset)
 }
 
 func (p workbookParts) open(name string, maxBytes uint64) (io.ReadCloser, error) {

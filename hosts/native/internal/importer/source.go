@@ -86,26 +86,31 @@ func (im *Import) findSources() (sources []*source, _ error) {
 
 var tableExtensions = []string{".csv", ".tsv", ".txt", ".dat", ".jsonl", ".ndjson"}
 
-func openArchive(file *os.File, size int64) (*zip.Reader, error) {
-	// Its list of members is held in memory, so a forged one must not be read to its end.
-	const maxListBytes = 4 << 20
-	limited := &countingReader{file, maxListBytes}
-	archive, err := zip.NewReader(limited, size)
+// maxMemberListBytes bounds the list of an archive of files.
+const maxMemberListBytes = 4 << 20
+
+var errLongList = errors.New("it lists too many files")
+
+// openArchive does not read a forged list of members to its end, as archive/zip holds that in several times its size.
+func openArchive(content io.ReaderAt, size, maxListBytes int64) (*zip.Reader, error) {
+	rationed := &rationedReader{content, maxListBytes}
+	archive, err := zip.NewReader(rationed, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no member's name is used as a path
 		return nil, fmt.Errorf("it cannot be read as a zip archive: %w", err)
 	}
-	limited.left = math.MaxInt64
+	rationed.left = math.MaxInt64
 	return archive, nil
 }
 
-type countingReader struct {
+// rationedReader fails once it has been asked for more bytes than are left.
+type rationedReader struct {
 	io.ReaderAt
 	left int64
 }
 
-func (r *countingReader) ReadAt(into []byte, offset int64) (int, error) {
+func (r *rationedReader) ReadAt(into []byte, offset int64) (int, error) {
 	if r.left -= int64(len(into)); r.left < 0 {
-		return 0, errors.New("it lists too many files")
+		return 0, errLongList
 	}
 	return r.ReaderAt.ReadAt(into, offset)
 }
@@ -117,7 +122,7 @@ func (im *Import) membersOf(stored storedFile, pattern string) (members []string
 		return nil, err
 	}
 	defer file.Close()
-	archive, err := openArchive(file, stored.info.Size())
+	archive, err := openArchive(file, stored.info.Size(), maxMemberListBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +180,7 @@ func (s *source) content(file *os.File) (*io.SectionReader, error) {
 	u := &unpacking{source: s}
 	switch {
 	case s.member != "":
-		archive, err := openArchive(file, size)
+		archive, err := openArchive(file, size, maxMemberListBytes)
 		if err != nil {
 			return nil, err
 		}
