@@ -49,7 +49,7 @@ type splitter struct {
 }
 
 func scanDelimited(l *lines, delimiter byte, take func(tabular.Record) error) error {
-	s := splitter{lines: l.searchedOnce(), delimiter: delimiter}
+	s := splitter{lines: l, delimiter: delimiter}
 	for line, ok := l.next(); ok; line, ok = l.next() {
 		s.record = tabular.Record{Line: l.number, Cells: s.record.Cells[:0]}
 		if err := s.split(line); err != nil {

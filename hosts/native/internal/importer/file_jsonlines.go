@@ -33,7 +33,7 @@ func (f *File) openJSONLines(t text) error {
 }
 
 func (j *jsonLines) scan(take func(tabular.Record) error) (err error) {
-	l := j.text.lines().searchedOnce()
+	l := j.text.lines()
 	var cells []tabular.Cell
 	for line, ok := l.next(); ok; line, ok = l.next() {
 		if line = bytes.TrimSpace(line); len(line) == 0 {

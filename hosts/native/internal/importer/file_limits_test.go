@@ -91,7 +91,7 @@ func TestLongQuotedRowIsHeldInFewArrays(t *testing.T) {
 
 func TestQuotedRowOverTheLimitIsRefused(t *testing.T) {
 	half := strings.Repeat("x", maxRowBytes/2+1)
-	s := splitter{lines: textOf(t, `"`+half+"\n\","+half).lines().searchedOnce(), delimiter: ','}
+	s := splitter{lines: textOf(t, `"`+half+"\n\","+half).lines(), delimiter: ','}
 	line, _ := s.next()
 	if err := s.split(line); err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
 		t.Errorf("got %v", err)
@@ -101,7 +101,7 @@ func TestQuotedRowOverTheLimitIsRefused(t *testing.T) {
 func TestLineIsSearchedForItsEndOnce(t *testing.T) {
 	want := []string{strings.Repeat("x", 1000) + "\r\n", "\n", "a\r", "\r\n", "b\r", "c"}
 	content := strings.Join(want, "")
-	scanner, search, searched := bufio.NewScanner(iotest.OneByteReader(strings.NewReader(content))), new(lineSearch), 0
+	scanner, search, searched := bufio.NewScanner(iotest.OneByteReader(strings.NewReader(content))), new(lines), 0
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		searched += len(data) - search.searched
 		return search.split(data, atEOF)

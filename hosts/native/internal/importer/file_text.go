@@ -49,30 +49,35 @@ type lines struct {
 	// decodes says that a decoder is at work, which marks what it cannot read and goes on.
 	decodes bool
 	number  int
-	err     error
+	// searched counts the bytes at the start of the line that are known not to end it.
+	searched int
+	err      error
 }
 
 func (t text) lines() *lines {
 	l := &lines{scanner: bufio.NewScanner(t.decoded()), decodes: t.encoding != encoding.Nop}
 	l.scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
-	l.scanner.Split(splitLines)
+	l.scanner.Split(l.split)
 	return l
 }
 
-// splitLines keeps each line's ending: LF, CRLF or a lone CR.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexByte(data, '\n') + 1
-	searched := data[:cmp.Or(end, len(data))]
-	if cr := bytes.IndexByte(searched, '\r'); cr >= 0 && cr+1 < len(data) && data[cr+1] != '\n' {
+// split keeps each line's ending: LF, CRLF or a lone CR. It goes on where it stopped, since a bufio.Scanner offers
+// the whole line again after every few kilobytes that it reads, which would take quadratic time on a long one.
+func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	rest := data[l.searched:]
+	end := bytes.IndexByte(rest, '\n') + 1
+	if cr := bytes.IndexByte(rest[:cmp.Or(end, len(rest))], '\r'); cr >= 0 && cr+1 < len(rest) && rest[cr+1] != '\n' {
 		end = cr + 1
 	}
 	if end == 0 && atEOF {
-		end = len(data)
+		end = len(rest)
 	}
 	if end == 0 {
+		l.searched = max(len(data)-1, 0) // a CR at the end is judged by what follows it
 		return 0, nil, nil
 	}
-	return end, data[:end], nil
+	advance, l.searched = l.searched+end, 0
+	return advance, data[:advance], nil
 }
 
 // next gives a line that is valid until the next call. After false, err says whether the text simply ended.
