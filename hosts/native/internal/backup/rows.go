@@ -113,7 +113,7 @@ func (p *plan) loadFineTimes(ctx context.Context, table part, files []string) er
 		if err = p.tenant.Scan(ctx, sql, nil, &rows); err != nil || rows.values == nil {
 			break
 		}
-		_, err = load.Rows(ctx, p.tenant, load.Target{Table: target, Columns: table.Rows.Columns}, rows.each)
+		_, err = load.Rows(ctx, p.tenant, load.Target{Table: target, Columns: table.Rows.Columns}, load.Held(rows.values...))
 	}
 	if err != nil {
 		return err
@@ -145,13 +145,4 @@ func (p *page) Add(row [][]byte) bool {
 	}
 	p.values, p.lastID = append(p.values, values), string(row[len(values)])
 	return p.bytes < pageBytes
-}
-
-func (p *page) each(add func(row [][]byte) error) error {
-	for _, row := range p.values {
-		if err := add(row); err != nil {
-			return err
-		}
-	}
-	return nil
 }

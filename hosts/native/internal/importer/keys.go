@@ -186,7 +186,7 @@ func (k *keys) rehearse(ctx context.Context, askTable bool) error {
 		return nil
 	}
 	start()
-	err := k.im.eachRow(ctx, func(values [][]byte) error {
+	return k.im.source(ctx).InBatches(func(values [][]byte) bool {
 		row := make([]rehearsedKey, len(k.all))
 		for i, key := range k.all {
 			if hash, ok := key.hash(values); ok {
@@ -197,15 +197,9 @@ func (k *keys) rehearse(ctx context.Context, askTable bool) error {
 				batches[i].Add(values)
 			}
 		}
-		if rows = append(rows, row); askTable && !slices.ContainsFunc(batches, (*load.Tuples).IsFull) {
-			return nil
-		}
-		return flush()
-	})
-	if err != nil {
-		return err
-	}
-	return flush()
+		rows = append(rows, row)
+		return !askTable || slices.ContainsFunc(batches, (*load.Tuples).IsFull)
+	}, flush)
 }
 
 // meets counts a row that has the key of an earlier one or of a stored one, and notes the keys that are in the table after it.

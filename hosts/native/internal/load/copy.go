@@ -26,19 +26,14 @@ func (l *loader) copy(source Source) error {
 		l.reportProgress()
 		return pipeErr
 	}
-	sourceErr := source(func(row [][]byte) error {
+	sourceErr := source.InBatches(func(row [][]byte) bool {
 		for i := range l.fields {
 			chunk = append(appendCopyValue(chunk, row[l.fields[i].position]), '\t')
 		}
 		chunk[len(chunk)-1] = '\n'
-		if l.sent++; len(chunk) < copyChunkBytes {
-			return nil
-		}
-		return flush()
-	})
-	if sourceErr == nil && len(chunk) > 0 {
-		sourceErr = flush()
-	}
+		l.sent++
+		return len(chunk) >= copyChunkBytes
+	}, flush)
 	pipe.CloseWithError(sourceErr)
 	copyErr := <-copied
 	if copyStoppedSource := pipeErr != nil && copyErr != nil; sourceErr == nil || copyStoppedSource {

@@ -48,6 +48,31 @@ type Target struct {
 // add does not keep the row. A FLOAT4 must be text too, and a TIMESTAMPTZ must have its offset.
 type Source func(add func(row [][]byte) error) error
 
+// Held is the Source of rows that are in memory.
+func Held(rows ...[][]byte) Source {
+	return func(add func(row [][]byte) error) (err error) {
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = add(rows[i])
+		}
+		return err
+	}
+}
+
+// InBatches gives each row to add, and calls flush whenever that reports a full batch, and after the last rows.
+func (s Source) InBatches(add func(row [][]byte) (isFull bool), flush func() error) error {
+	isFull := true
+	err := s(func(row [][]byte) error {
+		if isFull = add(row); isFull {
+			return flush()
+		}
+		return nil
+	})
+	if err != nil || isFull {
+		return err
+	}
+	return flush()
+}
+
 // Progress is how far a load got.
 type Progress struct {
 	// Done counts the source's first rows, which are committed. Written is those of them that were not skipped.

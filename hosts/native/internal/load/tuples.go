@@ -105,19 +105,8 @@ func (t *Tuples) IsFull() bool {
 
 // EachBatch adds the rows of source, and calls take with each batch of them.
 func (t *Tuples) EachBatch(source Source, take func(*Tuples) error) error {
-	flush := func() error {
-		err := take(t)
-		t.reset()
-		return err
-	}
-	err := source(func(row [][]byte) error {
-		if t.Add(row); !t.IsFull() {
-			return nil
-		}
-		return flush()
+	return source.InBatches(func(row [][]byte) bool { t.Add(row); return t.IsFull() }, func() error {
+		defer t.reset()
+		return take(t)
 	})
-	if err != nil || t.Len() == 0 {
-		return err
-	}
-	return flush()
 }

@@ -187,13 +187,8 @@ func (r *Compared) compareKeyless(ctx context.Context, c *comparison) error {
 // findAdded counts the rows that still have the keys which the write added.
 func (r *Compared) findAdded(ctx context.Context, c *comparison, take taker) error {
 	found := func(rows [][][]byte) error {
-		for _, row := range rows {
-			if err := take(nil, row); err != nil {
-				return err
-			}
-		}
 		c.Added += int64(len(rows))
-		return nil
+		return load.Held(rows...)(func(row [][]byte) error { return take(nil, row) })
 	}
 	if c.isTimeSeries() {
 		return r.eachAddedToDevice(ctx, c, func(a addedToDevice) error { return found(a.rows) })

@@ -50,19 +50,13 @@ func (r *Compared) compareByKey(ctx context.Context, c *comparison, take taker) 
 	}
 	var row [][]byte
 	var key []byte
-	err := r.file.rowsOf(c.part)(func(saved [][]byte) error {
+	return r.file.rowsOf(c.part).InBatches(func(saved [][]byte) bool {
 		row = c.inLayout(row, saved)
 		key = appendRow(key[:0], row[:len(c.layout.Key)])
 		b.byKey[string(key)], b.bodies = len(b.ends), appendRow(b.bodies, row)
-		if b.ends = append(b.ends, len(b.bodies)); len(b.ends) < rowsPerBatch && len(b.bodies) < bytesPerBatch {
-			return nil
-		}
-		return flush()
-	})
-	if err != nil || len(b.ends) == 0 {
-		return err
-	}
-	return flush()
+		b.ends = append(b.ends, len(b.bodies))
+		return len(b.ends) >= rowsPerBatch || len(b.bodies) >= bytesPerBatch
+	}, flush)
 }
 
 // otherRow is a row of the table that differs from the saved one at this place in the batch.

@@ -94,12 +94,7 @@ func (r *Compared) writeColumn(ctx context.Context, c *comparison) error {
 	var readings [][][]byte
 	flush := func() error {
 		defer func() { readings = nil }()
-		return r.load(ctx, c, c.layout.Columns, func(add func([][]byte) error) (err error) {
-			for i := 0; i < len(readings) && err == nil; i++ {
-				err = add(readings[i])
-			}
-			return err
-		})
+		return r.load(ctx, c, c.layout.Columns, load.Held(readings...))
 	}
 	err := r.compare(ctx, c, func(saved, now [][]byte) error {
 		for _, i := range c.compared {

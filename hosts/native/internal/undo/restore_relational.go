@@ -157,8 +157,7 @@ func (r *Compared) update(c *comparison) task {
 		run: func(bulk *database.Bulk) error { return send(bulk, r.marked(c, c.replaced)) },
 		split: func() (tasks []task, err error) {
 			err = r.marked(c, c.replaced)(func(row [][]byte) error {
-				row = cloneRow(row)
-				one := func(add func([][]byte) error) error { return add(row) }
+				one := load.Held(cloneRow(row))
 				tasks = append(tasks, task{run: func(bulk *database.Bulk) error { return send(bulk, one) }})
 				return nil
 			})

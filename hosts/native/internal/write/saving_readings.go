@@ -11,6 +11,7 @@ import (
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
+	"kwdb-mcp-server/hosts/native/internal/load"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 
@@ -50,13 +51,12 @@ func (j *judge) addedReadings(ctx context.Context, table *schema.Table, batch *o
 		devices, err := batch.NewDevices(func(sql string, take func([][]byte) error) error {
 			return j.tenant.Scan(ctx, sql, nil, &result.EachRow{Start: func([]result.Column) {}, Take: take})
 		})
+		if err != nil {
+			return err
+		}
 		layout := preview.AddedLayout(table, table.PrimaryKey)
 		layout.Devices = true
-		add := w.Given(layout)
-		for i := 0; i < len(devices) && err == nil; i++ {
-			err = add(devices[i])
-		}
-		return err
+		return load.Held(devices...)(w.Given(layout))
 	}, nil
 }
 
