@@ -24,7 +24,7 @@ func (l *Lookup) RecreateTable(ctx context.Context, table *schema.Table, cascade
 	b := l.batch(ctx)
 	if l.dialect == sqltext.KWDB {
 		k := l.kwdbObjects(b)
-		all := k.drop([]*kwdbObject{k.find(pathOf(table))}, cascade).recreations(true)
+		all := k.drop([]*kwdbObject{k.find(table.FullPath())}, cascade).recreations(true)
 		return all, b.recreationError()
 	}
 	recreation := postgres{}.recreate(b, table, "", cascade)
@@ -69,7 +69,7 @@ func (l *Lookup) RecreateContents(ctx context.Context, path []string) (all []sch
 // RestoreCounters reads the SQL that moves a PostgreSQL table's own sequences forward, and never back, to where
 // they stand now. It undoes the RESTART IDENTITY of a TRUNCATE.
 func (l *Lookup) RestoreCounters(ctx context.Context, table *schema.Table) (schema.Recreation, error) {
-	b, recreation := l.batch(ctx), schema.Recreation{Path: pathOf(table)}
+	b, recreation := l.batch(ctx), schema.Recreation{Path: table.FullPath()}
 	if l.dialect == sqltext.PostgreSQL {
 		for _, c := range ownCounters(b, table) {
 			recreation.After = append(recreation.After, c.advance())
@@ -88,10 +88,6 @@ func AlreadyExists(err error) bool {
 
 // kwdbDuplicate matches the code and message of the duplicates for which KWDB has no code of their own.
 var kwdbDuplicate = regexp.MustCompile(`(?s)^(XXUUU duplicate (column|index) name: |42P17 trigger ".*" already exists on table )`)
-
-func pathOf(table *schema.Table) [3]string {
-	return [3]string{table.Database, table.Schema, table.Name}
-}
 
 func alterColumn(table *schema.Table, column schema.Column) string {
 	return "ALTER TABLE " + table.Path() + " ALTER COLUMN " + sqltext.QuoteName(column.Name)

@@ -34,24 +34,3 @@ func Objects(ctx context.Context, tenant *database.Tenant, databaseName string) 
 	}
 	return objects, b.err
 }
-
-// foreignKeys gives the statements that add a KWDB database's foreign keys. Each names its tables' schemas, which
-// KWDB's own definitions leave out.
-func foreignKeys(ctx context.Context, tenant *database.Tenant, databaseName string) (statements []string, err error) {
-	catalog := sqltext.QuoteName(databaseName) + ".pg_catalog."
-	rows, err := tenant.Query(ctx, "SELECT ns.nspname, t.relname, k.conname, k.condef, rs.nspname, r.relname FROM "+catalog+"pg_constraint k "+
-		"JOIN "+catalog+"pg_class t ON t.oid = k.conrelid JOIN "+catalog+"pg_namespace ns ON ns.oid = t.relnamespace "+
-		"JOIN "+catalog+"pg_class r ON r.oid = k.confrelid JOIN "+catalog+"pg_namespace rs ON rs.oid = r.relnamespace "+
-		"WHERE k.contype = 'f' ORDER BY 1, 2, 3")
-	for _, row := range rows.Values {
-		definition, problem := sqltext.Tokenize(row[3], sqltext.KWDB)
-		if problem != nil {
-			return nil, problem
-		}
-		references := definition.Find(0, definition.Len(), "references")
-		_, afterName := definition.Path(references + 1)
-		statements = append(statements, "ALTER TABLE "+sqltext.QuotePath(databaseName, row[0], row[1])+" ADD CONSTRAINT "+sqltext.QuoteName(row[2])+" "+
-			definition.Text(0, references+1)+" "+sqltext.QuotePath(databaseName, row[4], row[5])+" "+definition.Text(afterName, definition.Len()))
-	}
-	return statements, err
-}

@@ -179,20 +179,24 @@ func (k *kwdbObjects) readConstraints(databaseName string) {
 	k.each(databaseName, "SELECT conrelid::INT8, conname FROM $db.pg_catalog.pg_constraint WHERE NOT convalidated", func(o *kwdbObject, r []string) {
 		o.notValid = append(o.notValid, r[0])
 	})
-	var statements []string
-	if k.err == nil {
-		statements, k.err = foreignKeys(k.ctx, k.tenant, databaseName)
-	}
-	for _, statement := range statements {
-		t, _ := sqltext.Tokenize(statement, sqltext.KWDB) // foreignKeys made it of tokens
-		// It reads: ALTER TABLE table ADD CONSTRAINT name FOREIGN KEY (columns) REFERENCES table …
-		table, add := t.Path(2)
-		references, _ := t.Path(t.Next(add+5) + 1)
-		if o := k.byPath[[3]string(table)]; o != nil {
-			if slices.Contains(o.notValid, t.Name(add+2)) {
+	// Each statement names its tables' schemas, which KWDB's own definitions leave out.
+	catalog := sqltext.QuoteName(databaseName) + ".pg_catalog."
+	for _, r := range k.query("SELECT ns.nspname, t.relname, k.conname, k.condef, rs.nspname, r.relname FROM " + catalog + "pg_constraint k " +
+		"JOIN " + catalog + "pg_class t ON t.oid = k.conrelid JOIN " + catalog + "pg_namespace ns ON ns.oid = t.relnamespace " +
+		"JOIN " + catalog + "pg_class r ON r.oid = k.confrelid JOIN " + catalog + "pg_namespace rs ON rs.oid = r.relnamespace " +
+		"WHERE k.contype = 'f' ORDER BY 1, 2, 3") {
+		t, problem := sqltext.Tokenize(r[3], sqltext.KWDB) // FOREIGN KEY (columns) REFERENCES table …
+		if problem != nil {
+			k.err = problem
+			return
+		}
+		o, references, name := k.byPath[[3]string{databaseName, r[0], r[1]}], [3]string{databaseName, r[4], r[5]}, t.Next(2)+1
+		if _, afterName := t.Path(name); o != nil {
+			statement := "ALTER TABLE " + o.name() + " ADD CONSTRAINT " + sqltext.QuoteName(r[2]) + " " + t.Text(0, name) + " " + quotePath(references) + " " + t.Text(afterName, t.Len())
+			if slices.Contains(o.notValid, r[2]) {
 				statement += " NOT VALID"
 			}
-			o.foreignKeys = append(o.foreignKeys, foreignKey{statement, t.Inside(add + 5), [3]string(references)})
+			o.foreignKeys = append(o.foreignKeys, foreignKey{statement, t.Inside(2), references})
 		}
 	}
 }

@@ -129,7 +129,7 @@ func (k *kwdbObjects) isMissing(path []string) bool {
 }
 
 func (k *kwdbObjects) column(table *schema.Table, column schema.Column) schema.Recreation {
-	o := k.find(pathOf(table))
+	o := k.find(table.FullPath())
 	definition := k.definitionWith(o, func(schema.Column) string { return "NULL" })
 	k.requireAll(o.path)
 	switch {

@@ -14,7 +14,7 @@ import (
 // PostgreSQL's definitions leave out the schema of whatever the search path finds, and a read may not change that
 // path. So the statements set it, for their own transaction, to what it is now.
 func (postgres) recreate(b *batch, table *schema.Table, column string, cascade bool) schema.Recreation {
-	recreation, params := schema.Recreation{Path: pathOf(table), Column: column}, []string{table.Path(), column, strconv.FormatBool(cascade)}
+	recreation, params := schema.Recreation{Path: table.FullPath(), Column: column}, []string{table.Path(), column, strconv.FormatBool(cascade)}
 	for _, r := range b.query(doomedSQL+obstaclesSQL, params...) {
 		b.refuse(r[0])
 	}
