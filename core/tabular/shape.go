@@ -3,7 +3,9 @@ package tabular
 import (
 	"bytes"
 	"errors"
+	"slices"
 
+	"kwdb-mcp-server/core/internal/decimal"
 	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/timetext"
 )
@@ -21,14 +23,7 @@ const (
 	dateShape // perhaps with a time of day
 )
 
-func hasDigit(text []byte) bool {
-	for _, b := range text {
-		if '0' <= b && b <= '9' {
-			return true
-		}
-	}
-	return false
-}
+func hasDigit(text []byte) bool { return slices.ContainsFunc(text, decimal.IsDigit) }
 
 func shapeOf(cell Cell) shape {
 	const longestTime = 60

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -66,14 +67,10 @@ func (im *Import) newKeys() *keys {
 func (k *uniqueKey) hash(row [][]byte) (_ uint64, ok bool) {
 	k.joined = k.joined[:0]
 	for _, position := range k.positions {
-		switch {
-		case row[position] != nil:
-			k.joined = append(append(k.joined, row[position]...), 0)
-		case k.nullsAreEqual:
-			k.joined = append(k.joined, 0xff) // which no text holds
-		default:
+		if row[position] == nil && !k.nullsAreEqual {
 			return 0, false
 		}
+		k.joined = result.AppendKey(k.joined, row[position:position+1])
 	}
 	return maphash.Bytes(k.seed, k.joined), true
 }
