@@ -27,7 +27,6 @@ const (
 // Request is the arguments as typed.
 type Request struct {
 	scope.Request
-	Resume  string
 	Columns []string
 	// Sensitivity is "low", "normal", "high" or "".
 	Sensitivity string
@@ -72,8 +71,7 @@ type search struct {
 }
 
 func newSearch(r Request, columns []string, zone *time.Location, zoned bool, devices int) *search {
-	isFleet := devices >= fleetSize || r.Resume != "" // what is left of a fleet is judged as the rest was
-	options := detect.Options{Zone: zone, Strictness: strictnessOf[r.Sensitivity], AmongMany: isFleet && r.Sensitivity != "high"}
+	options := detect.Options{Zone: zone, Strictness: strictnessOf[r.Sensitivity], AmongMany: devices >= fleetSize && r.Sensitivity != "high"}
 	return &search{request: r, columns: columns, options: options, zoned: zoned, from: math.MinInt64, counters: map[string]bool{}, liveliness: make([]liveliness, len(columns))}
 }
 

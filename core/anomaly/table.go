@@ -29,7 +29,8 @@ type Table struct {
 	// Location is the connection's zone.
 	Location *time.Location
 	// Columns are those that ValueColumns gave.
-	Columns     []string
+	Columns []string
+	// DeviceCount includes those of other calls, so that what is left of a fleet is judged as the rest was.
 	DeviceCount int
 	// Bucket is the time over which the database aggregates, or 0.
 	Bucket time.Duration

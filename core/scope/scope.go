@@ -18,6 +18,8 @@ type Request struct {
 	Since, Until, Where, TimeColumn string
 	// DeviceColumns is nil if it was left out, and empty for a table that holds one series.
 	DeviceColumns []string
+	// Resume is what an earlier call gave. Its window takes the place of Since and Until.
+	Resume string
 }
 
 // Scope is a request that has been checked against its table.

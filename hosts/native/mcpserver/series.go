@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/hosts/native/internal/series"
 )
 
 // openSeries is how a tool chooses a table, its devices and a window.
-func (s *Server) openSeries(ctx context.Context, c *call, table string, choice series.Choice) (*series.Source, error) {
+func (s *Server) openSeries(ctx context.Context, c *call, table string, r scope.Request, defaultSpan time.Duration) (*series.Source, error) {
 	tenant, described, err := s.describedTable(ctx, table)
 	if err != nil {
 		return nil, err
@@ -18,7 +19,7 @@ func (s *Server) openSeries(ctx context.Context, c *call, table string, choice s
 	if err != nil {
 		return nil, err
 	}
-	return series.Open(ctx, described, choice, zone, func(ctx context.Context, sql string, sink result.Sink) error {
+	return series.Open(ctx, described, r, defaultSpan, zone, func(ctx context.Context, sql string, sink result.Sink) error {
 		return c.readGenerated(ctx, tenant, sql, nil, addingSink{sink, c})
 	})
 }

@@ -44,8 +44,8 @@ type anomalyResult struct {
 }
 
 func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArguments) (*mcp.CallToolResult, error) {
-	request := anomaly.Request{Columns: args.Columns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart, Resume: args.Resume,
-		Request: scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}}
+	request := anomaly.Request{Columns: args.Columns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart,
+		Request: scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns, Resume: args.Resume}}
 	hasTable, hasSQL := strings.TrimSpace(args.Table) != "", strings.TrimSpace(args.SQL) != ""
 	if hasTable == hasSQL {
 		return nil, errors.New("give either table or sql")
@@ -69,7 +69,7 @@ func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArgumen
 }
 
 func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, request anomaly.Request) (*anomaly.Report, error) {
-	source, err := s.openSeries(ctx, c, name, series.Choice{Request: request.Request, Resume: request.Resume, DefaultSpan: anomaly.DefaultSpan})
+	source, err := s.openSeries(ctx, c, name, request.Request, anomaly.DefaultSpan)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, req
 		return nil, err
 	}
 	return anomaly.Table{
-		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.Members()), Bucket: fleet.Bucket,
+		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.All()), Bucket: fleet.Bucket,
 		Filter: fleet.Filter,
 		Read: func(visit func(*readings.Series) error) (readings.Progress, error) {
 			return fleet.Read(ctx, visit, nil)

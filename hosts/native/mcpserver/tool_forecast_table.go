@@ -45,19 +45,18 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 
 // forecastHistory opens the window that ends at until, or else just after the last reading up to now.
 func (s *Server) forecastHistory(ctx context.Context, c *call, args forecastArguments, span time.Duration) (source *series.Source, end time.Time, err error) {
-	choice := series.Choice{Resume: args.Resume, DefaultSpan: span,
-		Request: scope.Request{Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}}
-	if source, err = s.openSeries(ctx, c, args.Table, choice); err != nil {
+	request := scope.Request{Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns, Resume: args.Resume}
+	if source, err = s.openSeries(ctx, c, args.Table, request, span); err != nil {
 		return nil, end, err
 	}
 	if strings.TrimSpace(args.Until) != "" {
 		return source, source.End, nil
 	}
 	if strings.TrimSpace(args.Resume) == "" {
-		if choice.Until, err = source.LastTime(ctx); err != nil {
+		if request.Until, err = source.LastTime(ctx); err != nil {
 			return nil, end, err
 		}
-		if source, err = series.Open(ctx, source.Table, choice, source.Location, source.Query); err != nil {
+		if source, err = series.Open(ctx, source.Table, request, span, source.Location, source.Query); err != nil {
 			return nil, end, err
 		}
 	}

@@ -34,10 +34,8 @@ type summaryArguments struct {
 }
 
 func (s *Server) summarizeSeries(ctx context.Context, c *call, args summaryArguments) (*mcp.CallToolResult, error) {
-	source, err := s.openSeries(ctx, c, args.Table, series.Choice{
-		Request: scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns},
-		Resume:  args.Resume, DefaultSpan: summary.DefaultSpan,
-	})
+	request := scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns, Resume: args.Resume}
+	source, err := s.openSeries(ctx, c, args.Table, request, summary.DefaultSpan)
 	if err != nil {
 		return nil, err
 	}

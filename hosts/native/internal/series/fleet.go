@@ -90,9 +90,6 @@ func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
 	return f, nil
 }
 
-// Members are the devices that earlier calls did not read.
-func (f *Fleet) Members() []*readings.Device { return f.listed[f.start:] }
-
 func (f *Fleet) compare(a, b *readings.Device) int {
 	return result.CompareRows(f.keyColumns, a.Key, b.Key)
 }
@@ -113,7 +110,7 @@ func (f *Fleet) chooseBucket(ctx context.Context) error {
 // earlier is the time before that which is read.
 func (f *Fleet) earlier() string { return f.Past("<", f.first) }
 
-// All is Members, and before them the devices that earlier calls read.
+// All is every device, also those that other calls read.
 func (f *Fleet) All() []*readings.Device { return f.listed }
 
 // TellsDevicesApart reports that the tags include every device column.

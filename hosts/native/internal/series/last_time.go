@@ -7,7 +7,7 @@ import (
 	"kwdb-mcp-server/core/scope"
 )
 
-// LastTime is the time of the last row up to the window's end, as text that Choice.Until takes. With no row it is "".
+// LastTime is the time of the last row up to the window's end, as text that until takes. With no row it is "".
 func (s *Source) LastTime(ctx context.Context) (string, error) {
 	var rows result.Rows
 	if s.testsOnlyTags() { // KWDB has the very last row at hand, but under a bound it looks at every device

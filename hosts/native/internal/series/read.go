@@ -221,7 +221,7 @@ func (t *tally) done(d *readings.Device) {
 
 func (t *tally) stopped() readings.Progress {
 	f := t.fleet
-	left := f.Members()[t.DevicesDone:]
+	left := f.listed[f.start+t.DevicesDone:]
 	t.DevicesLeft, t.LeftAreUncounted = len(left), f.counted < len(f.listed)
 	t.Resume = bookmark{tableMark(f.Table), f.From.Text, f.To.Text, left[0].Key, t.DevicesBefore + t.DevicesDone}.String()
 	return t.Progress

@@ -53,7 +53,7 @@ func randomFleet(sites ...string) (rows string, truth map[string]string) {
 }
 
 // opener gives what opens the table fleet.
-func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
+func opener(t *testing.T, uri string) func(scope.Request) *series.Source {
 	ctx := t.Context()
 	tenants, err := database.Open(database.Options{DefaultURI: uri, MaxConnections: 2})
 	mcptest.Must(t, err)
@@ -67,8 +67,8 @@ func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
 	query := func(ctx context.Context, sql string, sink result.Sink) error {
 		return tenant.Scan(ctx, sql, nil, sink)
 	}
-	return func(choice series.Choice) *series.Source {
-		source, err := series.Open(ctx, table, choice, time.UTC, query)
+	return func(choice scope.Request) *series.Source {
+		source, err := series.Open(ctx, table, choice, 0, time.UTC, query)
 		mcptest.Must(t, err)
 		return source
 	}
@@ -77,7 +77,7 @@ func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
 // checkEveryRowComesOnce reads the table in small batches, and in calls that each stop after a few devices.
 func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]string) {
 	const devicesPerCall = 9
-	ctx, open, choice := t.Context(), opener(t, uri), series.Choice{Request: oneDay}
+	ctx, open, choice := t.Context(), opener(t, uri), oneDay
 	choice.Where = where
 	got, parts := map[string]string{}, 0
 	for calls := 0; calls == 0 || choice.Resume != ""; calls++ {
@@ -120,10 +120,10 @@ const comingsAndGoings = `('2026-03-02 12:00:00+00', 1, 'a', 1), ('2026-03-05 00
 	('2026-01-01 00:00:00+00', 1, 'a', 3), ('2026-02-02 00:00:00+00', 1, 'a', 3), ('2026-03-05 00:00:00+00', 1, 'a', 3), ('2026-03-05 00:00:00+00', 1, 'a', 4)`
 
 func checkDevicesAreListed(t *testing.T, uri string) {
-	fleet, err := opener(t, uri)(series.Choice{Request: oneDay}).List(t.Context(), series.Request{Columns: []string{"v"}})
+	fleet, err := opener(t, uri)(oneDay).List(t.Context(), series.Request{Columns: []string{"v"}})
 	mcptest.Must(t, err)
 	var got []string
-	for _, d := range fleet.Members() {
+	for _, d := range fleet.All() {
 		got = append(got, fmt.Sprintf("%s %d %s", d.Key[1], d.Rows, d.Last.Format(time.DateOnly)))
 	}
 	mcptest.Equal(t, strings.Join(got, "; "), "1 1 0001-01-01; 2 0 2026-02-01; 3 0 2026-02-02")
@@ -155,7 +155,7 @@ func TestKWDBALargeFleetIsCountedAsFarAsItIsRead(t *testing.T) {
 		}
 	}
 	open := opener(t, mcptest.KWDB(t, "mcp_counted", kwdbFleet, "INSERT INTO fleet VALUES "+strings.Join(rows, ", ")))
-	for choice := (series.Choice{Request: oneDay}); len(got) == 0 || choice.Resume != ""; {
+	for choice := oneDay; len(got) == 0 || choice.Resume != ""; {
 		source, before := open(choice), len(got)
 		source.CountAsLarge()
 		fleet, err := source.List(t.Context(), series.Request{Columns: []string{"v"}, Tags: source.Devices})

@@ -17,15 +17,6 @@ import (
 // Query runs SQL, and streams its result into a sink.
 type Query func(ctx context.Context, sql string, sink result.Sink) error
 
-// Choice is the arguments that choose devices and a window, as typed.
-type Choice struct {
-	scope.Request
-	// Resume is what an earlier call gave. Its window takes the place of Since and Until.
-	Resume string
-	// DefaultSpan is the window's length if Since is left out.
-	DefaultSpan time.Duration
-}
-
 // Source is a table with its devices and window chosen.
 type Source struct {
 	*scope.Scope
@@ -40,23 +31,23 @@ type Source struct {
 	countedAtOnce int
 }
 
-// Open checks a choice against its table, and fixes the window by the database's clock.
-func Open(ctx context.Context, table *schema.Table, choice Choice, zone *time.Location, query Query) (*Source, error) {
-	mark, err := parseBookmark(choice.Resume)
+// Open checks a request against its table, and fixes the window by the database's clock. defaultSpan is its length without since.
+func Open(ctx context.Context, table *schema.Table, r scope.Request, defaultSpan time.Duration, zone *time.Location, query Query) (*Source, error) {
+	mark, err := parseBookmark(r.Resume)
 	if err != nil {
 		return nil, err
 	}
 	if mark.Key != nil {
-		choice.Since, choice.Until = mark.Since, mark.Until
+		r.Since, r.Until = mark.Since, mark.Until
 	}
 	s := &Source{Location: zone, Query: query, mark: mark, countedAtOnce: countedAtOnce}
-	if s.Scope, err = scope.New(table, choice.Request); err != nil {
+	if s.Scope, err = scope.New(table, r); err != nil {
 		return nil, err
 	}
 	if mark.Key != nil && (len(mark.Key) != len(s.Devices) || mark.Table != tableMark(table)) {
 		return nil, errBadResume
 	}
-	s.Window, err = s.OpenWindow(choice.DefaultSpan, func(sql string, sink result.Sink) error { return query(ctx, sql, sink) })
+	s.Window, err = s.OpenWindow(defaultSpan, func(sql string, sink result.Sink) error { return query(ctx, sql, sink) })
 	s.Start, s.End = s.From.Moment(zone), s.To.Moment(zone)
 	return s, err
 }
