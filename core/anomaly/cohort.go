@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/readings"
 )
 
@@ -106,10 +107,12 @@ func (s *search) record(d *device, place int, outcomes []outcome, places []int) 
 	for column, o := range outcomes {
 		name := s.columns[column]
 		if row, isNull := o.series.nullFrom(len(d.millis)); isNull {
-			s.report.addNullSeries(d.Name, name, s.format(d.timeOf(row)))
+			s.report.NullSeriesCount++
+			s.report.NullSeries = lists.First(append(s.report.NullSeries, NullSeries{d.Name, name, s.format(d.timeOf(row))}), maxListedSkips)
 		}
 		if o.judgement == nil {
-			s.report.addNotJudged(d.Name, name, o.reason)
+			s.report.NotJudgedCount++
+			s.report.NotJudged = lists.First(append(s.report.NotJudged, readings.Omission{Device: d.Name, Column: name, Reason: o.reason}), maxListedSkips)
 			continue
 		}
 		s.report.SeriesCount++

@@ -87,18 +87,6 @@ type NullSeries struct {
 	Since  string          `json:"since"`
 }
 
-func (r *Report) addNullSeries(device json.RawMessage, column, since string) {
-	if r.NullSeriesCount++; len(r.NullSeries) < maxListedSkips {
-		r.NullSeries = append(r.NullSeries, NullSeries{device, column, since})
-	}
-}
-
-func (r *Report) addNotJudged(device json.RawMessage, column, reason string) {
-	if r.NotJudgedCount++; len(r.NotJudged) < maxListedSkips {
-		r.NotJudged = append(r.NotJudged, readings.Omission{Device: device, Column: column, Reason: reason})
-	}
-}
-
 // Note adds a sentence to the notice.
 func (r *Report) Note(sentence string) { r.Notice = strings.TrimSpace(r.Notice + " " + sentence) }
 

@@ -3,6 +3,7 @@ package gaps
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,9 +51,12 @@ func (r *deviceRows) Add(wire [][]byte) bool {
 }
 
 // Find has the database scan the table, and reports the worst findings that fit the budget. zone is the connection's.
-func Find(table *schema.Table, interval string, r scope.Request, zone *time.Location, read Reader, budget result.Budget) (*Report, error) {
-	s, err := newScan(table, interval, r, budget.Rows)
-	if err != nil {
+func Find(table *schema.Table, interval string, r scope.Request, zone *time.Location, read Reader, budget result.Budget) (_ *Report, err error) {
+	s := scan{limit: min(cmp.Or(budget.Rows, maxListed), maxListed)}
+	if s.interval, err = parseInterval(interval); err != nil {
+		return nil, fmt.Errorf("interval: %w", err)
+	}
+	if s.Scope, err = scope.New(table, r); err != nil {
 		return nil, err
 	}
 	if s.Window, err = s.OpenWindow(defaultSpan(s.interval), read); err != nil {

@@ -3,12 +3,9 @@
 package gaps
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/timetext"
 )
@@ -21,16 +18,6 @@ type scan struct {
 	clocks   clocks
 	// limit is the length of each list in the report.
 	limit int
-}
-
-// newScan checks a request. Its errors say which argument to change.
-func newScan(table *schema.Table, interval string, r scope.Request, maxRows int) (s scan, err error) {
-	s.limit = min(cmp.Or(maxRows, maxListed), maxListed)
-	if s.interval, err = parseInterval(interval); err != nil {
-		return s, fmt.Errorf("interval: %w", err)
-	}
-	s.Scope, err = scope.New(table, r)
-	return s, err
 }
 
 // tolerance is the longest silence that is not a gap.

@@ -20,10 +20,6 @@ func neighbourNoise(values []float64) float64 {
 	return deviationsPerMAD * quantileOf(len(values)-1, 0.5, func(i int) float64 { return math.Abs(values[i+1] - values[i]) }) / math.Sqrt2
 }
 
-func (j *judge) pointNoise(residuals []float64) float64 {
-	return max(neighbourNoise(residuals), j.leastNoise)
-}
-
 // measureLeastNoise gives a series that mostly repeats its value a share of its size, and one that moves
 // in steps, as a sensor with a dead band does, a share of a step.
 func (j *judge) measureLeastNoise() {

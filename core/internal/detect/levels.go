@@ -103,7 +103,7 @@ func (c change) share(i int) float64 { return min(float64(i-c.from+1)/float64(c.
 // findLevelChanges looks for steps, and then for a drift in what they leave.
 func (j *judge) findLevelChanges() []change {
 	l := j.newLevels(j.residuals)
-	least := minChange * j.pointNoise(l.residuals)
+	least := minChange * max(neighbourNoise(l.residuals), j.leastNoise)
 	usualDistance, totals := spread(l.residuals), newSums(l.bins)
 	rise := func(at, width int) float64 { return totals.mean(at, at+width) - totals.mean(at-width, at) }
 	rises, sizes := make([]float64, 0, len(l.bins)), make([]float64, len(l.bins))

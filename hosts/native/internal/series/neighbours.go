@@ -11,37 +11,28 @@ import (
 	"kwdb-mcp-server/core/sqltext"
 )
 
-// side is the time beyond one end of that which is read.
-type side struct {
-	bounds string
-	// nearestTime and nearestValue are the aggregates that find the reading next to that end.
-	nearestTime, nearestValue string
-	// isBeyondWindow holds for a time at or beyond the window's end on this side.
-	isBeyondWindow func(at int64) bool
-}
-
 // addNeighbours does what Request.Neighbours asks, on the sides that are wanted.
-func (c *collector) addNeighbours(ctx context.Context, before, after bool) error {
+func (c *collector) addNeighbours(ctx context.Context, before, after bool) (err error) {
 	f := c.fleet
 	if f.request.Neighbours && before {
-		earlier := side{f.earlier(), f.lastTimeSQL(), "last", func(at int64) bool { return at <= f.From.UnixNano() }}
-		if err := c.addNearest(ctx, earlier); err != nil {
-			return err
-		}
+		err = c.addNearest(ctx, f.earlier(), false)
 	}
-	if f.request.Neighbours && after && !f.EndsNow {
+	if f.request.Neighbours && after && !f.EndsNow && err == nil {
 		// Times such as 9999-12-31 are placeholders, and do not fit in nanoseconds.
-		bounds := fmt.Sprintf("%[1]s > %s AND %[1]s < '2200-01-01'", f.TimeSQL(), f.last.Literal())
-		return c.addNearest(ctx, side{bounds, f.firstTimeSQL(), "first", func(at int64) bool { return at >= f.To.UnixNano() }})
+		err = c.addNearest(ctx, fmt.Sprintf("%[1]s > %s AND %[1]s < '2200-01-01'", f.TimeSQL(), f.last.Literal()), true)
 	}
-	return nil
+	return err
 }
 
-func (c *collector) addNearest(ctx context.Context, beyond side) error {
+// addNearest looks within bounds, on one side of the window, for the devices that have no value at or beyond that end.
+func (c *collector) addNearest(ctx context.Context, bounds string, isAfter bool) error {
+	isBeyond := func(at int64) bool {
+		return isAfter && at >= c.fleet.To.UnixNano() || !isAfter && at <= c.fleet.From.UnixNano()
+	}
 	var lacking []*readings.Series
 	var devices []*readings.Device
 	for _, s := range c.series {
-		if !hasValue(s, beyond.isBeyondWindow) {
+		if !hasValue(s, isBeyond) {
 			lacking, devices = append(lacking, s), append(devices, s.Device)
 		}
 	}
@@ -54,12 +45,12 @@ func (c *collector) addNearest(ctx context.Context, beyond side) error {
 	}
 	nearest := c.fleet.newCollector(devices, 1)
 	nearest.states = c.states
-	if err := nearest.run(ctx, c.fleet.nearestSQL(beyond, filter)); err != nil {
+	if err := nearest.run(ctx, c.fleet.nearestSQL(bounds, filter, isAfter)); err != nil {
 		return err
 	}
 	for i, found := range nearest.series {
 		s, at := lacking[i], len(lacking[i].Times)
-		if len(found.Times) > 0 && found.Times[0] < c.fleet.From.UnixNano() { // in its place, which saves a sort
+		if !isAfter { // in its place, which saves a sort
 			at = 0
 		}
 		s.Times = slices.Insert(s.Times, at, found.Times...)
@@ -77,12 +68,15 @@ func hasValue(s *readings.Series, when func(at int64) bool) bool {
 	return false
 }
 
-func (f *Fleet) nearestSQL(beyond side, filter string) string {
+func (f *Fleet) nearestSQL(bounds, filter string, isAfter bool) string {
 	keys, value := quoted(f.Devices), sqltext.QuoteName(f.request.Columns[0])
-	source := f.from(beyond.bounds, value+" IS NOT NULL", filter)
+	source, nearest, pick := f.from(bounds, value+" IS NOT NULL", filter), f.lastTimeSQL(), "last"
+	if isAfter {
+		nearest, pick = f.firstTimeSQL(), "first"
+	}
 	if f.Table.Type == schema.TimeSeries {
-		return "SELECT " + commas(keys, []string{beyond.nearestTime, beyond.nearestValue + "(" + value + ")"}) + source + groupBy(keys)
+		return "SELECT " + commas(keys, []string{nearest, pick + "(" + value + ")"}) + source + groupBy(keys)
 	}
 	keyAndTime := commas(keys, []string{f.TimeSQL()})
-	return "SELECT " + keyAndTime + ", " + value + source + " AND (" + keyAndTime + ") IN (SELECT " + commas(keys, []string{beyond.nearestTime}) + source + groupBy(keys) + ")"
+	return "SELECT " + keyAndTime + ", " + value + source + " AND (" + keyAndTime + ") IN (SELECT " + commas(keys, []string{nearest}) + source + groupBy(keys) + ")"
 }
