@@ -12,6 +12,7 @@ import (
 	"kwdb-mcp-server/hosts/native/caller"
 	"kwdb-mcp-server/hosts/native/internal/importer"
 	"kwdb-mcp-server/hosts/native/internal/load"
+	"kwdb-mcp-server/hosts/native/internal/write"
 )
 
 var importFileTool = tool{
@@ -66,8 +67,8 @@ func (s *Server) importFile(ctx context.Context, c *call, args importArguments) 
 		request.Exports = s.exports.DirectoryOf(exportOwner(ctx, tenant))
 	}
 	answer, err := s.runWrite(ctx, c, writeRequest{dryRun: args.DryRun, token: args.Confirm, Change: request})
-	if cutOff, ok := errors.AsType[*importer.CutOffError](err); ok {
-		return nil, fmt.Errorf("%s\nCause: %s", cutOff.Aftermath, strings.Join(describe(err), "\n"))
+	if cutOff, ok := errors.AsType[write.StoppedError](err); ok {
+		return nil, fmt.Errorf("%s\nCause: %s", strings.Join(cutOff.Aftermath, " "), strings.Join(describe(err), "\n"))
 	}
 	return answer, err
 }

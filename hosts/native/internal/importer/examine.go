@@ -41,7 +41,7 @@ func (r Request) Examine(ctx context.Context, flow *write.Flow) (_ write.Facts, 
 	if err != nil {
 		return write.Facts{}, err
 	}
-	facts := write.Facts{Statement: fmt.Sprintf("import-file of %.100q into %s", im.Path, im.Table.Path()), Pending: pending{im, compared, im.source(ctx)}}
+	facts := write.Facts{Statement: fmt.Sprintf("import-file of %.100q into %s", im.Path, im.Table.Path()), Pending: pending{im, compared, im.rows(ctx)}}
 	effect := compared.effect
 	effect.AffectedRows = &im.Rows
 	existing, repeated := countOf(compared.existing), countOf(compared.repeated)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"kwdb-mcp-server/core/tabular"
@@ -45,9 +46,12 @@ type File struct {
 	// otherSheets is the one of the Notes that lists a workbook's sheets, or "".
 	otherSheets string
 	// title is the first rows above the header.
-	title []tabular.Record
-	scan  scanner
+	title  []tabular.Record
+	scan   scanner
+	opened *os.File
 }
+
+func (f *File) close() { _ = f.opened.Close() } // it was only read
 
 func read(content *io.SectionReader, extension string, options fileOptions) (*File, error) {
 	f := new(File)

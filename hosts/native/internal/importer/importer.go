@@ -78,24 +78,19 @@ func (r Request) fileOptions(matcher *tabular.Matcher) (fileOptions, error) {
 	return options, nil
 }
 
-// eachRow gives the rows of files that have passed check.
-func (im *Import) eachRow(ctx context.Context, take func(row [][]byte) error) error {
-	for _, p := range im.parts {
-		err := im.read(ctx, p, tabular.Sink{
-			Row: func(_ int, row [][]byte) error { return take(row) },
-			Problem: func(problem tabular.Problem) error {
-				return fmt.Errorf("the file changed after it was checked: %s%s", im.label(p.source), problem)
-			},
-		})
-		if err != nil {
-			return err
+// rows gives those of files that have passed check. It reads the files again each time.
+func (im *Import) rows(ctx context.Context) load.Source {
+	return func(take func(row [][]byte) error) (err error) {
+		for i := 0; i < len(im.parts) && err == nil; i++ {
+			err = im.read(ctx, im.parts[i], tabular.Sink{
+				Row: func(_ int, row [][]byte) error { return take(row) },
+				Problem: func(problem tabular.Problem) error {
+					return fmt.Errorf("the file changed after it was checked: %s%s", im.label(im.parts[i].source), problem)
+				},
+			})
 		}
+		return err
 	}
-	return nil
-}
-
-func (im *Import) source(ctx context.Context) load.Source {
-	return func(add func(row [][]byte) error) error { return im.eachRow(ctx, add) }
 }
 
 // label starts a sentence about one of several files.

@@ -125,7 +125,7 @@ func (k *keys) compare(ctx context.Context) (c comparison, err error) {
 	if im.Rows <= maxHashedRows {
 		c.repeated = &k.repeated
 	}
-	c.load = write.Load{Key: k.all[0].names, Columns: im.columns, Rows: im.source, MeetsNone: mayRead && k.existing == 0}
+	c.load = write.Load{Key: k.all[0].names, Columns: im.columns, Rows: im.rows, MeetsNone: mayRead && k.existing == 0}
 	if mayRead {
 		c.existing = &k.existing
 	}
@@ -183,7 +183,7 @@ func (k *keys) rehearse(ctx context.Context, askTable bool) error {
 		return nil
 	}
 	start()
-	return k.im.source(ctx).InBatches(func(values [][]byte) bool {
+	return k.im.rows(ctx).InBatches(func(values [][]byte) bool {
 		row := make([]rehearsedKey, len(k.all))
 		for i, key := range k.all {
 			if hash, ok := key.hash(values); ok {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,14 +26,14 @@ type part struct {
 	// places has, for each of the converter's columns, its place among the import's. It is nil if they are the same.
 	places []int
 	// kept is the file, if it stays open between the passes. Only one does.
-	kept *openSource
+	kept *File
 	// rows and passed are what the latest pass found.
 	rows   int64
 	passed tabular.PassedOver
 }
 
 // eachOpen opens the sources in turn. It passes over the empty ones among several, and gives their names.
-func (im *Import) eachOpen(ctx context.Context, sources []*source, options fileOptions, use func(*source, *openSource) error) (empty []string, _ error) {
+func (im *Import) eachOpen(ctx context.Context, sources []*source, options fileOptions, use func(*source, *File) error) (empty []string, _ error) {
 	for _, s := range sources {
 		file, err := s.open(options)
 		if errors.Is(err, errEmpty) && len(empty) < len(sources)-1 {
@@ -66,7 +67,7 @@ func (im *Import) lay(ctx context.Context, sources []*source) error {
 	}
 	var header tabular.Record
 	headings := 0
-	empty, err := im.eachOpen(ctx, sources, im.options, func(s *source, file *openSource) error {
+	empty, err := im.eachOpen(ctx, sources, im.options, func(s *source, file *File) error {
 		if header, headings = file.Header, headings+len(file.Header.Cells); headings > maxHeadings {
 			return fmt.Errorf("the files have over %d headings in all; load them in parts", maxHeadings)
 		}
@@ -152,19 +153,21 @@ func (im *Import) read(ctx context.Context, p *part, sink tabular.Sink) (err err
 	return err
 }
 
-// recordsOf stops at a cancellation, and names the file in an error of its own.
-func (im *Import) recordsOf(ctx context.Context, s *source, file *openSource) tabular.Records {
+// recordsOf gives those under the header. It stops at a cancellation or if the file changes, and names the file in an error of its own.
+func (im *Import) recordsOf(ctx context.Context, s *source, file *File) tabular.Records {
 	return func(take func(tabular.Record) error) error {
 		var stop error
-		seen := 0
-		err := file.records(func(r tabular.Record) error {
-			if seen++; seen%rowsPerReport == 1 && ctx.Err() != nil {
-				stop = context.Cause(ctx)
-			} else {
-				stop = take(r)
-			}
-			return stop
-		})
+		seen, err := 0, s.stored.checkUnchanged(file.opened)
+		if err == nil {
+			err = cmp.Or(file.each(func(r tabular.Record) error {
+				if seen++; seen%rowsPerReport == 1 && ctx.Err() != nil {
+					stop = context.Cause(ctx)
+				} else {
+					stop = take(r)
+				}
+				return stop
+			}), s.stored.checkUnchanged(file.opened))
+		}
 		if err != nil && stop == nil {
 			return fmt.Errorf("%s%w", im.label(s), err)
 		}

@@ -20,8 +20,8 @@ import (
 type pending struct {
 	*Import
 	comparison
-	// rows reads the files again, for as long as the call that examined them lasts.
-	rows load.Source
+	// again reads the files, for as long as the call that examined them lasts.
+	again load.Source
 }
 
 // importResult is what an import did or, in a dry run, would do.
@@ -104,7 +104,7 @@ func (p pending) Preview(report preview.Report, refused error) ([]byte, error) {
 		r.Warnings = slices.Insert(r.Warnings, 0, "The import would be "+refused.Error())
 	case p.OnConflict == load.Skip && p.isNew != nil && countOf(p.existing)+countOf(p.repeated) > 0:
 		sample, r.SkippedRows = nil, 0
-		err := p.rows(func(row [][]byte) error {
+		err := p.again(func(row [][]byte) error {
 			if p.isNew(row) {
 				sample.add(row)
 			} else {
@@ -147,7 +147,7 @@ func (p pending) Send(ctx context.Context, report preview.Report, saved write.Sa
 		target.IsNew = p.isNew
 	}
 	progress, err := load.Rows(ctx, p.tenant, target, func(add func([][]byte) error) error {
-		return p.eachRow(ctx, func(row [][]byte) error {
+		return p.rows(ctx)(func(row [][]byte) error {
 			if skipsHere && !p.isNew(row) {
 				return nil
 			}
@@ -156,23 +156,13 @@ func (p pending) Send(ctx context.Context, report preview.Report, saved write.Sa
 	})
 	p.countRows(progress.Written)
 	if err != nil {
-		aftermath := append(p.describeProgress(progress, err), saved.AfterFailure(progress.Done+progress.Unknown == 0)...)
-		return nil, &CutOffError{err, strings.Join(aftermath, " ")}
+		return nil, write.Stopped(err, append(p.describeProgress(progress, err), saved.AfterFailure(progress.Done+progress.Unknown == 0)...))
 	}
 	r := p.result(report)
 	r.AffectedRows, r.SkippedRows, r.Host, r.UndoID = progress.Written, p.Rows-progress.Written, progress.Host, saved.Settled(ctx).ID
 	r.Warnings = slices.Concat(report.Losses(), saved.Caveats, r.Warnings)
 	return result.Envelope("import_result", r)
 }
-
-// CutOffError is a load that began and did not end.
-type CutOffError struct {
-	error
-	// Aftermath says how far it got, and how to go on.
-	Aftermath string
-}
-
-func (e *CutOffError) Unwrap() error { return e.error }
 
 func (im *Import) describeProgress(progress load.Progress, cause error) []string {
 	sentences := []string{fmt.Sprintf("%d of the file's %d rows were loaded.", progress.Written, im.Rows)}

@@ -48,8 +48,8 @@ func (im *Import) propose(ctx context.Context, tables *catalog.Catalog, sources 
 		return err
 	}
 	var latest *File
-	_, err = im.eachOpen(ctx, sources, options, func(s *source, file *openSource) error {
-		latest = file.File
+	_, err = im.eachOpen(ctx, sources, options, func(s *source, file *File) error {
+		latest = file
 		rows, err := scanner(file.each).head()
 		if err != nil && !errors.Is(err, errEmpty) {
 			return err

@@ -3,7 +3,6 @@ package importer
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/tabular"
 )
 
 // source is one file of rows: a stored file, what a .gz holds, or a member of a .zip.
@@ -151,28 +149,21 @@ func (im *Import) membersOf(stored storedFile, pattern string) (members []string
 	return members, nil
 }
 
-// openSource is a source whose header has been found.
-type openSource struct {
-	*File
-	stored storedFile
-	opened *os.File
-}
-
-func (s *source) open(options fileOptions) (_ *openSource, err error) {
+func (s *source) open(options fileOptions) (f *File, err error) {
 	opened, err := s.stored.open()
 	if err != nil {
 		return nil, err
 	}
-	o := &openSource{stored: s.stored, opened: opened}
 	content, err := s.content(opened)
 	if err == nil {
-		o.File, err = read(content, extensionOf(s.unpackedName()), options)
+		f, err = read(content, extensionOf(s.unpackedName()), options)
 	}
 	if err != nil {
-		o.close()
+		_ = opened.Close()
 		return nil, err
 	}
-	return o, nil
+	f.opened = opened
+	return f, nil
 }
 
 func (s *source) content(file *os.File) (*io.SectionReader, error) {
@@ -200,16 +191,6 @@ func (s *source) content(file *os.File) (*io.SectionReader, error) {
 	}
 	return content, nil
 }
-
-// records gives those under the header, whose cells are valid during the call.
-func (o *openSource) records(take func(tabular.Record) error) error {
-	if err := o.stored.checkUnchanged(o.opened); err != nil {
-		return err
-	}
-	return cmp.Or(o.each(take), o.stored.checkUnchanged(o.opened))
-}
-
-func (o *openSource) close() { _ = o.opened.Close() } // it was only read
 
 // unpacking lets a compressed stream be read like a file, from its start each time, with nothing written to disk.
 type unpacking struct {

@@ -183,6 +183,9 @@ type StoppedError struct {
 	Aftermath []string
 }
 
+// Stopped adds to a failure what it has left behind.
+func Stopped(err error, aftermath []string) error { return StoppedError{err, aftermath} }
+
 func (e StoppedError) Unwrap() error { return e.error }
 
 // AdvisedError is a failure with the way on, which is shown whole.
