@@ -111,19 +111,14 @@ func (c *cluster) digestOf(ctx context.Context, path string, isTimeSeries bool) 
 	if ctx.Err() != nil { // a scan that was stopped may have ended as if it were whole
 		return nil, context.Cause(ctx)
 	}
-	if len(sink.digest) == 0 {
-		return sink.digest, c.confirmEmpty(ctx, path)
+	if len(sink.digest) > 0 {
+		return sink.digest, nil
 	}
-	return sink.digest, nil
-}
-
-// confirmEmpty asks in a second way, since two scans that gave nothing would match each other.
-func (c *cluster) confirmEmpty(ctx context.Context, path string) error {
-	count, err := c.countOf(ctx, path)
+	count, err := c.countOf(ctx, path) // a second way of asking, since two scans that gave nothing would match each other
 	if err == nil && count != 0 {
-		return fmt.Errorf("a scan of %s gave no rows, but its count is %d; try again", path, count)
+		err = fmt.Errorf("a scan of %s gave no rows, but its count is %d; try again", path, count)
 	}
-	return err
+	return sink.digest, err
 }
 
 func (c *cluster) countOf(ctx context.Context, path string) (int64, error) {

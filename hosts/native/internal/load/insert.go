@@ -19,7 +19,7 @@ func (l *loader) insert(source Source) error {
 	head, tail := l.insertHead(), l.conflictClause()
 	statement, rows := []byte(head), int64(0)
 	keys := map[string]bool{}
-	updates := l.newUpdates()
+	updates := NewTuples(l.Table, l.Columns, l.Columns)
 	flush := func() (err error) {
 		if rows == 0 {
 			return nil
@@ -118,13 +118,6 @@ func (l *loader) assignments() string {
 		}
 	}
 	return strings.Join(assignments, ", ")
-}
-
-func (l *loader) newUpdates() *Tuples {
-	if l.IsNew == nil {
-		return new(Tuples)
-	}
-	return NewTuples(l.Table, l.Columns, l.Columns)
 }
 
 // update overwrites the stored rows that have the keys of these, and empties the batch.

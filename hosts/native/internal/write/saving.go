@@ -8,7 +8,6 @@ import (
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
-	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
@@ -260,5 +259,3 @@ func (p *planner) isNamedByOthers(i int, name string) bool {
 	}
 	return false
 }
-
-func isKWDB(table *schema.Table) bool { return table.Dialect == sqltext.KWDB }

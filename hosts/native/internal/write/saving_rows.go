@@ -8,6 +8,7 @@ import (
 
 	"kwdb-mcp-server/core/preview"
 	"kwdb-mcp-server/core/schema"
+	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/undo"
 )
 
@@ -130,7 +131,7 @@ func (r *rowsPlanner) follow(ctx context.Context, change rowChange, v verdict) e
 	} else if change.IsWhole {
 		r.isWhole[name] = true
 	}
-	if err := r.add(change.Saving, removes && isKWDB(table) && v.HasOwn(table.Entry)); err != nil {
+	if err := r.add(change.Saving, removes && table.Dialect == sqltext.KWDB && v.HasOwn(table.Entry)); err != nil {
 		return err
 	}
 	if !removes {
