@@ -17,6 +17,9 @@ const maxListBytes = 600
 
 // Matcher finds the table's column for a file's heading.
 type Matcher struct {
+	// HeaderLine is nil unless it was given. It is 0 for files with no header, and otherwise their records begin with that line.
+	HeaderLine *int64
+
 	table   *schema.Table
 	renames []rename
 	folded  map[string][]string

@@ -13,7 +13,19 @@ func (m *Matcher) FindHeader(records []Record) (header Record, score int) {
 		return header, 0
 	}
 	typical := shapesOf(typicalRow(records))
-	header = headerByShape(records, typical)
+	switch {
+	case m.HeaderLine == nil:
+		header = m.likeliestHeader(records, typical)
+	case *m.HeaderLine == 0:
+		header = blankHeader(records)
+	default:
+		header = records[0]
+	}
+	return header, m.score(header, records, typical)
+}
+
+func (m *Matcher) likeliestHeader(records []Record, typical []shape) Record {
+	header := headerByShape(records, typical)
 	var named Record
 	mostKnown := 0
 	for _, r := range records {
@@ -26,26 +38,9 @@ func (m *Matcher) FindHeader(records []Record) (header Record, score int) {
 	}
 	// One known name can be chance, as in the line "Meter,M-1" above the header, or the unit "TS" under it.
 	if mostKnown > 1 || mostKnown == 1 && (header.IsBlank() && 2*named.filledCells() > len(header.Cells) || header.filledCells() < named.filledCells()) {
-		header = named
+		return named
 	}
-	return header, m.score(header, records, typical)
-}
-
-// FirstIsHeader is FindHeader for records that are known to begin with theirs.
-func (m *Matcher) FirstIsHeader(records []Record) (header Record, score int) {
-	if len(records) == 0 {
-		return header, 0
-	}
-	return records[0], m.score(records[0], records, shapesOf(typicalRow(records)))
-}
-
-// NoHeader is FindHeader for records that are known to have none.
-func (m *Matcher) NoHeader(records []Record) (header Record, score int) {
-	if len(records) == 0 {
-		return header, 0
-	}
-	header = blankHeader(records)
-	return header, m.score(header, records, shapesOf(typicalRow(records)))
+	return header
 }
 
 // score ranks by known names, then by a time that stands alone, by the rows that fit the header, and by the cells that are numbers.

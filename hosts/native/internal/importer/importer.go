@@ -66,14 +66,12 @@ func (r Request) fileOptions(matcher *tabular.Matcher) (fileOptions, error) {
 	default:
 		return options, fmt.Errorf(`delimiter takes one ASCII character such as ";", or "tab"; %.20q is neither`, r.Delimiter)
 	}
-	switch {
+	switch matcher.HeaderLine = r.Header; {
 	case r.Header == nil:
 	case *r.Header < 0 || *r.Header > lastHeaderLine:
 		return options, errors.New("header takes the number of its line, from 1, or 0 if the file has none")
-	case *r.Header == 0:
-		options.FindHeader = matcher.NoHeader
 	default:
-		options.FindHeader, options.HeaderLine = matcher.FirstIsHeader, int(*r.Header)
+		options.HeaderLine = int(*r.Header)
 	}
 	return options, nil
 }
