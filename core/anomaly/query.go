@@ -42,9 +42,6 @@ func (q *Query) Report(zone *time.Location) (*Report, error) {
 	if q.Err != nil {
 		return nil, q.Err
 	}
-	if !q.Zoned() { // such times are held as UTC
-		zone = time.UTC
-	}
 	s := newSearch(q.request, q.Values.Names, zone, q.Zoned(), len(q.Series))
 	s.report.TimeColumn, s.report.DeviceColumns = q.Time.Names[0], q.Device.Names
 	for _, one := range q.Series {

@@ -7,15 +7,13 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/lists"
-	"kwdb-mcp-server/core/scope"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // Arrange puts the readings in the order of their true times. Times that are not zoned are those of the zone's clocks.
 func (s *Series) Arrange(zone *time.Location, zoned bool) {
 	if !zoned && zone != time.UTC {
-		for i, shown := range s.Times {
-			s.Times[i] = scope.Instant{Time: time.Unix(0, shown).UTC()}.Moment(zone).UnixNano()
-		}
+		s.placeIn(zone)
 	}
 	if slices.IsSorted(s.Times) {
 		return
@@ -28,6 +26,21 @@ func (s *Series) Arrange(zone *time.Location, zoned bool) {
 	s.Times = lists.Pick(s.Times, order)
 	for i, c := range s.Columns {
 		s.Columns[i] = c.pick(order)
+	}
+}
+
+// placeIn makes true times of the clocks' readings. In the hour that repeats, only the rows' order tells the two passes
+// apart: the second has a time that equals the one before, and all from one that goes back.
+func (s *Series) placeIn(zone *time.Location) {
+	var before time.Time
+	wentBack := false
+	for i, shown := range s.Times {
+		first, last := timetext.WhenShown(time.Unix(0, shown).UTC(), zone)
+		wentBack = first.Sub(before).Abs() < last.Sub(first) && (wentBack || first.Before(before))
+		if s.Times[i] = first.UnixNano(); wentBack || first.Equal(before) {
+			s.Times[i] = last.UnixNano()
+		}
+		before = first
 	}
 }
 

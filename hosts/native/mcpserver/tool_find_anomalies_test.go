@@ -177,3 +177,19 @@ func TestAnAilingFleetIsToldOnceAndGoesOnFromABookmark(t *testing.T) {
 	equal(t, fmt.Sprint(rest.DevicesBefore, rest.DeviceCount, faultsOf(rest)), `1 9null level_shift; {"meter":2} dead`)
 	c.Call("find-anomalies", `{"table":"ailing","resume":"page 2"}`).Fails("exactly what the last call")
 }
+
+func TestAClockChangeInLocalTimesIsNoAnomaly(t *testing.T) {
+	for _, days := range [][2]string{{"2025-03-20", "2025-04-03"}, {"2025-10-16", "2025-10-30"}} {
+		uri := mcptest.Postgres(t, `SET timezone = 'Europe/Berlin';
+			CREATE TABLE wall AS SELECT minutes, (timestamptz '`+days[0]+`' + n * minutes * interval '1 minute')::timestamp AS ts, 100 + 3 * n AS kwh
+			FROM unnest('{15,60}'::int[]) AS minutes, generate_series(0, 18000 / minutes) AS n`)
+		c := mcptest.Start(t, mcptest.WithParameter(t, uri, "timezone", "Europe/Berlin"))
+		for _, arguments := range []string{
+			mcptest.SQL("SELECT minutes::text, ts, kwh FROM wall"),
+			`{"table":"wall","device_columns":["minutes"],"since":"` + days[0] + `","until":"` + days[1] + `"}`,
+		} {
+			report := findAnomalies(c, arguments)
+			equal(t, fmt.Sprint(days, report.SeriesCount, faultsOf(report)), fmt.Sprint(days, 2, ""))
+		}
+	}
+}
