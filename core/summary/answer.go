@@ -81,6 +81,9 @@ func (a *Answer) Add(part *readings.Series) error {
 	if part.More {
 		return nil
 	}
+	if d.clashes > max(d.taken/4, 1) { // a few are corrections
+		return fmt.Errorf("the device %s has several values for each time; give device_columns that tell the devices apart", part.Name)
+	}
 	a.current = a.plan.NewDevice()
 	switch before := len(a.rows); {
 	case !a.layout.ByDevice:

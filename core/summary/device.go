@@ -19,6 +19,8 @@ type Device struct {
 	waiting []reading
 	// repeatsState is never set for a device that reports only when its state changes.
 	repeatsState bool
+	// taken counts its readings, and clashes those that have the time of the one before and another value.
+	taken, clashes int
 }
 
 // NewDevice starts a device.
@@ -37,7 +39,10 @@ func (d *Device) Add(part *readings.Series) {
 		if d.plan.measure == TimeInState {
 			r.state = column.Labels[int(value)]
 		}
-		if len(all) > 0 && all[len(all)-1].at == r.at {
+		if d.taken++; len(all) > 0 && all[len(all)-1].at == r.at {
+			if all[len(all)-1] != r {
+				d.clashes++
+			}
 			all = all[:len(all)-1]
 		}
 		all = append(all, r)

@@ -92,6 +92,14 @@ func TestSummarizeTakesATimestampAsLocalTime(t *testing.T) {
 	contains(t, got.Metadata.Notice, "only a part of its first or last period")
 }
 
+func TestSummarizeRefusesSeveralDevicesAsOne(t *testing.T) {
+	c := mcptest.Start(t, mcptest.Postgres(t, `CREATE TABLE t AS SELECT now() - hour * interval '1 hour' AS ts, meter AS kw, 5 AS alike
+		FROM generate_series(1, 2) meter, generate_series(-1, 30) hour`))
+	const asOne = `"table":"t","device_columns":[],"measure":"integral","since":"10h"`
+	c.Call("summarize-series", `{"column":"kw",`+asOne+`}`).Fails("several values for each time")
+	equal(t, summarize(c, `"column":"alike",`+asOne).String(), "0 50 1")
+}
+
 func TestSummarizeGoesOnWhereItsRowsRanOut(t *testing.T) {
 	uri := mcptest.Postgres(t, `CREATE TABLE t AS SELECT meter, now() - hour * interval '1 hour' AS ts, meter AS kw
 		FROM generate_series(1, 11) meter, generate_series(-1, 30) hour`)
