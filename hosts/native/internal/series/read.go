@@ -115,8 +115,10 @@ func (f *Fleet) readBatches(ctx context.Context, start, stop int, cells *int, ba
 			batches <- batch{err: fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
-	// Even a short range comes in several batches, so that the work on it goes on beside the reading.
-	most := max((stop-start+3)/4, firstDevices)
+	most := stop - start
+	if f.isKeyed() { // even a short range then comes in several batches, so that the work on it goes on beside the reading
+		most = max((most+3)/4, firstDevices)
+	}
 	for start < stop {
 		began, end := time.Now(), f.batchEnd(start, min(start+most, stop), *cells)
 		if err := f.readDevices(ctx, f.listed[start:end], func(series []*readings.Series) { batches <- batch{series: series} }); err != nil {
