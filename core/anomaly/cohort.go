@@ -1,9 +1,7 @@
 package anomaly
 
 import (
-	"cmp"
 	"slices"
-	"sync"
 
 	"kwdb-mcp-server/core/internal/detect"
 	"kwdb-mcp-server/core/internal/lists"
@@ -54,7 +52,7 @@ func (s *search) judgeCohort(size int) {
 	outcomes := make([]outcome, size*width)
 	for column := range width { // one at a time, as what is learnt of a series is several times its size
 		peers := make([]*detect.Judgement, size)
-		inParallel(size, func(n int) {
+		detect.InParallel(size, func(n int) {
 			outcomes[n*width+column] = s.judgeColumn(cohort[n], column)
 			peers[n] = outcomes[n*width+column].judgement
 		})
@@ -121,24 +119,4 @@ func (s *search) record(d *device, place int, outcomes []outcome, places []int) 
 		found = append(found, s.findingsOf(d, column, o.series, o.judgement, places)...)
 	}
 	return mergeColumns(found)
-}
-
-// inParallel does each of n jobs, as judging takes longer than reading. A job's panic is raised again on
-// the caller's goroutine, since on its own it would stop the whole program.
-func inParallel(n int, job func(i int)) {
-	const workers = 4
-	var running sync.WaitGroup
-	var panics [workers]any
-	for worker := range min(n, workers) {
-		running.Go(func() {
-			defer func() { panics[worker] = recover() }()
-			for i := worker; i < n; i += workers {
-				job(i)
-			}
-		})
-	}
-	running.Wait()
-	if cause := cmp.Or(panics[:]...); cause != nil {
-		panic(cause)
-	}
 }

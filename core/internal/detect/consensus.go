@@ -54,19 +54,16 @@ func findCommon(members []*member) {
 				table[g.moment(at)*len(members)+n] = m.departure[i] / units[n](i)
 			}
 		}
-		scratch := make([]float64, 0, len(members))
-		for moment := range slices.Chunk(table, len(members)) {
-			replaceByConsensus(moment, scratch)
-		}
-		for n, m := range members {
-			common := make([]float64, len(m.departure))
+		InParallel(g.moments, func(moment int) { replaceByConsensus(table[moment*len(members):][:len(members)]) })
+		InParallel(len(members), func(n int) {
+			m, common := members[n], make([]float64, len(members[n].departure))
 			for i, at := range m.learnt.Times {
 				common[i] = table[g.moment(at)*len(members)+n] * units[n](i)
 			}
 			if response, unexplained := m.follow(common); m.common == nil || unexplained < m.unexplained {
 				m.common, m.response, m.unexplained = common, response, unexplained
 			}
-		}
+		})
 	}
 }
 
@@ -82,7 +79,8 @@ func (m *member) unit(byShare bool) func(point int) float64 {
 
 // replaceByConsensus replaces each value but NaN by the median of the others. Of two middle values it takes
 // that nearer to 0, so that one faulty device of three moves neither of the others.
-func replaceByConsensus(values, scratch []float64) {
+func replaceByConsensus(values []float64) {
+	scratch := make([]float64, 0, 64) // more than a cohort has, so that it stays on the stack
 	for _, v := range values {
 		if !math.IsNaN(v) {
 			scratch = append(scratch, v)
