@@ -118,14 +118,8 @@ func largestOnset(findings []finding) (members, others []finding) {
 			most, moment = held, open
 		}
 	}
-	for _, f := range findings {
-		if from, to := f.onset(); !from.After(moment) && !to.Before(moment) {
-			members = append(members, f)
-		} else {
-			others = append(others, f)
-		}
-	}
-	return members, others
+	beginsThen := func(f finding) bool { from, to := f.onset(); return !from.After(moment) && !to.Before(moment) }
+	return lists.Filter(findings, beginsThen), slices.DeleteFunc(slices.Clone(findings), beginsThen)
 }
 
 // isLike keeps apart a device's own fault that began at the same time, in other columns or for much longer.

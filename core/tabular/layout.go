@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/internal/lists"
-	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/spelling"
 )
 
@@ -248,21 +247,19 @@ func (p *placing) joinTimes() error {
 	return nil
 }
 
-// NeedsValue reports a column that no row can do without.
-func NeedsValue(c schema.Column) bool { return !c.Nullable && c.Default == nil && c.Generation == "" }
+// needsValue reports a column that no row can do without.
+func (p *placing) needsValue(name string) bool {
+	c, _ := p.table.Column(name)
+	return !c.Nullable && c.Default == nil && c.Generation == ""
+}
 
 func (p *placing) checkCoverage() error {
 	free, unknown := p.free(""), p.headingsAt(p.unknown())
-	var needed []string
-	for _, c := range p.table.Columns {
-		if !p.isFilled(c.Name) && !c.Hidden && NeedsValue(c) {
-			needed = append(needed, c.Name)
-		}
-	}
+	needed := lists.Filter(free, p.needsValue)
 	switch {
 	case len(unknown) > 0:
 		return fmt.Errorf("the table has no column for %s, in the header on line %d. %s Columns not yet filled: %s", quotedList(unknown), p.header.Line, p.adviceOn(unknown, free), quotedList(free))
-	case needed != nil:
+	case len(needed) > 0:
 		return fmt.Errorf(`the table needs a value for %s, and the file has no such heading. If all rows have the same, give it with set: ["%.60s=VALUE"], or "%.60[2]s={file}" for the file's name`, quotedList(needed), needed[0])
 	case !slices.ContainsFunc(p.Mapping, func(m Mapped) bool { return m.Column != "" }):
 		return fmt.Errorf("no heading on line %d fills a column", p.header.Line)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -70,7 +71,7 @@ type surveyedColumn struct {
 // NewSurvey starts a survey.
 func NewSurvey(wish Wish) (*Survey, error) {
 	matcher, err := NewMatcher(nil, wish.Renames)
-	return &Survey{wish: wish, Matcher: matcher, byName: map[string]*surveyedColumn{}, keySample: newKeySample()}, err
+	return &Survey{wish: wish, Matcher: matcher, byName: map[string]*surveyedColumn{}, keySample: keySample{highestTime: math.MaxUint32}}, err
 }
 
 // FileHead is the start of a file.

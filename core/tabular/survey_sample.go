@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"hash/crc32"
-	"math"
 	"slices"
 
 	"kwdb-mcp-server/core/internal/lists"
@@ -19,8 +18,6 @@ type keySample struct {
 	// A time is left out if its hash is above this.
 	highestTime uint32
 }
-
-func newKeySample() keySample { return keySample{highestTime: math.MaxUint32} }
 
 func addToHash(hash uint32, cell Cell) uint32 {
 	const scatter = 0x9e3779b1

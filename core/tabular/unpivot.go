@@ -98,12 +98,11 @@ func (p *placing) clocksOf(headings []string) []timeOfDay {
 // missingKeys are the columns that could take the headings: those of the key, or else those that need a value, or else any.
 func (p *placing) missingKeys(valueColumn string) []string {
 	free := p.free(valueColumn)
-	isNeeded := func(name string) bool { c, _ := p.table.Column(name); return NeedsValue(c) }
-	isKey := func(name string) bool { return slices.Contains(p.table.PrimaryKey, name) && isNeeded(name) }
+	isKey := func(name string) bool { return slices.Contains(p.table.PrimaryKey, name) && p.needsValue(name) }
 	if keys := lists.Filter(free, isKey); len(keys) > 0 || p.table.Type == schema.TimeSeries && p.isFilled(p.table.TimeColumn()) {
 		return keys
 	}
-	if needed := lists.Filter(free, isNeeded); len(needed) > 0 {
+	if needed := lists.Filter(free, p.needsValue); len(needed) > 0 {
 		return needed
 	}
 	return free
