@@ -26,7 +26,7 @@ func NewQuery(r Request) (*Query, error) {
 	const firstYear, lastYear = 1678, 2261 // all that Unix nanoseconds hold
 	return &Query{readings.Query{
 		Choice: readings.Choice{TimeColumn: r.TimeColumn, Columns: r.Columns, DeviceColumns: r.DeviceColumns},
-		Use:    use, FirstYear: firstYear, LastYear: lastYear, MaxRows: func(columns int) int { return min(maxRows, maxValues/columns) },
+		Use:    Use, FirstYear: firstYear, LastYear: lastYear, MaxRows: func(columns int) int { return min(maxRows, maxValues/columns) },
 	}, r}, r.check()
 }
 

@@ -46,7 +46,8 @@ func (r Request) check() error {
 	return nil
 }
 
-var use = scope.Use{Argument: "columns", Verb: "judge", MaxColumns: 50}
+// Use is what a search does with numeric columns.
+var Use = scope.Use{Argument: "columns", Verb: "judge", MaxColumns: 50}
 
 // search judges devices a cohort at a time, and keeps only what it finds.
 type search struct {

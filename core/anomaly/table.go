@@ -28,8 +28,7 @@ type Table struct {
 	scope.Window
 	// Location is the connection's zone.
 	Location *time.Location
-	// Columns are those that ValueColumns gave.
-	Columns []string
+	Columns  []string
 	// DeviceCount includes those of other calls, so that what is left of a fleet is judged as the rest was.
 	DeviceCount int
 	// Bucket is the time over which the database aggregates, or 0.
@@ -44,6 +43,9 @@ type Table struct {
 
 // Search judges the devices of the table, holding a few at a time.
 func (t Table) Search(r Request) (*Report, error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
 	s := newSearch(r, t.Columns, t.Location, t.From.Zoned, t.DeviceCount)
 	s.from = t.From.Moment(t.Location).UnixMilli()
 	progress, err := t.Read(s.add)
@@ -70,14 +72,6 @@ func (t Table) readDetails(s *search, listed []finding) error {
 		}
 	}
 	return s.draw(listed, t.ReadOne)
-}
-
-// ValueColumns checks a request, and gives the columns to judge.
-func ValueColumns(s *scope.Scope, r Request) ([]string, error) {
-	if err := r.check(); err != nil {
-		return nil, err
-	}
-	return s.Measurements(use, r.Columns)
 }
 
 func (t Table) describe(r *Report, progress readings.Progress) {

@@ -20,7 +20,7 @@ func (s *Server) openSeries(ctx context.Context, c *call, table string, r scope.
 		return nil, err
 	}
 	return series.Open(ctx, described, r, defaultSpan, zone, func(ctx context.Context, sql string, sink result.Sink) error {
-		return c.readGenerated(ctx, tenant, sql, nil, addingSink{sink, c})
+		return c.readGenerated(ctx, tenant, sql, nil, addingSink{countingSink{sink, c}})
 	})
 }
 
@@ -37,13 +37,7 @@ func (s *Server) readSeries(ctx context.Context, c *call, sql string, sink resul
 	return zone, read.Slip(), err
 }
 
-// addingSink counts the rows of all a call's queries, for its progress.
-type addingSink struct {
-	result.Sink
-	call *call
-}
+// addingSink counts on from a call's earlier queries.
+type addingSink struct{ countingSink }
 
-func (s addingSink) Add(row [][]byte) bool {
-	s.call.rows.Add(1)
-	return s.Sink.Add(row)
-}
+func (s addingSink) Begin(columns []result.Column) { s.sink.Begin(columns) }

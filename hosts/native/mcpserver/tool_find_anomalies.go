@@ -73,7 +73,7 @@ func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, req
 	if err != nil {
 		return nil, err
 	}
-	columns, err := anomaly.ValueColumns(source.Scope, request)
+	columns, err := source.Measurements(anomaly.Use, request.Columns)
 	if err != nil {
 		return nil, err
 	}
