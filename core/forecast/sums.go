@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/scope"
@@ -120,14 +121,9 @@ func (s *sums) addHeld(c *summedColumn) error {
 }
 
 func (s *sums) settle(c *summedColumn) {
-	var spacings []float64
-	for _, device := range c.held {
-		if device.spacing > 0 {
-			spacings = append(spacings, float64(device.spacing))
-		}
-	}
+	spacings := lists.Map(c.held, func(device heldDevice) float64 { return float64(device.spacing) })
 	spacing := time.Hour
-	if len(spacings) > 0 {
+	if spacings = lists.Filter(spacings, func(spacing float64) bool { return spacing > 0 }); len(spacings) > 0 {
 		spacing = time.Duration(median(spacings))
 	}
 	c.isCounter = 2*c.counters > c.varying

@@ -6,6 +6,7 @@ import (
 
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltype"
+	"kwdb-mcp-server/core/timetext"
 )
 
 // clocks measures the time between a column's values, which are held as if they were in UTC.
@@ -32,10 +33,8 @@ func (c clocks) changes(start, end time.Time) (changes []clockChange) {
 		if !next.After(at) || next.After(end.Add(overAnyOffset)) {
 			return changes
 		}
-		_, before := at.Zone()
-		_, after := next.Zone()
-		if before != after {
-			changes = append(changes, clockChange{next.UTC().Add(time.Duration(before) * time.Second), next.UTC().Add(time.Duration(after) * time.Second)})
+		if change := (clockChange{timetext.OnTheClock(at).Add(next.Sub(at)), timetext.OnTheClock(next)}); !change.from.Equal(change.to) {
+			changes = append(changes, change)
 		}
 		at = next
 	}

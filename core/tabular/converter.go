@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -76,19 +77,15 @@ func NewConverter(table *schema.Table, layout Layout, conventions Conventions) *
 }
 
 // Heading is what the file calls one of the Columns.
-func (c *Converter) Heading(column string) string {
-	if f, ok := lists.Find(c.fields, func(f *field) bool { return f.column.Name == column }); ok {
-		return f.heading
-	}
-	return column
-}
+func (c *Converter) Heading(column string) string { return c.fieldOf(column).heading }
 
 // ZoneOf is the zone in which a column's local times are read.
-func (c *Converter) ZoneOf(column string) *time.Location {
-	if f, ok := lists.Find(c.fields, func(f *field) bool { return f.column.Name == column }); ok {
-		return f.clock.zone
-	}
-	return c.conventions.Zone
+func (c *Converter) ZoneOf(column string) *time.Location { return c.fieldOf(column).clock.zone }
+
+// fieldOf gives a column that the file lacks a field that reads nothing.
+func (c *Converter) fieldOf(column string) *field {
+	f, _ := lists.Find(c.fields, func(f *field) bool { return f.column.Name == column })
+	return cmp.Or(f, &field{heading: column, clock: clock{zone: c.conventions.Zone}})
 }
 
 // Columns name the values of a converted row.
