@@ -83,17 +83,19 @@ func (f *Fleet) count(ctx context.Context, end int) (int, error) {
 
 // countSome asks for no tag and no second aggregate. KWDB mostly has a count in its statistics, but with either it would read every row.
 func (f *Fleet) countSome(ctx context.Context, devices []*readings.Device) error {
-	update := func(found *readings.Device) error {
-		if at, isListed := slices.BinarySearchFunc(devices, found, f.compare); isListed && devices[at].Rows == 0 {
-			devices[at].Rows, devices[at].Last = found.Rows, found.Last
-		}
-		return nil
+	ask := func(aggregate string, conditions ...string) error {
+		return f.eachDevice(ctx, nil, aggregate, f.from(conditions...), func(found *readings.Device) error {
+			if at, isListed := slices.BinarySearchFunc(devices, found, f.compare); isListed && devices[at].Rows == 0 {
+				devices[at].Rows, devices[at].Last = found.Rows, found.Last
+			}
+			return nil
+		})
 	}
 	filter, err := f.Filter(devices...)
 	if err != nil {
 		return err
 	}
-	if err := f.eachDevice(ctx, nil, "count(*)", f.from(f.between(f.first, f.last), filter), update); err != nil {
+	if err := ask("count(*)", f.between(f.first, f.last), filter); err != nil {
 		return err
 	}
 	// KWDB reads a device's whole past to find its last time, so it is asked only about the devices that are missing.
@@ -105,7 +107,7 @@ func (f *Fleet) countSome(ctx context.Context, devices []*readings.Device) error
 				return err
 			}
 		}
-		if err := f.eachDevice(ctx, nil, f.lastTimeSQL(), f.from(append(filters, f.earlier(), f.Condition)...), update); err != nil {
+		if err := ask(f.lastTimeSQL(), append(filters, f.earlier(), f.Condition)...); err != nil {
 			return err
 		}
 	}

@@ -42,11 +42,12 @@ func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error, fi
 		}
 		return err
 	}
-	cells := min(firstBatchCells, f.batchCells)
+	cells, known := min(firstBatchCells, f.batchCells), len(f.listed)
 	for next := f.start; next < len(f.listed); next = f.start + t.DevicesDone {
 		wanted := len(f.listed)
 		if filled != nil && f.TellsDevicesApart() {
-			wanted = min(wanted, next+devicesThatFit(t.DevicesDone, filled()))
+			dropped := known - len(f.listed) // as many again are counted, so that a long run of devices with no rows takes few queries
+			wanted = min(wanted, next+devicesThatFit(t.DevicesDone, filled())+dropped)
 		}
 		end, err := f.count(reading, wanted)
 		if err == nil {

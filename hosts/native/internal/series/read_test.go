@@ -175,3 +175,20 @@ func TestKWDBALargeFleetIsCountedAsFarAsItIsRead(t *testing.T) {
 	}
 	mcptest.Equal(t, strings.Join(got, " "), strings.Join(want, " "))
 }
+
+func TestKWDBDevicesThatBeginLaterArePassedInFewQueries(t *testing.T) {
+	rows := []string{"('2026-03-02 01:00:00+00', 1, 'a', 500)"}
+	for meter := range 500 {
+		rows = append(rows, fmt.Sprintf("('2026-03-05 01:00:00+00', 1, 'a', %d)", meter))
+	}
+	source := opener(t, mcptest.KWDB(t, "mcp_later", kwdbFleet, "INSERT INTO fleet VALUES "+strings.Join(rows, ", ")))(oneDay)
+	source.CountAsLarge()
+	query, queries := source.Query, 0
+	source.Query = func(ctx context.Context, sql string, sink result.Sink) error { queries++; return query(ctx, sql, sink) }
+	fleet, err := source.List(t.Context(), series.Request{Columns: []string{"v"}, Tags: source.Devices})
+	mcptest.Must(t, err)
+	progress, err := fleet.Read(t.Context(), func(*readings.Series) error { return nil }, func() float64 { return 0 })
+	mcptest.Must(t, err)
+	mcptest.Equal(t, progress.DevicesDone, 1)
+	mcptest.Above(t, 15, queries)
+}
