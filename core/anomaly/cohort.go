@@ -1,12 +1,11 @@
 package anomaly
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"sync"
 
 	"kwdb-mcp-server/core/internal/detect"
+	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/readings"
 )
 
 const (
@@ -16,22 +15,20 @@ const (
 	heldBack = 4
 )
 
-// ErrFull says that a search can take no more devices.
-var ErrFull = fmt.Errorf("there are over %d anomalies", maxFindings)
-
-// add takes a device, unless it returns ErrFull.
-func (s *search) add(d *device) error {
+// add takes a device, unless it returns readings.ErrFull.
+func (s *search) add(one *readings.Series) error {
 	held := len(s.findings)
 	for _, l := range s.liveliness {
 		held += len(l.dead)
 	}
 	if held > maxFindings {
-		return ErrFull
+		return readings.ErrFull
 	}
-	if len(d.times) == 0 || d.times[len(d.times)-1] <= s.from {
+	d := deviceOf(one)
+	if len(d.millis) == 0 || d.millis[len(d.millis)-1] <= s.from {
 		return nil
 	}
-	s.waiting, s.waitingValues = append(s.waiting, d), s.waitingValues+len(d.times)*len(d.columns)
+	s.waiting, s.waitingValues = append(s.waiting, d), s.waitingValues+len(d.millis)*len(d.Columns)
 	switch n := len(s.waiting); {
 	case n == cohortDevices+heldBack, s.waitingValues > cohortValues && n >= 2*heldBack:
 		s.judgeCohort(n - heldBack)
@@ -55,7 +52,7 @@ func (s *search) judgeCohort(size int) {
 	outcomes := make([]outcome, size*width)
 	for column := range width { // one at a time, as what is learnt of a series is several times its size
 		peers := make([]*detect.Judgement, size)
-		inParallel(size, func(n int) {
+		detect.InParallel(size, func(n int) {
 			outcomes[n*width+column] = s.judgeColumn(cohort[n], column)
 			peers[n] = outcomes[n*width+column].judgement
 		})
@@ -65,12 +62,12 @@ func (s *search) judgeCohort(size int) {
 	for n, d := range cohort {
 		places[n] = len(s.judged)
 		if slices.ContainsFunc(outcomes[n*width:][:width], func(o outcome) bool { return o.judgement != nil }) {
-			s.judged = append(s.judged, d.name)
+			s.judged = append(s.judged, d.Name)
 		}
 	}
 	var shared []finding
 	for n, d := range cohort {
-		s.waitingValues -= len(d.times) * width
+		s.waitingValues -= len(d.millis) * width
 		for _, f := range s.record(d, places[n], outcomes[n*width:][:width], places) {
 			if f.place = places[n]; f.isShared() {
 				shared = append(shared, f)
@@ -85,7 +82,7 @@ func (s *search) judgeCohort(size int) {
 func (s *search) judgeColumn(d *device, column int) (o outcome) {
 	o.series = d.series(column)
 	switch times := o.series.Times; {
-	case d.mixesDevices():
+	case readings.MixesDevices(d.Times):
 		o.reason = "many of its rows share their time; give device_columns that tell the devices apart"
 	case len(times) == 0 || times[len(times)-1] <= s.from:
 		o.reason = "it has no value in the window"
@@ -104,14 +101,16 @@ func (s *search) judgeColumn(d *device, column int) (o outcome) {
 // record counts a device and its series in the report, and gives its faults.
 func (s *search) record(d *device, place int, outcomes []outcome, places []int) (found []finding) {
 	s.report.DeviceCount++
-	s.report.RowCount += len(d.times)
+	s.report.RowCount += len(d.millis)
 	for column, o := range outcomes {
 		name := s.columns[column]
-		if row, isNull := o.series.nullFrom(len(d.times)); isNull {
-			s.report.addNullSeries(d.name, name, s.format(d.timeOf(row)))
+		if row, isNull := o.series.nullFrom(len(d.millis)); isNull {
+			s.report.NullSeriesCount++
+			s.report.NullSeries = lists.First(append(s.report.NullSeries, NullSeries{d.Name, name, s.format(d.timeOf(row))}), maxListedSkips)
 		}
 		if o.judgement == nil {
-			s.report.addNotJudged(d.name, name, o.reason)
+			s.report.NotJudgedCount++
+			s.report.NotJudged = lists.First(append(s.report.NotJudged, readings.Omission{Device: d.Name, Column: name, Reason: o.reason}), maxListedSkips)
 			continue
 		}
 		s.report.SeriesCount++
@@ -120,24 +119,4 @@ func (s *search) record(d *device, place int, outcomes []outcome, places []int) 
 		found = append(found, s.findingsOf(d, column, o.series, o.judgement, places)...)
 	}
 	return mergeColumns(found)
-}
-
-// inParallel does each of n jobs, as judging takes longer than reading. A job's panic is raised again on
-// the caller's goroutine, since on its own it would stop the whole program.
-func inParallel(n int, job func(i int)) {
-	const workers = 4
-	var running sync.WaitGroup
-	var panics [workers]any
-	for worker := range min(n, workers) {
-		running.Go(func() {
-			defer func() { panics[worker] = recover() }()
-			for i := worker; i < n; i += workers {
-				job(i)
-			}
-		})
-	}
-	running.Wait()
-	if cause := cmp.Or(panics[:]...); cause != nil {
-		panic(cause)
-	}
 }

@@ -3,6 +3,7 @@ package readings
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 )
 
@@ -37,12 +38,17 @@ type Column struct {
 	Labels []string
 }
 
+// ErrFull is what a method returns to leave a device, and the later ones, to another call.
+var ErrFull = errors.New("the answer is full")
+
 // Progress says how much of a fleet was read. A tool embeds it in its answer.
 type Progress struct {
 	// DevicesDone were read whole by this call, DevicesBefore by the calls that it resumes, and DevicesLeft by none.
 	DevicesDone   int `json:"-"`
 	DevicesBefore int `json:"devices_before,omitempty"`
 	DevicesLeft   int `json:"devices_left,omitempty"`
+	// LeftAreUncounted says that DevicesLeft may include devices that have no row up to the window's end.
+	LeftAreUncounted bool `json:"-"`
 	// Resume is the argument that goes on with the devices that are left.
 	Resume string `json:"resume,omitempty"`
 	// Silent have no row in the window, and NullOnly have rows in it but no value.
@@ -58,7 +64,11 @@ func (p Progress) Notice() string {
 	if p.DevicesLeft == 0 {
 		return ""
 	}
-	return "This is only a part of the fleet. For the devices that are left, call again with the same arguments and this resume."
+	notice := "This is only a part of the fleet. For the devices that are left, call again with the same arguments and this resume."
+	if p.LeftAreUncounted {
+		notice += " Some of them may have no readings by the window's end."
+	}
+	return notice
 }
 
 // Named counts devices, and names the first few.
@@ -73,4 +83,11 @@ func (n *Named) Add(name json.RawMessage) {
 	if n.Count++; len(n.First) < maxNamed {
 		n.First = append(n.First, name)
 	}
+}
+
+// Omission is a column of a device of which a method can say nothing, and why.
+type Omission struct {
+	Device json.RawMessage `json:"device"`
+	Column string          `json:"column"`
+	Reason string          `json:"reason"`
 }

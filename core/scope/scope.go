@@ -18,6 +18,8 @@ type Request struct {
 	Since, Until, Where, TimeColumn string
 	// DeviceColumns is nil if it was left out, and empty for a table that holds one series.
 	DeviceColumns []string
+	// Resume is what an earlier call gave. Its window takes the place of Since and Until.
+	Resume string
 }
 
 // Scope is a request that has been checked against its table.
@@ -99,11 +101,20 @@ func (s *Scope) ConditionColumns() (columns []schema.Column) {
 		if !t.IsName(i) {
 			continue
 		}
-		name := t.Range(i, i+1).LastName()
+		name := t.Name(i)
 		if strings.EqualFold(name, s.Table.Name) { // which can stand for the whole row
 			return s.Table.Columns
 		}
 		columns = append(columns, lists.Filter(s.Table.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, name) })...)
 	}
 	return columns
+}
+
+// Past is the condition that the time is before an instant, by "<" or "<=". It leaves out placeholders such as -infinity.
+func (s *Scope) Past(operator string, end Instant) string {
+	bound := s.TimeSQL() + " " + operator + " " + end.Literal()
+	if s.Table.Type != schema.TimeSeries {
+		bound += fmt.Sprintf(" AND %s >= '%d-01-01'", s.TimeSQL(), firstYear)
+	}
+	return bound
 }

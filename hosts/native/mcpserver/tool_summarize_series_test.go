@@ -79,6 +79,8 @@ func TestKWDBSummarize(t *testing.T) {
 	checkPumps(t, c, "pumps")
 	checkPumps(t, c, "mcp_summary_rel.copy")
 	c.Call("summarize-series", `{"table":"pumps","column":"kw","measure":"integral","by":["mode"],`+pumpWindow+`}`).Fails("by takes tags")
+	const onePump = `"table":"pumps","column":"kw","measure":"integral",` + pumpWindow
+	equal(t, summarize(c, onePump+`,"where":"pumps.meter = 1"`).String(), summarize(c, onePump+`,"where":"meter = 1"`).String())
 }
 
 func TestSummarizeTakesATimestampAsLocalTime(t *testing.T) {
@@ -88,6 +90,14 @@ func TestSummarizeTakesATimestampAsLocalTime(t *testing.T) {
 	got := summarize(c, `"table":"wall","device_columns":[],"column":"kw","measure":"integral","every":"day","since":"2026-03-28","until":"2026-03-30 12:00"`)
 	equal(t, got.String(), "0 24 1; 0 23 1; 0 12 0.5")
 	contains(t, got.Metadata.Notice, "only a part of its first or last period")
+}
+
+func TestSummarizeRefusesSeveralDevicesAsOne(t *testing.T) {
+	c := mcptest.Start(t, mcptest.Postgres(t, `CREATE TABLE t AS SELECT now() - hour * interval '1 hour' AS ts, meter AS kw, 5 AS alike
+		FROM generate_series(1, 2) meter, generate_series(-1, 30) hour`))
+	const asOne = `"table":"t","device_columns":[],"measure":"integral","since":"10h"`
+	c.Call("summarize-series", `{"column":"kw",`+asOne+`}`).Fails("several values for each time")
+	equal(t, summarize(c, `"column":"alike",`+asOne).String(), "0 50 1")
 }
 
 func TestSummarizeGoesOnWhereItsRowsRanOut(t *testing.T) {

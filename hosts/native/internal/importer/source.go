@@ -3,7 +3,6 @@ package importer
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"strings"
 
 	"kwdb-mcp-server/core/result"
-	"kwdb-mcp-server/core/tabular"
 )
 
 // source is one file of rows: a stored file, what a .gz holds, or a member of a .zip.
@@ -86,26 +84,31 @@ func (im *Import) findSources() (sources []*source, _ error) {
 
 var tableExtensions = []string{".csv", ".tsv", ".txt", ".dat", ".jsonl", ".ndjson"}
 
-func openArchive(file *os.File, size int64) (*zip.Reader, error) {
-	// Its list of members is held in memory, so a forged one must not be read to its end.
-	const maxListBytes = 4 << 20
-	limited := &countingReader{file, maxListBytes}
-	archive, err := zip.NewReader(limited, size)
+// maxMemberListBytes bounds the list of an archive of files.
+const maxMemberListBytes = 4 << 20
+
+var errLongList = errors.New("it lists too many files")
+
+// openArchive does not read a forged list of members to its end, as archive/zip holds that in several times its size.
+func openArchive(content io.ReaderAt, size, maxListBytes int64) (*zip.Reader, error) {
+	rationed := &rationedReader{content, maxListBytes}
+	archive, err := zip.NewReader(rationed, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no member's name is used as a path
 		return nil, fmt.Errorf("it cannot be read as a zip archive: %w", err)
 	}
-	limited.left = math.MaxInt64
+	rationed.left = math.MaxInt64
 	return archive, nil
 }
 
-type countingReader struct {
+// rationedReader fails once it has been asked for more bytes than are left.
+type rationedReader struct {
 	io.ReaderAt
 	left int64
 }
 
-func (r *countingReader) ReadAt(into []byte, offset int64) (int, error) {
+func (r *rationedReader) ReadAt(into []byte, offset int64) (int, error) {
 	if r.left -= int64(len(into)); r.left < 0 {
-		return 0, errors.New("it lists too many files")
+		return 0, errLongList
 	}
 	return r.ReaderAt.ReadAt(into, offset)
 }
@@ -117,7 +120,7 @@ func (im *Import) membersOf(stored storedFile, pattern string) (members []string
 		return nil, err
 	}
 	defer file.Close()
-	archive, err := openArchive(file, stored.info.Size())
+	archive, err := openArchive(file, stored.info.Size(), maxMemberListBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -146,28 +149,21 @@ func (im *Import) membersOf(stored storedFile, pattern string) (members []string
 	return members, nil
 }
 
-// openSource is a source whose header has been found.
-type openSource struct {
-	*File
-	stored storedFile
-	opened *os.File
-}
-
-func (s *source) open(options fileOptions) (_ *openSource, err error) {
+func (s *source) open(options fileOptions) (f *File, err error) {
 	opened, err := s.stored.open()
 	if err != nil {
 		return nil, err
 	}
-	o := &openSource{stored: s.stored, opened: opened}
 	content, err := s.content(opened)
 	if err == nil {
-		o.File, err = read(content, extensionOf(s.unpackedName()), options)
+		f, err = read(content, extensionOf(s.unpackedName()), options)
 	}
 	if err != nil {
-		o.close()
+		_ = opened.Close()
 		return nil, err
 	}
-	return o, nil
+	f.opened = opened
+	return f, nil
 }
 
 func (s *source) content(file *os.File) (*io.SectionReader, error) {
@@ -175,7 +171,7 @@ func (s *source) content(file *os.File) (*io.SectionReader, error) {
 	u := &unpacking{source: s}
 	switch {
 	case s.member != "":
-		archive, err := openArchive(file, size)
+		archive, err := openArchive(file, size, maxMemberListBytes)
 		if err != nil {
 			return nil, err
 		}
@@ -195,16 +191,6 @@ func (s *source) content(file *os.File) (*io.SectionReader, error) {
 	}
 	return content, nil
 }
-
-// records gives those under the header, whose cells are valid during the call.
-func (o *openSource) records(take func(tabular.Record) error) error {
-	if err := o.stored.checkUnchanged(o.opened); err != nil {
-		return err
-	}
-	return cmp.Or(o.each(take), o.stored.checkUnchanged(o.opened))
-}
-
-func (o *openSource) close() { _ = o.opened.Close() } // it was only read
 
 // unpacking lets a compressed stream be read like a file, from its start each time, with nothing written to disk.
 type unpacking struct {

@@ -53,7 +53,7 @@ func randomFleet(sites ...string) (rows string, truth map[string]string) {
 }
 
 // opener gives what opens the table fleet.
-func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
+func opener(t *testing.T, uri string) func(scope.Request) *series.Source {
 	ctx := t.Context()
 	tenants, err := database.Open(database.Options{DefaultURI: uri, MaxConnections: 2})
 	mcptest.Must(t, err)
@@ -64,11 +64,11 @@ func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
 	mcptest.Must(t, err)
 	table, _, err := cat.Stored(ctx, []string{"fleet"})
 	mcptest.Must(t, err)
-	query := func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error {
-		return tenant.Scan(ctx, sql, params, sink)
+	query := func(ctx context.Context, sql string, sink result.Sink) error {
+		return tenant.Scan(ctx, sql, nil, sink)
 	}
-	return func(choice series.Choice) *series.Source {
-		source, err := series.Open(ctx, table, choice, time.UTC, query)
+	return func(choice scope.Request) *series.Source {
+		source, err := series.Open(ctx, table, choice, 0, time.UTC, query)
 		mcptest.Must(t, err)
 		return source
 	}
@@ -77,7 +77,7 @@ func opener(t *testing.T, uri string) func(series.Choice) *series.Source {
 // checkEveryRowComesOnce reads the table in small batches, and in calls that each stop after a few devices.
 func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]string) {
 	const devicesPerCall = 9
-	ctx, open, choice := t.Context(), opener(t, uri), series.Choice{Request: oneDay}
+	ctx, open, choice := t.Context(), opener(t, uri), oneDay
 	choice.Where = where
 	got, parts := map[string]string{}, 0
 	for calls := 0; calls == 0 || choice.Resume != ""; calls++ {
@@ -87,7 +87,7 @@ func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]st
 		done := 0
 		progress, err := fleet.Read(ctx, func(s *readings.Series) error {
 			if done == devicesPerCall {
-				return series.ErrEnough
+				return readings.ErrFull
 			}
 			for i, at := range s.Times {
 				got[string(s.Name)] += fmt.Sprintf("%.0f:%.0f ", time.Unix(0, at).Sub(start).Minutes(), s.Columns[0].Values[i])
@@ -98,7 +98,7 @@ func checkEveryRowComesOnce(t *testing.T, uri, where string, truth map[string]st
 				done++
 			}
 			return nil
-		})
+		}, nil)
 		mcptest.Must(t, err)
 		mcptest.Equal(t, progress.DevicesBefore, calls*devicesPerCall)
 		mcptest.Equal(t, progress.DevicesBefore+progress.DevicesDone+progress.DevicesLeft, len(truth))
@@ -120,10 +120,10 @@ const comingsAndGoings = `('2026-03-02 12:00:00+00', 1, 'a', 1), ('2026-03-05 00
 	('2026-01-01 00:00:00+00', 1, 'a', 3), ('2026-02-02 00:00:00+00', 1, 'a', 3), ('2026-03-05 00:00:00+00', 1, 'a', 3), ('2026-03-05 00:00:00+00', 1, 'a', 4)`
 
 func checkDevicesAreListed(t *testing.T, uri string) {
-	fleet, err := opener(t, uri)(series.Choice{Request: oneDay}).List(t.Context(), series.Request{Columns: []string{"v"}})
+	fleet, err := opener(t, uri)(oneDay).List(t.Context(), series.Request{Columns: []string{"v"}})
 	mcptest.Must(t, err)
 	var got []string
-	for _, d := range fleet.Members {
+	for _, d := range fleet.All() {
 		got = append(got, fmt.Sprintf("%s %d %s", d.Key[1], d.Rows, d.Last.Format(time.DateOnly)))
 	}
 	mcptest.Equal(t, strings.Join(got, "; "), "1 1 0001-01-01; 2 0 2026-02-01; 3 0 2026-02-02")
@@ -141,4 +141,54 @@ func TestKWDBEveryRowComesOnce(t *testing.T) {
 	rows, truth := randomFleet("a", "B", "it's", "北")
 	uri := mcptest.KWDB(t, "mcp_batches", kwdbFleet, "INSERT INTO fleet VALUES "+rows+", ('2026-03-02 00:00:00+00', 1, 'other', 1)")
 	checkEveryRowComesOnce(t, uri, "site <> 'other'", truth)
+}
+
+// A third of the devices report in the window, a third stopped before it, and a third were put in after it.
+func TestKWDBALargeFleetIsCountedAsFarAsItIsRead(t *testing.T) {
+	const devicesPerCall = 45
+	var rows, want, got []string
+	for n := range 180 {
+		site, meter := string(rune('a'+n/25)), n%25
+		rows = append(rows, fmt.Sprintf("('2026-03-0%d 01:00:00+00', 1, '%s', %d)", []int{2, 1, 5}[n%3], site, meter))
+		if n%3 < 2 {
+			want = append(want, fmt.Sprintf("%s%d:%d", site, meter, 1-n%3))
+		}
+	}
+	open := opener(t, mcptest.KWDB(t, "mcp_counted", kwdbFleet, "INSERT INTO fleet VALUES "+strings.Join(rows, ", ")))
+	for choice := oneDay; len(got) == 0 || choice.Resume != ""; {
+		source, before := open(choice), len(got)
+		source.CountAsLarge()
+		fleet, err := source.List(t.Context(), series.Request{Columns: []string{"v"}, Tags: source.Devices})
+		mcptest.Must(t, err)
+		progress, err := fleet.Read(t.Context(), func(s *readings.Series) error {
+			if len(got)-before == devicesPerCall {
+				return readings.ErrFull
+			}
+			got = append(got, fmt.Sprintf("%s%s:%d", s.Key[0], s.Key[1], len(s.Times)))
+			return nil
+		}, func() float64 { return float64(len(got)-before) / devicesPerCall })
+		mcptest.Must(t, err)
+		mcptest.Equal(t, progress.DevicesBefore, before)
+		mcptest.Equal(t, progress.LeftAreUncounted, len(got) < len(want))
+		mcptest.Above(t, progress.DevicesLeft, len(want)-len(got)-1)
+		choice.Resume = progress.Resume
+	}
+	mcptest.Equal(t, strings.Join(got, " "), strings.Join(want, " "))
+}
+
+func TestKWDBDevicesThatBeginLaterArePassedInFewQueries(t *testing.T) {
+	rows := []string{"('2026-03-02 01:00:00+00', 1, 'a', 500)"}
+	for meter := range 500 {
+		rows = append(rows, fmt.Sprintf("('2026-03-05 01:00:00+00', 1, 'a', %d)", meter))
+	}
+	source := opener(t, mcptest.KWDB(t, "mcp_later", kwdbFleet, "INSERT INTO fleet VALUES "+strings.Join(rows, ", ")))(oneDay)
+	source.CountAsLarge()
+	query, queries := source.Query, 0
+	source.Query = func(ctx context.Context, sql string, sink result.Sink) error { queries++; return query(ctx, sql, sink) }
+	fleet, err := source.List(t.Context(), series.Request{Columns: []string{"v"}, Tags: source.Devices})
+	mcptest.Must(t, err)
+	progress, err := fleet.Read(t.Context(), func(*readings.Series) error { return nil }, func() float64 { return 0 })
+	mcptest.Must(t, err)
+	mcptest.Equal(t, progress.DevicesDone, 1)
+	mcptest.Above(t, 15, queries)
 }

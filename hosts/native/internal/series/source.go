@@ -15,16 +15,7 @@ import (
 )
 
 // Query runs SQL, and streams its result into a sink.
-type Query func(ctx context.Context, sql string, params [][]byte, sink result.Sink) error
-
-// Choice is the arguments that choose devices and a window, as typed.
-type Choice struct {
-	scope.Request
-	// Resume is what an earlier call gave. Its window takes the place of Since and Until.
-	Resume string
-	// DefaultSpan is the window's length if Since is left out.
-	DefaultSpan time.Duration
-}
+type Query func(ctx context.Context, sql string, sink result.Sink) error
 
 // Source is a table with its devices and window chosen.
 type Source struct {
@@ -34,38 +25,48 @@ type Source struct {
 	Location   *time.Location
 	Start, End time.Time
 	Query      Query
-	// resumeKey is the first device to read, or nil.
-	resumeKey [][]byte
+	// mark has no Key unless the call resumes another.
+	mark bookmark
+	// countedAtOnce is the size of the largest fleet that is always counted whole.
+	countedAtOnce int
 }
 
-// Open checks a choice against its table, and fixes the window by the database's clock.
-func Open(ctx context.Context, table *schema.Table, choice Choice, zone *time.Location, query Query) (*Source, error) {
-	mark, err := parseBookmark(choice.Resume)
+// Open checks a request against its table, and fixes the window by the database's clock. defaultSpan is its length without since.
+func Open(ctx context.Context, table *schema.Table, r scope.Request, defaultSpan time.Duration, zone *time.Location, query Query) (*Source, error) {
+	mark, err := parseBookmark(r.Resume)
 	if err != nil {
 		return nil, err
 	}
 	if mark.Key != nil {
-		choice.Since, choice.Until = mark.Since, mark.Until
+		r.Since, r.Until = mark.Since, mark.Until
 	}
-	s := &Source{Location: zone, Query: query, resumeKey: mark.Key}
-	if s.Scope, err = scope.New(table, choice.Request); err != nil {
+	s := &Source{Location: zone, Query: query, mark: mark, countedAtOnce: countedAtOnce}
+	if s.Scope, err = scope.New(table, r); err != nil {
 		return nil, err
 	}
 	if mark.Key != nil && (len(mark.Key) != len(s.Devices) || mark.Table != tableMark(table)) {
 		return nil, errBadResume
 	}
-	s.Window, err = s.OpenWindow(choice.DefaultSpan, func(sql string, sink result.Sink) error { return query(ctx, sql, nil, sink) })
+	s.Window, err = s.OpenWindow(defaultSpan, func(sql string, sink result.Sink) error { return query(ctx, sql, sink) })
 	s.Start, s.End = s.From.Moment(zone), s.To.Moment(zone)
 	return s, err
 }
 
 // from is the FROM and WHERE of the conditions that are not empty.
 func (s *Source) from(conditions ...string) string {
-	conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" })
-	if len(conditions) == 0 {
-		return " FROM " + s.Table.Path()
+	return " FROM " + s.Table.Path() + where(conditions...)
+}
+
+func where(conditions ...string) string {
+	if conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" }); len(conditions) == 0 {
+		return ""
 	}
-	return " FROM " + s.Table.Path() + " WHERE " + strings.Join(conditions, " AND ")
+	return " WHERE " + strings.Join(conditions, " AND ")
+}
+
+// testsOnlyTags reports that the caller's condition, if there is one, only picks devices of a time-series table.
+func (s *Source) testsOnlyTags() bool {
+	return s.Table.Type == schema.TimeSeries && !slices.ContainsFunc(s.ConditionColumns(), func(c schema.Column) bool { return !c.Tag })
 }
 
 // firstTimeSQL and lastTimeSQL are aggregates. On a time-series table, min and max would read every row.
