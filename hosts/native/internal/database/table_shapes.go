@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +22,8 @@ type tableShapes struct {
 	trust  time.Duration
 	mu     sync.Mutex
 	byName map[shapeKey]tableShape
+	// turns let one of the calls that need a definition at once read it for all. Names share them by their hashes.
+	turns [32]sync.Mutex
 }
 
 // shapeKey keeps apart what each check has vouched for, as none can stand in for another.
@@ -136,6 +139,12 @@ func (v vetting) isRelational(path []string) (bool, error) {
 
 // kept gives the definition that is kept for a signature, and reads it if there is none.
 func (v vetting) kept(key shapeKey, seen tableShape, path []string) (_ *schema.Table, err error) {
+	if v.sharesNames { // a script must not wait for a call that may need its connection
+		turns := &v.tenant.tables.turns
+		turn := &turns[crc32.ChecksumIEEE([]byte(key.name))%uint32(len(turns))]
+		turn.Lock()
+		defer turn.Unlock()
+	}
 	known := v.tenant.tables.get(key)
 	if seen.table = known.table; known.table == nil || known.signature != seen.signature {
 		if seen.table, err = v.define(path); err != nil {
