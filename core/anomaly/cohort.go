@@ -103,6 +103,9 @@ func (s *search) record(d *device, place int, outcomes []outcome, places []int) 
 	s.report.DeviceCount++
 	s.report.RowCount += len(d.millis)
 	for column, o := range outcomes {
+		if s.isSparse && len(o.series.Times) == 0 {
+			continue
+		}
 		name := s.columns[column]
 		if row, isNull := o.series.nullFrom(len(d.millis)); isNull {
 			s.report.NullSeriesCount++

@@ -58,6 +58,8 @@ type search struct {
 	zoned bool
 	// from is the window's start in Unix milliseconds. Earlier readings only teach what is normal.
 	from int64
+	// isSparse says that each device is meant to write only some of the columns.
+	isSparse bool
 
 	report   Report
 	findings []finding

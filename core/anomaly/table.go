@@ -47,7 +47,7 @@ func (t Table) Search(r Request) (*Report, error) {
 		return nil, err
 	}
 	s := newSearch(r, t.Columns, t.Location, t.From.Zoned, t.DeviceCount)
-	s.from = t.From.Moment(t.Location).UnixMilli()
+	s.from, s.isSparse = t.From.Moment(t.Location).UnixMilli(), t.Table.IsSparse
 	progress, err := t.Read(s.add)
 	if err != nil {
 		return nil, err

@@ -38,6 +38,16 @@ func TestKWDBLiveASparseTableIsNamedWithItsLimits(t *testing.T) {
 	mcptest.Start(t, uri, mcptest.Unguarded).Write("INSERT INTO o SELECT ts, a, dev FROM s").Fails("export-query")
 }
 
+func TestKWDBLiveASparseTablesUnwrittenColumnsAreNoSeries(t *testing.T) {
+	uri, c := withSparseTable(t, "mcp_sparsejudged", "a INT4, b INT4")
+	for hour := range 48 {
+		at := fmt.Sprintf("'2026-03-%02d %02d:00:00'", 1+hour/24, hour%24)
+		mcptest.Exec(t, uri, fmt.Sprintf("INSERT INTO s (ts, a, dev) VALUES (%s, %d, 'x')", at, hour%5), fmt.Sprintf("INSERT INTO s (ts, b, dev) VALUES (%s, %d, 'y')", at, hour%7))
+	}
+	report := findAnomalies(c, `{"table":"s","since":"2026-03-01","until":"2026-03-03"}`)
+	equal(t, [2]int{report.SeriesCount, report.NotJudgedCount}, [2]int{2, 0})
+}
+
 func manyColumns(n int) string {
 	columns := make([]string, n)
 	for i := range columns {
