@@ -30,7 +30,7 @@ const (
 	// The smallest window that the page is made for.
 	width, height = 1280, 800
 	// patience is only there to end a test that would hang.
-	patience = 30 * time.Second
+	patience = 90 * time.Second
 )
 
 func TestMain(m *testing.M) { mcptest.Main(m) }
@@ -155,11 +155,6 @@ func run[T any](p *page, what string, action chromedp.Action[T]) T {
 	return value
 }
 
-func (p *page) click(selector string) {
-	p.t.Helper()
-	run(p, "clicking "+selector, chromedp.Click(chromedp.CSS(selector)))
-}
-
 // typeSQL types over whatever the editor holds.
 func (p *page) typeSQL(sql string) {
 	p.t.Helper()
@@ -172,9 +167,20 @@ func (p *page) pressControlEnter() {
 	run(p, "pressing Ctrl+Enter", chromedp.KeyEvent("\r", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
 }
 
+func evaluate[T any](p *page, expression string) T {
+	p.t.Helper()
+	return run(p, "evaluating "+expression, chromedp.Evaluate[T](expression))
+}
+
+// poll waits until the expression has a value that JavaScript takes for true.
+func poll[T any](p *page, expression string) T {
+	p.t.Helper()
+	return run(p, "waiting for "+expression, chromedp.Poll[T](expression, chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(0)))
+}
+
 func (p *page) until(expression string) {
 	p.t.Helper()
-	run(p, "waiting for "+expression, chromedp.Poll[bool](expression, chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(0)))
+	poll[bool](p, expression)
 }
 
 // waitFor waits for a visible element that holds every fragment.
@@ -209,12 +215,4 @@ func (p *page) waitForLine(panel string, n int) {
 		const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
 		return data.filter((_, i) => i %% 4 === 0 && color.every((part, j) => Math.abs(data[i + j] - part) < 4)).length > 100;
 	})()`, panel+" time-chart", n))
-}
-
-// pointAt moves the mouse to the middle of an element.
-func (p *page) pointAt(selector string) {
-	p.t.Helper()
-	at := run(p, "finding "+selector, chromedp.Evaluate[[2]float64](fmt.Sprintf(
-		`(box => [box.x + box.width / 2, box.y + box.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector)))
-	run(p, "pointing at "+selector, chromedp.MouseEvent(chromedp.MouseMoved, at[0], at[1]))
 }

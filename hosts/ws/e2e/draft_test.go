@@ -11,14 +11,10 @@ import (
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
-// loadNewest clicks the newest call in the history that holds the fragments. It does not aim at a place on
-// the screen, because the page's own calls enter the list at any time, and move the others down.
+// loadNewest clicks the newest call in the history that holds the fragments.
 func (p *page) loadNewest(fragments ...string) {
 	p.t.Helper()
-	const calls = "#calls li > button"
-	p.waitFor(calls, fragments...)
-	run(p, "clicking a call", chromedp.Evaluate[chromedp.Void](
-		"(button => { button.focus(); button.click() })("+firstVisible(calls, fragments)+")"))
+	p.click("#calls li > button", fragments...)
 }
 
 func TestArgumentsBelongToTheirStatement(t *testing.T) {

@@ -14,7 +14,7 @@ export function createPicker(panel, { noun, verb, method }) {
   const notices = h("div.stack.notices");
   const container = h("div.fields");
   const button = h("button.primary", { "data-runs": true }, verb);
-  const form = h("form", { autocomplete: "off" }, h("div.row", {}, select, button), about, notices, container);
+  const form = h("form", { autocomplete: "off" }, h("div.row.toolbar", {}, select, button), about, notices, container);
   panel.append(form);
   const output = createOutput(panel, `Choose a ${noun.toLowerCase()}. The answer comes from the real server.`);
   const draft = createDraft(form, notices);
