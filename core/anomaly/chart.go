@@ -1,6 +1,7 @@
 package anomaly
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -26,6 +27,9 @@ func (s *search) draw(listed []finding, readAgain func(finding) (*device, error)
 		return nil
 	}
 	chart := plot.Chart{Title: "The worst anomalies, against the expected band", Kind: plot.Line, X: plot.Axis{Name: s.report.TimeColumn, Scale: plot.Times}}
+	if len(listed) > chartedFindings {
+		chart.Title = fmt.Sprintf("The worst %d of the %d anomalies listed, against the expected band", chartedFindings, len(listed))
+	}
 	if s.zoned {
 		chart.X.Zone = s.options.Zone
 	}

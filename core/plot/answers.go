@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,40 +20,35 @@ type Table struct {
 	Rows    [][]json.RawMessage `json:"rows"`
 }
 
-// maxSplitsTried bounds the passes over a table in search of its series.
-const maxSplitsTried = 8
-
-// BuilderOfTable is a Builder filled with the rows of an earlier answer. If rows share an x and the request names no
-// series, the first text or integer column that tells them apart does.
-func BuilderOfTable(table Table, request Request) (*Builder, error) {
-	plain := NewBuilder(request)
-	if err := plain.addTable(table); err != nil || request.SeriesBy != "" || !plain.repeats() {
-		return plain, err
+// BuilderOfTable is a Builder filled with the rows of an earlier answer. The columns in seriesBy, if any, together name its series.
+func BuilderOfTable(table Table, request Request, seriesBy ...string) (*Builder, error) {
+	columns, rows, err := table.onTheWire()
+	if err != nil {
+		return nil, err
 	}
-	var texts, integers []string
-	for i, name := range table.Columns {
-		switch {
-		case i == plain.roles.x:
-		case scaleOf(plain.columns[i]) == Labels:
-			texts = append(texts, name)
-		case sqltype.Parse(table.Types[i]).Family == sqltype.Integer:
-			integers = append(integers, name)
+	if len(seriesBy) > 1 {
+		if columns, rows, err = joinColumns(columns, rows, seriesBy); err != nil {
+			return nil, err
+		}
+		request.SeriesBy = columns[len(columns)-1].Name
+	} else if len(seriesBy) == 1 {
+		request.SeriesBy = seriesBy[0]
+	}
+	b := NewBuilder(request)
+	b.Begin(columns)
+	for _, row := range rows {
+		if !b.Add(row) {
+			break
 		}
 	}
-	splits := slices.Concat(texts, integers)
-	for _, request.SeriesBy = range lists.First(splits, maxSplitsTried) {
-		if split := NewBuilder(request); split.addTable(table) == nil && split.check() == nil && !split.repeats() {
-			return split, nil
-		}
-	}
-	return plain, nil
+	return b, nil
 }
 
-func (b *Builder) addTable(table Table) error {
+// onTheWire gives the table as a database would send it.
+func (table Table) onTheWire() (columns []result.Column, rows [][][]byte, err error) {
 	if len(table.Types) != len(table.Columns) {
-		return errors.New("there must be a type for each column")
+		return nil, nil, errors.New("there must be a type for each column")
 	}
-	columns := make([]result.Column, len(table.Columns))
 	for i, name := range table.Columns {
 		t := sqltype.Parse(table.Types[i])
 		switch {
@@ -63,18 +57,15 @@ func (b *Builder) addTable(table Table) error {
 		case !t.Family.IsTime() && t.Family != sqltype.Boolean:
 			t = sqltype.Parse("text")
 		}
-		columns[i] = result.Column{Name: name, OID: t.OID}
+		columns = append(columns, result.Column{Name: name, OID: t.OID})
 	}
-	b.Begin(columns)
 	for i, values := range table.Rows {
 		if len(values) != len(columns) {
-			return fmt.Errorf("row %d has %d values for %d columns", i+1, len(values), len(columns))
+			return nil, nil, fmt.Errorf("row %d has %d values for %d columns", i+1, len(values), len(columns))
 		}
-		if !b.Add(lists.Map(values, func(value json.RawMessage) []byte { return result.WireOf(value) })) {
-			break
-		}
+		rows = append(rows, lists.Map(values, func(value json.RawMessage) []byte { return result.WireOf(value) }))
 	}
-	return nil
+	return columns, rows, nil
 }
 
 // metricsAnswer is what a chart needs of a query-metrics answer's data.

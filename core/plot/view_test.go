@@ -32,7 +32,7 @@ func secondsFrom(first, end int) (seconds []int) {
 func viewOf(t *testing.T, table Table, request Request) View {
 	t.Helper()
 	request.ForView = true
-	builder, err := BuilderOfTable(table, request)
+	builder, err := BuilderOfTable(table, request, table.SeriesColumns(request.X, nil)...)
 	if err != nil {
 		t.Fatal(err)
 	}

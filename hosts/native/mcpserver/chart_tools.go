@@ -15,7 +15,7 @@ import (
 
 const zoomChartName = "zoom-chart"
 
-// viewerTools serve the chart viewer. No model is offered them.
+// viewerTools serve the chart viewer and the console. No model is offered them.
 var viewerTools = []tool{{
 	name:        zoomChartName,
 	description: "For the chart viewer: read a chart's rows again, and give those between two x in more detail.",
@@ -29,7 +29,7 @@ var viewerTools = []tool{{
 	unlisted:    true,
 	unrecorded:  true,
 	action:      actionOf((*Server).chartAnswer),
-}}
+}, pingDatabaseTool}
 
 type zoomArguments struct {
 	Tool      string  `arg:"tool,required" help:"The tool that drew the chart"`
@@ -83,56 +83,4 @@ func zoomedResult(drawn plot.Chart, window plot.Range) (*mcp.CallToolResult, err
 		return nil, err
 	}
 	return viewResult(zoomed.View())
-}
-
-type chartAnswerArguments struct {
-	Table    string  `arg:"table" help:"The data of read-query, as JSON, with rows as arrays"`
-	Metrics  string  `arg:"metrics" help:"Or the data of query-metrics"`
-	X        string  `arg:"x"`
-	SeriesBy string  `arg:"series_by"`
-	From     float64 `arg:"from"`
-	To       float64 `arg:"to"`
-}
-
-// chartAnswer runs no statement of the caller's, so the chart is of the very rows that the console shows.
-func (s *Server) chartAnswer(ctx context.Context, _ *call, args chartAnswerArguments) (*mcp.CallToolResult, error) {
-	var window *plot.Range
-	var err error
-	if args.From != 0 || args.To != 0 {
-		if window, err = plot.NewWindow(args.From, args.To); err != nil {
-			return nil, err
-		}
-	}
-	var drawn plot.Chart
-	var notice string
-	if args.Metrics != "" {
-		drawn, err = plot.OfMetricsAnswer([]byte(args.Metrics), s.chartZone(ctx))
-	} else {
-		drawn, notice, err = s.chartOfTable(ctx, args.Table, plot.Request{X: args.X, SeriesBy: args.SeriesBy, Window: window, ForView: true})
-	}
-	if err != nil {
-		return nil, err
-	}
-	if window != nil {
-		return zoomedResult(drawn, *window)
-	}
-	view := drawn.View()
-	view.Notice = joinNotices(notice, view.Notice)
-	return viewResult(view)
-}
-
-func (s *Server) chartOfTable(ctx context.Context, data string, request plot.Request) (drawn plot.Chart, notice string, err error) {
-	var table plot.Table
-	if err := json.Unmarshal([]byte(data), &table); err != nil {
-		return drawn, "", fmt.Errorf(`the argument "table" cannot be read: %w`, err)
-	}
-	builder, err := plot.BuilderOfTable(table, request)
-	if err != nil {
-		return drawn, "", err
-	}
-	drawn, summary, err := builder.Finish(nil)
-	if err == nil && builder.Zoned() {
-		drawn.X.Zone = s.chartZone(ctx)
-	}
-	return drawn, summary.Notice, err
 }
