@@ -45,6 +45,8 @@ type Entry struct {
 	Statement string    `json:"statement,omitempty"`
 	// Arguments are those other than sql.
 	Arguments map[string]json.RawMessage `json:"arguments,omitempty"`
+	// Masked says that *** stands for a secret in the statement or the arguments, and is not the caller's own text.
+	Masked bool `json:"masked,omitempty"`
 	// Cut says that the statement was shortened or the arguments left out.
 	Cut        bool    `json:"cut,omitempty"`
 	DurationMS float64 `json:"duration_ms"`

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -34,6 +35,10 @@ func (s *Server) record(ctx context.Context, c *call, answer *mcp.CallToolResult
 	}
 	e.Client = result.Cut(clientName(ctx), maxNameBytes)
 	e.Statement, e.Arguments = c.maskedSQL(), c.maskedOthers().byName
+	e.Masked = e.Statement != c.statement
+	for name, shown := range e.Arguments {
+		e.Masked = e.Masked || !bytes.Equal(shown, c.given[name])
+	}
 	if err != nil {
 		e.Error = mcp.GetTextFromContent(answer.Content[0])
 	}

@@ -9,6 +9,9 @@ import (
 // ErrUnreachable is in the error of a message that was not sent, because the server took no connection.
 var ErrUnreachable = errors.New("the server cannot be reached")
 
+// ErrSessionEnded is the error of a message that did not run, because its session is no more.
+var ErrSessionEnded = errors.New("the server has restarted, and nothing was sent")
+
 // NoAnswerError is a connection that ended before any answer, so the message may have arrived.
 type NoAnswerError struct{ Cause error }
 

@@ -115,6 +115,12 @@ func (l *Link) unlock() { <-l.locked }
 
 // Send posts one message, and gives deliver all that comes back: notifications and requests, then the answer.
 func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) error {
+	return l.SendInSession(ctx, "", message, deliver)
+}
+
+// SendInSession is Send for a message that must not reach a server which has restarted since it gave the SessionID.
+// With an empty id, any session will do.
+func (l *Link) SendInSession(ctx context.Context, id string, message []byte, deliver func([]byte)) error {
 	var e Envelope
 	if err := json.Unmarshal(message, &e); err != nil {
 		return err
@@ -134,6 +140,9 @@ func (l *Link) Send(ctx context.Context, message []byte, deliver func([]byte)) e
 		var err error
 		if s, err = l.liveSession(ctx, lost); err != nil {
 			return err
+		}
+		if id != "" && id != s.id {
+			return ErrSessionEnded
 		}
 		reply, err := l.post(ctx, s, e, message, callKey)
 		if err != nil {

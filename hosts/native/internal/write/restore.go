@@ -28,18 +28,19 @@ const (
 
 // undoResult is the answer of undo-write. Its tables are as they stood before.
 type undoResult struct {
-	DryRun       bool              `json:"dry_run,omitempty"`
-	RestoredRows *int64            `json:"restored_rows,omitempty"`
-	RemovedRows  int64             `json:"removed_rows,omitempty"`
-	UndoID       string            `json:"undo_id,omitempty"`
-	Warnings     []string          `json:"warnings,omitempty"`
-	NotUndone    []string          `json:"not_undone,omitempty"`
-	SavedAt      time.Time         `json:"saved_at"`
-	Database     string            `json:"database"`
-	Host         string            `json:"host"`
-	Label        string            `json:"label,omitempty"`
-	Tables       []undo.Difference `json:"tables,omitempty"`
-	Copies       []*undo.Copy      `json:"copies,omitempty"`
+	DryRun          bool              `json:"dry_run,omitempty"`
+	RestoredRows    *int64            `json:"restored_rows,omitempty"`
+	RestoredDevices int64             `json:"restored_devices,omitempty"`
+	RemovedRows     int64             `json:"removed_rows,omitempty"`
+	UndoID          string            `json:"undo_id,omitempty"`
+	Warnings        []string          `json:"warnings,omitempty"`
+	NotUndone       []string          `json:"not_undone,omitempty"`
+	SavedAt         time.Time         `json:"saved_at"`
+	Database        string            `json:"database"`
+	Host            string            `json:"host"`
+	Label           string            `json:"label,omitempty"`
+	Tables          []undo.Difference `json:"tables,omitempty"`
+	Copies          []*undo.Copy      `json:"copies,omitempty"`
 }
 
 func newUndoResult(file *undo.File, report preview.Report) undoResult {
@@ -152,6 +153,7 @@ func (p pendingRestore) Preview(report preview.Report, _ error) ([]byte, error) 
 func (p pendingRestore) Send(ctx context.Context, report preview.Report, saved Saved) ([]byte, error) {
 	answer, before := newUndoResult(p.File, report), p.compared.Total()
 	answer.UndoID, answer.Tables = saved.ID, p.compared.Tables
+	devicesBefore := p.differingDevices()
 	failures, err := p.compared.Write(ctx)
 	if err != nil {
 		aftermath := "Some rows may be back; the same call puts back the rest."
@@ -174,9 +176,20 @@ func (p pendingRestore) Send(ctx context.Context, report preview.Report, saved S
 	if after.Added > 0 {
 		answer.Warnings = append(answer.Warnings, fmt.Sprintf("Of the rows or devices that the write added, %d stay. A device stays if it has had other readings since.", after.Added))
 	}
-	answer.RestoredRows, answer.RemovedRows = new(max(before.Missing+before.Replaced-differ, 0)), before.Added-after.Added
+	answer.RestoredDevices = max(devicesBefore-p.differingDevices(), 0)
+	answer.RestoredRows, answer.RemovedRows = new(max(before.Missing+before.Replaced-differ-answer.RestoredDevices, 0)), before.Added-after.Added
 	p.countRows(*answer.RestoredRows)
 	return result.Envelope("undo_result", answer)
+}
+
+// differingDevices counts the devices whose tags are not as they were saved. They are no rows to a person.
+func (p pendingRestore) differingDevices() (count int64) {
+	for _, d := range p.compared.Tables {
+		if d.Counts == "devices" {
+			count += d.Missing + d.Replaced
+		}
+	}
+	return count
 }
 
 // pendingCopy is a file of saved rows that go into new tables.
