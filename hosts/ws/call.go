@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"kwdb-mcp-server/hosts/native/remote"
 )
 
 // call sends a page's request to the server, but holds back a write that the person has not confirmed.
@@ -20,12 +22,22 @@ func (p *peer) call(ctx context.Context, r request) (reply, error) {
 			return reply{NeedsConfirmation: writes}, err
 		}
 	}
-	return p.server.relay(ctx, method, r.Params, func(ctx context.Context, question string) bool {
+	ask := func(ctx context.Context, question string) bool {
 		if r.Answers {
 			return p.askPerson(ctx, r.ID, question)
 		}
 		return r.Confirmed
-	})
+	}
+	send := func() (reply, error) { return p.server.relay(ctx, r.Session, method, r.Params, ask) }
+	if !r.Confirmed {
+		return withinRateLimit(ctx, send)
+	}
+	answer, err := send()
+	if errors.Is(err, remote.ErrSessionEnded) { // the person said yes to a server that may have had another database
+		_, err = p.wouldWrite(ctx, r.Params) // which tells the page of the new one
+		return reply{NeedsConfirmation: err == nil}, err
+	}
+	return answer, err
 }
 
 func (p *peer) askPerson(ctx context.Context, id int64, question string) bool {
@@ -63,5 +75,6 @@ func (p *peer) wouldWrite(ctx context.Context, params json.RawMessage) (bool, er
 	}
 	// The server refuses a tool that it does not list, and says why.
 	isDryRun := t.hasDryRun() && string(call.Arguments["dry_run"]) == "true"
-	return listed && t.writes() && !isDryRun, nil
+	listsSavedWrites := call.Name == undoWrite && call.Arguments["undo_id"] == nil
+	return listed && t.writes() && !isDryRun && !listsSavedWrites, nil
 }

@@ -27,12 +27,22 @@ type request struct {
 	Confirmed bool            `json:"confirmed"`
 	// Answers says that the page will put the server's questions about this call to the person.
 	Answers bool `json:"answers"`
+	// Session is that of the status under which a write was previewed. The write runs in no other.
+	Session string `json:"session"`
+}
+
+func (r request) dialect() sqltext.Dialect {
+	if r.Dialect == "postgresql" {
+		return sqltext.PostgreSQL
+	}
+	return sqltext.KWDB
 }
 
 // reply is a message to the page: the answer to the request with its ID, or an Event.
 type reply struct {
 	ID                int64           `json:"id,omitempty"`
 	Verdict           *sqltext.Report `json:"verdict,omitempty"`
+	Targets           []string        `json:"targets,omitempty"`
 	Request           string          `json:"request,omitempty"`
 	Response          string          `json:"response,omitempty"`
 	NeedsConfirmation bool            `json:"needs_confirmation,omitempty"`
@@ -95,6 +105,8 @@ func (p *peer) receive(ctx context.Context, r request) {
 	switch r.Op {
 	case "classify":
 		p.answer(ctx, r, p.classify)
+	case "targets":
+		p.send(reply{ID: r.ID, Targets: targetsOf(r.SQL, r.dialect())})
 	case "rpc":
 		p.start(ctx, r)
 	case "answer":
@@ -106,7 +118,7 @@ func (p *peer) receive(ctx context.Context, r request) {
 			cancel.(context.CancelCauseFunc)(remote.ErrCancelled)
 		}
 	default:
-		p.send(reply{ID: r.ID, Error: "op must be classify, rpc, answer or cancel"})
+		p.send(reply{ID: r.ID, Error: "op must be classify, targets, rpc, answer or cancel"})
 	}
 }
 
@@ -140,11 +152,7 @@ func (p *peer) answer(ctx context.Context, r request, handle func(context.Contex
 }
 
 func (p *peer) classify(ctx context.Context, r request) (reply, error) {
-	dialect := sqltext.KWDB
-	if r.Dialect == "postgresql" {
-		dialect = sqltext.PostgreSQL
-	}
-	report, err := p.options.Runner.Classify(ctx, r.SQL, dialect, *p.options.DefaultLimit)
+	report, err := p.options.Runner.Classify(ctx, r.SQL, r.dialect(), *p.options.DefaultLimit)
 	return reply{Verdict: &report}, err
 }
 

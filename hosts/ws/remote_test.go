@@ -114,6 +114,7 @@ func TestEveryToolThatWritesTakesASecondStep(t *testing.T) {
 		{"import-file", `{"file":"t.csv","table":"t"}`, true},
 		{"import-file", `{"file":"t.csv","table":"t","dry_run":true}`, false},
 		{"undo-write", `{"undo_id":"x"}`, true},
+		{"undo-write", `{"skip":20}`, false}, // it only lists
 		{"backup-database", `{"database":"d"}`, true},
 		{"backup-database", `{"database":"d","dry_run":true}`, true}, // it has no dry run
 		{"export-query", `{"sql":"TABLE t"}`, false},
@@ -230,4 +231,17 @@ func TestAnExportDownloadsWithTheConsolesToken(t *testing.T) {
 		mcptest.Must(t, err)
 		mcptest.Contains(t, reply.Status+reply.Header.Get("Content-Disposition")+string(body), want...)
 	}
+}
+
+func TestAWriteDoesNotReachAServerThatRestartedAfterItsPreview(t *testing.T) {
+	const table = "CREATE TABLE t AS SELECT 1 AS n"
+	production := mcptest.Postgres(t, table)
+	g := newGateway(t, mcptest.Serve(t, mcptest.Postgres(t, table)))
+	p := open(t, startConsole(t, g.URL, 0))
+	var previewedUnder struct{ Status struct{ Session string } }
+	mcptest.Must(t, json.Unmarshal([]byte(p.untilText(`"state":"connected"`)), &previewedUnder))
+	g.leadTo(t, mcptest.Serve(t, production))
+	approval := fmt.Sprintf(`,"confirmed":true,"session":%q`, previewedUnder.Status.Session)
+	mcptest.Equal(t, p.ask(callOf("write-query", mcptest.SQL("DELETE FROM t"), approval)).NeedsConfirmation, true)
+	mcptest.Equal(t, mcptest.Exec(t, production, "SELECT count(*) FROM t"), "1")
 }

@@ -46,6 +46,9 @@ type status struct {
 	Writers     []string          `json:"writers,omitempty"`
 	CannotWrite string            `json:"cannot_write,omitempty"`
 	Database    *databaseInfo     `json:"database,omitempty"`
+	// DatabaseDown is why the server cannot reach its database, or "".
+	DatabaseDown string `json:"database_down,omitempty"`
+	Session      string `json:"session,omitempty"`
 }
 
 // databaseInfo is a part of kwdb://product_info. With no database, Notice says why.
@@ -76,8 +79,10 @@ func (p *peer) changeStatus(change func(*status)) {
 
 func (p *peer) showTools(list *toolList) {
 	p.changeStatus(func(s *status) {
-		*s = status{State: stateConnected, Database: s.Database,
-			Tools: list.entries, Writers: list.writers, CannotWrite: p.server.whyNoWrites(list)}
+		if s.Session != list.session { // a restart, perhaps on another database
+			*s = status{Session: list.session}
+		}
+		s.State, s.Tools, s.Writers, s.CannotWrite = stateConnected, list.entries, list.writers, p.server.whyNoWrites(list)
 	})
 }
 
@@ -90,6 +95,9 @@ func (p *peer) followStatus(ctx context.Context) {
 		switch {
 		case err == nil:
 			p.showTools(list)
+			if lastCheck.session != list.session {
+				lastCheck = databaseCheck{session: list.session}
+			}
 			p.showDatabase(ctx, &lastCheck)
 		case ctx.Err() == nil:
 			lastCheck = databaseCheck{}
@@ -107,12 +115,11 @@ type databaseCheck struct {
 }
 
 func (p *peer) showDatabase(ctx context.Context, last *databaseCheck) {
-	// A new session means a restart, perhaps on another database.
-	if session := p.server.link.SessionID(ctx); session != last.session {
-		*last = databaseCheck{session: session}
-		p.changeStatus(func(s *status) { s.Database = nil })
+	if !last.found.mayAppear() {
+		p.pingDatabase(ctx)
+		return
 	}
-	if !last.found.mayAppear() || time.Since(last.at) < databaseRetry {
+	if time.Since(last.at) < databaseRetry {
 		return
 	}
 	found := &databaseInfo{}
@@ -120,7 +127,19 @@ func (p *peer) showDatabase(ctx context.Context, last *databaseCheck) {
 	last.at = time.Now()
 	if err == nil { // the next check tells of a failing server
 		last.found = found
-		p.changeStatus(func(s *status) { s.Database = found })
+		p.changeStatus(func(s *status) {
+			if s.Database, s.DatabaseDown = found, ""; found.mayAppear() {
+				s.DatabaseDown = strings.TrimPrefix(found.Notice, "The version is unknown: ")
+			}
+		})
+	}
+}
+
+// pingDatabase tells when a database that has been found goes away, and when it is back.
+func (p *peer) pingDatabase(ctx context.Context) {
+	var answer struct{ Data struct{ Unreachable string } }
+	if p.server.fetchDocument(ctx, databaseTimeout, mcp.MethodToolsCall, `{"name":"ping-database"}`, &answer) == nil {
+		p.changeStatus(func(s *status) { s.DatabaseDown = answer.Data.Unreachable })
 	}
 }
 

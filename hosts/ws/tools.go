@@ -4,20 +4,25 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/result"
 )
 
-const writeQuery = "write-query"
+const writeQuery, undoWrite = "write-query", "undo-write"
 
 // tool is what the console needs of an entry of tools/list. The page gets the whole entry.
 type tool struct {
 	Name        string
 	Annotations mcp.ToolAnnotation
 	InputSchema struct{ Properties map[string]json.RawMessage }
+	Meta        struct{ UI struct{ Visibility []string } } `json:"_meta"`
 }
+
+// isForViewer marks a tool that only a chart calls.
+func (t tool) isForViewer() bool { return slices.Equal(t.Meta.UI.Visibility, []string{"app"}) }
 
 // writes holds unless the server declares otherwise, as MCP's defaults have it.
 func (t tool) writes() bool {
@@ -32,6 +37,8 @@ type toolList struct {
 	entries []json.RawMessage
 	writers []string
 	byName  map[string]tool
+	// session changes when the server restarts.
+	session string
 }
 
 type toolsPage struct {
@@ -52,12 +59,15 @@ func (u *upstream) listTools(ctx context.Context) (*toolList, error) {
 			if err := json.Unmarshal(entry, &t); err != nil {
 				return nil, fmt.Errorf("the server's list of tools cannot be read: %w", err)
 			}
-			list.byName[t.Name], list.entries = t, append(list.entries, entry)
+			if list.byName[t.Name] = t; !t.isForViewer() {
+				list.entries = append(list.entries, entry)
+			}
 			if t.writes() {
 				list.writers = append(list.writers, t.Name)
 			}
 		}
 		if page.NextCursor == "" {
+			list.session = u.link.SessionID(ctx)
 			u.tools.Store(list)
 			return list, nil
 		}

@@ -18,6 +18,9 @@ import (
 	"kwdb-mcp-server/hosts/native/remote"
 )
 
+// capabilities include MCP Apps, so that an answer with a chart carries what the viewer draws.
+const capabilities = `{"elicitation":{},"extensions":{"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
+
 // upstream is the MCP server, reached as any client reaches it.
 type upstream struct {
 	link   *remote.Link
@@ -34,7 +37,7 @@ func newUpstream(o Options) (*upstream, error) {
 		return nil, err
 	}
 	link.Introduce(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,`+
-		`"capabilities":{"elicitation":{}},"clientInfo":{"name":%q,"version":%q}}}`, mcp.ProtocolVersion20251125, ClientName, o.Version))
+		`"capabilities":%s,"clientInfo":{"name":%q,"version":%q}}}`, mcp.ProtocolVersion20251125, capabilities, ClientName, o.Version))
 	u := &upstream{link: link, hasToken: hasServerToken(o)}
 	u.tools.Store(&toolList{})
 	return u, nil
@@ -54,7 +57,8 @@ type asker func(ctx context.Context, question string) bool
 func decline(context.Context, string) bool { return false }
 
 // relay sends a request, and keeps both messages as text so that no value is rounded on the way.
-func (u *upstream) relay(ctx context.Context, method mcp.MCPMethod, params json.RawMessage, ask asker) (reply, error) {
+// Unless session is "", the request goes to no other.
+func (u *upstream) relay(ctx context.Context, session string, method mcp.MCPMethod, params json.RawMessage, ask asker) (reply, error) {
 	message, err := result.Marshal(struct {
 		JSONRPC string `json:"jsonrpc"`
 		remote.Envelope
@@ -68,7 +72,7 @@ func (u *upstream) relay(ctx context.Context, method mcp.MCPMethod, params json.
 	asking, stopAsking := context.WithCancel(ctx)
 	defer stopAsking()
 	answer := reply{Request: string(message)}
-	err = u.link.Send(ctx, message, func(received []byte) {
+	err = u.link.SendInSession(ctx, session, message, func(received []byte) {
 		var e remote.Envelope
 		if _ = json.Unmarshal(received, &e); e.Method == mcp.MethodElicitationCreate {
 			questions.Go(func() { u.answerQuestion(asking, e, ask) })
@@ -98,7 +102,7 @@ func fetch[Result any](ctx context.Context, u *upstream, method mcp.MCPMethod, p
 		Result Result
 		Error  *struct{ Message string }
 	}
-	answer, err := u.relay(ctx, method, json.RawMessage(params), decline)
+	answer, err := u.relay(ctx, "", method, json.RawMessage(params), decline)
 	if err == nil {
 		err = json.Unmarshal([]byte(answer.Response), &response)
 	}

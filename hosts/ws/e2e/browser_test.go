@@ -30,7 +30,7 @@ const (
 	// The smallest window that the page is made for.
 	width, height = 1280, 800
 	// patience is only there to end a test that would hang.
-	patience = 90 * time.Second
+	patience = 40 * time.Second
 )
 
 func TestMain(m *testing.M) { mcptest.Main(m) }
@@ -115,7 +115,7 @@ func (p *page) observe(event any) {
 	case *runtime.EventExceptionThrown:
 		p.problems = append(p.problems, "uncaught in the page: "+e.ExceptionDetails.Exception.Description)
 	case *log.EventEntryAdded:
-		expected := p.wasCut && strings.HasPrefix(e.Entry.Text, "WebSocket connection to")
+		expected := p.wasCut && (strings.HasPrefix(e.Entry.Text, "WebSocket connection to") || strings.Contains(e.Entry.URL, "/download/"))
 		if e.Entry.Level == "error" && !expected {
 			p.problems = append(p.problems, "an error in the page: "+e.Entry.Text+" "+e.Entry.URL)
 		}

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -71,4 +72,53 @@ func TestAMetricKeepsItsWindowAndItsGaps(t *testing.T) {
 	p.until(inkOf("#metrics", 0.25, 0.6) + " === 0 && " + inkOf("#metrics", 0.9, 1) + " === 0")
 	p.waitFor("#metrics figure", "milliseconds", "latency")
 	p.waitFor("#metrics figure", "percent", "cpu")
+}
+
+// zoomIn drags across the second fifth of a panel's first chart, and waits for that part.
+func (p *page) zoomIn(panel string) {
+	p.t.Helper()
+	p.pointAt(panel + " .u-over")
+	box := evaluate[[4]float64](p, fmt.Sprintf(`(box => [box.x, box.y, box.width, box.height])(document.querySelector(%q).getBoundingClientRect())`, panel+" .u-over"))
+	from, to, y := box[0]+box[2]*0.2, box[0]+box[2]*0.4, box[1]+box[3]/2
+	run(p, "moving", chromedp.MouseEvent(chromedp.MouseMoved, from, y))
+	run(p, "pressing", chromedp.MouseEvent(chromedp.MousePressed, from, y, chromedp.ButtonLeft))
+	run(p, "dragging", chromedp.MouseEvent(chromedp.MouseMoved, to, y, chromedp.ButtonLeft))
+	run(p, "releasing", chromedp.MouseEvent(chromedp.MouseReleased, to, y, chromedp.ButtonLeft))
+	p.waitFor(panel + " .chart-reset")
+}
+
+func TestTwoTagsSplitAChartAndItsValuesAreAtThePointer(t *testing.T) {
+	// No two devices share a time, so only the key can tell that feeder and slot are no values.
+	p := open(t, mcptest.Serve(t, mcptest.Postgres(t, `CREATE TABLE power (ts timestamptz, feeder int, slot int, kw int, PRIMARY KEY (ts, feeder, slot));
+		INSERT INTO power SELECT timestamptz '2026-05-01 00:00Z' + n * interval '1h' + (2 * f + s) * interval '1s', f, s, 100 * f + 10 * s + n
+		FROM generate_series(0, 4) n, generate_series(1, 2) f, generate_series(1, 2) s`)))
+	p.setField("#statement", "SELECT ts,\nfeeder,\nslot,\nkw\nFROM power\nORDER BY ts")
+	p.click("#run-read")
+	p.click("#sql [data-view=Chart]")
+	p.waitForLine("#sql", 4)
+	mcptest.Equal(t, p.texts("#sql .u-label"), "UTC|feeder 1, slot 1|feeder 1, slot 2|feeder 2, slot 1|feeder 2, slot 2")
+	p.pointAt("#sql .u-over")
+	p.waitFor("#sql .chart-tip", "feeder 1, slot 1112", "feeder 2, slot 2222")
+	p.until(`(box => box.top >= 0 && box.bottom <= innerHeight)(document.querySelector("#sql .chart-tip").getBoundingClientRect())`)
+	p.checkLayout("two-tags")
+
+	p.click("#sql .split > button")
+	p.click("#sql .menu [value=slot]")
+	p.waitFor("#sql .chart-title", "Feeder and kw over time, by slot")
+	p.click("#sql .menu [value=feeder]")
+	p.waitFor("#sql .chart-title", "by feeder and slot")
+	p.checkLayout("split-menu")
+}
+
+func TestAZoomedMetricHasFinerSamples(t *testing.T) {
+	node := admintest.Start(t, admintest.Options{})
+	// The catalog, the drawing, its chart and the zoom are more than this allows at once.
+	p := open(t, mcptest.Serve(t, "", func(o *mcpserver.Options) { o.AdminURL, o.RateLimit = node.URL, 1 }))
+	evaluate[string](p, `document.querySelector("#metrics [name=last]").value = "6h"`)
+	p.click("#tab-metrics")
+	p.waitForLine("#metrics", 1)
+	p.waitFor("#metric-picker")
+	coarse, asked := slices.Max(node.Samples()), len(node.Samples())
+	p.zoomIn("#metrics")
+	mcptest.Above(t, coarse, node.Samples()[asked])
 }

@@ -28,9 +28,16 @@ func TestACompactServerHasTablesChartsHistoryAndUndo(t *testing.T) {
 	p.click("#run-write")
 	p.waitFor("#confirm-preview", "It would affect 1 row")
 	p.approveWrite()
-	p.waitFor("#sql .view", "It affected 1 row", "Returned rows", "body\nc")
+	p.waitFor("#sql .view", "It affected 1 row", "Returned rows", "bodytextc")
 	p.click("#sql .undo")
 	p.approveWrite()
 	p.waitFor("#sql .view", "It restored 1 row")
 	mcptest.Equal(t, mcptest.Exec(t, uri, countNotes), "3")
+
+	p.showsReadably("read-query", []string{`sql=SELECT '=1' AS formula, NULL AS nothing`}, "1 row")
+	mcptest.Equal(t, p.texts("#tools .view td"), "=1|NULL")
+	p.submitTool("write-query", `sql=INSERT INTO notes VALUES (4, E'a,"b"\nc'), (5, ''), (6, NULL) RETURNING body`)
+	p.approveWrite()
+	p.waitFor("#tools .view", "Returned rows")
+	mcptest.Equal(t, p.texts("#tools .view td"), "a,\"b\"\nc||NULL")
 }

@@ -109,20 +109,18 @@ func TestHistoryOfAnotherClientArrivesAndLoads(t *testing.T) {
 	server := mcptest.Serve(t, uri)
 	p := open(t, server)
 	p.click("#history [name=others]")
-	const newest = "#calls li:not([hidden]) button"
+	const newest = "#calls li:not([hidden]) .call"
 
 	agent := mcptest.Connect(t, server, mcptest.ClientOptions{})
 	agent.Read("DELETE FROM notes WHERE id = $1", `"params":[9007199254740993]`).Fails("refused")
-	p.waitFor(newest, "refused", "mcptest", "DELETE FROM notes")
-	p.click(newest)
+	p.click(newest, "refused", "mcptest", "DELETE FROM notes")
 	p.waitFor("#verdict", "read-query refuses this")
 	p.waitFor("#sql .view .error", "write-query")
 	mcptest.Equal(t, p.texts("#statement, #sql [name=params]"), "DELETE FROM notes WHERE id = $1|[9007199254740993]")
 	mcptest.Equal(t, p.calls("DELETE"), 0)
 
 	agent.Call("describe-schema", `{"table":"notes"}`).OK()
-	p.waitFor(newest, "describe-schema", "mcptest")
-	p.click(newest)
+	p.click(newest, "describe-schema", "mcptest")
 	mcptest.Equal(t, p.texts("#tools .offers, #tools [name=table]"), "describe-schema|notes")
 	p.click("#tools .primary")
 	p.waitFor("#tools .view td", "body")

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 // loadNewest clicks the newest call in the history that holds the fragments.
 func (p *page) loadNewest(fragments ...string) {
 	p.t.Helper()
-	p.click("#calls li > button", fragments...)
+	p.click("#calls .call", fragments...)
 }
 
 func TestArgumentsBelongToTheirStatement(t *testing.T) {
@@ -90,9 +91,49 @@ func TestTypedTextIsKept(t *testing.T) {
 
 	run(p, "reloading", chromedp.Reload())
 	p.waitFor("#database:not(:empty)")
-	p.click("#sql .set-aside button")
+	p.click("#sql .set-aside > button")
+	p.click("#sql .menu button")
 	mcptest.Equal(t, p.texts("#statement"), sleep)
 	p.click("#tab-tools")
 	p.setField("#tools .offers", "find-gaps")
 	mcptest.Equal(t, p.texts("#tools [name=table]"), "电表")
+}
+
+func TestStarsThatMaskNothingAreRun(t *testing.T) {
+	server := mcptest.Serve(t, mcptest.Postgres(t, threeNotes))
+	p, agent := open(t, server), mcptest.Connect(t, server, mcptest.ClientOptions{})
+	agent.Read("/*** daily ***/ SELECT '***' || $1::text", `"params":["***"]`).OK()
+	p.loadNewest("daily")
+	p.click("#run-read")
+	p.waitFor("#sql .view td", "******")
+
+	agent.Read("/*** rotate ***/ ALTER ROLE nobody PASSWORD 'hunter22'").Fails("refused")
+	p.loadNewest("rotate")
+	p.waitFor("#sql-notices", "masks secrets")
+	p.setField("#statement", "/*** rotate ***/ ALTER ROLE nobody PASSWORD 'another'")
+	mcptest.Lacks(t, p.texts("#sql-notices"), "masks secrets")
+}
+
+func TestDraftsAreAMenuAndOnlyASecretOneIsNotStored(t *testing.T) {
+	p := open(t, mcptest.Serve(t, mcptest.Postgres(t, threeNotes)))
+	p.click("#tree summary")
+	p.waitFor("#tree .example")
+	for n := range 10 {
+		title := map[int]string{3: "Secret Garden"}[n]
+		p.setField("#statement", fmt.Sprintf("SELECT %d AS draft FROM a_table_with_a_long_name WHERE title = '%s'", n, title))
+		p.click("#tree .example")
+	}
+	p.setField("#statement", "SELECT 'latest'")
+	mcptest.AtMost(t, evaluate[int](p, `document.querySelector("#sql-notices").offsetHeight`), 40)
+	p.click("#sql .set-aside > button", "(10)")
+	p.waitFor("#sql .menu button", "Secret Garden")
+	p.checkLayout("drafts")
+
+	evaluate[chromedp.Void](p, "sessionStorage.clear()") // as in a new tab
+	run(p, "reloading", chromedp.Reload())
+	p.click("#sql .set-aside > button", "(9)")
+	mcptest.Equal(t, p.texts("#statement"), "SELECT 'latest'")
+	mcptest.Lacks(t, evaluate[string](p, "JSON.stringify(localStorage)"), "Secret")
+	p.click("#sql .menu button", "SELECT 9")
+	mcptest.StartsWith(t, p.texts("#statement"), "SELECT 9")
 }

@@ -14,15 +14,16 @@ import (
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
-// findOverlaps lists the pairs of texts whose visible parts lie on each other, in the open dialog or else the page.
+// findOverlaps lists the pairs of texts whose visible parts lie on each other, in the open dialog or menu or else the
+// page. A chart's tip is meant to cover what is under it.
 const findOverlaps = `(() => {
 	const common = (a, b) => ({ left: Math.max(a.left, b.left), right: Math.min(a.right, b.right), top: Math.max(a.top, b.top), bottom: Math.min(a.bottom, b.bottom) });
 	const hasArea = (box) => box.right - box.left > 2 && box.bottom - box.top > 4;
-	const texts = document.createTreeWalker(document.querySelector("dialog[open]") ?? document.body, NodeFilter.SHOW_TEXT);
+	const texts = document.createTreeWalker(document.querySelector("dialog[open], :popover-open") ?? document.body, NodeFilter.SHOW_TEXT);
 	const lines = [];
 	while (texts.nextNode()) {
 		const node = texts.currentNode;
-		if (!node.data.trim() || !node.parentElement.checkVisibility({ visibilityProperty: true })) continue;
+		if (!node.data.trim() || node.parentElement.closest(".chart-tip") || !node.parentElement.checkVisibility({ visibilityProperty: true })) continue;
 		const range = document.createRange();
 		range.selectNodeContents(node);
 		for (let box of range.getClientRects()) {

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 )
 
 // aimAt gives the middle of an element once it can take a click. Until window.aim is ended, a click that lands
@@ -85,4 +86,22 @@ func TestButtonsStayUnderThePointer(t *testing.T) {
 	p.cut()
 	p.waitFor("#banner", "does not answer")
 	mcptest.Equal(t, p.placeOf("#run-read"), place)
+}
+
+func TestQuickClicksDoAThingOnce(t *testing.T) {
+	p := open(t, mcptest.Serve(t, mcptest.Postgres(t, threeNotes), func(o *mcpserver.Options) { o.ExportDir = t.TempDir() }))
+	p.showsReadably("export-query", []string{"sql=TABLE notes"}, "Download")
+	at := p.placeOf("#tools .primary")
+	run(p, "ending a double click", chromedp.MouseClickXY(at[0]+10, at[1]+10, chromedp.ClickCount(2)))
+
+	// The table is opened, closed and opened before its first description can arrive.
+	p.waitFor("#tree summary", "notes")
+	evaluate[chromedp.Void](p, `(details => [true, false, true].forEach((open) => {
+		details.open = open;
+		details.dispatchEvent(new Event("toggle"));
+	}))(document.querySelector("#tree details"))`)
+	p.until(`[...document.querySelectorAll("#calls code")].filter((e) => e.textContent === '{"table":"notes"}').length >= 2`)
+	p.waitFor("#tree .columns", "body")
+	mcptest.Equal(t, strings.Count(p.texts("#tree .columns"), "body"), 1)
+	mcptest.Equal(t, p.calls("export-query"), 1)
 }

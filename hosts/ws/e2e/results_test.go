@@ -42,6 +42,7 @@ func TestResultsAreReadable(t *testing.T) {
 
 	p.showsReadably("find-anomalies", week, "2026-05-06T05:00:00Z")
 	p.showsReadably("query-metrics", []string{"metric_names=cr.node.sys.rss, cr.node.sql.service.latency-p99", "detail=summary"}, "360.6 MB", "360.6 ms")
+	mcptest.Lacks(t, p.texts("#tools .view"), "nanoseconds")
 	p.showsReadably("explain-query", []string{readAll + " WHERE ts::date = '2026-05-02'"}, "Seq Scan")
 	p.showsReadably("plot-query", []string{readAll}, "harbour-substation-07")
 	p.showsReadably("export-query", []string{readAll, "name=week"}, "Download week")
@@ -60,6 +61,11 @@ func TestResultsAreReadable(t *testing.T) {
 	p.waitFor("#prompts .markdown h3")
 	p.waitFor("#prompts .markdown pre")
 	p.checkLayout("prompt")
+	p.setField("#prompts .offers", "syntax_guide")
+	p.setField("#prompts [name=table]", "电表")
+	p.click("#prompts .primary")
+	p.waitFor("#prompts .markdown td", "meter")
+	mcptest.Lacks(t, p.texts("#prompts .view"), `{"status"`)
 }
 
 func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {

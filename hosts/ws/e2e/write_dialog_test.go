@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
@@ -33,7 +34,7 @@ func TestAWriteIsBoundToItsCountAndCanBeUndone(t *testing.T) {
 	p := open(t, mcptest.Serve(t, uri, func(o *mcpserver.Options) { o.UndoDir, o.Label = t.TempDir(), "production" }))
 	p.typeSQL("DELETE FROM notes WHERE id > 2")
 	p.pressControlEnter()
-	p.waitFor("#confirm-preview", "It would affect 1 row.", "production", "Database test_", "can be undone")
+	p.waitFor("#confirm-preview", "It would affect 1 row.", "production", "notes on 127.0.0.1:", "a connection to the database test_", "can be undone")
 
 	mcptest.Exec(t, uri, "INSERT INTO notes SELECT n, 'new' FROM generate_series(4, 503) n")
 	p.approveWrite()
@@ -87,7 +88,7 @@ func TestAnImportHasAPreviewAndAQuestion(t *testing.T) {
 	p.approveWrite()
 	p.waitFor("#question", "notes.csv")
 	p.click("#question-no")
-	p.waitFor("#tools .bar", "refused")
+	p.waitFor("#tools .view", "The write was not run")
 	mcptest.Equal(t, mcptest.Exec(t, uri, firstBody), "a")
 
 	p.click("#tools .primary")
@@ -105,4 +106,31 @@ func TestAReadTokenGetsNoWriteDialog(t *testing.T) {
 	p.pressControlEnter()
 	p.waitFor("#sql .view .error", "This token cannot write")
 	mcptest.Equal(t, p.calls("DELETE"), 0)
+}
+
+func TestAnImportCreatesItsTable(t *testing.T) {
+	uri, directory := mcptest.Postgres(t, ""), t.TempDir()
+	mcptest.Must(t, os.WriteFile(filepath.Join(directory, "may.csv"),
+		[]byte("Read at;Meter No;Load (kW)\n13/05/2026 08:00;A;1,5\n13/05/2026 09:00;A;2,5\n"), 0o600))
+	p := open(t, mcptest.Serve(t, uri, func(o *mcpserver.Options) { o.ImportDir = directory }))
+	p.submitTool("import-file", "path=may.csv", "table=may")
+	p.waitFor("#confirm-preview", "There is no such table yet. A new one would take 2 rows.")
+	p.checkLayout("proposal")
+	p.click("#confirm-yes", "Create, then load")
+	p.waitFor("#tools .view", "It affected 2 rows")
+	p.waitFor("#tree summary", "may")
+	mcptest.Equal(t, mcptest.Exec(t, uri, "SELECT count(*) FROM may"), "2")
+
+	t.Log("from a dry run, with the statement changed")
+	p.showsReadably("import-file", []string{"table=june", "dry_run=true"}, "CREATE TABLE")
+	p.click("#tools .view button", "Create, then load")
+	p.waitFor("#confirm textarea")
+	p.setField("#confirm textarea", strings.Replace(p.texts("#confirm textarea"), "(", "(note text DEFAULT 'edited', ", 1))
+	p.click("#confirm-yes", "Create, then load")
+	p.waitFor("#confirm", "write-query", "edited")
+	p.approveWrite()
+	p.waitFor("#confirm-preview", "It would affect 2 rows")
+	p.approveWrite()
+	p.waitFor("#tools .view", "It affected 2 rows")
+	mcptest.Equal(t, mcptest.Exec(t, uri, "SELECT count(*) FROM june WHERE note = 'edited'"), "2")
 }

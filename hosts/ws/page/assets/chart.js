@@ -2,41 +2,57 @@
 import { fill, h, note } from "./dom.js";
 import { stringify } from "./json.js";
 import { ask } from "./mcp.js";
+import { menu } from "./menu.js";
 import { cellsOf, isNumericType } from "./values.js";
 import "./viewer.js";
 
+export const CHART_KEY = "kwdb/chart";
+
 document.head.append(h("link", { rel: "stylesheet", href: new URL("viewer.css", import.meta.url) }));
 
-async function viewOf(args) {
-  const { isError, content, _meta: meta } = await ask("tools/call", { name: "chart-answer", arguments: args });
+// The viewer computes with plain numbers.
+const plain = (view) => JSON.parse(stringify(view));
+
+async function viewOf({ name, arguments: args }, window) {
+  const { isError, content, _meta: meta } = await ask("tools/call", { name, arguments: { ...args, ...window } });
   if (isError) throw new Error(content[0].text);
-  return JSON.parse(stringify(meta["kwdb/chart"].view)); // the viewer computes with plain numbers
+  return meta[CHART_KEY].view;
 }
 
-function chartOf(args) {
+// chartView draws a view. zoom is the call that gives a part of it, once it has from and to.
+export function chartView({ view, zoom }) {
+  const viewer = h("time-chart");
+  viewer.loadWindow = async (from, to) => plain(await viewOf(zoom, { from, to }));
+  viewer.show(plain(view));
+  return viewer;
+}
+
+// chartOfAnswer has the server make the view of an answer that came without one.
+function chartOfAnswer(args, zoom) {
+  const call = { name: "chart-answer", arguments: args };
   const place = h("div", {}, h("p.muted", {}, "Drawing…"));
-  viewOf(args).then((view) => {
-    const viewer = h("time-chart");
-    viewer.loadWindow = (from, to) => viewOf({ ...args, from, to });
-    viewer.show(view);
-    fill(place, viewer);
-  }, (error) => fill(place, note("warning", error.message)));
+  viewOf(call).then((view) => fill(place, chartView({ view, zoom: zoom ?? call })), (error) => fill(place, note("warning", error.message)));
   return place;
 }
 
-// The data of a query-metrics answer.
-export const metricsChart = (data) => chartOf({ metrics: stringify(data) });
+// The data of a query-metrics answer. A zoom repeats the call, since a shorter window has finer samples.
+export const metricsChart = (data, call) =>
+  chartOfAnswer({ metrics: stringify(data) }, { name: "zoom-chart", arguments: { tool: call.name, arguments: stringify(call.arguments) } });
 
 export const canChart = ({ rows, column_types: types }) => rows?.length > 1 && types.some(isNumericType);
 
-// The data of a read-query answer, with a choice of columns.
-export function rowsChart(data) {
+// The rows of a read, with a choice of columns.
+export function rowsChart(data, sql) {
   const table = stringify({ columns: data.columns, column_types: data.column_types, rows: cellsOf(data) });
-  const choice = (name) => h("select", { name, onchange: draw }, new Option("automatic", ""), data.columns.map((column) => new Option(column, column)));
-  const [x, seriesBy, place] = [choice("x"), choice("series_by"), h("div")];
+  const x = h("select", { name: "x", onchange: draw }, new Option("automatic", ""), data.columns.map((column) => new Option(column, column)));
+  const boxes = data.columns.map((value) => h("input", { type: "checkbox", name: "series_by", value, onchange: draw }));
+  const [splitLabel, place] = [h("span"), h("div")];
   function draw() {
-    fill(place, chartOf({ table, x: x.value, series_by: seriesBy.value }));
+    const seriesBy = boxes.filter((box) => box.checked).map((box) => box.value);
+    fill(splitLabel, seriesBy.join(", ") || "automatic");
+    fill(place, chartOfAnswer({ table, sql, x: x.value, series_by: seriesBy }));
   }
   draw();
-  return [h("div.row", {}, h("label", {}, "Along ", x), h("label", {}, "Split by ", seriesBy)), place];
+  const split = menu(splitLabel, boxes.map((box) => h("label", {}, box, box.value)));
+  return [h("div.row", {}, h("label", {}, "Along ", x), h("span.split", {}, "Split by ", split)), place];
 }

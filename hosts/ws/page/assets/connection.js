@@ -1,5 +1,6 @@
 // The one owner of what the page knows of the server: whether it answers, its tools and its database.
 // The console watches the server and pushes each change, so nothing here polls.
+// The document gets a "restarted" event when the server has, and "recovered" when all answers again.
 import { say } from "./dom.js";
 import { stringify } from "./json.js";
 import { on } from "./socket.js";
@@ -14,6 +15,7 @@ const STATES = {
   unauthorized: { label: "Token refused (401)", tone: "error" },
   throttled: { label: "Rate limited (429)", tone: "warning" },
   failing: { label: "Server error", tone: "error" },
+  databaseDown: { label: "Database unreachable", tone: "error" },
 };
 
 // Only this module changes these. The tools and the database stay as last seen while the server is away.
@@ -22,6 +24,7 @@ export const connection = {
   state: "connecting", // a key of STATES
   cause: "", // why the state is not "connected"
   server: "", // the MCP server's URL
+  session: undefined, // it changes when the server restarts
   version: "", // the console's
   cannotWrite: "", // why write-query is not offered, as a sentence for the person
   database: undefined, // {label, detail, dialect}; it has no dialect if the server has no database
@@ -29,6 +32,9 @@ export const connection = {
 let writers = [];
 
 export const propertiesOf = (name) => tools.get(name)?.inputSchema.properties ?? {};
+
+// A compact server, whose tools have no output schema, would send CSV. A table and a chart are better for typed values.
+export const defaultsOf = (name) => (name === "read-query" && !tools.get(name).outputSchema ? { format: "arrays" } : {});
 
 // writes says whether a tool changes the database, by the server's own declaration.
 export const writes = (name) => writers.includes(name);
@@ -60,8 +66,16 @@ export function showConnection(status, banner) {
 }
 
 function setState(state, cause = "") {
+  const recovers = state === "connected" && connection.state !== state;
   Object.assign(connection, { state, cause });
   announce("state");
+  if (recovers) document.dispatchEvent(new Event("recovered"));
+}
+
+function setSession(session) {
+  const restarts = connection.session !== undefined && connection.session !== session;
+  connection.session = session;
+  if (restarts) document.dispatchEvent(new Event("restarted"));
 }
 
 let knownTools;
@@ -95,7 +109,9 @@ on("hello", ({ server, version }) => {
 on("status", ({ status }) => {
   if (status.state !== "connected") return setState(status.state, `${sentence(status.cause)} Trying again; verdicts still work.`);
   setTools(status);
-  if (connection.state !== "connected") setState("connected");
+  setSession(status.session);
+  if (status.database_down) setState("databaseDown", `${sentence(status.database_down)} The console keeps trying.`);
+  else setState("connected");
   if (status.database) setDatabase(status.database);
 });
 

@@ -36,9 +36,10 @@ export function onSubmit(form, action) {
     action();
   });
   form.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    form.requestSubmit();
+    const isShortcut = event.ctrlKey || event.metaKey;
+    if (event.key !== "Enter" || (!isShortcut && event.target.matches("textarea"))) return;
+    if (isShortcut || event.repeat) event.preventDefault();
+    if (isShortcut && !event.repeat) form.requestSubmit(); // a key that is held down runs once
   });
 }
 

@@ -2,9 +2,11 @@
 // reload, and is set aside when a call from the history or an example takes its place.
 import { fill, h, note } from "./dom.js";
 import { asText, entries } from "./json.js";
-import { recall, remember } from "./storage.js";
+import { menu } from "./menu.js";
+import { mayHoldSecret, recall, remember } from "./storage.js";
 
 const MASK = "***";
+const COMMENT = /\/\*+([^]*?)\*+\//g;
 const CUT_MARK = "…[cut]";
 const MAX_SET_ASIDE = 10;
 const MAX_EXCERPT = 200;
@@ -12,7 +14,11 @@ const CUT = "The history holds only a part of this call, so it cannot be run. Ty
 const MASKED = `The history masks secrets as ${MASK}, so this call cannot be run as it is. Type the real value in their place.`;
 
 // texts has each input's text by name. loaded names those that the person did not type.
+// recorded says that they are from a call whose secrets the history has masked.
 const blank = () => ({ texts: {}, loaded: [], typed: false, recorded: false, cut: false });
+
+// The stars around a comment, as in /*** daily ***/, stand for no secret.
+const holdsMask = (text = "") => text.replace(COMMENT, "$1").includes(MASK);
 
 const excerptOf = ({ texts }) => (texts.sql || Object.values(texts).filter(Boolean).join(" · ")).trim().slice(0, MAX_EXCERPT);
 
@@ -26,7 +32,7 @@ export function createDraft(form, notices, onChange = () => {}) {
 
   function obstacle() {
     if (current.cut) return CUT;
-    return current.recorded && current.loaded.some((name) => current.texts[name].includes(MASK)) ? MASKED : undefined;
+    return current.recorded && current.loaded.some((name) => holdsMask(current.texts[name])) ? MASKED : undefined;
   }
 
   function show() {
@@ -37,14 +43,15 @@ export function createDraft(form, notices, onChange = () => {}) {
     }
     fill(notices,
       obstacle() && note("warning", [obstacle(), h("button.quiet", { type: "button", onclick: () => replace(blank()) }, "Clear")]),
-      setAside.length > 0 && h("div.row.set-aside", {}, h("small", {}, "Back to what you typed:"), setAside.map(setAsideView)));
+      setAside.length > 0 && h("div.set-aside", {}, menu(`Back to what you typed (${setAside.length})`, setAside.map(setAsideView))));
     onChange();
   }
 
   function save() {
     show();
     try {
-      remember(key, { current, setAside });
+      const lasting = { current: mayHoldSecret(current) ? blank() : current, setAside: setAside.filter((draft) => !mayHoldSecret(draft)) };
+      remember(key, { current, setAside }, lasting);
     } catch {
       notices.append(note("warning", "The browser has no room for this text, so a reload would lose it."));
     }
@@ -63,7 +70,7 @@ export function createDraft(form, notices, onChange = () => {}) {
 
   // A new statement does not inherit the arguments that came with the old one.
   function forgetLoaded() {
-    const statementIsPartial = current.texts.sql?.includes(MASK) || current.texts.sql?.endsWith(CUT_MARK);
+    const statementIsPartial = holdsMask(current.texts.sql) || current.texts.sql?.endsWith(CUT_MARK);
     if (obstacle() && statementIsPartial) lastUnrunnable = current;
     const texts = Object.entries(current.texts).filter(([name]) => !current.loaded.includes(name));
     current = { ...blank(), texts: Object.fromEntries(texts) };
@@ -97,7 +104,7 @@ export function createDraft(form, notices, onChange = () => {}) {
     // load takes an example's arguments, or those of a recorded call.
     load(args, recordedCall) {
       const texts = Object.fromEntries(entries(args).filter(([, value]) => value != null).map(([name, value]) => [name, asText(value)]));
-      replace({ texts, loaded: Object.keys(texts), typed: false, recorded: Boolean(recordedCall), cut: Boolean(recordedCall?.cut) });
+      replace({ texts, loaded: Object.keys(texts), typed: false, recorded: Boolean(recordedCall?.masked), cut: Boolean(recordedCall?.cut) });
     },
 
     // texts throws if they are not what the recorded call really sent.

@@ -1,5 +1,5 @@
 // The SQL tab.
-import { connection, propertiesOf, subscribe, tools } from "./connection.js";
+import { connection, defaultsOf, propertiesOf, subscribe, tools } from "./connection.js";
 import { $, onSubmit } from "./dom.js";
 import { createDraft } from "./draft.js";
 import { argumentsOf, drawFields } from "./fields.js";
@@ -15,8 +15,8 @@ const draft = createDraft($("#sql-form"), $("#sql-notices"), () => {
   judge();
 });
 
-// The write dialog makes the dry run, and sets expect_rows from it.
-function withoutDialogArguments({ dry_run, expect_rows, ...others }) {
+// The write dialog makes the dry run, sets expect_rows from it, and answers for confirm.
+function withoutDialogArguments({ dry_run, expect_rows, confirm, ...others }) {
   return others;
 }
 
@@ -24,9 +24,6 @@ function whyMissing(name) {
   if (tools.size === 0) return connection.cause || "The server's tools are not known yet.";
   return (name === "write-query" && connection.cannotWrite) || `This server does not offer ${name}.`;
 }
-
-// A compact server, whose tools have no output schema, would send CSV. A table and a chart need typed values.
-const defaultsOf = (name) => (name === "read-query" && !tools.get(name).outputSchema ? { format: "arrays" } : {});
 
 function run(name) {
   output.run("tools/call", () => {

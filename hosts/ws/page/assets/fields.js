@@ -3,6 +3,8 @@ import { fill, h } from "./dom.js";
 import { entries, Exact, parse } from "./json.js";
 
 const HOLDS_SQL = ["sql", "compare", "where"];
+// These say what a tool works on, so they come first, with those that are required.
+const LEADING = ["table", "undo_id"];
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 let lastListID = 0;
 
@@ -62,7 +64,7 @@ function suggestions(input, complete) {
 
 // drawFields fills container. complete(name, typed), if given, resolves with suggestions.
 export function drawFields(container, { properties = {}, required = [] }, complete) {
-  const leads = (name) => required.includes(name) || name === "table";
+  const leads = (name) => required.includes(name) || LEADING.includes(name);
   fill(container, entries(properties).sort(([a], [b]) => leads(b) - leads(a)).map(([name, property]) => {
     const input = control(name, property);
     input.required = required.includes(name);

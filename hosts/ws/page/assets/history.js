@@ -1,8 +1,10 @@
 // The server's calls as they end, newest first.
+import { undoButton } from "./actions.js";
 import { $, badge, counted, h, localTime, milliseconds, onSubmit, say } from "./dom.js";
 import { loadQueryCall } from "./editor.js";
 import { asText, stringify } from "./json.js";
 import { explained } from "./mcp.js";
+import { runInSavedWrites } from "./saved.js";
 import { on } from "./socket.js";
 import { showTab } from "./tabs.js";
 
@@ -19,7 +21,7 @@ function makeTabStop(button) {
   button?.setAttribute("tabindex", 0);
 }
 
-const visibleButtons = () => [...list.querySelectorAll("li:not([hidden]) > button")];
+const visibleButtons = () => [...list.querySelectorAll("li:not([hidden]) > .call")];
 
 function load(call, button) {
   list.querySelector("[aria-current]")?.removeAttribute("aria-current");
@@ -33,19 +35,19 @@ function load(call, button) {
 function callView(call) {
   const subject = call.statement || stringify(call.arguments ?? {});
   const facts = [call.client || call.caller, milliseconds(call.duration_ms), call.rows > 0 && counted(call.rows, "row")];
-  const button = h("button", { tabindex: -1, onclick: () => load(call, button) },
+  const button = h("button.call", { tabindex: -1, onclick: () => load(call, button) },
     h("span.row", {},
       badge(call.outcome), h("strong", {}, call.tool), String(call.arguments?.dry_run) === "true" && badge("dry run")),
     subject !== "{}" && h("code.excerpt", {}, subject.slice(0, MAX_EXCERPT)),
     call.error && h("span.excerpt.reason", {}, call.error.slice(0, MAX_EXCERPT)),
     h("small", {}, facts.filter(Boolean).join(" · ")),
     h("time", { datetime: call.time, title: call.time }, localTime(call.time)));
-  return h("li", {}, button);
+  return h("li", {}, button, call.undo_id && undoButton("Undo…", call.undo_id, call.statement));
 }
 
-function searchedText({ tool, statement, arguments: args, error, client, caller, outcome }) {
+function searchedText({ tool, statement, arguments: args, error, client, caller, outcome, undo_id: undoID }) {
   const { sql, ...others } = args ?? {};
-  return [tool, statement, error, client, caller, outcome, Object.entries(others).flat(2).map(asText)].flat().join("\n").toLowerCase();
+  return [tool, statement, error, client, caller, outcome, undoID, Object.entries(others).flat(2).map(asText)].flat().join("\n").toLowerCase();
 }
 
 function applyFilter() {
@@ -78,6 +80,7 @@ on("history", ({ calls, error }) => {
   applyFilter();
 });
 
+list.addEventListener("call", ({ detail: call }) => runInSavedWrites(call));
 filter.addEventListener("input", applyFilter);
 onSubmit(filter, applyFilter);
 list.addEventListener("keydown", (event) => {

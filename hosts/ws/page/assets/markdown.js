@@ -1,6 +1,7 @@
 // The Markdown that the server's prompts and guides use, as elements. Nothing is parsed as HTML.
 import { h } from "./dom.js";
-import { table } from "./values.js";
+import { parse } from "./json.js";
+import { table, valueView } from "./values.js";
 
 const BLOCK = /^ *```.*\n(?<code>[^]*?)^ *```$|^#+ (?<heading>.*)|(?<rows>(?:^\|.*\n?)+)|(?<items>(?:^(?:-|\d+\.) .*\n?)+)|^.+/gm;
 
@@ -22,8 +23,19 @@ function listView(text) {
   return text.startsWith("-") ? h("ul", {}, items) : h("ol", { start: parseInt(text, 10) }, items);
 }
 
+// A prompt's live schema is a tool's answer, on one line.
+function codeView(code) {
+  try {
+    const { data } = parse(code);
+    if (data) return valueView(data);
+  } catch {
+    // It is no JSON, and is shown as it is.
+  }
+  return h("pre.code", {}, code);
+}
+
 function blockView({ 0: text, groups: { code, heading, rows, items } }) {
-  if (code !== undefined) return h("pre.code", {}, code);
+  if (code !== undefined) return codeView(code);
   if (heading) return h("h3", {}, inline(heading));
   if (rows) return tableView(rows);
   return items ? listView(items) : h("p", {}, inline(text));

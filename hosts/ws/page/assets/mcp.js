@@ -8,12 +8,13 @@ export const explained = (message) => (message === "missing X-Database-URI heade
   : message);
 
 // send gives the raw exchange, {request, response, ms}. A call of a tool that writes, unless it is a dry
-// run, is sent only when confirmed; without that the answer is {needs_confirmation: true}.
+// run, is sent only when confirmed; without that the answer is {needs_confirmation: true}. So it is if the
+// server has restarted since the session in which the write was previewed.
 //
 // The server may ask about a call under way. onQuestion(text, ended) then resolves with true for yes, and
 // the signal ended aborts when the call is over. Without onQuestion, confirmed is the answer.
-export const send = (method, params, { signal, confirmed = false, onQuestion } = {}) =>
-  request({ op: "rpc", method, params, confirmed, answers: Boolean(onQuestion) }, signal, onQuestion);
+export const send = (method, params, { signal, confirmed = false, session, onQuestion } = {}) =>
+  request({ op: "rpc", method, params, confirmed, session, answers: Boolean(onQuestion) }, signal, onQuestion);
 
 export async function ask(method, params = {}, signal) {
   const { response, needs_confirmation: held } = await send(method, params, { signal });

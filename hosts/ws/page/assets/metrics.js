@@ -2,6 +2,7 @@
 import { $, counted, fill, h, onSubmit } from "./dom.js";
 import { readResource } from "./mcp.js";
 import { createOutput } from "./output.js";
+import { whileShown } from "./tabs.js";
 
 const chosen = new Set([
   "cr.node.sql.query.count",
@@ -12,7 +13,9 @@ const chosen = new Set([
 const form = $("#metrics-form");
 const picker = $("#metric-picker");
 const output = createOutput($("#metrics"), "KWDB's own metrics, from its admin API.");
-let drawing = Promise.resolve();
+let drawing;
+let isDrawQueued = false;
+let listing;
 
 function params() {
   if (chosen.size === 0) throw new Error("Tick at least one metric.");
@@ -23,9 +26,13 @@ function params() {
   };
 }
 
-// A change made while a drawing is under way is drawn after it.
-function draw() {
-  drawing = drawing.then(() => output.run("tools/call", params));
+// Changes made while a drawing is under way are drawn after it, all at once.
+async function draw() {
+  if (isDrawQueued) return;
+  isDrawQueued = true;
+  await drawing;
+  isDrawQueued = false;
+  drawing = output.run("tools/call", params);
 }
 
 const summarize = () => fill(picker.firstElementChild, `${counted(chosen.size, "metric")} chosen`);
@@ -40,11 +47,9 @@ function checkbox({ name, description }) {
     h("input", { type: "checkbox", value: name, checked: chosen.has(name), onchange }), name.replace(/^cr\.\w+\./, ""));
 }
 
-async function open() {
-  if (!picker.hidden) return;
-  draw();
+async function listMetrics() {
   // Whatever keeps the catalog away fails the drawing too, which says why.
-  const catalog = await readResource("kwdb://metrics").catch(() => undefined);
+  const catalog = await readResource("kwdb://metrics").catch(() => (listing = undefined));
   if (!catalog) return;
   fill($("#metric-names"), [...Map.groupBy(catalog.metrics, (metric) => metric.category)].map(([category, metrics]) =>
     h("fieldset", {}, h("legend", {}, category), metrics.map(checkbox))));
@@ -54,4 +59,8 @@ async function open() {
 
 onSubmit(form, draw);
 for (const name of ["last", "rate", "per_node"]) form.elements[name].addEventListener("change", draw);
-$("#metrics").addEventListener("shown", open);
+whileShown($("#metrics"), () => {
+  if (drawing) drawing = output.retry() ?? drawing;
+  else draw();
+  listing ??= listMetrics();
+});

@@ -1,8 +1,9 @@
 // The Tools, Resources and Prompts tabs.
-import { tools, writes } from "./connection.js";
+import { defaultsOf, tools, writes } from "./connection.js";
 import { $ } from "./dom.js";
 import { ask, list } from "./mcp.js";
 import { createPicker } from "./picker.js";
+import { whileShown } from "./tabs.js";
 
 const VARIABLE = /\{(\w+)\}/g;
 const toolPicker = createPicker($("#tools"), { noun: "Tool", verb: "Call", method: "tools/call" });
@@ -17,13 +18,16 @@ const schemaOf = (args) => ({
   required: args.filter((arg) => arg.required).map((arg) => arg.name),
 });
 
+// The dialog puts the server's question to the person, so a form needs no token.
+const withoutToken = ({ properties: { confirm, ...properties } = {}, required }) => ({ properties, required });
+
 export function offerTools() {
   toolPicker.offer([...tools.values()].map(({ name, description, inputSchema }) => ({
     name,
     description,
-    schema: inputSchema,
+    schema: withoutToken(inputSchema),
     writes: writes(name),
-    params: (values) => ({ name, arguments: values }),
+    params: (values) => ({ name, arguments: { ...defaultsOf(name), ...values } }),
   })));
 }
 
@@ -51,5 +55,9 @@ async function promptOffers() {
   }));
 }
 
-$("#resources").addEventListener("shown", () => resourceOffers().then(resourcePicker.offer, resourcePicker.fail));
-$("#prompts").addEventListener("shown", () => promptOffers().then(promptPicker.offer, promptPicker.fail));
+function keepOffering(panel, picker, listOffers) {
+  whileShown(panel, () => listOffers().then(picker.offer, picker.fail).then(picker.retry));
+}
+
+keepOffering($("#resources"), resourcePicker, resourceOffers);
+keepOffering($("#prompts"), promptPicker, promptOffers);

@@ -59,6 +59,7 @@ export function createPicker(panel, { noun, verb, method }) {
       fill(select, offers.map(({ name }) => new Option(readableURI(name), name)));
       show();
     },
+    retry: output.retry,
     fail: (error) => fill(about, note("error", error.message)),
   };
 }

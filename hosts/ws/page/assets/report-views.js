@@ -1,14 +1,10 @@
 // Results that read badly in the order, or the units, that a model is given them in.
-import { h, note } from "./dom.js";
+import { callButton, undoButton } from "./actions.js";
+import { tools } from "./connection.js";
+import { fill, h, localTime, note } from "./dom.js";
 import { markdownView } from "./markdown.js";
 import { downloadURL } from "./mcp.js";
-import { bytesView, instantView, table, valueView } from "./values.js";
-
-// Four digits, or all those before the point. The exact number is in the tooltip.
-const ROUNDING = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
-const rounded = (number) => h("span", { title: String(number) }, ROUNDING.format(Number(number)));
-
-const heading = (text, isNumber) => h(isNumber ? "th.number" : "th", { scope: "col" }, text);
+import { bytesView, heading, instantView, rounded, table, valueView } from "./values.js";
 
 export function slowSQLView(statements) {
   if (statements.length === 0) return h("p.muted", {}, "No statement matches.");
@@ -33,8 +29,9 @@ export function metricSummariesView({ window: span, results, notice }) {
     span && h("p.muted", {}, "From ", instantView(span.start_ms), " to ", instantView(span.end_ms), `, a point every ${span.sample_ms / 1000} s`),
     table([heading("Metric"), figures.map((figure) => heading(figure, true))], results.map(({ query, unit, summary, datapoints, ...rest }) => {
       const { min, mean, max, last, ...others } = summary ?? {};
+      const unitUnlessShown = ["bytes", "nanoseconds"].includes(unit) ? undefined : unit;
       return [
-        h("td.fills", {}, h("pre", {}, query.name), valueView({ unit, sources: query.sources?.join(", "), ...others, ...rest })),
+        h("td.fills", {}, h("pre", {}, query.name), valueView({ unit: unitUnlessShown, sources: query.sources?.join(", "), ...others, ...rest })),
         [min, mean, max, last].map((value) => h("td.number", {}, amountView(value, unit))),
       ];
     })),
@@ -49,10 +46,51 @@ export function planView({ plan, findings, ...rest }) {
   ];
 }
 
-export function exportView({ url, ...rest }) {
+// whyNoDownload asks ahead, since a browser says nothing of why a download failed.
+async function whyNoDownload(address, path) {
+  const reply = await fetch(address).catch(() => undefined);
+  if (!reply) return "The console does not answer, so nothing was downloaded.";
+  if (reply.status === 404) return `This link has ended, as all do when the server restarts. Export again, or take the file from ${path} on the server.`;
+  if (!reply.ok) return `Nothing was downloaded: ${await reply.text()}`;
+  await reply.body.cancel();
+  return undefined;
+}
+
+function downloadView(url, path) {
+  const link = { href: downloadURL(url), download: true };
+  const failure = h("div.stack.notices");
+  async function onclick(event) {
+    event.preventDefault();
+    const reason = await whyNoDownload(link.href, path);
+    fill(failure, reason && note("error", reason));
+    if (!reason) h("a", link).click();
+  }
+  return [h("p", {}, h("a.download", { ...link, "data-runs": true, onclick }, "Download ", path.split(/[\\/]/).at(-1))), failure];
+}
+
+export const exportView = ({ url, ...rest }) => [url && downloadView(url, rest.path), valueView({ ...rest, url })];
+
+export function savedWritesView({ saved_writes: writes, notice }) {
+  if (!writes?.length) return h("p.muted", {}, "No write is saved.");
   return [
-    url && h("p", {}, h("a.download", { href: downloadURL(url), download: true }, "Download ", rest.path.split(/[\\/]/).at(-1))),
-    valueView({ ...rest, url }),
+    notice && note("warning", notice),
+    table([heading("Write"), heading("Saved", true), heading("Added", true), heading("")], writes.map((write) => [
+      h("td.fills", {}, h("code.excerpt", { title: write.statement }, write.statement),
+        h("small", {}, `${localTime(write.saved_at)} · kept until ${localTime(write.expires_at)}`), h("br"), h("small", {}, write.undo_id)),
+      h("td.number", { title: "Rows, and the tags of devices, that the write removed or replaced" }, String(write.saved_rows)),
+      h("td.number", { title: "Rows that the write added, and the undo removes" }, String(write.added_rows ?? 0)),
+      h("td", {}, undoButton("Undo…", write.undo_id, write.statement)),
+    ])),
+  ];
+}
+
+export function backupView({ verified, notice, failures, ...rest }) {
+  return [
+    h("p.headline", {}, verified ? "The backup is verified." : "The backup is not verified."),
+    h("p", {}, notice),
+    (failures ?? []).map((failure) => note("error", failure)),
+    valueView(rest),
+    tools.has("restore-backup") && h("div.row", {}, callButton("Restore this backup…", "restore-backup", { location: rest.location })),
   ];
 }
 

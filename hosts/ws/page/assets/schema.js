@@ -1,7 +1,9 @@
 // The schema browser, on describe-schema.
-import { $, counted, fill, h, note, onSubmit } from "./dom.js";
+import { subscribe } from "./connection.js";
+import { $, counted, fill, h, onSubmit } from "./dom.js";
 import { loadExample } from "./editor.js";
-import { callTool, explained } from "./mcp.js";
+import { callTool } from "./mcp.js";
+import { paged } from "./paged.js";
 
 const tree = $("#tree");
 const search = $("#schema-search").elements.search;
@@ -9,20 +11,6 @@ const unfolded = new Set();
 let latestLoad;
 
 const describe = (args) => callTool("describe-schema", args);
-
-// paged appends the page that load(offset) gives to container, with a button for the next one.
-async function paged(container, load, offset) {
-  try {
-    const { view, next } = await load(offset);
-    container.append(h("div", {}, view));
-    if (!next) return;
-    const more = h("button.quiet", {}, "Show more");
-    more.addEventListener("click", () => paged(container, load, next).then(() => more.remove()), { once: true });
-    container.append(more);
-  } catch (error) {
-    container.append(note("error", explained(error.message)));
-  }
-}
 
 function columnView(column, keys) {
   const role = [keys.includes(column.column_name) && "key", column.is_tag && "tag"].filter(Boolean).join(", ");
@@ -58,8 +46,8 @@ function tableView({ name, type, comment, matching_columns: matches }) {
   details.addEventListener("toggle", () => {
     if (details.open) unfolded.add(name);
     else unfolded.delete(name);
-    if (details.open) paged(body, (offset) => loadTable(name, offset));
-    else fill(body);
+    fill(body); // which also takes its place from a load that is still under way
+    if (details.open) paged(body.appendChild(h("div")), (offset) => loadTable(name, offset));
   });
   return details;
 }
@@ -69,7 +57,7 @@ function databaseView({ name, current, table_count: count, tables }) {
   return [h("h3", {}, name, h("small", {}, ` ${about}`)), (tables ?? []).map(tableView)];
 }
 
-export async function loadSchema() {
+async function loadSchema() {
   const words = search.value.trim() || undefined;
   const container = (latestLoad = h("div"));
   await paged(container, async (offset) => {
@@ -84,3 +72,5 @@ onSubmit($("#schema-search"), loadSchema);
 search.addEventListener("input", () => search.value === "" && loadSchema());
 $("#schema-reload").addEventListener("click", loadSchema);
 document.addEventListener("wrote", loadSchema);
+// While the database is away, the tree stays as it was last seen.
+subscribe("database", ({ state }) => (state === "connected" || !latestLoad) && loadSchema());

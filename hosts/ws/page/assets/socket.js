@@ -25,8 +25,7 @@ export function connect() {
   socket.onmessage = ({ data }) => receive(parse(data));
   socket.onclose = () => {
     for (const { reject } of pending.values()) {
-      reject(new Error("The connection was lost before the answer came, so the outcome is unknown. " +
-        "The call is not sent again; the history shows how it ended."));
+      reject(new Error("The connection was lost before the answer came, so the outcome is unknown. The call is not sent again."));
     }
     pending.clear();
     for (const listener of listeners.lost) listener();

@@ -11,6 +11,12 @@ export function showTab(id) {
   document.getElementById(id).dispatchEvent(new Event("shown"));
 }
 
+// whileShown calls load when a panel is revealed, and again if the server or its database comes back meanwhile.
+export function whileShown(panel, load) {
+  panel.addEventListener("shown", load);
+  for (const event of ["recovered", "restarted"]) document.addEventListener(event, () => panel.hidden || load());
+}
+
 tabs.forEach((tab, i) => {
   tab.addEventListener("click", () => showTab(tab.getAttribute("aria-controls")));
   tab.addEventListener("keydown", (event) => {

@@ -24,6 +24,12 @@ const scalar = (value) => (value === null ? h("i.muted", {}, "NULL") : asText(va
 
 const isScalar = (value) => !isObject(value) && !Array.isArray(value);
 
+// Four digits, or all those before the point. The exact number is in the tooltip.
+const ROUNDING = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
+export const rounded = (number) => h("span", { title: String(number) }, ROUNDING.format(Number(number)));
+
+export const heading = (text, isNumber) => h(isNumber ? "th.number" : "th", { scope: "col" }, text);
+
 export function table(headings, rows) {
   return h("div.scroll", { tabindex: 0, role: "group", "aria-label": "Table" },
     h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows.map((cells) => h("tr", {}, cells)))));

@@ -69,6 +69,9 @@ export function suggestDialect(name) {
 // kindOf judges a text other than the editor's.
 export const kindOf = async (sql) => (await request({ op: "classify", sql, dialect: dialect.value })).verdict.kind;
 
+// targetsOf names the tables and the like that a write changes.
+export const targetsOf = async (sql) => (await request({ op: "targets", sql, dialect: dialect.value })).targets;
+
 dialect.addEventListener("change", () => {
   dialectChosen = true;
   judge();

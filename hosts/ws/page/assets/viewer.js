@@ -12,6 +12,7 @@ const DOT_RADIUS = 2.5;
 const HOVER_REACH = 24;
 const LEAST_DRAG = 6;
 const LEAST_PLOT_HEIGHT = 110;
+const TIP_GAP = 14;
 const CHARACTER_WIDTH = 6.5;
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
@@ -121,6 +122,21 @@ function pointsAt(plot, series, reach) {
   });
 }
 
+// placeTip puts the tip beside the pointer, on the side that keeps it in the window.
+function placeTip(tip, plot) {
+  const area = plot.over.getBoundingClientRect();
+  const beside = (at, size, room) => Math.max(at + TIP_GAP + size <= room ? at + TIP_GAP : at - TIP_GAP - size, 0);
+  tip.style.left = `${beside(area.left + plot.cursor.left, tip.offsetWidth, document.documentElement.clientWidth)}px`;
+  tip.style.top = `${beside(area.top + plot.cursor.top, tip.offsetHeight, innerHeight)}px`;
+}
+
+function tipLine(name, value, color) {
+  const line = element("div", "chart-tip-line");
+  line.style.borderColor = color;
+  line.append(element("span", "", name), element("strong", "", value));
+  return line;
+}
+
 function drawPanel(parent, { x: axis, kind }, panel, { size, color, hidden, onZoom }) {
   const series = panel.series.map((one) => ({ ...one, points: one.runs.flat() }));
   const isShown = (x) => x >= axis.low && x <= axis.high;
@@ -132,6 +148,7 @@ function drawPanel(parent, { x: axis, kind }, panel, { size, color, hidden, onZo
     dot.style.background = COLORS[i % COLORS.length];
     return dot;
   });
+  const tip = Object.assign(element("div", "chart-tip"), { hidden: true });
   let hovered = [];
   const hoveredAt = () => hovered.filter(Boolean).toSorted((a, b) => a.distance - b.distance)[0]?.at;
   const hoverText = (point) => (!point ? "–" : point.at === hoveredAt() ? point.value : `${point.value} at ${point.at}`);
@@ -144,6 +161,9 @@ function drawPanel(parent, { x: axis, kind }, panel, { size, color, hidden, onZo
       if (!dot.hidden) dot.style.translate = `${plot.valToPos(hovered[i].x, "x")}px ${plot.valToPos(hovered[i].y, "y")}px`;
     });
     plot.setLegend();
+    tip.hidden = !hovered.some(Boolean);
+    tip.replaceChildren(hoveredAt() ?? "", ...hovered.flatMap((point, i) => (point ? tipLine(series[i].name, hoverText(point), COLORS[i % COLORS.length]) : [])));
+    if (!tip.hidden) placeTip(tip, plot);
   }
 
   function select(plot) {
@@ -191,7 +211,7 @@ function drawPanel(parent, { x: axis, kind }, panel, { size, color, hidden, onZo
   // Series need not share their x, so each draws its own path, and gives uPlot only its extent to scale by.
   }, [[axis.low, axis.high], ...series.map(({ points }) =>
     extent([...points.filter(({ x }) => isShown(x)).map(({ y }) => y), ...expected, ...floor]))], parent);
-  plot.over.append(...dots);
+  plot.over.append(...dots, tip);
   return plot;
 }
 
