@@ -12,9 +12,9 @@ import (
 )
 
 type chartAnswerArguments struct {
-	Table    string   `arg:"table" help:"The data of read-query, as JSON, with rows as arrays"`
-	Metrics  string   `arg:"metrics" help:"Or the data of query-metrics"`
-	SQL      string   `arg:"sql" help:"The read that gave the table. It is not run: the keys of its tables name the series"`
+	Table    string   `arg:"table" manual:"The data of read-query, as JSON, with rows as arrays"`
+	Metrics  string   `arg:"metrics" manual:"Or the data of query-metrics"`
+	SQL      string   `arg:"sql" manual:"The read that gave the table. It is not run: the keys of its tables name the series"`
 	X        string   `arg:"x"`
 	SeriesBy []string `arg:"series_by"`
 	From     float64  `arg:"from"`
@@ -23,12 +23,9 @@ type chartAnswerArguments struct {
 
 // chartAnswer runs no statement of the caller's, so the chart is of the very rows that the console shows.
 func (s *Server) chartAnswer(ctx context.Context, _ *call, args chartAnswerArguments) (*mcp.CallToolResult, error) {
-	var window *plot.Range
-	var err error
-	if args.From != 0 || args.To != 0 {
-		if window, err = plot.NewWindow(args.From, args.To); err != nil {
-			return nil, err
-		}
+	window, err := windowBetween(args.From, args.To)
+	if err != nil {
+		return nil, err
 	}
 	var drawn plot.Chart
 	var notice string

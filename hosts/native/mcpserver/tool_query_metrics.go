@@ -8,7 +8,6 @@ import (
 
 	"kwdb-mcp-server/core/metrics"
 	"kwdb-mcp-server/core/plot"
-	"kwdb-mcp-server/hosts/native/internal/chart"
 )
 
 const metricsResultType = "metrics_inspection"
@@ -24,13 +23,18 @@ var queryMetricsTool = tool{
 type metricsArguments struct {
 	Names    []string `arg:"metric_names,required" help:"Such as cr.node.sql.query.count"`
 	StartMS  int64    `arg:"start_ms" help:"Unix ms"`
-	EndMS    int64    `arg:"end_ms" help:"Default now"`
+	EndMS    int64    `arg:"end_ms" manual:"Unix ms. Default now"`
 	SampleMS int64    `arg:"sample_ms" help:"Time between points"`
-	Last     string   `arg:"last" help:"In place of start_ms, such as 15m; default 1h"`
+	Last     string   `arg:"last" help:"Period, such as 15m; default 1h" manual:"In place of start_ms, such as 15m; default 1h"`
 	Rate     bool     `arg:"rate" help:"Counters as rates a second"`
-	PerNode  bool     `arg:"per_node" help:"A series for each node or store"`
+	PerNode  bool     `arg:"per_node" manual:"A series for each node or store"`
 	Detail   string   `arg:"detail" enum:"points,summary" help:"summary leaves the points out"`
-	Chart    bool     `arg:"chart" help:"Add a PNG"`
+	Chart    bool     `arg:"chart" manual:"Add a chart"`
+}
+
+type metricsResult struct {
+	metrics.Report
+	drawing
 }
 
 func (s *Server) queryMetrics(ctx context.Context, c *call, args metricsArguments) (*mcp.CallToolResult, error) {
@@ -72,7 +76,10 @@ func (s *Server) queryMetrics(ctx context.Context, c *call, args metricsArgument
 	if err != nil {
 		return nil, err
 	}
-	return s.chartResult(ctx, c, drawn, func(chart.Picture) (*mcp.CallToolResult, error) { return dataResult(metricsResultType, report) })
+	return s.chartResult(ctx, c, drawn, func(d drawing, notice string) (*mcp.CallToolResult, error) {
+		report.Notice = joinNotices(report.Notice, notice)
+		return dataResult(metricsResultType, metricsResult{report, d})
+	})
 }
 
 // chartZone is the connection's zone, or UTC while there is no database to ask. The chart names it.
