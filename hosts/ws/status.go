@@ -43,6 +43,7 @@ type status struct {
 	State       serverState       `json:"state"`
 	Cause       string            `json:"cause,omitempty"`
 	Tools       []json.RawMessage `json:"tools,omitempty"`
+	Hints       argumentHints     `json:"hints,omitempty"`
 	Writers     []string          `json:"writers,omitempty"`
 	CannotWrite string            `json:"cannot_write,omitempty"`
 	Database    *databaseInfo     `json:"database,omitempty"`
@@ -82,7 +83,8 @@ func (p *peer) showTools(list *toolList) {
 		if s.Session != list.session { // a restart, perhaps on another database
 			*s = status{Session: list.session}
 		}
-		s.State, s.Tools, s.Writers, s.CannotWrite = stateConnected, list.entries, list.writers, p.server.whyNoWrites(list)
+		s.State, s.Tools, s.Hints = stateConnected, list.entries, list.hints
+		s.Writers, s.CannotWrite = list.writers, p.server.whyNoWrites(list)
 	})
 }
 

@@ -3,6 +3,7 @@ package ws
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -39,7 +40,11 @@ type toolList struct {
 	byName  map[string]tool
 	// session changes when the server restarts.
 	session string
+	hints   argumentHints
 }
+
+// argumentHints has, by tool and then by argument, the help that tools/list spares a model.
+type argumentHints map[string]map[string]string
 
 type toolsPage struct {
 	Tools      []json.RawMessage
@@ -68,11 +73,27 @@ func (u *upstream) listTools(ctx context.Context) (*toolList, error) {
 		}
 		if page.NextCursor == "" {
 			list.session = u.link.SessionID(ctx)
+			if list.hints, err = u.hintsIn(ctx, list.session); err != nil {
+				return nil, err
+			}
 			u.tools.Store(list)
 			return list, nil
 		}
 		params = fmt.Sprintf(`{"cursor":%s}`, result.AppendString(nil, page.NextCursor))
 	}
+}
+
+// hintsIn asks the server once in a session. Unless it was only too slow, the forms do without what it does not give.
+func (u *upstream) hintsIn(ctx context.Context, session string) (argumentHints, error) {
+	if last := u.tools.Load(); last.hints != nil && last.session == session {
+		return last.hints, nil
+	}
+	answer := struct{ Data argumentHints }{argumentHints{}}
+	err := u.fetchDocument(ctx, answerTimeout, mcp.MethodToolsCall, `{"name":"describe-arguments"}`, &answer)
+	if errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+		return nil, err
+	}
+	return answer.Data, nil
 }
 
 // whyNoWrites says why a statement cannot be run as a write, or nothing if it can.

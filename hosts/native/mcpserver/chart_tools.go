@@ -29,7 +29,7 @@ var viewerTools = []tool{{
 	unlisted:    true,
 	unrecorded:  true,
 	action:      actionOf((*Server).chartAnswer),
-}, pingDatabaseTool}
+}, pingDatabaseTool, describeArgumentsTool}
 
 type zoomArguments struct {
 	Tool      string  `arg:"tool,required" manual:"The tool that drew the chart"`

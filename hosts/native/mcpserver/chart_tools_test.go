@@ -3,6 +3,8 @@ package mcpserver_test
 import (
 	"testing"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 	"kwdb-mcp-server/hosts/native/mcpserver"
 )
@@ -32,4 +34,17 @@ func TestChartAnswerRefusesWhatIsNoAnswer(t *testing.T) {
 	c.Call("chart-answer", `{"table":"{\"columns\":[\"a\"],\"column_types\":[\"int8\"],\"rows\":[[1,2]]}"}`).Fails("2 values for 1 columns")
 	c.Call("chart-answer", `{"table":"{}"}`).Fails("no numeric column")
 	c.Call("chart-answer", `{"metrics":"{}"}`).Fails("no results")
+}
+
+func TestTheConsolesToolsAreInNoList(t *testing.T) {
+	url := mcptest.Serve(t, mcptest.Demo(t), func(o *mcpserver.Options) { o.ReadOnly = true })
+	mcptest.Lacks(t, mcptest.Modern(t, url, mcp.MethodToolsList, `"cursor":""`), "chart-answer", "ping-database", "describe-arguments", "Shown above the chart")
+	c := mcptest.Connect(t, url, mcptest.ClientOptions{})
+	meanings := c.Call("describe-arguments", `{}`).OK().Text
+	mcptest.Contains(t, meanings, `"title":"Shown above the chart"`)
+	mcptest.Lacks(t, meanings, `"write-query":`)
+
+	c.Call("ping-database", `{}`).Fails("no call has reached this database")
+	c.Read("SELECT 1").OK()
+	mcptest.Lacks(t, c.Call("ping-database", `{}`).OK().Text, "unreachable")
 }

@@ -28,7 +28,7 @@ type tool struct {
 	needs []setting
 	// unrecorded keeps the tool's calls out of the history and the audit file.
 	unrecorded bool
-	// unlimited exempts a tool that reaches no database from --rate-limit and the bounds on calls, as tools/list is.
+	// unlimited exempts a tool that sends no statement from --rate-limit and the bounds on calls, as tools/list is.
 	unlimited bool
 	// draws marks a tool whose answer may have a chart. It answers through chartResult, which serves a zoom too.
 	draws bool

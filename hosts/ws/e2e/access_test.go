@@ -46,7 +46,7 @@ func TestARestartedConsoleServesItsPageAndItsClients(t *testing.T) {
 
 	client := mcptest.Connect(t, "http://"+first.address.Host+"/mcp", saved)
 	mcptest.Contains(t, client.Write("INSERT INTO notes VALUES (4, 'd')").OK().Text, "staging")
-	run(p, "reloading", chromedp.Reload())
+	p.reload()
 	p.waitFor("#calls li", "INSERT INTO notes")
 	p.typeSQL("TABLE notes")
 	p.waitFor("#verdict", "LIMIT 7")

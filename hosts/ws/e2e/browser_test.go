@@ -20,6 +20,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/wasm"
 	"kwdb-mcp-server/hosts/wasm/wasmtest"
 	"kwdb-mcp-server/hosts/ws"
@@ -30,10 +31,13 @@ const (
 	// The smallest window that the page is made for.
 	width, height = 1280, 800
 	// patience is only there to end a test that would hang.
-	patience = 40 * time.Second
+	patience = 90 * time.Second
 )
 
 func TestMain(m *testing.M) { mcptest.Main(m) }
+
+// unhurried is for a test that must act while a call is under way, however slow the machine is.
+func unhurried(o *mcpserver.Options) { o.QueryTimeout = time.Hour }
 
 // page is the console in a browser of its own, reached through a proxy that the test can cut.
 type page struct {
@@ -57,6 +61,7 @@ func open(t *testing.T, serverURL string, headers ...string) *page {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")),
 		chromedp.WindowSize(width, height),
+		chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
@@ -155,6 +160,13 @@ func run[T any](p *page, what string, action chromedp.Action[T]) T {
 	return value
 }
 
+// reload waits for the server's tools too, as their arrival draws the forms again.
+func (p *page) reload() {
+	p.t.Helper()
+	run(p, "reloading", chromedp.Reload())
+	p.waitFor("#database:not(:empty)")
+}
+
 // typeSQL types over whatever the editor holds.
 func (p *page) typeSQL(sql string) {
 	p.t.Helper()
@@ -183,6 +195,13 @@ func (p *page) until(expression string) {
 	poll[bool](p, expression)
 }
 
+// settle waits for the frame in which a chart follows a change of size, and for the one that shows it.
+func (p *page) settle() {
+	p.t.Helper()
+	evaluate[chromedp.Void](p, `window.framesLeft = 3; void (function count() { if (--framesLeft) requestAnimationFrame(count) })()`)
+	p.until("framesLeft === 0")
+}
+
 // waitFor waits for a visible element that holds every fragment.
 func (p *page) waitFor(selector string, fragments ...string) {
 	p.t.Helper()
@@ -208,10 +227,10 @@ func (p *page) texts(selector string) string {
 // waitForLine waits until the first chart in the panel has pixels in the colour of its nth line.
 func (p *page) waitForLine(panel string, n int) {
 	p.t.Helper()
-	p.waitFor(panel + " canvas")
 	p.until(fmt.Sprintf(`(() => {
-		const chart = document.querySelector(%q), canvas = chart.querySelector("canvas");
-		const color = chart.querySelectorAll(".u-marker")[%d].style.borderColor.match(/\d+/g);
+		const chart = document.querySelector(%q), canvas = chart?.querySelector("canvas");
+		const color = chart?.querySelectorAll(".u-marker")[%d]?.style.borderColor.match(/\d+/g);
+		if (!color || !canvas.width) return false;
 		const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
 		return data.filter((_, i) => i %% 4 === 0 && color.every((part, j) => Math.abs(data[i + j] - part) < 4)).length > 100;
 	})()`, panel+" time-chart", n))

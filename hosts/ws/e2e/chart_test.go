@@ -41,15 +41,13 @@ func TestValuesBetweenNullsArePoints(t *testing.T) {
 	p.chartOf(`SELECT timestamptz '2026-05-01 00:00Z' + n * interval '1h' AS ts, CASE WHEN n % 2 = 1 THEN n END AS kw
 		FROM generate_series(0, 98) n LIMIT 100`, "99 rows")
 	p.until(inkOf("#sql", 0.4, 0.6) + " > 50")
-	p.pointAt("#sql .u-over")
-	p.waitFor("#sql .u-legend", "2026-05-03T01:00:00Z", "49")
+	p.hover("#sql", ".u-legend", "2026-05-03T01:00:00Z", "49")
 }
 
 func TestAChartAlongANumber(t *testing.T) {
 	p := open(t, mcptest.Serve(t, mcptest.Demo(t)))
 	p.chartOf(`SELECT extract(hour from timestamp '2026-05-01' + n * interval '1h') AS hour, n * 1.50 AS kw FROM generate_series(0, 10) n`, "11 rows")
-	p.pointAt("#sql .u-over")
-	p.waitFor("#sql .u-legend", "Hour5", "7.50")
+	p.hover("#sql", ".u-legend", "Hour5", "7.50")
 }
 
 func TestEitherDateMayBeTheAxis(t *testing.T) {
@@ -77,13 +75,16 @@ func TestAMetricKeepsItsWindowAndItsGaps(t *testing.T) {
 // zoomIn drags across the second fifth of a panel's first chart, and waits for that part.
 func (p *page) zoomIn(panel string) {
 	p.t.Helper()
-	p.pointAt(panel + " .u-over")
-	box := evaluate[[4]float64](p, fmt.Sprintf(`(box => [box.x, box.y, box.width, box.height])(document.querySelector(%q).getBoundingClientRect())`, panel+" .u-over"))
-	from, to, y := box[0]+box[2]*0.2, box[0]+box[2]*0.4, box[1]+box[3]/2
-	run(p, "moving", chromedp.MouseEvent(chromedp.MouseMoved, from, y))
-	run(p, "pressing", chromedp.MouseEvent(chromedp.MousePressed, from, y, chromedp.ButtonLeft))
-	run(p, "dragging", chromedp.MouseEvent(chromedp.MouseMoved, to, y, chromedp.ButtonLeft))
-	run(p, "releasing", chromedp.MouseEvent(chromedp.MouseReleased, to, y, chromedp.ButtonLeft))
+	hasBegun := fmt.Sprintf("Boolean(%s || %s)", firstVisible(panel+" .chart-status", []string{"Loading"}), firstVisible(panel+" .chart-reset", nil))
+	for misses := 0; misses < maxMisses && !evaluate[bool](p, hasBegun); misses++ {
+		p.pointAt(panel + " .u-over")
+		box := evaluate[[4]float64](p, fmt.Sprintf(`(box => [box.x, box.y, box.width, box.height])(document.querySelector(%q).getBoundingClientRect())`, panel+" .u-over"))
+		from, to, y := box[0]+box[2]*0.2, box[0]+box[2]*0.4, box[1]+box[3]/2
+		run(p, "moving", chromedp.MouseEvent(chromedp.MouseMoved, from, y))
+		run(p, "pressing", chromedp.MouseEvent(chromedp.MousePressed, from, y, chromedp.ButtonLeft))
+		run(p, "dragging", chromedp.MouseEvent(chromedp.MouseMoved, to, y, chromedp.ButtonLeft))
+		run(p, "releasing", chromedp.MouseEvent(chromedp.MouseReleased, to, y, chromedp.ButtonLeft))
+	}
 	p.waitFor(panel + " .chart-reset")
 }
 
@@ -97,8 +98,7 @@ func TestTwoTagsSplitAChartAndItsValuesAreAtThePointer(t *testing.T) {
 	p.click("#sql [data-view=Chart]")
 	p.waitForLine("#sql", 4)
 	mcptest.Equal(t, p.texts("#sql .u-label"), "UTC|feeder 1, slot 1|feeder 1, slot 2|feeder 2, slot 1|feeder 2, slot 2")
-	p.pointAt("#sql .u-over")
-	p.waitFor("#sql .chart-tip", "feeder 1, slot 1112", "feeder 2, slot 2222")
+	p.hover("#sql", ".chart-tip", "feeder 1, slot 1112", "feeder 2, slot 2222")
 	p.until(`(box => box.top >= 0 && box.bottom <= innerHeight)(document.querySelector("#sql .chart-tip").getBoundingClientRect())`)
 	p.checkLayout("two-tags")
 

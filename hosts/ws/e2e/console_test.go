@@ -65,8 +65,7 @@ func TestChartOfAQuery(t *testing.T) {
 	p.waitForLine("#sql", 1)
 	p.waitForLine("#sql", 2)
 	mcptest.Equal(t, p.texts("#sql .u-label"), "UTC|east|west")
-	p.pointAt("#sql .u-over")
-	p.waitFor("#sql .u-legend", "2026-05-01T02:00:00Z", "east13.00", "west23.00")
+	p.hover("#sql", ".u-legend", "2026-05-01T02:00:00Z", "east13.00", "west23.00")
 
 	p.typeSQL("SELECT extract(hour FROM ts) AS hour, sum(kw) AS kw FROM power GROUP BY 1 ORDER BY 1")
 	p.click("#run-read")
@@ -128,7 +127,7 @@ func TestHistoryOfAnotherClientArrivesAndLoads(t *testing.T) {
 
 func TestReconnectSendsNoCallAgain(t *testing.T) {
 	uri := mcptest.Postgres(t, threeNotes)
-	server := mcptest.Serve(t, uri)
+	server := mcptest.Serve(t, uri, unhurried)
 	agent := mcptest.Connect(t, server, mcptest.ClientOptions{})
 	agent.Read("SELECT 'before'").OK()
 	p := open(t, server)
@@ -155,7 +154,7 @@ func TestReconnectSendsNoCallAgain(t *testing.T) {
 
 func TestCancelStopsTheStatement(t *testing.T) {
 	uri := mcptest.Postgres(t, threeNotes)
-	p := open(t, mcptest.Serve(t, uri))
+	p := open(t, mcptest.Serve(t, uri, unhurried))
 	p.typeSQL(sleep)
 	p.click("#run-read")
 	waitForSleepers(t, uri, "1")
@@ -196,8 +195,7 @@ func TestMetricsAreCharts(t *testing.T) {
 	p := open(t, mcptest.Serve(t, "", func(o *mcpserver.Options) { o.AdminURL = node.URL }))
 	p.click("#tab-metrics")
 	p.waitForLine("#metrics", 1)
-	p.pointAt("#metrics .u-over")
-	p.waitFor("#metrics figure", "sql.query.count", "per second", "41.25")
+	p.hover("#metrics", "figure", "sql.query.count", "per second", "41.25")
 	p.checkLayout("metrics")
 
 	p.click("#metric-picker summary")

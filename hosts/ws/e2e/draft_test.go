@@ -58,8 +58,7 @@ func TestAMaskedOrCutCallIsNotRun(t *testing.T) {
 		agent.Read(sql).Fails("refused")
 		p.loadNewest(sql[:10])
 		p.waitFor("#sql-notices", reason)
-		run(p, "reloading", chromedp.Reload())
-		p.waitFor("#database:not(:empty)")
+		p.reload()
 		p.click("#run-write")
 		p.waitFor("#sql .view .error", reason, "Nothing was sent")
 	}
@@ -71,7 +70,7 @@ func TestAMaskedOrCutCallIsNotRun(t *testing.T) {
 
 func TestTypedTextIsKept(t *testing.T) {
 	uri := mcptest.Postgres(t, threeNotes)
-	server := mcptest.Serve(t, uri)
+	server := mcptest.Serve(t, uri, unhurried)
 	p, agent := open(t, server), mcptest.Connect(t, server, mcptest.ClientOptions{})
 	p.typeSQL(sleep)
 	p.click("#run-read")
@@ -89,8 +88,7 @@ func TestTypedTextIsKept(t *testing.T) {
 	p.setField("#tools .offers", "describe-schema")
 	mcptest.Equal(t, p.texts("#tools [name=table]"), "")
 
-	run(p, "reloading", chromedp.Reload())
-	p.waitFor("#database:not(:empty)")
+	p.reload()
 	p.click("#sql .set-aside > button")
 	p.click("#sql .menu button")
 	mcptest.Equal(t, p.texts("#statement"), sleep)
@@ -130,7 +128,7 @@ func TestDraftsAreAMenuAndOnlyASecretOneIsNotStored(t *testing.T) {
 	p.checkLayout("drafts")
 
 	evaluate[chromedp.Void](p, "sessionStorage.clear()") // as in a new tab
-	run(p, "reloading", chromedp.Reload())
+	p.reload()
 	p.click("#sql .set-aside > button", "(9)")
 	mcptest.Equal(t, p.texts("#statement"), "SELECT 'latest'")
 	mcptest.Lacks(t, evaluate[string](p, "JSON.stringify(localStorage)"), "Secret")

@@ -3,12 +3,15 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
@@ -42,17 +45,32 @@ const findOverlaps = `(() => {
 const findHidden = `[...document.querySelectorAll("body, .view, .scroll:not(.rows), .dialog-body")]
 	.filter((e) => e.checkVisibility() && e.scrollWidth > e.clientWidth + 1).map((e) => e.textContent.slice(0, 80))`
 
-// checkLayout fails if text overlaps or is out of sight. With $SCREENSHOTS, it saves a picture in that directory.
+// checkLayout fails if text overlaps or is out of sight. With $SCREENSHOTS, it saves pictures in that directory.
 func (p *page) checkLayout(name string) {
 	p.t.Helper()
+	p.settle()
 	if directory := os.Getenv("SCREENSHOTS"); directory != "" {
-		mcptest.Must(p.t, os.WriteFile(filepath.Join(directory, name+".png"), run(p, "taking a picture", chromedp.CaptureScreenshot()), 0o644))
+		p.photograph(filepath.Join(directory, name))
 	}
 	if overlaps := run(p, "measuring text", chromedp.Evaluate[[]string](findOverlaps)); len(overlaps) > 0 {
 		p.t.Errorf("%s: text overlaps:\n%s", name, strings.Join(overlaps, "\n"))
 	}
 	if hidden := run(p, "measuring widths", chromedp.Evaluate[[]string](findHidden)); len(hidden) > 0 {
 		p.t.Errorf("%s: wider than its pane: %q", name, hidden)
+	}
+}
+
+// photograph saves the page in each colour scheme, under a path that has no ending yet.
+func (p *page) photograph(path string) {
+	p.t.Helper()
+	for _, scheme := range []string{"dark", "light"} {
+		run(p, "changing the colours", chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+			_, err := cdp.Call(ctx, target, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			return err
+		}))
+		p.settle()
+		mcptest.Must(p.t, os.WriteFile(path+"-"+scheme+".png", run(p, "taking a picture", chromedp.CaptureScreenshot()), 0o644))
 	}
 }
 

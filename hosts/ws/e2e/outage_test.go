@@ -89,7 +89,7 @@ func TestAnAdminAPIThatFailsOrHangs(t *testing.T) {
 	admin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*answer.Load())(w, r) }))
 	t.Cleanup(admin.Close)
 	t.Cleanup(admin.CloseClientConnections)
-	p := open(t, mcptest.Serve(t, "", func(o *mcpserver.Options) { o.AdminURL = admin.URL }))
+	p := open(t, mcptest.Serve(t, "", unhurried, func(o *mcpserver.Options) { o.AdminURL = admin.URL }))
 	p.click("#tab-metrics")
 	p.waitFor("#metrics .view .error", "500")
 	p.waitFor("#metric-picker") // the catalog needs no values
@@ -103,9 +103,11 @@ func TestAnAdminAPIThatFailsOrHangs(t *testing.T) {
 		hanging.Add(-1)
 	})
 	p.click("#metrics .primary")
-	mcptest.Eventually(t, "the admin API is asked", func() bool { return hanging.Load() > 0 })
-	p.click("#metrics .cancel")
-	p.waitFor("#metrics .bar", "cancelled")
+	p.click("#tab-sql")
+	p.typeSQL("SELECT 1")
+	p.waitFor("#verdict", "read-query runs this") // the page is not held up
+	p.click("#tab-metrics")
+	p.waitFor("#metrics .view .error", "no answer in")
 	mcptest.Eventually(t, "the request is given up", func() bool { return hanging.Load() == 0 })
 
 	answerWith(node.ServeHTTP)

@@ -29,11 +29,13 @@ const aimAt = `(target => {
 	return [x, y];
 })`
 
+// maxMisses bounds the tries at an element that keeps moving.
+const maxMisses = 50
+
 // click uses the mouse on the first visible element that holds every fragment. The page changes at any time, as
 // when a call enters the history, so it aims again if the element has moved or been replaced before the click.
 func (p *page) click(selector string, fragments ...string) {
 	p.t.Helper()
-	const maxMisses = 50
 	for range maxMisses {
 		at := poll[[2]float64](p, aimAt+"("+firstVisible(selector, fragments)+")")
 		run(p, "clicking "+selector, chromedp.MouseClickXY(at[0], at[1]))
@@ -50,6 +52,19 @@ func (p *page) pointAt(selector string) {
 	at := poll[[2]float64](p, aimAt+"("+firstVisible(selector, nil)+")")
 	evaluate[chromedp.Void](p, "aim.abort()")
 	run(p, "pointing at "+selector, chromedp.MouseEvent(chromedp.MouseMoved, at[0], at[1]))
+}
+
+// hover points at a panel's chart until an element holds every fragment, as a chart that is resized forgets the pointer.
+func (p *page) hover(panel, selector string, fragments ...string) {
+	p.t.Helper()
+	for range maxMisses {
+		p.pointAt(panel + " .u-over")
+		p.settle()
+		if evaluate[bool](p, "Boolean("+firstVisible(panel+" "+selector, fragments)+")") {
+			return
+		}
+	}
+	p.t.Fatalf("%s shows %q, and not %q", selector, p.texts(panel+" "+selector), fragments)
 }
 
 // placeOf is where an element starts in the window.

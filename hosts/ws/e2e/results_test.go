@@ -35,6 +35,7 @@ func TestResultsAreReadable(t *testing.T) {
 	p.click("#tools .fold")
 	p.waitFor("#tools .raw", "gap_report")
 	run(p, "widening", chromedp.EmulateViewport(1536, height))
+	p.settle()
 	mcptest.Equal(t, len(run(p, "measuring text", chromedp.Evaluate[[]string](findOverlaps))), 0)
 	p.click("#tools .fold")
 	p.checkLayout("find-gaps-1536")
@@ -112,4 +113,16 @@ func TestARecordedOutageIsReadable(t *testing.T) {
 		o.AdminURL, o.QueryTimeout = strings.Join(admins, ","), 10*time.Second
 	}))
 	p.showsReadably("check-health", []string{"last=1m"}, "Not answering: node 3", "critical", "underreplicated_ranges")
+}
+
+func TestEveryFieldOfAFormHasItsHint(t *testing.T) {
+	p := open(t, mcptest.Serve(t, mcptest.Demo(t), func(o *mcpserver.Options) { o.ExportDir, o.ImportDir = t.TempDir(), t.TempDir() }))
+	p.click("#tab-tools")
+	for name := range strings.SplitSeq(p.texts("#tools .offers option"), "|") {
+		p.setField("#tools .offers", name)
+		mcptest.Equal(t, name+p.texts("#tools .field:not(:has(> small)) code"), name)
+	}
+	p.setField("#tools .offers", "plot-query")
+	p.waitFor("#tools .field", "title", "Shown above the chart") // which tools/list leaves out
+	p.checkLayout("hints")
 }

@@ -46,3 +46,10 @@ func TestEveryToolsChartIsTheViewer(t *testing.T) {
 	p.click("#tools [data-view=Chart]")
 	p.waitForLine("#tools", 1)
 }
+
+func TestAChartThatIsSavedAsAFileIsTheViewerToo(t *testing.T) {
+	p := open(t, mcptest.Serve(t, mcptest.Postgres(t, sixMeters), func(o *mcpserver.Options) { o.ChartsAsFiles, o.ExportDir = true, t.TempDir() }))
+	p.showsReadably("plot-query", []string{"sql=SELECT ts, meter, kw FROM power"}, "by meter", "Download", ".png")
+	mcptest.Lacks(t, p.texts("#tools .view"), "chart_file")
+	p.zoomIn("#tools")
+}

@@ -2,7 +2,7 @@
 // The console watches the server and pushes each change, so nothing here polls.
 // The document gets a "restarted" event when the server has, and "recovered" when all answers again.
 import { say } from "./dom.js";
-import { stringify } from "./json.js";
+import { entries, stringify } from "./json.js";
 import { on } from "./socket.js";
 
 // The words for each state, and its tone in the style sheet.
@@ -80,12 +80,15 @@ function setSession(session) {
 
 let knownTools;
 
-function setTools({ tools: listed = [], writers: writing = [], cannot_write: cannotWrite = "" }) {
-  const text = stringify([listed, cannotWrite]);
+function setTools({ tools: listed = [], hints = {}, writers: writing = [], cannot_write: cannotWrite = "" }) {
+  const text = stringify([listed, hints, cannotWrite]);
   if (text === knownTools) return;
   knownTools = text;
   tools.clear();
   for (const tool of listed) tools.set(tool.name, tool);
+  for (const { name } of listed) {
+    for (const [argument, property] of entries(propertiesOf(name))) property.description = hints[name]?.[argument] ?? property.description;
+  }
   writers = writing;
   connection.cannotWrite = cannotWrite;
   announce("tools");

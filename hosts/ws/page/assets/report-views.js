@@ -56,7 +56,7 @@ async function whyNoDownload(address, path) {
   return undefined;
 }
 
-function downloadView(url, path) {
+export function downloadView(url, path) {
   const link = { href: downloadURL(url), download: true };
   const failure = h("div.stack.notices");
   async function onclick(event) {

@@ -6,7 +6,7 @@ import { isObject, parse } from "./json.js";
 import { markdownView } from "./markdown.js";
 import { explained } from "./mcp.js";
 import { queryView } from "./query-view.js";
-import { backupView, exportView, guidesView, metricSummariesView, planView, savedWritesView, slowSQLView } from "./report-views.js";
+import { backupView, downloadView, exportView, guidesView, metricSummariesView, planView, savedWritesView, slowSQLView } from "./report-views.js";
 import { anomaliesView, forecastView } from "./series-views.js";
 import { valueView } from "./values.js";
 import { writeView } from "./write-view.js";
@@ -51,8 +51,9 @@ function textView(text, call) {
   }
   if (!isObject(value) || value.status !== "success") return valueView(value);
   const { type, data, notice } = value;
-  if (isObject(data) && data.keys) data.keys = undefined; // they explain the picture's colours to a model
-  return [notice && note("warning", notice), (VIEWS.get(type) ?? valueView)(data, call)];
+  const file = data?.chart_file; // under --chart-images off
+  if (isObject(data)) data.keys = data.chart_file = undefined; // the keys explain the picture's colours to a model
+  return [notice && note("warning", notice), file?.url && downloadView(file.url, file.path), (VIEWS.get(type) ?? valueView)(data, call)];
 }
 
 function contentView(content, call) {
