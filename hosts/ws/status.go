@@ -66,6 +66,20 @@ func (d *databaseInfo) mayAppear() bool {
 	return d == nil || d.Version.Full == "" && !strings.Contains(d.Notice, caller.ErrNoTenant.Error())
 }
 
+func (d *databaseInfo) whyDown() string {
+	if !d.mayAppear() {
+		return ""
+	}
+	return strings.TrimPrefix(d.Notice, "The version is unknown: ")
+}
+
+// setDatabaseDown keeps an outage's first cause. Later ones differ by a port's number, and each would be announced.
+func (s *status) setDatabaseDown(cause string) {
+	if cause == "" || s.DatabaseDown == "" {
+		s.DatabaseDown = cause
+	}
+}
+
 // changeStatus tells the page, if change makes a difference.
 func (p *peer) changeStatus(change func(*status)) {
 	p.showing.Lock()
@@ -130,9 +144,8 @@ func (p *peer) showDatabase(ctx context.Context, last *databaseCheck) {
 	if err == nil { // the next check tells of a failing server
 		last.found = found
 		p.changeStatus(func(s *status) {
-			if s.Database, s.DatabaseDown = found, ""; found.mayAppear() {
-				s.DatabaseDown = strings.TrimPrefix(found.Notice, "The version is unknown: ")
-			}
+			s.Database = found
+			s.setDatabaseDown(found.whyDown())
 		})
 	}
 }
@@ -141,7 +154,7 @@ func (p *peer) showDatabase(ctx context.Context, last *databaseCheck) {
 func (p *peer) pingDatabase(ctx context.Context) {
 	var answer struct{ Data struct{ Unreachable string } }
 	if p.server.fetchDocument(ctx, databaseTimeout, mcp.MethodToolsCall, `{"name":"ping-database"}`, &answer) == nil {
-		p.changeStatus(func(s *status) { s.DatabaseDown = answer.Data.Unreachable })
+		p.changeStatus(func(s *status) { s.setDatabaseDown(answer.Data.Unreachable) })
 	}
 }
 

@@ -65,7 +65,7 @@ func TestResultsAreReadable(t *testing.T) {
 	p.setField("#prompts .offers", "syntax_guide")
 	p.setField("#prompts [name=table]", "电表")
 	p.click("#prompts .primary")
-	p.waitFor("#prompts .markdown td", "meter")
+	p.waitFor("#prompts .markdown :is(td, dd)", "meter")
 	mcptest.Lacks(t, p.texts("#prompts .view"), `{"status"`)
 }
 

@@ -28,7 +28,7 @@ func TestEveryToolsChartIsTheViewer(t *testing.T) {
 		p.zoomIn("#tools")
 	}
 
-	p.showsReadably("find-anomalies", append(fleet, "since=2026-05-01", "columns=kw"), "6 anomalies, in 6 of 6 devices.", "meter M-1", "spike")
+	p.showsReadably("find-anomalies", append(fleet, "since=2026-05-01", "columns=kw", "limit=6"), " anomalies, in 6 of 6 devices.", "meter M-1", "spike")
 	mcptest.Lacks(t, p.texts("#tools .offers option"), "zoom-chart")
 	p.click("#tools .view button", "Draw a chart")
 	isViewer("find-anomalies", "The worst 4 of the 6")

@@ -85,12 +85,13 @@ export function savedWritesView({ saved_writes: writes, notice }) {
 }
 
 export function backupView({ verified, notice, failures, ...rest }) {
+  const copy = { location: rest.location, into: `${rest.database}_restored` }; // a restore never replaces
   return [
     h("p.headline", {}, verified ? "The backup is verified." : "The backup is not verified."),
     h("p", {}, notice),
     (failures ?? []).map((failure) => note("error", failure)),
     valueView(rest),
-    tools.has("restore-backup") && h("div.row", {}, callButton("Restore this backup…", "restore-backup", { location: rest.location })),
+    tools.has("restore-backup") && h("div.row", {}, callButton("Restore a copy…", "restore-backup", copy)),
   ];
 }
 
