@@ -60,12 +60,13 @@ function databaseView({ name, current, table_count: count, tables }) {
 async function loadSchema() {
   const words = search.value.trim() || undefined;
   const container = (latestLoad = h("div"));
+  tree.ariaBusy = true;
   await paged(container, async (offset) => {
     const { databases, matches, next_offset: next } = await describe({ search: words, offset });
     const view = databases?.map(databaseView) ?? matches?.map(tableView) ?? [];
     return { view: view.length > 0 ? view : h("p.muted", {}, "Nothing matches."), next };
   });
-  if (container === latestLoad) fill(tree, container);
+  if (container === latestLoad) fill(tree, container).ariaBusy = false;
 }
 
 onSubmit($("#schema-search"), loadSchema);
