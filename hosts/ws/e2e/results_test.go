@@ -94,6 +94,7 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 	p.approveWrite()
 	p.answerYes("mcp_console_ts", "volts")
 	p.waitFor("#sql .view .error", "It overwrote 1 row")
+	p.waitForWrite("#sql")
 
 	p.showsReadably("find-gaps", []string{"table=readings", "interval=1h", "since=2026-05-01", "until=2026-05-02"}, "meter M-1", "meter M-2")
 	p.showsReadably("explain-query", []string{"sql=SELECT * FROM readings WHERE extract(hour FROM ts) = 6"}, "time-function", "ts scan")
@@ -103,7 +104,7 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 	p.submitTool("backup-database", "database=mcp_console_ts")
 	p.waitFor("#confirm", "backup-database", "mcp_console_ts", "no preview")
 	p.approveWrite()
-	p.waitFor("#tools .view", "Verified: 1 of 1", "restore-backup")
+	p.waitForWrite("#tools", "Verified: 1 of 1", "restore-backup")
 	p.checkLayout("backup-database")
 }
 
