@@ -55,7 +55,7 @@ func (s *Server) chartResult(ctx context.Context, c *call, drawn plot.Chart,
 	if s.options.ChartsAsFiles {
 		if described.File, err = s.savePicture(ctx, picture.PNG); err != nil { // the summary is still of use
 			notice = "The chart could not be saved: " + err.Error() + "."
-		} else if !showsApps(ctx) { // else the person has the viewer
+		} else {
 			notice = joinNotices("The picture is in chart_file: give the person its url, or else its path.", notice)
 		}
 	}

@@ -24,6 +24,9 @@ import (
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
+// browserPatience is only there to end a test that would hang.
+const browserPatience = 90 * time.Second
+
 func showingApps() *mcp.ClientOptions {
 	return &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{Extensions: map[string]any{
 		"io.modelcontextprotocol/ui": map[string]any{"mimeTypes": []string{"text/html;profile=mcp-app"}},
@@ -78,7 +81,7 @@ func isHostsOwn(path string) bool {
 func openAppHost(t *testing.T, database string, flags ...string) appHost {
 	url := serveAppHost(t, connect(t, reach(t, overHTTP, database, readToken, flags...), oldRevision, showingApps()))
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")), chromedp.WindowSize(1000, 900),
+		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")), chromedp.WindowSize(1000, 900), chromedp.WSURLReadTimeout(browserPatience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))...)
 	ctx, stopBrowser := chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
 		switch e := event.(type) {
@@ -104,7 +107,7 @@ func openAppHost(t *testing.T, database string, flags ...string) appHost {
 
 func act[T any](h appHost, what string, action chromedp.Action[T]) T {
 	h.t.Helper()
-	ctx, cancel := context.WithTimeout(h.ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(h.ctx, browserPatience)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -132,9 +135,16 @@ func (h appHost) call(tool, arguments string) {
 	h.until("window.sent")
 }
 
+// waitForChart waits until the chart is drawn and has kept its place for three frames, as a resize forgets the pointer.
 func (h appHost) waitForChart() {
 	h.t.Helper()
 	h.until(`inApp(".u-over")?.offsetWidth > 0 && inkBetween(0, 1) > 50 && frame.offsetHeight >= inApp("time-chart").offsetHeight`)
+	evaluate[bool](h, `window.calmFrames = 0, (function watch(before) {
+		const now = String([placeAt(0), placeAt(1), frame.offsetHeight]);
+		calmFrames = now === before ? calmFrames + 1 : 0;
+		if (calmFrames < 3) requestAnimationFrame(() => watch(now));
+	})(), true`)
+	h.until("calmFrames === 3")
 }
 
 // hover gives the x and the first series' value that the legend shows, a share of the way along the plot.

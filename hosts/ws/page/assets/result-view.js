@@ -11,6 +11,9 @@ import { anomaliesView, forecastView } from "./series-views.js";
 import { valueView } from "./values.js";
 import { writeView } from "./write-view.js";
 
+// The server's advice to a model, which the page has a link for.
+const WHERE_THE_PICTURE_IS = /The picture is in chart_file[^.]*\./;
+
 function metricsView(data, call) {
   const needsChart = !call.arguments.chart && data.results.every((result) => result.datapoints);
   return needsChart ? [data.notice && note("warning", data.notice), metricsChart(data, call)] : metricSummariesView(data);
@@ -52,6 +55,7 @@ function textView(text, call) {
   if (!isObject(value) || value.status !== "success") return valueView(value);
   const { type, data, notice } = value;
   const file = data?.chart_file; // under --chart-images off
+  if (file) data.notice = data.notice?.replace(WHERE_THE_PICTURE_IS, "").trim();
   if (isObject(data)) data.keys = data.chart_file = undefined; // the keys explain the picture's colours to a model
   return [notice && note("warning", notice), file?.url && downloadView(file.url, file.path), (VIEWS.get(type) ?? valueView)(data, call)];
 }
