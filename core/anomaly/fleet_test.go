@@ -62,9 +62,9 @@ func (f fleet) search() *Report {
 	s := newSearch(Request{Limit: maxLimit}, []string{"kw"}, time.UTC, true, len(f))
 	s.from = timeAt(windowStart).UnixMilli()
 	for n, values := range f {
-		d := &device{name: []byte(strconv.Itoa(n)), columns: []readings.Column{{Values: values}}}
+		d := &readings.Series{Device: &readings.Device{Name: []byte(strconv.Itoa(n))}, Columns: []readings.Column{{Values: values}}}
 		for hour := range values {
-			d.addTime(timeAt(hour))
+			d.Times = append(d.Times, timeAt(hour).UnixNano())
 		}
 		if err := s.add(d); err != nil {
 			panic(err)
@@ -228,5 +228,15 @@ func TestASettingIsNotDead(t *testing.T) {
 	f[:8].scale(0, hours, by(0))
 	if report := f.search(); report.AnomalyCount > 0 || !strings.Contains(report.Notice, "kw holds one value on 8 of 10 devices") {
 		t.Errorf("got %s, with the notice %q", entries(report), report.Notice)
+	}
+}
+
+func TestACounterThatEndsAtZeroIsNotSaidToCountOn(t *testing.T) {
+	counter := make([]float64, hours)
+	for hour := range hours - 3 {
+		counter[hour] = float64(40_000 + 10*hour + hour%3)
+	}
+	if got := (fleet{counter}).search().Anomalies; len(got) != 1 || !strings.Contains(got[0].Summary, "reset or has dropped out") {
+		t.Errorf("got %+v", got)
 	}
 }

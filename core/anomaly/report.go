@@ -13,6 +13,7 @@ import (
 	"kwdb-mcp-server/core/plot"
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -46,7 +47,7 @@ type Report struct {
 	Kinds            map[detect.Kind]int `json:"kind_counts"`
 	Anomalies        []Anomaly           `json:"anomalies"`
 	NotJudgedCount   int                 `json:"not_judged_count"`
-	NotJudged        []NotJudged         `json:"not_judged,omitempty"`
+	NotJudged        []readings.Omission `json:"not_judged,omitempty"`
 	// NullSeries have had only NULL since some time, while their rows kept coming.
 	NullSeriesCount int          `json:"null_series_count,omitempty"`
 	NullSeries      []NullSeries `json:"null_series,omitempty"`
@@ -79,30 +80,11 @@ type Anomaly struct {
 	Summary     string  `json:"summary"`
 }
 
-// NotJudged is a series of which nothing can be said.
-type NotJudged struct {
-	Device json.RawMessage `json:"device"`
-	Column string          `json:"column"`
-	Reason string          `json:"reason"`
-}
-
 // NullSeries is a column of a device that has stopped giving values.
 type NullSeries struct {
 	Device json.RawMessage `json:"device"`
 	Column string          `json:"column"`
 	Since  string          `json:"since"`
-}
-
-func (r *Report) addNullSeries(device json.RawMessage, column, since string) {
-	if r.NullSeriesCount++; len(r.NullSeries) < maxListedSkips {
-		r.NullSeries = append(r.NullSeries, NullSeries{device, column, since})
-	}
-}
-
-func (r *Report) addNotJudged(device json.RawMessage, column, reason string) {
-	if r.NotJudgedCount++; len(r.NotJudged) < maxListedSkips {
-		r.NotJudged = append(r.NotJudged, NotJudged{device, column, reason})
-	}
 }
 
 // Note adds a sentence to the notice.
@@ -128,16 +110,11 @@ func (s *search) finish(listed []finding) *Report {
 	return r
 }
 
-func (s *search) format(t time.Time) string {
-	if !s.zoned {
-		return t.In(s.options.Zone).Format("2006-01-02T15:04:05.999999999")
-	}
-	return t.In(s.options.Zone).Format(time.RFC3339Nano)
-}
+func (s *search) format(t time.Time) string { return scope.Format(t, s.options.Zone, s.zoned) }
 
 func (s *search) anomalyOf(f finding) Anomaly {
 	a := Anomaly{
-		Device: f.device, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
+		Device: f.device.Name, Column: s.columns[f.column], Kind: f.kind, Start: s.format(f.start), End: s.format(f.end), At: s.format(f.at),
 		Value: f.value, Expected: result.RoundToDigits(f.expected, expectedDigits), Score: result.RoundToDecimals(f.score, 1), Occurrences: f.occurrences,
 	}
 	if f.isFall() {
@@ -145,12 +122,12 @@ func (s *search) anomalyOf(f finding) Anomaly {
 	} else if f.isCounter {
 		a.Value = result.RoundToDigits(f.value, increaseDigits) // a difference, whose last digits are the subtraction's
 	}
-	a.AlsoIn = pick(s.columns, f.others)
+	a.AlsoIn = lists.Pick(s.columns, f.others)
 	a.Summary = s.sentence(f)
 	if f.isShared() {
 		a.Device, a.Fleet, a.Devices = nil, true, len(f.sharers)
 		if 4*a.Devices <= 3*len(s.judged) {
-			a.FirstDevices = pick(s.judged, lists.First(f.sharers, maxListedSharers))
+			a.FirstDevices = lists.Pick(s.judged, lists.First(f.sharers, maxListedSharers))
 		}
 		a.Summary = fmt.Sprintf("Shared by %d of the fleet's %d devices. On a typical one, %s", a.Devices, len(s.judged), a.Summary)
 	}
@@ -166,6 +143,9 @@ func shortNumber(v float64) string {
 
 func (s *search) sentence(f finding) string {
 	subject := result.Cut(s.columns[f.column], maxNameBytes)
+	if f.kind == detect.CounterReset && f.isOngoing {
+		return fmt.Sprintf("%s fell from %s to %s and has not moved since, so it was reset or has dropped out.", subject, shortNumber(f.expected), shortNumber(f.value))
+	}
 	if f.kind == detect.CounterReset {
 		return fmt.Sprintf("%s fell from %s to %s and counts on from there, so a total across that moment is too low.", subject, shortNumber(f.expected), shortNumber(f.value))
 	}

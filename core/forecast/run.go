@@ -21,8 +21,9 @@ type Input struct {
 	Begin, End time.Time
 	// Zoned says that the readings' times have an offset.
 	Zoned bool
-	// GroupOf is set if devices are to be summed. It names a device's sum, with nil for the whole fleet.
-	GroupOf func(*readings.Device) json.RawMessage
+	// IsSummed says that devices are to be added up. By describes the Tags that those of one sum share.
+	IsSummed bool
+	By       []result.Column
 	// Members are all the devices, also those that other calls take. Only sums need them.
 	Members []*readings.Device
 }
@@ -37,22 +38,16 @@ type Run struct {
 	sums *sums
 }
 
-// reservedBytes are for the envelope, the notice and what says how to go on.
-const reservedBytes = 1000
-
-// ErrFull says that a device's forecasts do not fit beside those before it.
-var ErrFull = errors.New("the answer is full")
-
 // Start begins a run.
 func (p Plan) Start(input Input) *Run {
-	r := &Run{Plan: p, Input: input, report: Report{Level: p.level, Forecasts: []Forecast{}}, room: result.Room(cmp.Or(p.maxBytes, math.MaxInt32))}
-	if input.GroupOf != nil {
+	r := &Run{Plan: p, Input: input, report: Report{Level: p.level, Forecasts: []Forecast{}}, room: p.wholeRoom()}
+	if input.IsSummed {
 		r.sums = newSums(r)
 	}
 	return r
 }
 
-// Add takes all the readings of a device. After ErrFull the report is still good, without that device.
+// Add takes all the readings of a device. After readings.ErrFull the report is still good, without that device.
 func (r *Run) Add(series *readings.Series) error {
 	if r.sums != nil {
 		return r.sums.add(series)
@@ -60,19 +55,30 @@ func (r *Run) Add(series *readings.Series) error {
 	return r.list(&r.report.Forecasts, series.Name, func(f *Forecast, column int) error { return r.forecastDevice(f, series, column) })
 }
 
+// Filled is the share of the answer's room that is used.
+func (r *Run) Filled() float64 {
+	whole := r.wholeRoom()
+	return float64(whole-r.room) / float64(max(whole-r.reserved(), 1))
+}
+
+func (p Plan) wholeRoom() result.Room { return result.Room(cmp.Or(p.maxBytes, math.MaxInt32)) }
+
+// reserved is for the envelope, the notice and what says how to go on.
+func (p Plan) reserved() result.Room { return result.Room(1000 + min(p.maxBytes/50, 4000)) }
+
 // list puts the forecasts of all the columns into one of the report's lists, or none.
 func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Forecast, column int) error) error {
 	var forecasts []Forecast
-	var omissions []Omission
+	var omissions []readings.Omission
 	for column, name := range r.Columns {
 		f := Forecast{Device: device, Column: name}
 		if err := fill(&f, column); err != nil {
-			omissions = append(omissions, Omission{device, name, err.Error()})
+			omissions = append(omissions, readings.Omission{Device: device, Column: name, Reason: err.Error()})
 		} else {
 			forecasts = append(forecasts, f)
 		}
 	}
-	reserved := result.Room(reservedBytes + min(r.maxBytes/50, 4000))
+	reserved := r.reserved()
 	switch fits := result.Take(&r.room, reserved, forecasts...) && result.Take(&r.room, reserved, omissions...); {
 	case fits:
 		*into, r.report.NotForecast = append(*into, forecasts...), append(r.report.NotForecast, omissions...)
@@ -80,7 +86,7 @@ func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Foreca
 	case r.report.isEmpty():
 		return errors.New("not even one device's forecast fits into --max-result-bytes; give one column, a shorter horizon or a longer every")
 	}
-	return ErrFull
+	return readings.ErrFull
 }
 
 func (r *Run) forecastDevice(f *Forecast, series *readings.Series, column int) error {
@@ -91,7 +97,7 @@ func (r *Run) forecastDevice(f *Forecast, series *readings.Series, column int) e
 		return fmt.Errorf("it has stopped: its last reading was at %s", r.format(series.Last))
 	case len(s.times) == 0:
 		return errors.New("it has only NULL")
-	case s.mixesDevices():
+	case readings.MixesDevices(s.times):
 		return errMixedDevices
 	case 2*s.spacing > 3*step:
 		return fmt.Errorf("its readings are %s apart, which is too far for steps of %s", timetext.FormatSpan(s.spacing), timetext.FormatSpan(step))

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/readings"
+	"kwdb-mcp-server/core/result"
+	"kwdb-mcp-server/core/scope"
 )
 
 const (
@@ -62,7 +65,7 @@ type total struct {
 func newSums(r *Run) *sums {
 	s := &sums{run: r, byName: map[string]*group{}, columns: make([]summedColumn, len(r.Columns))}
 	for _, device := range r.Members {
-		name := r.GroupOf(device)
+		name := s.nameOf(device)
 		if s.byName[string(name)] == nil {
 			g := &group{name: name, totals: make([]total, len(r.Columns))}
 			s.byName[string(name)], s.groups = g, append(s.groups, g)
@@ -72,12 +75,20 @@ func newSums(r *Run) *sums {
 	return s
 }
 
+// nameOf names the sum that a device belongs to, with nil for the whole fleet.
+func (s *sums) nameOf(d *readings.Device) json.RawMessage {
+	if len(s.run.By) == 0 {
+		return nil
+	}
+	return scope.Device(result.UniqueNames(s.run.By), s.run.By, d.Tags)
+}
+
 func (s *sums) add(series *readings.Series) error {
-	g := s.byName[string(s.run.GroupOf(series.Device))]
+	g := s.byName[string(s.nameOf(series.Device))]
 	g.taken++
 	for i := range s.columns {
 		c, device := &s.columns[i], heldDevice{samplesOf(series, i), series.Name, &g.totals[i]}
-		if device.mixesDevices() {
+		if readings.MixesDevices(device.times) {
 			return fmt.Errorf("%s cannot be summed: %w", series.Name, errMixedDevices)
 		}
 		c.held, c.heldReadings = append(c.held, device), c.heldReadings+len(device.times)
@@ -110,14 +121,9 @@ func (s *sums) addHeld(c *summedColumn) error {
 }
 
 func (s *sums) settle(c *summedColumn) {
-	var spacings []float64
-	for _, device := range c.held {
-		if device.spacing > 0 {
-			spacings = append(spacings, float64(device.spacing))
-		}
-	}
+	spacings := lists.Map(c.held, func(device heldDevice) float64 { return float64(device.spacing) })
 	spacing := time.Hour
-	if len(spacings) > 0 {
+	if spacings = lists.Filter(spacings, func(spacing float64) bool { return spacing > 0 }); len(spacings) > 0 {
 		spacing = time.Duration(median(spacings))
 	}
 	c.isCounter = 2*c.counters > c.varying
@@ -183,7 +189,7 @@ func (s *sums) finish() error {
 			into = &s.run.report.PartialSums
 		}
 		err := s.run.list(into, g.name, func(f *Forecast, column int) error { return s.forecast(f, g, column) })
-		if errors.Is(err, ErrFull) {
+		if errors.Is(err, readings.ErrFull) {
 			s.run.report.Note(fmt.Sprintf("Only %d of %d sums fit into the answer; give where for the others.", i, len(groups)))
 			break
 		} else if err != nil {

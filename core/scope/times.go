@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// FirstYear keeps out placeholders such as -infinity and 0001-01-01, whose distance no Duration holds.
-	FirstYear = 1902
+	// firstYear keeps out placeholders such as -infinity and 0001-01-01, whose distance no Duration holds.
+	firstYear = 1902
 
 	wallLayout = "2006-01-02 15:04:05.999999999"
 )
@@ -45,8 +45,8 @@ func parseMoment(typed string) (moment, error) {
 		return moment{ago: m.Ago}, nil
 	case m.Anchor != timetext.Fixed:
 		return moment{sql: anchorSQL[m.Anchor]}, nil
-	case m.Time.Wall.Year() < FirstYear:
-		return moment{}, fmt.Errorf("%.40q is not a time after %d", typed, FirstYear-1)
+	case m.Time.Wall.Year() < firstYear:
+		return moment{}, fmt.Errorf("%.40q is not a time after %d", typed, firstYear-1)
 	}
 	literal := m.Time.Wall.Format(wallLayout)
 	if m.Time.HasOffset {
@@ -89,10 +89,17 @@ func (i Instant) Moment(zone *time.Location) time.Time {
 	if i.Zoned {
 		return i.In(zone)
 	}
-	year, month, day := i.Date()
-	hour, minute, second := i.Clock()
-	return time.Date(year, month, day, hour, minute, second, i.Nanosecond(), zone)
+	first, _ := timetext.WhenShown(timetext.OnTheClock(i.Time), zone)
+	return first
 }
 
 // Moved shifts the instant, which loses its text.
 func (i Instant) Moved(d time.Duration) Instant { return Instant{Time: i.Add(d), Zoned: i.Zoned} }
+
+// Format writes a time as the zone's clocks show it, with their offset only if the readings' own times have one.
+func Format(t time.Time, zone *time.Location, zoned bool) string {
+	if zoned {
+		return t.In(zone).Format(time.RFC3339Nano)
+	}
+	return t.In(zone).Format("2006-01-02T15:04:05.999999999")
+}

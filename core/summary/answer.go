@@ -72,14 +72,17 @@ func (a *Answer) newTable(valueName string) *result.TableSink {
 	return table
 }
 
-// Add takes a device's readings, or a part of them. It reports false if the device's rows no longer fit.
-func (a *Answer) Add(part *readings.Series) (fits bool, err error) {
+// Add takes a device's readings, or a part of them. It returns readings.ErrFull if the device's rows no longer fit.
+func (a *Answer) Add(part *readings.Series) error {
 	d := a.current
 	if d.Add(part); d.size()+a.cells > maxCells {
-		return false, fmt.Errorf("there are over %d sums to keep; give a longer every, a shorter window, fewer tags in by, or where", maxCells/2)
+		return fmt.Errorf("there are over %d sums to keep; give a longer every, a shorter window, fewer tags in by, or where", maxCells/2)
 	}
 	if part.More {
-		return true, nil
+		return nil
+	}
+	if d.clashes > max(d.taken/4, 1) { // a few are corrections
+		return fmt.Errorf("the device %s has several values for each time; give device_columns that tell the devices apart", part.Name)
 	}
 	a.current = a.plan.NewDevice()
 	switch before := len(a.rows); {
@@ -88,14 +91,17 @@ func (a *Answer) Add(part *readings.Series) (fits bool, err error) {
 	case a.addRows(part.Tags, d.Totals):
 	case before > 0:
 		a.rows = a.rows[:before]
-		return false, nil
+		return readings.ErrFull
 	default: // no call could hold this device's rows
 		a.truncated = true
 	}
 	a.events.merge(part.Name, d.Events)
 	a.hasEstimate = a.hasEstimate || d.hasEstimate
-	return true, nil
+	return nil
 }
+
+// Filled is the share of the answer's room that is used.
+func (a *Answer) Filled() float64 { return a.trial.Filled() }
 
 func (a *Answer) addToGroup(tags [][]byte, device *Totals) {
 	key := string(result.AppendKey(nil, tags))

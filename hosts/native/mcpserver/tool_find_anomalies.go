@@ -44,8 +44,8 @@ type anomalyResult struct {
 }
 
 func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArguments) (*mcp.CallToolResult, error) {
-	request := anomaly.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, Columns: args.Columns,
-		DeviceColumns: args.DeviceColumns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart, Resume: args.Resume}
+	request := anomaly.Request{Columns: args.Columns, Sensitivity: args.Sensitivity, Limit: args.Limit, Chart: args.Chart,
+		Request: scope.Request{Since: args.Since, Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns, Resume: args.Resume}}
 	hasTable, hasSQL := strings.TrimSpace(args.Table) != "", strings.TrimSpace(args.SQL) != ""
 	if hasTable == hasSQL {
 		return nil, errors.New("give either table or sql")
@@ -69,12 +69,11 @@ func (s *Server) findAnomalies(ctx context.Context, c *call, args anomalyArgumen
 }
 
 func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, request anomaly.Request) (*anomaly.Report, error) {
-	chosen := scope.Request{Since: request.Since, Until: request.Until, Where: request.Where, TimeColumn: request.TimeColumn, DeviceColumns: request.DeviceColumns}
-	source, err := s.openSeries(ctx, c, name, series.Choice{Request: chosen, Resume: request.Resume, DefaultSpan: anomaly.DefaultSpan})
+	source, err := s.openSeries(ctx, c, name, request.Request, anomaly.DefaultSpan)
 	if err != nil {
 		return nil, err
 	}
-	columns, err := anomaly.ValueColumns(source.Scope, request)
+	columns, err := source.Measurements(anomaly.Use, request.Columns)
 	if err != nil {
 		return nil, err
 	}
@@ -82,20 +81,14 @@ func (s *Server) anomaliesInTable(ctx context.Context, c *call, name string, req
 	if err != nil {
 		return nil, err
 	}
-	read := func(visit func(*readings.Series) error) (readings.Progress, error) {
-		return fleet.Read(ctx, func(one *readings.Series) error {
-			err := visit(one)
-			if errors.Is(err, anomaly.ErrFull) {
-				return series.ErrEnough
-			}
-			return err
-		})
-	}
 	return anomaly.Table{
-		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.Members), Bucket: fleet.Bucket,
-		Read: read, Filter: fleet.Filter,
+		Scope: source.Scope, Window: source.Window, Location: source.Location, Columns: columns, DeviceCount: len(fleet.All()), Bucket: fleet.Bucket,
+		Filter: fleet.Filter,
+		Read: func(visit func(*readings.Series) error) (readings.Progress, error) {
+			return fleet.Read(ctx, visit, nil)
+		},
 		ReadOne: func(d *readings.Device) (*readings.Series, error) { return fleet.ReadOne(ctx, d) },
-		Query:   func(sql string, sink result.Sink) error { return source.Query(ctx, sql, nil, sink) },
+		Query:   func(sql string, sink result.Sink) error { return source.Query(ctx, sql, sink) },
 	}.Search(request)
 }
 
@@ -104,14 +97,7 @@ func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, requ
 	if err != nil {
 		return nil, err
 	}
-	tenant, read, err := s.checkedRead(ctx, sql)
-	if err != nil {
-		return nil, err
-	}
-	if err := tenant.Read(ctx, read, nil, countingSink{query, c}); err != nil {
-		return nil, err
-	}
-	zone, err := tenant.Zone(ctx)
+	zone, slip, err := s.readSeries(ctx, c, sql, query)
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +105,6 @@ func (s *Server) anomaliesInQuery(ctx context.Context, c *call, sql string, requ
 	if err != nil {
 		return nil, err
 	}
-	report.Note(read.Slip())
+	report.Note(slip)
 	return report, nil
 }

@@ -2,14 +2,10 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"strings"
 	"time"
 
 	"kwdb-mcp-server/core/forecast"
-	"kwdb-mcp-server/core/readings"
-	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/scope"
 	"kwdb-mcp-server/hosts/native/internal/series"
 )
@@ -19,26 +15,20 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 	if err != nil {
 		return answer, err
 	}
-	columns, err := forecast.ColumnsOf(source.Scope, args.Column)
+	columns, err := source.Measurements(forecast.Use, scope.OneName(args.Column))
 	if err != nil {
 		return answer, err
+	}
+	if args.By == nil {
+		args.By = source.Devices
 	}
 	fleet, err := source.List(ctx, series.Request{Columns: columns, Tags: args.By, MaxPoints: forecast.MaxPoints})
 	if err != nil {
 		return answer, err
 	}
-	input := forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned, Members: fleet.All()}
-	if args.By != nil {
-		input.GroupOf = groupNamer(fleet)
-	}
-	run := plan.Start(input)
-	progress, err := fleet.Read(ctx, func(one *readings.Series) error {
-		err := run.Add(one)
-		if errors.Is(err, forecast.ErrFull) {
-			return series.ErrEnough
-		}
-		return err
-	})
+	run := plan.Start(forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned,
+		IsSummed: !fleet.TellsDevicesApart(), By: fleet.TagColumns, Members: fleet.All()})
+	progress, err := fleet.Read(ctx, run.Add, run.Filled)
 	if err != nil {
 		return answer, err
 	}
@@ -55,33 +45,20 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 
 // forecastHistory opens the window that ends at until, or else just after the last reading up to now.
 func (s *Server) forecastHistory(ctx context.Context, c *call, args forecastArguments, span time.Duration) (source *series.Source, end time.Time, err error) {
-	choice := series.Choice{Resume: args.Resume, DefaultSpan: span,
-		Request: scope.Request{Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns}}
-	if source, err = s.openSeries(ctx, c, args.Table, choice); err != nil {
+	request := scope.Request{Until: args.Until, Where: args.Where, TimeColumn: args.TimeColumn, DeviceColumns: args.DeviceColumns, Resume: args.Resume}
+	if source, err = s.openSeries(ctx, c, args.Table, request, span); err != nil {
 		return nil, end, err
 	}
 	if strings.TrimSpace(args.Until) != "" {
 		return source, source.End, nil
 	}
 	if strings.TrimSpace(args.Resume) == "" {
-		if choice.Until, err = source.LastTime(ctx); err != nil {
+		if request.Until, err = source.LastTime(ctx); err != nil {
 			return nil, end, err
 		}
-		if source, err = series.Open(ctx, source.Table, choice, source.Location, source.Query); err != nil {
+		if source, err = series.Open(ctx, source.Table, request, span, source.Location, source.Query); err != nil {
 			return nil, end, err
 		}
 	}
 	return source, source.End.Add(time.Nanosecond), nil
-}
-
-// groupNamer names the sum that a device belongs to. It is nil if the tags tell all devices apart, so that nothing is summed.
-func groupNamer(fleet *series.Fleet) func(*readings.Device) json.RawMessage {
-	tags := result.UniqueNames(fleet.TagColumns)
-	switch {
-	case fleet.TellsDevicesApart():
-		return nil
-	case len(tags) == 0:
-		return func(*readings.Device) json.RawMessage { return nil }
-	}
-	return func(d *readings.Device) json.RawMessage { return scope.Device(tags, fleet.TagColumns, d.Tags) }
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/hosts/native/internal/database"
@@ -66,14 +67,10 @@ func (im *Import) newKeys() *keys {
 func (k *uniqueKey) hash(row [][]byte) (_ uint64, ok bool) {
 	k.joined = k.joined[:0]
 	for _, position := range k.positions {
-		switch {
-		case row[position] != nil:
-			k.joined = append(append(k.joined, row[position]...), 0)
-		case k.nullsAreEqual:
-			k.joined = append(k.joined, 0xff) // which no text holds
-		default:
+		if row[position] == nil && !k.nullsAreEqual {
 			return 0, false
 		}
+		k.joined = result.AppendKey(k.joined, row[position:position+1])
 	}
 	return maphash.Bytes(k.seed, k.joined), true
 }
@@ -128,7 +125,7 @@ func (k *keys) compare(ctx context.Context) (c comparison, err error) {
 	if im.Rows <= maxHashedRows {
 		c.repeated = &k.repeated
 	}
-	c.load = write.Load{Key: k.all[0].names, Columns: im.columns, Rows: im.source, MeetsNone: mayRead && k.existing == 0}
+	c.load = write.Load{Key: k.all[0].names, Columns: im.columns, Rows: im.rows, MeetsNone: mayRead && k.existing == 0}
 	if mayRead {
 		c.existing = &k.existing
 	}
@@ -186,7 +183,7 @@ func (k *keys) rehearse(ctx context.Context, askTable bool) error {
 		return nil
 	}
 	start()
-	err := k.im.eachRow(ctx, func(values [][]byte) error {
+	return k.im.rows(ctx).InBatches(func(values [][]byte) bool {
 		row := make([]rehearsedKey, len(k.all))
 		for i, key := range k.all {
 			if hash, ok := key.hash(values); ok {
@@ -197,15 +194,9 @@ func (k *keys) rehearse(ctx context.Context, askTable bool) error {
 				batches[i].Add(values)
 			}
 		}
-		if rows = append(rows, row); askTable && !slices.ContainsFunc(batches, (*load.Tuples).IsFull) {
-			return nil
-		}
-		return flush()
-	})
-	if err != nil {
-		return err
-	}
-	return flush()
+		rows = append(rows, row)
+		return !askTable || slices.ContainsFunc(batches, (*load.Tuples).IsFull)
+	}, flush)
 }
 
 // meets counts a row that has the key of an earlier one or of a stored one, and notes the keys that are in the table after it.

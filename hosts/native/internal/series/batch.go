@@ -9,15 +9,22 @@ import (
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
-	"kwdb-mcp-server/core/sqltype"
 )
 
 const (
-	// batchCells is 8 MiB of times and values. One batch is read while the one before is worked on.
-	batchCells = 1 << 20
+	// A batch is 2 MiB of times and values, or 8 MiB where each may cost a scan of the table. One is read while
+	// the one before is worked on.
+	keyedBatchCells, scannedBatchCells = 1 << 18, 1 << 20
+	// firstBatchCells is small, so that even a slow database gives something in time.
+	firstBatchCells = 1 << 16
 	// batchDevices keeps the list in a batch's SQL short.
 	batchDevices = 2000
 )
+
+// isKeyed reports that the database can look a batch's devices up.
+func (s *Source) isKeyed() bool {
+	return len(s.Devices) > 0 && len(s.Table.PrimaryKey) > 0 && s.Devices[0] == s.Table.PrimaryKey[0]
+}
 
 // cellsPerRow counts a row's time and values.
 func (f *Fleet) cellsPerRow() int {
@@ -35,11 +42,11 @@ func (f *Fleet) rowsOf(d *readings.Device) int {
 	return d.Rows
 }
 
-// batchEnd ends the batch that begins at listed[start] and has up to so many cells. KWDB cannot look up a
-// list of tuples, so a batch is what equal leading columns and a list for the next one can select.
-func (f *Fleet) batchEnd(start, cells int) int {
+// batchEnd ends the batch that begins at listed[start], has up to so many cells and ends by the index stop. KWDB cannot
+// look up a list of tuples, so a batch is what equal leading columns and a list for the next one can select.
+func (f *Fleet) batchEnd(start, stop, cells int) int {
 	devices, end := f.listed, start
-	for ; end < len(devices) && end-start < batchDevices; end++ {
+	for ; end < stop && end-start < batchDevices; end++ {
 		if cells -= f.rowsOf(devices[end]) * f.cellsPerRow(); cells < 0 {
 			break
 		}
@@ -89,8 +96,8 @@ func (f *Fleet) Filter(devices ...*readings.Device) (string, error) {
 
 // oneOf tests a device column for the values that the devices have in it.
 func (f *Fleet) oneOf(position int, devices []*readings.Device) (string, error) {
-	column := f.Table.Columns[slices.IndexFunc(f.Table.Columns, func(c schema.Column) bool { return c.Name == f.Devices[position] })]
-	literal := sqltype.LiteralFor(column.Name, column.Type, f.Table.Dialect, f.Table.Type == schema.TimeSeries)
+	column, _ := f.Table.Column(f.Devices[position])
+	literal := f.Table.LiteralFor(column)
 	name, hasNull := sqltext.QuoteName(column.Name), false
 	var values []string
 	for _, d := range devices {
@@ -119,15 +126,5 @@ func (f *Fleet) oneOf(position int, devices []*readings.Device) (string, error) 
 // replacesCondition reports that the caller's condition only picks devices, which the list has done, and
 // by a tag that the batch tests too. Two tests of one tag would leave KWDB's fast path.
 func (f *Fleet) replacesCondition(filtered []string) bool {
-	if f.Table.Type != schema.TimeSeries {
-		return false
-	}
-	testsFiltered := false
-	for _, column := range f.ConditionColumns() {
-		if !column.Tag {
-			return false
-		}
-		testsFiltered = testsFiltered || slices.Contains(filtered, column.Name)
-	}
-	return testsFiltered
+	return f.testsOnlyTags() && slices.ContainsFunc(f.ConditionColumns(), func(c schema.Column) bool { return slices.Contains(filtered, c.Name) })
 }

@@ -12,9 +12,6 @@ import (
 	"kwdb-mcp-server/core/scope"
 )
 
-// ErrEnough is what a visitor returns to leave this device and the later ones to another call.
-var ErrEnough = errors.New("the answer is full")
-
 // readingShare is the part of the time up to the deadline that reading may take. The rest is for the answer.
 const readingShare = 0.85
 
@@ -24,40 +21,81 @@ type batch struct {
 	err    error
 }
 
-// Read gives each member's series to visit, in order and on the caller's goroutine. If time runs out after
-// at least one device, that is no error: the progress says what is left. Parts that were given of
-// a device that is left must then be dropped.
-func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error) (readings.Progress, error) {
+// Read gives each member's series to visit, in order and on the caller's goroutine. If visit returns
+// readings.ErrFull, or time runs out after at least one device, that is no error: the progress says what is left.
+// Parts that were given of a device that is left must then be dropped.
+//
+// filled gives the share of the answer that is used, so that few more devices are read than fit. It is nil if all do.
+func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error, filled func() float64) (readings.Progress, error) {
 	reading, stop := withReadingTime(ctx)
+	defer stop()
+	t := tally{fleet: f, Progress: readings.Progress{DevicesBefore: f.mark.Done}}
+	take := func(s *readings.Series) error {
+		if t.DevicesDone > 0 && reading.Err() != nil {
+			return readings.ErrFull
+		}
+		s.Arrange(f.Location, f.From.Zoned)
+		t.look(s)
+		err := visit(s)
+		if err == nil && !s.More {
+			t.done(s.Device)
+		}
+		return err
+	}
+	cells, known := min(firstBatchCells, f.batchCells), len(f.listed)
+	for next := f.start; next < len(f.listed); next = f.start + t.DevicesDone {
+		wanted := len(f.listed)
+		if filled != nil && f.TellsDevicesApart() {
+			dropped := known - len(f.listed) // as many again are counted, so that a long run of devices with no rows takes few queries
+			wanted = min(wanted, next+devicesThatFit(t.DevicesDone, filled())+dropped)
+		}
+		end, err := f.count(reading, wanted)
+		if err == nil {
+			err = f.readRange(reading, next, end, &cells, take)
+		}
+		isLate := reading.Err() != nil && ctx.Err() == nil
+		switch {
+		case err == nil:
+		case errors.Is(err, readings.ErrFull), isLate && t.DevicesDone > 0:
+			return t.stopped(), nil
+		default:
+			return t.Progress, err
+		}
+	}
+	return t.Progress, nil
+}
+
+// firstDevices are read to learn how much room a device takes.
+const firstDevices = 32
+
+// devicesThatFit is about how many more an answer takes, and a few beyond, going by those that it has.
+func devicesThatFit(done int, filled float64) int {
+	const beyond = 4
+	if done == 0 {
+		return firstDevices
+	}
+	return int(min(float64(done)*max(1-filled, 0)/max(filled, 1e-6), maxDevices)) + beyond
+}
+
+// readRange reads listed[start:end], each batch while visit has the one before.
+func (f *Fleet) readRange(ctx context.Context, start, end int, cells *int, visit func(*readings.Series) error) error {
+	ctx, stop := context.WithCancel(ctx)
 	batches := make(chan batch)
-	go f.readBatches(reading, batches)
+	go f.readBatches(ctx, start, end, cells, batches)
 	defer func() {
 		stop()
 		for range batches { // so that no query outlives the call
 		}
 	}()
-	tally := tally{fleet: f, Progress: readings.Progress{DevicesBefore: len(f.listed) - len(f.Members)}}
 	for b := range batches {
 		for i := 0; b.err == nil && i < len(b.series); i++ {
-			if tally.DevicesDone > 0 && reading.Err() != nil {
-				return tally.stopped(), nil
-			}
-			f.arrange(b.series[i])
-			content := tally.look(b.series[i])
-			if b.err = visit(b.series[i]); b.err == nil && !b.series[i].More {
-				tally.done(b.series[i].Device, content)
-			}
+			b.err = visit(b.series[i])
 		}
-		isLate := reading.Err() != nil && ctx.Err() == nil
-		switch {
-		case b.err == nil:
-		case errors.Is(b.err, ErrEnough), isLate && tally.DevicesDone > 0:
-			return tally.stopped(), nil
-		default:
-			return tally.Progress, b.err
+		if b.err != nil {
+			return b.err
 		}
 	}
-	return tally.Progress, nil
+	return nil
 }
 
 var errNoTime = errors.New("the query timeout ran out before the first devices were read; narrow since and until, or raise --query-timeout")
@@ -70,17 +108,20 @@ func withReadingTime(ctx context.Context) (context.Context, context.CancelFunc) 
 	return context.WithTimeoutCause(ctx, time.Duration(readingShare*float64(time.Until(deadline))), errNoTime)
 }
 
-// readBatches begins with a small batch, so that even a slow database gives something in time.
-func (f *Fleet) readBatches(ctx context.Context, batches chan<- batch) {
+// readBatches keeps in cells the size for the next batch.
+func (f *Fleet) readBatches(ctx context.Context, start, stop int, cells *int, batches chan<- batch) {
 	defer close(batches)
 	defer func() {
 		if cause := recover(); cause != nil {
 			batches <- batch{err: fmt.Errorf("internal error: %v", cause)}
 		}
 	}()
-	cells := f.batchCells / 16
-	for start := len(f.listed) - len(f.Members); start < len(f.listed); {
-		began, end := time.Now(), f.batchEnd(start, cells)
+	most := stop - start
+	if f.isKeyed() { // even a short range then comes in several batches, so that the work on it goes on beside the reading
+		most = max((most+3)/4, firstDevices)
+	}
+	for start < stop {
+		began, end := time.Now(), f.batchEnd(start, min(start+most, stop), *cells)
 		if err := f.readDevices(ctx, f.listed[start:end], func(series []*readings.Series) { batches <- batch{series: series} }); err != nil {
 			batches <- batch{err: err}
 			return
@@ -90,7 +131,7 @@ func (f *Fleet) readBatches(ctx context.Context, batches chan<- batch) {
 		if deadline, ok := ctx.Deadline(); ok {
 			growth = min(growth, time.Until(deadline).Seconds()/2/time.Since(began).Seconds())
 		}
-		start, cells = end, min(max(int(growth*float64(cells)), f.batchCells/64), f.batchCells)
+		start, *cells = end, min(max(int(growth*float64(*cells)), firstBatchCells/4), f.batchCells)
 	}
 }
 
@@ -99,7 +140,7 @@ func (f *Fleet) readDevices(ctx context.Context, devices []*readings.Device, giv
 	if err != nil {
 		return err
 	}
-	if partRows := f.batchCells / f.cellsPerRow(); f.request.MaxPoints == 0 && devices[0].Rows > partRows {
+	if partRows := f.partCells / f.cellsPerRow(); f.request.MaxPoints == 0 && devices[0].Rows > partRows {
 		return f.readParts(ctx, devices[0], filter, partRows, give)
 	}
 	c := f.newCollector(devices, math.MaxInt)
@@ -149,45 +190,42 @@ func (f *Fleet) readParts(ctx context.Context, d *readings.Device, filter string
 func (f *Fleet) ReadOne(ctx context.Context, d *readings.Device) (one *readings.Series, err error) {
 	err = f.readDevices(ctx, []*readings.Device{d}, func(series []*readings.Series) {
 		one = series[0]
-		f.arrange(one)
+		one.Arrange(f.Location, f.From.Zoned)
 	})
 	return one, err
 }
-
-// content is what a device has in the window.
-type content struct{ hasRow, hasValue bool }
 
 // tally keeps the progress of a read.
 type tally struct {
 	readings.Progress
 	fleet *Fleet
-	// current is what the parts of the current device have shown so far.
-	current content
+	// hasRow and hasValue are what the parts of the current device have shown in the window so far.
+	hasRow, hasValue bool
 }
 
-func (t *tally) look(s *readings.Series) content {
+func (t *tally) look(s *readings.Series) {
 	start, _ := slices.BinarySearch(s.Times, t.fleet.Start.UnixNano())
 	end, _ := slices.BinarySearch(s.Times, t.fleet.End.UnixNano()+1)
-	t.current.hasRow = t.current.hasRow || start < end
+	t.hasRow = t.hasRow || start < end
 	for _, column := range s.Columns {
-		t.current.hasValue = t.current.hasValue || slices.ContainsFunc(column.Values[start:end], func(v float64) bool { return !math.IsNaN(v) })
+		t.hasValue = t.hasValue || slices.ContainsFunc(column.Values[start:end], func(v float64) bool { return !math.IsNaN(v) })
 	}
-	return t.current
 }
 
-func (t *tally) done(d *readings.Device, has content) {
+func (t *tally) done(d *readings.Device) {
 	switch t.DevicesDone++; {
-	case !has.hasRow:
+	case !t.hasRow:
 		t.Silent.Add(d.Name)
-	case !has.hasValue:
+	case !t.hasValue:
 		t.NullOnly.Add(d.Name)
 	}
-	t.current = content{}
+	t.hasRow, t.hasValue = false, false
 }
 
 func (t *tally) stopped() readings.Progress {
 	f := t.fleet
-	t.DevicesLeft = len(f.Members) - t.DevicesDone
-	t.Resume = bookmark{tableMark(f.Table), f.From.Text, f.To.Text, f.Members[t.DevicesDone].Key}.String()
+	left := f.listed[f.start+t.DevicesDone:]
+	t.DevicesLeft, t.LeftAreUncounted = len(left), f.counted < len(f.listed)
+	t.Resume = bookmark{tableMark(f.Table), f.From.Text, f.To.Text, left[0].Key, t.DevicesBefore + t.DevicesDone}.String()
 	return t.Progress
 }
