@@ -3,21 +3,27 @@ package ws
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/core/result"
 )
 
-const writeQuery = "write-query"
+const writeQuery, undoWrite = "write-query", "undo-write"
 
 // tool is what the console needs of an entry of tools/list. The page gets the whole entry.
 type tool struct {
 	Name        string
 	Annotations mcp.ToolAnnotation
 	InputSchema struct{ Properties map[string]json.RawMessage }
+	Meta        struct{ UI struct{ Visibility []string } } `json:"_meta"`
 }
+
+// isForViewer marks a tool that only a chart calls.
+func (t tool) isForViewer() bool { return slices.Equal(t.Meta.UI.Visibility, []string{"app"}) }
 
 // writes holds unless the server declares otherwise, as MCP's defaults have it.
 func (t tool) writes() bool {
@@ -32,7 +38,13 @@ type toolList struct {
 	entries []json.RawMessage
 	writers []string
 	byName  map[string]tool
+	// session changes when the server restarts.
+	session string
+	hints   argumentHints
 }
+
+// argumentHints has, by tool and then by argument, the help that tools/list spares a model.
+type argumentHints map[string]map[string]string
 
 type toolsPage struct {
 	Tools      []json.RawMessage
@@ -52,17 +64,36 @@ func (u *upstream) listTools(ctx context.Context) (*toolList, error) {
 			if err := json.Unmarshal(entry, &t); err != nil {
 				return nil, fmt.Errorf("the server's list of tools cannot be read: %w", err)
 			}
-			list.byName[t.Name], list.entries = t, append(list.entries, entry)
+			if list.byName[t.Name] = t; !t.isForViewer() {
+				list.entries = append(list.entries, entry)
+			}
 			if t.writes() {
 				list.writers = append(list.writers, t.Name)
 			}
 		}
 		if page.NextCursor == "" {
+			list.session = u.link.SessionID(ctx)
+			if list.hints, err = u.hintsIn(ctx, list.session); err != nil {
+				return nil, err
+			}
 			u.tools.Store(list)
 			return list, nil
 		}
 		params = fmt.Sprintf(`{"cursor":%s}`, result.AppendString(nil, page.NextCursor))
 	}
+}
+
+// hintsIn asks the server once in a session. Unless it was only too slow, the forms do without what it does not give.
+func (u *upstream) hintsIn(ctx context.Context, session string) (argumentHints, error) {
+	if last := u.tools.Load(); last.hints != nil && last.session == session {
+		return last.hints, nil
+	}
+	answer := struct{ Data argumentHints }{argumentHints{}}
+	err := u.fetchDocument(ctx, answerTimeout, mcp.MethodToolsCall, `{"name":"describe-arguments"}`, &answer)
+	if errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+		return nil, err
+	}
+	return answer.Data, nil
 }
 
 // whyNoWrites says why a statement cannot be run as a write, or nothing if it can.

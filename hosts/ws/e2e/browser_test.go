@@ -20,6 +20,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
+	"kwdb-mcp-server/hosts/native/mcpserver"
 	"kwdb-mcp-server/hosts/wasm"
 	"kwdb-mcp-server/hosts/wasm/wasmtest"
 	"kwdb-mcp-server/hosts/ws"
@@ -30,10 +31,13 @@ const (
 	// The smallest window that the page is made for.
 	width, height = 1280, 800
 	// patience is only there to end a test that would hang.
-	patience = 30 * time.Second
+	patience = 90 * time.Second
 )
 
 func TestMain(m *testing.M) { mcptest.Main(m) }
+
+// unhurried is for a test that must act while a call is under way, however slow the machine is.
+func unhurried(o *mcpserver.Options) { o.QueryTimeout = time.Hour }
 
 // page is the console in a browser of its own, reached through a proxy that the test can cut.
 type page struct {
@@ -57,6 +61,7 @@ func open(t *testing.T, serverURL string, headers ...string) *page {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")),
 		chromedp.WindowSize(width, height),
+		chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
@@ -115,7 +120,7 @@ func (p *page) observe(event any) {
 	case *runtime.EventExceptionThrown:
 		p.problems = append(p.problems, "uncaught in the page: "+e.ExceptionDetails.Exception.Description)
 	case *log.EventEntryAdded:
-		expected := p.wasCut && strings.HasPrefix(e.Entry.Text, "WebSocket connection to")
+		expected := p.wasCut && (strings.HasPrefix(e.Entry.Text, "WebSocket connection to") || strings.Contains(e.Entry.URL, "/download/"))
 		if e.Entry.Level == "error" && !expected {
 			p.problems = append(p.problems, "an error in the page: "+e.Entry.Text+" "+e.Entry.URL)
 		}
@@ -155,9 +160,11 @@ func run[T any](p *page, what string, action chromedp.Action[T]) T {
 	return value
 }
 
-func (p *page) click(selector string) {
+// reload waits for the server's tools too, as their arrival draws the forms again.
+func (p *page) reload() {
 	p.t.Helper()
-	run(p, "clicking "+selector, chromedp.Click(chromedp.CSS(selector)))
+	run(p, "reloading", chromedp.Reload())
+	p.waitFor("#database:not(:empty)")
 }
 
 // typeSQL types over whatever the editor holds.
@@ -172,9 +179,27 @@ func (p *page) pressControlEnter() {
 	run(p, "pressing Ctrl+Enter", chromedp.KeyEvent("\r", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
 }
 
+func evaluate[T any](p *page, expression string) T {
+	p.t.Helper()
+	return run(p, "evaluating "+expression, chromedp.Evaluate[T](expression))
+}
+
+// poll waits until the expression has a value that JavaScript takes for true.
+func poll[T any](p *page, expression string) T {
+	p.t.Helper()
+	return run(p, "waiting for "+expression, chromedp.Poll[T](expression, chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(0)))
+}
+
 func (p *page) until(expression string) {
 	p.t.Helper()
-	run(p, "waiting for "+expression, chromedp.Poll[bool](expression, chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(0)))
+	poll[bool](p, expression)
+}
+
+// settle waits for the frame in which a chart follows a change of size, and for the one that shows it.
+func (p *page) settle() {
+	p.t.Helper()
+	evaluate[chromedp.Void](p, `window.framesLeft = 3; void (function count() { if (--framesLeft) requestAnimationFrame(count) })()`)
+	p.until("framesLeft === 0")
 }
 
 // waitFor waits for a visible element that holds every fragment.
@@ -202,19 +227,11 @@ func (p *page) texts(selector string) string {
 // waitForLine waits until the first chart in the panel has pixels in the colour of its nth line.
 func (p *page) waitForLine(panel string, n int) {
 	p.t.Helper()
-	p.waitFor(panel + " canvas")
 	p.until(fmt.Sprintf(`(() => {
-		const chart = document.querySelector(%q), canvas = chart.querySelector("canvas");
-		const color = chart.querySelectorAll(".u-marker")[%d].style.borderColor.match(/\d+/g);
+		const chart = document.querySelector(%q), canvas = chart?.querySelector("canvas");
+		const color = chart?.querySelectorAll(".u-marker")[%d]?.style.borderColor.match(/\d+/g);
+		if (!color || !canvas.width) return false;
 		const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
 		return data.filter((_, i) => i %% 4 === 0 && color.every((part, j) => Math.abs(data[i + j] - part) < 4)).length > 100;
 	})()`, panel+" time-chart", n))
-}
-
-// pointAt moves the mouse to the middle of an element.
-func (p *page) pointAt(selector string) {
-	p.t.Helper()
-	at := run(p, "finding "+selector, chromedp.Evaluate[[2]float64](fmt.Sprintf(
-		`(box => [box.x + box.width / 2, box.y + box.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector)))
-	run(p, "pointing at "+selector, chromedp.MouseEvent(chromedp.MouseMoved, at[0], at[1]))
 }

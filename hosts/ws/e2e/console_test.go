@@ -65,8 +65,7 @@ func TestChartOfAQuery(t *testing.T) {
 	p.waitForLine("#sql", 1)
 	p.waitForLine("#sql", 2)
 	mcptest.Equal(t, p.texts("#sql .u-label"), "UTC|east|west")
-	p.pointAt("#sql .u-over")
-	p.waitFor("#sql .u-legend", "2026-05-01T02:00:00Z", "east13.00", "west23.00")
+	p.hover("#sql", ".u-legend", "2026-05-01T02:00:00Z", "east13.00", "west23.00")
 
 	p.typeSQL("SELECT extract(hour FROM ts) AS hour, sum(kw) AS kw FROM power GROUP BY 1 ORDER BY 1")
 	p.click("#run-read")
@@ -109,20 +108,18 @@ func TestHistoryOfAnotherClientArrivesAndLoads(t *testing.T) {
 	server := mcptest.Serve(t, uri)
 	p := open(t, server)
 	p.click("#history [name=others]")
-	const newest = "#calls li:not([hidden]) button"
+	const newest = "#calls li:not([hidden]) .call"
 
 	agent := mcptest.Connect(t, server, mcptest.ClientOptions{})
 	agent.Read("DELETE FROM notes WHERE id = $1", `"params":[9007199254740993]`).Fails("refused")
-	p.waitFor(newest, "refused", "mcptest", "DELETE FROM notes")
-	p.click(newest)
+	p.click(newest, "refused", "mcptest", "DELETE FROM notes")
 	p.waitFor("#verdict", "read-query refuses this")
 	p.waitFor("#sql .view .error", "write-query")
 	mcptest.Equal(t, p.texts("#statement, #sql [name=params]"), "DELETE FROM notes WHERE id = $1|[9007199254740993]")
 	mcptest.Equal(t, p.calls("DELETE"), 0)
 
 	agent.Call("describe-schema", `{"table":"notes"}`).OK()
-	p.waitFor(newest, "describe-schema", "mcptest")
-	p.click(newest)
+	p.click(newest, "describe-schema", "mcptest")
 	mcptest.Equal(t, p.texts("#tools .offers, #tools [name=table]"), "describe-schema|notes")
 	p.click("#tools .primary")
 	p.waitFor("#tools .view td", "body")
@@ -130,7 +127,7 @@ func TestHistoryOfAnotherClientArrivesAndLoads(t *testing.T) {
 
 func TestReconnectSendsNoCallAgain(t *testing.T) {
 	uri := mcptest.Postgres(t, threeNotes)
-	server := mcptest.Serve(t, uri)
+	server := mcptest.Serve(t, uri, unhurried)
 	agent := mcptest.Connect(t, server, mcptest.ClientOptions{})
 	agent.Read("SELECT 'before'").OK()
 	p := open(t, server)
@@ -157,7 +154,7 @@ func TestReconnectSendsNoCallAgain(t *testing.T) {
 
 func TestCancelStopsTheStatement(t *testing.T) {
 	uri := mcptest.Postgres(t, threeNotes)
-	p := open(t, mcptest.Serve(t, uri))
+	p := open(t, mcptest.Serve(t, uri, unhurried))
 	p.typeSQL(sleep)
 	p.click("#run-read")
 	waitForSleepers(t, uri, "1")
@@ -198,8 +195,7 @@ func TestMetricsAreCharts(t *testing.T) {
 	p := open(t, mcptest.Serve(t, "", func(o *mcpserver.Options) { o.AdminURL = node.URL }))
 	p.click("#tab-metrics")
 	p.waitForLine("#metrics", 1)
-	p.pointAt("#metrics .u-over")
-	p.waitFor("#metrics figure", "sql.query.count", "per second", "41.25")
+	p.hover("#metrics", "figure", "sql.query.count", "per second", "41.25")
 	p.checkLayout("metrics")
 
 	p.click("#metric-picker summary")

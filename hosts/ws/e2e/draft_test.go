@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,14 +12,10 @@ import (
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
-// loadNewest clicks the newest call in the history that holds the fragments. It does not aim at a place on
-// the screen, because the page's own calls enter the list at any time, and move the others down.
+// loadNewest clicks the newest call in the history that holds the fragments.
 func (p *page) loadNewest(fragments ...string) {
 	p.t.Helper()
-	const calls = "#calls li > button"
-	p.waitFor(calls, fragments...)
-	run(p, "clicking a call", chromedp.Evaluate[chromedp.Void](
-		"(button => { button.focus(); button.click() })("+firstVisible(calls, fragments)+")"))
+	p.click("#calls .call", fragments...)
 }
 
 func TestArgumentsBelongToTheirStatement(t *testing.T) {
@@ -61,8 +58,7 @@ func TestAMaskedOrCutCallIsNotRun(t *testing.T) {
 		agent.Read(sql).Fails("refused")
 		p.loadNewest(sql[:10])
 		p.waitFor("#sql-notices", reason)
-		run(p, "reloading", chromedp.Reload())
-		p.waitFor("#database:not(:empty)")
+		p.reload()
 		p.click("#run-write")
 		p.waitFor("#sql .view .error", reason, "Nothing was sent")
 	}
@@ -74,7 +70,7 @@ func TestAMaskedOrCutCallIsNotRun(t *testing.T) {
 
 func TestTypedTextIsKept(t *testing.T) {
 	uri := mcptest.Postgres(t, threeNotes)
-	server := mcptest.Serve(t, uri)
+	server := mcptest.Serve(t, uri, unhurried)
 	p, agent := open(t, server), mcptest.Connect(t, server, mcptest.ClientOptions{})
 	p.typeSQL(sleep)
 	p.click("#run-read")
@@ -92,11 +88,50 @@ func TestTypedTextIsKept(t *testing.T) {
 	p.setField("#tools .offers", "describe-schema")
 	mcptest.Equal(t, p.texts("#tools [name=table]"), "")
 
-	run(p, "reloading", chromedp.Reload())
-	p.waitFor("#database:not(:empty)")
-	p.click("#sql .set-aside button")
+	p.reload()
+	p.click("#sql .set-aside > button")
+	p.click("#sql .menu button")
 	mcptest.Equal(t, p.texts("#statement"), sleep)
 	p.click("#tab-tools")
 	p.setField("#tools .offers", "find-gaps")
 	mcptest.Equal(t, p.texts("#tools [name=table]"), "电表")
+}
+
+func TestStarsThatMaskNothingAreRun(t *testing.T) {
+	server := mcptest.Serve(t, mcptest.Postgres(t, threeNotes))
+	p, agent := open(t, server), mcptest.Connect(t, server, mcptest.ClientOptions{})
+	agent.Read("/*** daily ***/ SELECT '***' || $1::text", `"params":["***"]`).OK()
+	p.loadNewest("daily")
+	p.click("#run-read")
+	p.waitFor("#sql .view td", "******")
+
+	agent.Read("/*** rotate ***/ ALTER ROLE nobody PASSWORD 'hunter22'").Fails("refused")
+	p.loadNewest("rotate")
+	p.waitFor("#sql-notices", "masks secrets")
+	p.setField("#statement", "/*** rotate ***/ ALTER ROLE nobody PASSWORD 'another'")
+	mcptest.Lacks(t, p.texts("#sql-notices"), "masks secrets")
+}
+
+func TestDraftsAreAMenuAndOnlyASecretOneIsNotStored(t *testing.T) {
+	p := open(t, mcptest.Serve(t, mcptest.Postgres(t, threeNotes)))
+	p.click("#tree summary")
+	p.waitFor("#tree .example")
+	for n := range 10 {
+		title := map[int]string{3: "Secret Garden"}[n]
+		p.setField("#statement", fmt.Sprintf("SELECT %d AS draft FROM a_table_with_a_long_name WHERE title = '%s'", n, title))
+		p.click("#tree .example")
+	}
+	p.setField("#statement", "SELECT 'latest'")
+	mcptest.AtMost(t, evaluate[int](p, `document.querySelector("#sql-notices").offsetHeight`), 40)
+	p.click("#sql .set-aside > button", "(10)")
+	p.waitFor("#sql .menu button", "Secret Garden")
+	p.checkLayout("drafts")
+
+	evaluate[chromedp.Void](p, "sessionStorage.clear()") // as in a new tab
+	p.reload()
+	p.click("#sql .set-aside > button", "(9)")
+	mcptest.Equal(t, p.texts("#statement"), "SELECT 'latest'")
+	mcptest.Lacks(t, evaluate[string](p, "JSON.stringify(localStorage)"), "Secret")
+	p.click("#sql .menu button", "SELECT 9")
+	mcptest.StartsWith(t, p.texts("#statement"), "SELECT 9")
 }

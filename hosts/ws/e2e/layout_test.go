@@ -3,26 +3,30 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
 )
 
-// findOverlaps lists the pairs of texts whose visible parts lie on each other, in the open dialog or else the page.
+// findOverlaps lists the pairs of texts whose visible parts lie on each other, in the open dialog or menu or else the
+// page. A chart's tip is meant to cover what is under it.
 const findOverlaps = `(() => {
 	const common = (a, b) => ({ left: Math.max(a.left, b.left), right: Math.min(a.right, b.right), top: Math.max(a.top, b.top), bottom: Math.min(a.bottom, b.bottom) });
 	const hasArea = (box) => box.right - box.left > 2 && box.bottom - box.top > 4;
-	const texts = document.createTreeWalker(document.querySelector("dialog[open]") ?? document.body, NodeFilter.SHOW_TEXT);
+	const texts = document.createTreeWalker(document.querySelector("dialog[open], :popover-open") ?? document.body, NodeFilter.SHOW_TEXT);
 	const lines = [];
 	while (texts.nextNode()) {
 		const node = texts.currentNode;
-		if (!node.data.trim() || !node.parentElement.checkVisibility({ visibilityProperty: true })) continue;
+		if (!node.data.trim() || node.parentElement.closest(".chart-tip") || !node.parentElement.checkVisibility({ visibilityProperty: true })) continue;
 		const range = document.createRange();
 		range.selectNodeContents(node);
 		for (let box of range.getClientRects()) {
@@ -41,17 +45,32 @@ const findOverlaps = `(() => {
 const findHidden = `[...document.querySelectorAll("body, .view, .scroll:not(.rows), .dialog-body")]
 	.filter((e) => e.checkVisibility() && e.scrollWidth > e.clientWidth + 1).map((e) => e.textContent.slice(0, 80))`
 
-// checkLayout fails if text overlaps or is out of sight. With $SCREENSHOTS, it saves a picture in that directory.
+// checkLayout fails if text overlaps or is out of sight. With $SCREENSHOTS, it saves pictures in that directory.
 func (p *page) checkLayout(name string) {
 	p.t.Helper()
+	p.settle()
 	if directory := os.Getenv("SCREENSHOTS"); directory != "" {
-		mcptest.Must(p.t, os.WriteFile(filepath.Join(directory, name+".png"), run(p, "taking a picture", chromedp.CaptureScreenshot()), 0o644))
+		p.photograph(filepath.Join(directory, name))
 	}
 	if overlaps := run(p, "measuring text", chromedp.Evaluate[[]string](findOverlaps)); len(overlaps) > 0 {
 		p.t.Errorf("%s: text overlaps:\n%s", name, strings.Join(overlaps, "\n"))
 	}
 	if hidden := run(p, "measuring widths", chromedp.Evaluate[[]string](findHidden)); len(hidden) > 0 {
 		p.t.Errorf("%s: wider than its pane: %q", name, hidden)
+	}
+}
+
+// photograph saves the page in each colour scheme, under a path that has no ending yet.
+func (p *page) photograph(path string) {
+	p.t.Helper()
+	for _, scheme := range []string{"dark", "light"} {
+		run(p, "changing the colours", chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+			_, err := cdp.Call(ctx, target, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			return err
+		}))
+		p.settle()
+		mcptest.Must(p.t, os.WriteFile(path+"-"+scheme+".png", run(p, "taking a picture", chromedp.CaptureScreenshot()), 0o644))
 	}
 }
 

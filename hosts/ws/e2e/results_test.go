@@ -35,6 +35,7 @@ func TestResultsAreReadable(t *testing.T) {
 	p.click("#tools .fold")
 	p.waitFor("#tools .raw", "gap_report")
 	run(p, "widening", chromedp.EmulateViewport(1536, height))
+	p.settle()
 	mcptest.Equal(t, len(run(p, "measuring text", chromedp.Evaluate[[]string](findOverlaps))), 0)
 	p.click("#tools .fold")
 	p.checkLayout("find-gaps-1536")
@@ -42,6 +43,7 @@ func TestResultsAreReadable(t *testing.T) {
 
 	p.showsReadably("find-anomalies", week, "2026-05-06T05:00:00Z")
 	p.showsReadably("query-metrics", []string{"metric_names=cr.node.sys.rss, cr.node.sql.service.latency-p99", "detail=summary"}, "360.6 MB", "360.6 ms")
+	mcptest.Lacks(t, p.texts("#tools .view"), "nanoseconds")
 	p.showsReadably("explain-query", []string{readAll + " WHERE ts::date = '2026-05-02'"}, "Seq Scan")
 	p.showsReadably("plot-query", []string{readAll}, "harbour-substation-07")
 	p.showsReadably("export-query", []string{readAll, "name=week"}, "Download week")
@@ -60,6 +62,11 @@ func TestResultsAreReadable(t *testing.T) {
 	p.waitFor("#prompts .markdown h3")
 	p.waitFor("#prompts .markdown pre")
 	p.checkLayout("prompt")
+	p.setField("#prompts .offers", "syntax_guide")
+	p.setField("#prompts [name=table]", "电表")
+	p.click("#prompts .primary")
+	p.waitFor("#prompts .markdown :is(td, dd)", "meter")
+	mcptest.Lacks(t, p.texts("#prompts .view"), `{"status"`)
 }
 
 func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
@@ -87,6 +94,7 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 	p.approveWrite()
 	p.answerYes("mcp_console_ts", "volts")
 	p.waitFor("#sql .view .error", "It overwrote 1 row")
+	p.waitForWrite("#sql")
 
 	p.showsReadably("find-gaps", []string{"table=readings", "interval=1h", "since=2026-05-01", "until=2026-05-02"}, "meter M-1", "meter M-2")
 	p.showsReadably("explain-query", []string{"sql=SELECT * FROM readings WHERE extract(hour FROM ts) = 6"}, "time-function", "ts scan")
@@ -96,7 +104,7 @@ func TestKWDBDevicesAndOverwritesInTheConsole(t *testing.T) {
 	p.submitTool("backup-database", "database=mcp_console_ts")
 	p.waitFor("#confirm", "backup-database", "mcp_console_ts", "no preview")
 	p.approveWrite()
-	p.waitFor("#tools .view", "Verified: 1 of 1", "restore-backup")
+	p.waitForWrite("#tools", "Verified: 1 of 1", "restore-backup")
 	p.checkLayout("backup-database")
 }
 
@@ -106,4 +114,16 @@ func TestARecordedOutageIsReadable(t *testing.T) {
 		o.AdminURL, o.QueryTimeout = strings.Join(admins, ","), 10*time.Second
 	}))
 	p.showsReadably("check-health", []string{"last=1m"}, "Not answering: node 3", "critical", "underreplicated_ranges")
+}
+
+func TestEveryFieldOfAFormHasItsHint(t *testing.T) {
+	p := open(t, mcptest.Serve(t, mcptest.Demo(t), func(o *mcpserver.Options) { o.ExportDir, o.ImportDir = t.TempDir(), t.TempDir() }))
+	p.click("#tab-tools")
+	for name := range strings.SplitSeq(p.texts("#tools .offers option"), "|") {
+		p.setField("#tools .offers", name)
+		mcptest.Equal(t, name+p.texts("#tools .field:not(:has(> small)) code"), name)
+	}
+	p.setField("#tools .offers", "plot-query")
+	p.waitFor("#tools .field", "title", "Shown above the chart") // which tools/list leaves out
+	p.checkLayout("hints")
 }
