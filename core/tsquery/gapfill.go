@@ -32,12 +32,12 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 	if r.zone.isUTC() || isEven {
 		return nil
 	}
-	if size == (span{}) || zone.skipsOrRepeatsStart(size) {
-		instead := "Write time_bucket_gapfill(" + instant.String() + "::TIMESTAMP, " + width.String() + "), whose buckets are local times"
-		if !size.outlastsShifts() {
-			instead = "Use a constant width that divides an hour, such as '30m'"
-		}
-		return Refusal("in the time zone " + r.zone.String() + " the clocks skip or repeat the start of some buckets of this width, and KWDB then fills the wrong ones. " + instead)
+	fillsWrongly := "in the time zone " + r.zone.String() + " a change of the clocks can fall inside a bucket of this width, and KWDB then fills the wrong ones. "
+	switch {
+	case !size.outlastsShifts():
+		return Refusal(fillsWrongly + "Use a constant width that divides " + widthLiteral(span{length: zone.shiftGrain()}))
+	case zone.skipsOrRepeatsStart(size):
+		return Refusal(fillsWrongly + "Write time_bucket_gapfill(" + instant.String() + "::TIMESTAMP, " + width.String() + "), whose buckets are local times")
 	}
 	// It steps by a fixed length, so where the clocks change it must step along the wall clock.
 	r.fillAlong(block, calls, func(instant string) string { return "(" + instant + ")::TIMESTAMP(9)" }, instantOf)

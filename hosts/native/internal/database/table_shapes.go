@@ -100,8 +100,9 @@ func (t *Tenant) Table(ctx context.Context, path []string) (*schema.Table, error
 // would end a script's transaction.
 func (v vetting) table(path []string) (*schema.Table, error) {
 	name, asked := sqltext.QuotePath(path...), time.Now()
-	// This reads no row of the table, and goes through no catalog.
-	probe, err := v.rows(fmt.Sprintf("SELECT %s, shape.* FROM (SELECT 1) AS one LEFT JOIN (SELECT * FROM %s LIMIT 0) AS shape ON true", IDOf(name), name))
+	// This reads no row of the table, and goes through no catalog. With a list in the place of the outer *, KWDB would
+	// take memory by the square of the number of columns: gigabytes for a sparse table.
+	probe, err := v.rows(fmt.Sprintf("SELECT * FROM (SELECT %s) AS one LEFT JOIN (SELECT * FROM %s LIMIT 0) AS shape ON true", IDOf(name), name))
 	if err != nil {
 		return nil, err
 	}
