@@ -21,7 +21,7 @@ type regression struct {
 	next     int
 	// factor is room for solving them.
 	factor [][]float64
-	weight   float64
+	weight float64
 
 	// path is the history and then the predictions; sums[i] is the sum of path[:i].
 	path, sums, inputs []float64
