@@ -34,14 +34,16 @@ func (s *scan) numbered(query string, columns []string) string {
 
 // fencedGroups is numbered for a query that aggregates. WITH ORDINALITY makes KWDB plan the whole statement for one node,
 // and such a plan fetches every reading even for a proved aggregate. So where it can, this puts up another fence, of two
-// clauses that change no row: nothing above a UNION runs in the engine, and no condition passes a LIMIT.
+// clauses that change no row: nothing above a UNION runs in the engine, and no condition passes a LIMIT. KWDB drops
+// a LIMIT that it knows to be out of reach, as for one device, but it cannot tell how many rows a function gives.
+// The EXCEPT hides that function from the planner of joins, which fails on one.
 func (s *scan) fencedGroups(query string, columns []string) string {
 	isOnlyRead := len(s.scans) == 1 && (s.block.Place == sqltext.InStatement || s.block.Place == sqltext.InFrom)
 	if !isOnlyRead || !s.db.Release.Has(release.FastSummaries) {
 		return s.numbered(query, columns)
 	}
 	nulls := strings.Join(slices.Repeat([]string{"NULL"}, len(columns)), ", ")
-	return "(" + query + " UNION ALL SELECT " + nulls + " FROM (VALUES (1), (2)) AS no_rows (n) WHERE n < 0 LIMIT 1000000000000)"
+	return "(" + query + " UNION ALL SELECT " + nulls + " FROM (SELECT generate_series(1, 0) EXCEPT SELECT 0) AS no_rows LIMIT 1000000000000)"
 }
 
 // isBehindOwnFence reports a SELECT that numbered or fencedGroups wrote, by the names that they give. A fence
@@ -51,8 +53,7 @@ func isBehindOwnFence(block *sqltext.Select) bool {
 	if t.Words(end+1, "with", "ordinality", "as", "readings") && t.Symbol(end+5) == '(' {
 		return strings.TrimRight(t.Name(t.Inside(end+5).To-1), "_") == "place"
 	}
-	afterValues := t.Next(t.Find(end, t.Len(), "from") + 1)
-	return t.Words(end, "union", "all", "select", "null") && t.Words(afterValues, "as", "no_rows")
+	return t.Words(end, "union", "all", "select", "null") && t.Words(t.Find(end, t.Len(), "as"), "as", "no_rows")
 }
 
 // replaceTable makes a subquery stand for the table.

@@ -59,6 +59,9 @@ var faultsOfConditions = []fault{
 }
 
 var faultsOfGroups = []fault{
+	{name: "a summary of no device under a join", want: "[null]", only: overAFence,
+		sql: "SELECT max(v) FROM t JOIN mcp_faults_rel.d ON t.dev = d.dev AND t.dev > 1 WHERE t.dev IN (1)"},
+	{name: "two lists around one device's summary", sql: "SELECT max(v) FROM t WHERE dev IN (1) AND dev IN (1, 2)", want: "[4]"},
 	{name: "the newest buckets", sql: newestHours + " LIMIT 2", want: `["2026-02-11T15:00:00Z",999] ["2026-02-11T14:00:00Z",998]`},
 	{name: "a LIMIT on each device's buckets", sql: dailyMeans + " LIMIT 40", want: meansOfDays(30)},
 	{name: "a device outside the range", sql: "SELECT dev, avg(v) FROM t WHERE ts >= '2026-03-03' GROUP BY dev", want: "[1,3.5] [2,35]"},
