@@ -122,7 +122,7 @@ func TestKWDBResources(t *testing.T) {
 	contains(t, readResource(t, c, "kwdb://table/readings"), `"table_type":"TIME SERIES TABLE"`, `"is_tag":true`)
 	contains(t, readResource(t, c, "kwdb://table/mcp_resources_rel.notes"), `"column_name":"rowid"`, `"is_hidden":true`)
 	contains(t, readResource(t, c, "kwdb://db_info/mcp_resources_ts"), `"engine_type":"TIME SERIES"`, `"tables":["readings"]`)
-	version := regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(c.Rows("SELECT version()"))
+	version := regexp.MustCompile(`\d+\.\d+\.\d+\S*`).FindString(c.Rows("SELECT version()"))
 	contains(t, readResource(t, c, "kwdb://product_info"), `"version":"`+version+`"`, "linux")
 }
 
