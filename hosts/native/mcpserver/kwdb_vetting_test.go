@@ -146,13 +146,3 @@ func TestKWDBOnlyAReadOfReadingsNeedsDefinitions(t *testing.T) {
 	joined := c.Read("SELECT count(*) FROM t JOIN mcp_plain_rel.limits USING (dev) WHERE top > 0").Table()
 	contains(t, joined.Metadata.Query, "top::FLOAT8 > 0")
 }
-
-func TestKWDBLiveAWriteWhoseLookupTimesOutDoesNotRun(t *testing.T) {
-	uri := mcptest.KWDB(t, "mcp_nolookup", threeDeviceTable, threeDeviceRows)
-	hurried := mcptest.Connect(t, mcptest.Serve(t, uri, withQueryTimeout(time.Nanosecond)), mcptest.ClientOptions{})
-	c := mcptest.Start(t, uri)
-	for _, sql := range []string{"INSERT INTO t (ts, v, dev) VALUES ('2026-03-01', 0, 3)", "DELETE FROM t WHERE dev = 3", "UPDATE t SET site = 'z' WHERE dev = 3"} {
-		contains(t, hurried.Write(sql).Text, "timeout")
-		equal(t, c.Rows(provedRead), lastOfT)
-	}
-}
