@@ -40,7 +40,7 @@ func (r *rewriter) mendGapfill(block *sqltext.Select) error {
 		return Refusal(fillsWrongly + "Write time_bucket_gapfill(" + instant.String() + "::TIMESTAMP, " + width.String() + "), whose buckets are local times")
 	}
 	// It steps by a fixed length, so where the clocks change it must step along the wall clock.
-	r.fillAlong(block, calls, func(instant string) string { return "(" + instant + ")::TIMESTAMP(9)" }, instantOf)
+	r.fillAlong(block, calls, wallClockOf, instantOf)
 	return nil
 }
 

@@ -68,7 +68,7 @@ func (r *rewriter) mendedPeriod(block *sqltext.Select, p period) string {
 	if isShort {
 		return "time_bucket(" + theTime + ", " + width + ")"
 	}
-	wall := "time_bucket((" + theTime + ")::TIMESTAMP(9), " + width + ")"
+	wall := "time_bucket(" + wallClockOf(theTime) + ", " + width + ")"
 	if isAwkward { // a time that the clocks skipped is moved backwards, so try from the second before it too
 		return "greatest(" + instantOf(wall) + ", " + instantOf("("+wall+" - INTERVAL '1s')") + " + INTERVAL '1s')"
 	}

@@ -38,13 +38,7 @@ func (r *rewriter) decideThrough(views []*scan) (Decision, error) {
 		if bytes += len(query); bytes > maxExpandedBytes || r.db.viewDepth > maxViewDepth {
 			return Decision{}, Refusal("the statement's views over time-series tables are over 16 deep, or over 1 MiB of SQL; query the tables themselves")
 		}
-		if !view.source.HasAlias && !view.source.Numbered {
-			query += " AS " + sqltext.QuoteName(view.source.Alias)
-		}
-		if view.block.Begins("table") {
-			r.edits.Set(view.block.Tokens.Range(view.block.Range.From, view.block.Range.From+1), "SELECT * FROM")
-		}
-		r.edits.Set(view.source.Table, query)
+		view.replaceTable(query)
 	}
 	r.shortenQualifiers(views)
 	if r.db.viewDepth == 1 {

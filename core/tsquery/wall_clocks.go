@@ -22,6 +22,9 @@ func (r *rewriter) mendWallClock(block *sqltext.Select, expression sqltext.Range
 	return r.mendConversion(block, expression)
 }
 
+// wallClockOf is a time as the connection's clocks show it, to the nanosecond.
+func wallClockOf(value string) string { return "(" + value + ")::TIMESTAMP(9)" }
+
 // inUTC turns a wall time into the instant at which UTC shows it, and that instant back into the wall time.
 func inUTC(value string) string { return "timezone('UTC', " + value + ")" }
 
@@ -90,7 +93,7 @@ func (r *rewriter) comparable(block *sqltext.Select, value sqltext.Range) string
 	case r.isSkipped(value):
 		return constantInUTC(value)
 	}
-	return inUTC("(" + r.edits.Text(value) + ")::TIMESTAMP(9)")
+	return inUTC(wallClockOf(r.edits.Text(value)))
 }
 
 func (r *rewriter) makeComparable(block *sqltext.Select, value sqltext.Range) {
@@ -115,7 +118,7 @@ func (r *rewriter) mendWallClockComparisons(block *sqltext.Select, compared []sq
 	if !r.clocksChange || !slices.ContainsFunc(compared, isWallClock) {
 		return
 	}
-	convert := func(value string) string { return inUTC("(" + value + ")::TIMESTAMP(9)") }
+	convert := func(value string) string { return inUTC(wallClockOf(value)) }
 	hasInstant := r.commonKind(block, compared) == instantKind
 	if hasInstant {
 		convert = func(value string) string { return instantIn(r.zoneLiteral(), value) }
