@@ -3,6 +3,7 @@ package kwdbtest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,9 +26,19 @@ func startReplay(t testing.TB, path string) string {
 	if err != nil {
 		t.Fatalf("no usable recording: %v; %s", err, recordAgain)
 	}
-	r := &replayer{t: t, header: h, left: groupByKey(exchanges), sent: map[*exchange]bool{}}
+	r := &replayer{t: t, header: h, left: groupByKey(withoutAbandonedReads(exchanges)), sent: map[*exchange]bool{}}
 	t.Cleanup(func() { r.reportUnsentWrites(exchanges) }) // runs once serve's connections have ended
 	return serve(t, h.login, r.handle)
+}
+
+// withoutAbandonedReads drops a read that its client left, if the same read was answered at another time. Whether
+// a cancelled read gets sent depends on timing, and a call that took its turn instead would wait for ever.
+func withoutAbandonedReads(exchanges []*exchange) []*exchange {
+	byKey := groupByKey(exchanges)
+	isAnswered := func(e *exchange) bool { return e.Closed || e.txStatus() != "" }
+	return slices.DeleteFunc(slices.Clone(exchanges), func(e *exchange) bool {
+		return !isAnswered(e) && !e.isWrite() && slices.ContainsFunc(byKey[e.key()], isAnswered)
+	})
 }
 
 func (r *replayer) handle(_ context.Context, c *Client) {
