@@ -30,20 +30,34 @@ func (r *rewriter) computeBounds() bool {
 			}
 		}
 	}
-	r.compute(fromClock) // together, so that they share one now()
+	if len(fromClock) > 0 { // together, so that they share one now()
+		r.compute("SELECT "+strings.Join(lists.Map(fromClock, r.withValuesInline), ", "), fromClock...)
+	}
 	for _, expression := range fromQueries {
 		if !slices.ContainsFunc(fromQueries, func(outer sqltext.Range) bool { return outer != expression && outer.Holds(expression) }) {
-			r.compute([]sqltext.Range{expression}) // alone, since one that is correlated fails
+			r.compute(r.queryFor(expression), expression) // alone, since one that is correlated fails
 		}
 	}
 	return len(r.computed) > 0
 }
 
-func (r *rewriter) compute(bounds []sqltext.Range) {
-	if len(bounds) == 0 {
-		return
+// queryFor asks for a bound that has a subquery. If it can, it moves that into FROM: for a subquery that stands
+// as a value, KWDB reads every reading and not the statistics that it has stored.
+func (r *rewriter) queryFor(bound sqltext.Range) string {
+	t, block := bound.Tokens, r.selectsWithin(bound)[0]
+	subquery := t.Range(block.Range.From-1, block.To+1)
+	isOneValue := len(block.Items) == 1 && !block.Items[0].IsStar() && t.Symbol(subquery.From) == '(' && t.Next(subquery.From) == subquery.To
+	if !isOneValue || len(r.selectsWithin(subquery)) < len(r.selectsWithin(bound)) {
+		return "SELECT " + r.withValuesInline(bound)
 	}
-	times, ok := r.db.Times("SELECT " + strings.Join(lists.Map(bounds, r.withValuesInline), ", "))
+	edits := r.valuesInline(bound)
+	from := edits.Text(subquery)
+	edits.Set(subquery, "(found)")
+	return "SELECT " + edits.Text(bound) + " FROM " + from + " AS subquery (found)"
+}
+
+func (r *rewriter) compute(sql string, bounds ...sqltext.Range) {
+	times, ok := r.db.Times(sql)
 	if !ok || len(times) != len(bounds) {
 		return
 	}
@@ -82,13 +96,17 @@ func (r *rewriter) selectsWithin(part sqltext.Range) []*sqltext.Select {
 }
 
 func (r *rewriter) withValuesInline(expression sqltext.Range) string {
-	var inline sqltext.Edits
+	return r.valuesInline(expression).Text(expression)
+}
+
+func (r *rewriter) valuesInline(expression sqltext.Range) *sqltext.Edits {
+	inline := &sqltext.Edits{}
 	for _, literal := range expression.Literals() {
 		if value, ok := r.constantOf(literal); ok && literal.HasPlaceholder() {
 			inline.Set(literal, sqltext.QuoteString(value.text))
 		}
 	}
-	return inline.Text(expression)
+	return inline
 }
 
 // boundsToCompute lists what the time column, or its day, is compared with, where that is the same for every row.

@@ -8,6 +8,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/sqltext"
 	"kwdb-mcp-server/core/tsquery"
+	"kwdb-mcp-server/hosts/native/internal/database"
 )
 
 var readQueryTool = tool{
@@ -24,6 +25,8 @@ type readArguments struct {
 }
 
 func (s *Server) readQuery(ctx context.Context, c *call, args readArguments) (*mcp.CallToolResult, error) {
+	ctx, endLease := database.WithLease(ctx)
+	defer endLease()
 	tenant, read, err := s.checkedRead(ctx, args.SQL)
 	if err != nil {
 		return nil, err

@@ -72,11 +72,11 @@ func (t *Tenant) read(ctx context.Context, read request, sink result.Sink) error
 }
 
 func (t *Tenant) readOnce(ctx context.Context, read request, sink result.Sink) error {
-	c, err := t.pool.acquire(ctx, t, forRead)
+	c, err := t.borrow(ctx)
 	if err != nil {
 		return err
 	}
-	defer t.pool.release(c)
+	defer t.giveBack(ctx, c)
 	if c.engine.Dialect != read.dialect {
 		return errEngineChanged
 	}

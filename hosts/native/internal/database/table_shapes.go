@@ -85,7 +85,7 @@ func (s *tableShapes) distrust() {
 func (t *Tenant) Table(ctx context.Context, path []string) (*schema.Table, error) {
 	v, name := t.vetting(ctx), sqltext.QuotePath(path...)
 	// An admin reads one row for the version. For other users KWDB goes through every table.
-	version, err := v.rows("SELECT sha256(descriptor) FROM system.descriptor WHERE id = " + IDOf(name))
+	version, err := v.rows("SELECT sha256(descriptor) FROM system.public.descriptor WHERE id = " + IDOf(name))
 	if IsForbidden(err) {
 		version, err = v.rows(`SELECT concat_ws(' ', table_id::STRING, version::STRING, mod_time::STRING) FROM "".kwdb_internal.tables WHERE table_id = ` + IDOf(name))
 	}
@@ -143,7 +143,10 @@ func (v vetting) kept(key shapeKey, seen tableShape, path []string) (_ *schema.T
 	if v.sharesNames { // a script must not wait for a call that may need its connection
 		turns := &v.tenant.tables.turns
 		turn := &turns[crc32.ChecksumIEEE([]byte(key.name))%uint32(len(turns))]
-		turn.Lock()
+		if !turn.TryLock() {
+			v.releaseHeld() // the call whose turn it is may be waiting for a connection
+			turn.Lock()
+		}
 		defer turn.Unlock()
 	}
 	known := v.tenant.tables.get(key)

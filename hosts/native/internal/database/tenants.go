@@ -205,11 +205,11 @@ func (t *Tenant) Engine(ctx context.Context) (Engine, error) {
 	if engine := t.engine.Load(); engine != nil {
 		return *engine, nil
 	}
-	c, err := t.pool.acquire(ctx, t, forRead)
+	c, err := t.borrow(ctx)
 	if err != nil {
 		return Engine{}, err
 	}
-	t.pool.release(c)
+	t.giveBack(ctx, c)
 	return c.engine, nil
 }
 

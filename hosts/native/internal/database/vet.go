@@ -69,6 +69,8 @@ type vetting struct {
 	tenant *Tenant
 	query  func(Vetted) (result.Rows, error)
 	zone   func() (*time.Location, error)
+	// releaseHeld lets go of a leased connection. It is set with sharesNames.
+	releaseHeld func()
 	// mayCompute says that a bound on time may be asked for ahead of its statement.
 	mayCompute bool
 	// sharesNames says that a name means the same here as on the tenant's other connections.
@@ -79,8 +81,9 @@ type vetting struct {
 func (t *Tenant) vetting(ctx context.Context) vetting {
 	return vetting{
 		tenant: t, mayCompute: true, sharesNames: true,
-		query: func(own Vetted) (result.Rows, error) { return t.collect(ctx, own, nil) },
-		zone:  func() (*time.Location, error) { return t.Zone(ctx) },
+		query:       func(own Vetted) (result.Rows, error) { return t.collect(ctx, own, nil) },
+		zone:        func() (*time.Location, error) { return t.Zone(ctx) },
+		releaseHeld: func() { releaseHeld(ctx) },
 	}
 }
 

@@ -71,11 +71,11 @@ func (t *Tenant) currentZone(ctx context.Context) (*sessionZone, error) {
 	if zone := t.zone.Load(); zone != nil && !t.isOutdated(zone) {
 		return zone, nil
 	}
-	c, err := t.pool.acquire(ctx, t, forRead)
+	c, err := t.borrow(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t.pool.release(c)
+	t.giveBack(ctx, c)
 	return c.zone, nil
 }
 
