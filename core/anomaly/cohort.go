@@ -52,7 +52,7 @@ func (s *search) judgeCohort(size int) {
 	outcomes := make([]outcome, size*width)
 	for column := range width { // one at a time, as what is learnt of a series is several times its size
 		peers := make([]*detect.Judgement, size)
-		detect.InParallel(size, func(n int) {
+		lists.InParallel(size, func(n int) {
 			outcomes[n*width+column] = s.judgeColumn(cohort[n], column)
 			peers[n] = outcomes[n*width+column].judgement
 		})

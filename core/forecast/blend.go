@@ -36,11 +36,9 @@ func predict(h history, c cycles, steps int, level float64) prediction {
 	origins := originsOf(h, c, steps)
 	methods := methodsFor(h, c, origins[0])
 	try := func(origin, leads int) trial {
-		t := trial{origin: origin}
-		for _, m := range methods {
-			ahead := make([]float64, leads)
-			m(origin, ahead)
-			t.byMethod = append(t.byMethod, ahead)
+		t := trial{origin, table(len(methods), leads)}
+		for i, m := range methods {
+			m(origin, t.byMethod[i])
 		}
 		return t
 	}
@@ -51,13 +49,16 @@ func predict(h history, c cycles, steps int, level float64) prediction {
 	b.weigh()
 	p := prediction{testedLeads: len(b.weights), cycles: c}
 	final := try(len(h.values), steps)
-	misses := make([][]float64, p.testedLeads)
-	var yesterdays []float64
+	misses, tested := table(p.testedLeads, len(b.trials)), 0.0
+	for lead := range misses {
+		misses[lead] = misses[lead][:0]
+	}
 	b.eachTested(func(t trial, lead int, actual float64) {
-		misses[lead] = append(misses[lead], math.Abs(b.value(t, lead)-actual))
-		yesterdays = append(yesterdays, math.Abs(t.byMethod[0][lead]-actual))
+		miss := math.Abs(b.value(t, lead) - actual)
+		misses[lead], tested = append(misses[lead], miss), tested+1
+		p.miss, p.yesterdaysMiss = p.miss+miss, p.yesterdaysMiss+math.Abs(t.byMethod[0][lead]-actual)
 	})
-	p.miss, p.yesterdaysMiss = mean(slices.Concat(misses...)), mean(yesterdays)
+	p.miss, p.yesterdaysMiss = p.miss/tested, p.yesterdaysMiss/tested
 	for lead, width := range bandWidths(misses, c, steps, level) {
 		value := b.value(final, lead)
 		p.values, p.low, p.high = append(p.values, value), append(p.low, h.possible(value-width)), append(p.high, h.possible(value+width))
@@ -107,11 +108,8 @@ func (b *blend) eachTested(visit func(t trial, lead int, actual float64)) {
 // weigh gives a method with twice the error of another a sixteenth of its weight.
 func (b *blend) weigh() {
 	leads, methods := len(b.trials[0].byMethod[0]), len(b.trials[0].byMethod)
-	b.weights = make([][]float64, leads)
-	misses := make([][]float64, leads)
-	for lead := range leads {
-		b.weights[lead], misses[lead] = make([]float64, methods), make([]float64, methods)
-	}
+	b.weights = table(leads, methods)
+	misses := table(leads, methods)
 	b.eachTested(func(t trial, lead int, actual float64) {
 		for m, ahead := range t.byMethod {
 			miss := math.Abs(b.possible(ahead[lead]) - actual)
@@ -148,11 +146,15 @@ func (b *blend) value(t trial, lead int) (value float64) {
 func bandWidths(misses [][]float64, c cycles, steps int, level float64) []float64 {
 	const leastErrors = 40
 	widths := make([]float64, steps)
-	var ratios []float64
+	var near []float64
+	ratios := make([]float64, 0, len(misses)*backTests)
 	for lead := range misses {
-		var near []float64
+		near = near[:0]
 		for reach := 1; len(near) < leastErrors && reach <= 2*len(misses); reach *= 2 {
-			near = slices.Concat(around(misses, lead, reach)...)
+			near = near[:0]
+			for _, atLead := range around(misses, lead, reach) {
+				near = append(near, atLead...)
+			}
 		}
 		if widths[lead] = mean(near); widths[lead] > 0 {
 			for _, miss := range misses[lead] {
@@ -178,4 +180,9 @@ func bandWidths(misses [][]float64, c cycles, steps int, level float64) []float6
 // around is the items within reach of an index.
 func around[T any](items []T, index, reach int) []T {
 	return items[max(index-reach, 0):min(index+reach+1, len(items))]
+}
+
+// table is rows of zeros in one piece of memory.
+func table(rows, columns int) [][]float64 {
+	return slices.AppendSeq(make([][]float64, 0, rows), slices.Chunk(make([]float64, rows*columns), columns))
 }

@@ -89,8 +89,8 @@ func glitchBar(values, surprises []float64) (bar float64, burstsByHabit bool) {
 	}
 	// A perfectly regular series has surprises of nothing, beside which all else is large.
 	bar = max(glitchFactor*quantile(sizes, 0.9), 0.02*median(someValues))
-	if within, _ := slices.BinarySearch(sizes, math.Nextafter(bar, math.MaxFloat64)); len(sizes)-within > max(len(sizes)/habitShare, 2) {
-		return glitchFactor * median(sizes[within:]), true
+	if bursts := lists.Filter(sizes, func(size float64) bool { return size > bar }); len(bursts) > max(len(sizes)/habitShare, 2) {
+		return glitchFactor * median(bursts), true
 	}
 	return bar, false
 }

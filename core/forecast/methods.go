@@ -1,7 +1,7 @@
 package forecast
 
 import (
-	"slices"
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // cycles are how many steps make a day and a week. day is 1 where there is no daily shape to learn, so that
@@ -108,14 +108,16 @@ func mean(values []float64) (m float64) {
 	return m / float64(len(values))
 }
 
-// median sorts the values.
+// median reorders the values.
 func median(values []float64) float64 { return quantile(values, 0.5) }
 
-// quantile sorts the values, of which there must be some.
+// quantile reorders the values, of which there must be some.
 func quantile(values []float64, share float64) float64 {
-	slices.Sort(values)
 	position := share * float64(len(values)-1)
-	below := int(position)
-	above := min(below+1, len(values)-1)
-	return values[below] + (position-float64(below))*(values[above]-values[below])
+	rank := int(position)
+	value := lists.AtRank(values, rank)
+	if beyond := position - float64(rank); beyond > 0 {
+		value += beyond * (lists.AtRank(values, rank+1) - value)
+	}
+	return value
 }

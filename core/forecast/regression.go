@@ -7,7 +7,7 @@ import (
 
 // regression is a ridge regression of each value on earlier ones. It looks further ahead by feeding on its own results.
 type regression struct {
-	history
+	*path
 	lags []int
 	// With a difference, it predicts the change over that many steps from earlier such changes.
 	// Without, it predicts the distance from the mean of the last meanOf steps.
@@ -15,22 +15,25 @@ type regression struct {
 	// ridge is how much the coefficients are held back, as a share of the inputs' mean square.
 	ridge float64
 
-	// products (a lower triangle) and targets are the normal equations of the values before next.
-	products [][]float64
-	targets  []float64
-	next     int
-	// factor is room for solving them.
-	factor [][]float64
+	// learnt has the values before next, and weight is how much the last of them counted.
+	learnt *leastSquares
+	next   int
 	weight float64
+	inputs []float64
+}
 
-	// path is the history and then the predictions; sums[i] is the sum of path[:i].
-	path, sums, inputs []float64
+// path is the history up to an origin, and then the predictions of one regression after another.
+type path struct {
+	history
+	// sums[i] is the sum of steps[:i].
+	steps, sums []float64
 	// least and most are the extremes of the history so far.
 	least, most float64
 }
 
 // regressionsFor gives those of the three regressions for which the values before firstOrigin are enough.
 func regressionsFor(h history, c cycles, firstOrigin int) (methods []method) {
+	shared := &path{history: h, steps: make([]float64, 0, len(h.values)), sums: make([]float64, 1, len(h.values)+1), least: math.Inf(1), most: math.Inf(-1)}
 	for _, r := range []*regression{
 		{meanOf: min(max(c.longest(), 7), firstOrigin/2), ridge: 1e-4},
 		{difference: c.day, ridge: 1e-2},
@@ -43,7 +46,8 @@ func regressionsFor(h history, c cycles, firstOrigin int) (methods []method) {
 			}
 		}
 		if len(r.lags) > 0 {
-			r.start(h)
+			r.path, r.weight, r.next = shared, 1, max(slices.Max(r.lags)+r.difference, r.meanOf)
+			r.learnt, r.inputs = newLeastSquares(len(r.lags)), make([]float64, len(r.lags))
 			methods = append(methods, r.predict)
 		}
 	}
@@ -61,113 +65,51 @@ func lagsOf(c cycles) []int {
 	return slices.DeleteFunc(slices.Compact(lags), func(lag int) bool { return lag < 1 })
 }
 
-func (r *regression) start(h history) {
-	r.history, r.weight = h, 1
-	r.next = max(slices.Max(r.lags)+r.difference, r.meanOf)
-	r.targets, r.inputs = make([]float64, len(r.lags)), make([]float64, len(r.lags))
-	r.path, r.sums = make([]float64, 0, len(h.values)), make([]float64, 1, len(h.values)+1)
-	r.least, r.most = math.Inf(1), math.Inf(-1)
-	r.products, r.factor = triangle(len(r.lags)), triangle(len(r.lags))
-}
-
-func triangle(size int) [][]float64 {
-	rows, cells := make([][]float64, size), make([]float64, size*(size+1)/2)
-	for i := range rows {
-		rows[i], cells = cells[:i+1], cells[i+1:]
-	}
-	return rows
-}
-
-func (r *regression) extend(value float64) {
-	r.sums = append(r.sums, r.sums[len(r.path)]+value)
-	r.path = append(r.path, value)
+func (p *path) extend(value float64) {
+	p.sums = append(p.sums, p.sums[len(p.steps)]+value)
+	p.steps = append(p.steps, value)
 }
 
 // loadInputs sets the inputs for the value at i, and returns what that value is measured from.
 func (r *regression) loadInputs(i int) (base float64) {
-	if r.difference > 0 {
+	steps, inputs := r.steps[:i], r.inputs[:len(r.lags)]
+	if difference := r.difference; difference > 0 {
 		for n, lag := range r.lags {
-			r.inputs[n] = r.path[i-lag] - r.path[i-lag-r.difference]
+			inputs[n] = steps[i-lag] - steps[i-lag-difference]
 		}
-		return r.path[i-r.difference]
+		return steps[i-difference]
 	}
 	base = (r.sums[i] - r.sums[i-r.meanOf]) / float64(r.meanOf)
 	for n, lag := range r.lags {
-		r.inputs[n] = r.path[i-lag] - base
+		inputs[n] = steps[i-lag] - base
 	}
 	return base
 }
 
 func (r *regression) learnUpTo(origin int) {
-	for len(r.path) < origin {
-		value := r.values[len(r.path)]
+	for len(r.steps) < origin {
+		value := r.values[len(r.steps)]
 		r.least, r.most = min(r.least, value), max(r.most, value)
 		r.extend(value)
 	}
 	for ; r.next < origin; r.next++ {
 		r.weight *= 1 + 1/float64(len(r.values)) // the last value counts nearly three times as much as the first
-		if r.isFilled[r.next] {
-			continue
-		}
-		target := r.path[r.next] - r.loadInputs(r.next)
-		for n, row := range r.products {
-			weighted := r.weight * r.inputs[n]
-			r.targets[n] += weighted * target
-			for m, input := range r.inputs[:len(row)] {
-				row[m] += weighted * input
-			}
+		if !r.isFilled[r.next] {
+			target := r.steps[r.next] - r.loadInputs(r.next)
+			r.learnt.add(r.inputs, target, r.weight)
 		}
 	}
 }
 
 func (r *regression) predict(origin int, ahead []float64) {
 	r.learnUpTo(origin)
-	coefficients := r.solve()
+	coefficients := r.learnt.solve(r.ridge)
 	// A regression that feeds on itself can run away.
 	reach := (r.most - r.least) * (1 + float64(len(ahead))/float64(origin))
 	for lead := range ahead {
-		value := r.loadInputs(origin + lead)
-		for n, coefficient := range coefficients {
-			value += coefficient * r.inputs[n]
-		}
-		ahead[lead] = min(max(value, r.least-reach), r.most+reach)
+		base := r.loadInputs(origin + lead)
+		ahead[lead] = min(max(base+dot(coefficients, r.inputs), r.least-reach), r.most+reach)
 		r.extend(ahead[lead])
 	}
-	r.path, r.sums = r.path[:origin], r.sums[:origin+1]
-}
-
-// solve solves the normal equations by Cholesky's method. Inputs that never varied get no coefficients.
-func (r *regression) solve() []float64 {
-	penalty := 0.0
-	for i, row := range r.products {
-		penalty += r.ridge * row[i] / float64(len(r.products))
-	}
-	if penalty < 1e-200 {
-		return nil
-	}
-	factor, solution := r.factor, slices.Clone(r.targets)
-	for i, row := range factor {
-		copy(row, r.products[i])
-		row[i] += penalty
-		for j, rest := range row {
-			above := factor[j][:j]
-			for k, value := range row[:len(above)] {
-				rest -= value * above[k]
-			}
-			if j < i {
-				rest /= factor[j][j]
-				solution[i] -= rest * solution[j]
-			}
-			row[j] = rest
-		}
-		row[i] = math.Sqrt(row[i])
-		solution[i] /= row[i]
-	}
-	for i := len(factor) - 1; i >= 0; i-- {
-		solution[i] /= factor[i][i]
-		for j := range i {
-			solution[j] -= factor[i][j] * solution[i]
-		}
-	}
-	return solution
+	r.steps, r.sums = r.steps[:origin], r.sums[:origin+1]
 }

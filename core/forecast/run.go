@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	"kwdb-mcp-server/core/internal/lists"
 	"kwdb-mcp-server/core/readings"
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/timetext"
@@ -36,6 +37,14 @@ type Run struct {
 	room   result.Room
 	// sums is nil if each device has its own forecast.
 	sums *sums
+	// prepared has the entries of the devices that Prepare was last given.
+	prepared map[*readings.Series]entry
+}
+
+// entry is what the report says of one device or sum: for each column, a forecast or why there is none.
+type entry struct {
+	forecasts []Forecast
+	omissions []readings.Omission
 }
 
 // Start begins a run.
@@ -47,12 +56,29 @@ func (p Plan) Start(input Input) *Run {
 	return r
 }
 
+// Prepare forecasts several devices at once, so that Add then has only to list them. Calling it is optional.
+func (r *Run) Prepare(batch []*readings.Series) {
+	if r.sums != nil {
+		return
+	}
+	entries := make([]entry, len(batch))
+	lists.InParallel(len(batch), func(i int) { entries[i] = r.entryOfDevice(batch[i]) })
+	r.prepared = map[*readings.Series]entry{}
+	for i, series := range batch {
+		r.prepared[series] = entries[i]
+	}
+}
+
 // Add takes all the readings of a device. After readings.ErrFull the report is still good, without that device.
 func (r *Run) Add(series *readings.Series) error {
 	if r.sums != nil {
 		return r.sums.add(series)
 	}
-	return r.list(&r.report.Forecasts, series.Name, func(f *Forecast, column int) error { return r.forecastDevice(f, series, column) })
+	e, isPrepared := r.prepared[series]
+	if !isPrepared {
+		e = r.entryOfDevice(series)
+	}
+	return r.list(&r.report.Forecasts, e)
 }
 
 // Filled is the share of the answer's room that is used.
@@ -66,22 +92,28 @@ func (p Plan) wholeRoom() result.Room { return result.Room(cmp.Or(p.maxBytes, ma
 // reserved is for the envelope, the notice and what says how to go on.
 func (p Plan) reserved() result.Room { return result.Room(1000 + min(p.maxBytes/50, 4000)) }
 
-// list puts the forecasts of all the columns into one of the report's lists, or none.
-func (r *Run) list(into *[]Forecast, device json.RawMessage, fill func(f *Forecast, column int) error) error {
-	var forecasts []Forecast
-	var omissions []readings.Omission
+func (r *Run) entryOf(device json.RawMessage, fill func(f *Forecast, column int) error) (e entry) {
 	for column, name := range r.Columns {
 		f := Forecast{Device: device, Column: name}
 		if err := fill(&f, column); err != nil {
-			omissions = append(omissions, readings.Omission{Device: device, Column: name, Reason: err.Error()})
+			e.omissions = append(e.omissions, readings.Omission{Device: device, Column: name, Reason: err.Error()})
 		} else {
-			forecasts = append(forecasts, f)
+			e.forecasts = append(e.forecasts, f)
 		}
 	}
+	return e
+}
+
+func (r *Run) entryOfDevice(series *readings.Series) entry {
+	return r.entryOf(series.Name, func(f *Forecast, column int) error { return r.forecastDevice(f, series, column) })
+}
+
+// list puts all of an entry into the report, or none. into is the list for its forecasts.
+func (r *Run) list(into *[]Forecast, e entry) error {
 	reserved := r.reserved()
-	switch fits := result.Take(&r.room, reserved, forecasts...) && result.Take(&r.room, reserved, omissions...); {
+	switch fits := result.Take(&r.room, reserved, e.forecasts...) && result.Take(&r.room, reserved, e.omissions...); {
 	case fits:
-		*into, r.report.NotForecast = append(*into, forecasts...), append(r.report.NotForecast, omissions...)
+		*into, r.report.NotForecast = append(*into, e.forecasts...), append(r.report.NotForecast, e.omissions...)
 		return nil
 	case r.report.isEmpty():
 		return errors.New("not even one device's forecast fits into --max-result-bytes; give one column, a shorter horizon or a longer every")

@@ -188,7 +188,7 @@ func (s *sums) finish() error {
 		if g.taken < g.members {
 			into = &s.run.report.PartialSums
 		}
-		err := s.run.list(into, g.name, func(f *Forecast, column int) error { return s.forecast(f, g, column) })
+		err := s.run.list(into, s.run.entryOf(g.name, func(f *Forecast, column int) error { return s.forecast(f, g, column) }))
 		if errors.Is(err, readings.ErrFull) {
 			s.run.report.Note(fmt.Sprintf("Only %d of %d sums fit into the answer; give where for the others.", i, len(groups)))
 			break

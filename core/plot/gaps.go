@@ -1,6 +1,10 @@
 package plot
 
-import "slices"
+import (
+	"slices"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 const (
 	// A step is a gap if it is this many times the usual one. Events that come at random need more room.
@@ -54,7 +58,7 @@ func median(steps []float64) float64 {
 	if len(steps) == 0 {
 		return 0
 	}
-	return slices.Sorted(slices.Values(steps))[(len(steps)-1)/2]
+	return lists.AtRank(slices.Clone(steps), (len(steps)-1)/2)
 }
 
 func (b bucket) innerStep() float64 { return (b.last.X - b.first.X) / float64(max(b.values-1, 1)) }

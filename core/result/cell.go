@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kwdb-mcp-server/core/internal/lists"
+	"kwdb-mcp-server/core/sqltype"
 	"kwdb-mcp-server/core/timetext"
 )
 
@@ -83,12 +84,16 @@ func CompareRows(columns []Column, a, b [][]byte) int {
 }
 
 func compareText(column Column, a, b []byte) int {
-	switch {
+	switch family := column.Type().Family; {
 	case a == nil && b != nil:
 		return -1
 	case a != nil && b == nil:
 		return 1
-	case column.Type().Family.IsNumber():
+	case family == sqltype.Integer: // far quicker to read than a float
+		x, _ := strconv.Atoi(string(a))
+		y, _ := strconv.Atoi(string(b))
+		return cmp.Or(cmp.Compare(x, y), bytes.Compare(a, b))
+	case family.IsNumber():
 		x, _ := strconv.ParseFloat(string(a), 64)
 		y, _ := strconv.ParseFloat(string(b), 64)
 		return cmp.Or(cmp.Compare(x, y), bytes.Compare(a, b))

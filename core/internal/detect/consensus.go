@@ -3,6 +3,8 @@ package detect
 import (
 	"math"
 	"slices"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // maxMoments bounds the grid on which the series of a fleet are set side by side.
@@ -54,8 +56,8 @@ func findCommon(members []*member) {
 				table[g.moment(at)*len(members)+n] = m.departure[i] / units[n](i)
 			}
 		}
-		InParallel(g.moments, func(moment int) { replaceByConsensus(table[moment*len(members):][:len(members)]) })
-		InParallel(len(members), func(n int) {
+		lists.InParallel(g.moments, func(moment int) { replaceByConsensus(table[moment*len(members):][:len(members)]) })
+		lists.InParallel(len(members), func(n int) {
 			m, common := members[n], make([]float64, len(members[n].departure))
 			for i, at := range m.learnt.Times {
 				common[i] = table[g.moment(at)*len(members)+n] * units[n](i)

@@ -1,11 +1,9 @@
 package detect
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
-	"sync"
 
 	"kwdb-mcp-server/core/internal/lists"
 )
@@ -35,7 +33,7 @@ func CompareWithPeers(fleet []*Judgement) {
 		}
 		findCommon(members)
 		areClose := median(lists.Map(members, func(m *member) float64 { return m.unexplained })) < 1-explainedShare
-		InParallel(len(members), func(n int) {
+		lists.InParallel(len(members), func(n int) {
 			members[n].markShared(members, places)
 			members[n].judgeAgain(areClose)
 		})
@@ -136,24 +134,4 @@ func (m *member) isNews(e Event) bool {
 func (m *member) isOrdinary(e Event) bool {
 	own, _, peers := m.movements(e, m)
 	return own < peers/4
-}
-
-// InParallel does each of n jobs, as judging takes longer than reading. A job's panic is raised again on
-// the caller's goroutine, since on its own it would stop the whole program.
-func InParallel(n int, job func(i int)) {
-	const workers = 4
-	var running sync.WaitGroup
-	var panics [workers]any
-	for worker := range min(n, workers) {
-		running.Go(func() {
-			defer func() { panics[worker] = recover() }()
-			for i := worker; i < n; i += workers {
-				job(i)
-			}
-		})
-	}
-	running.Wait()
-	if cause := cmp.Or(panics[:]...); cause != nil {
-		panic(cause)
-	}
 }

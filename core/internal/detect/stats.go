@@ -1,45 +1,17 @@
 package detect
 
-import "math"
+import (
+	"math"
+
+	"kwdb-mcp-server/core/internal/lists"
+)
 
 // Products are written as float64(a*b) where they are added to, so that no processor fuses the two
 // steps and rounds differently.
 
 // quantileInPlace reorders values, of which there must be some.
 func quantileInPlace(values []float64, fraction float64) float64 {
-	rank := int(float64(fraction*float64(len(values)-1)) + 0.5)
-	for {
-		pivot := values[len(values)/2]
-		values[len(values)/2], values[0] = values[0], pivot
-		values = values[1:]
-		below := moveBelow(values, pivot)
-		upTo := below
-		if below == 0 { // many may equal the pivot, and would otherwise leave one at a time
-			upTo = moveBelow(values, math.Nextafter(pivot, math.Inf(1)))
-		}
-		switch {
-		case rank < below:
-			values = values[:below]
-		case rank > upTo:
-			values, rank = values[upTo:], rank-upTo-1
-		default:
-			return pivot
-		}
-	}
-}
-
-// moveBelow moves the values under a bound to the front, and counts them. It swaps whether or not it needs
-// to, as a branch on noise is mispredicted half of the time, and this is where judging spends most of its time.
-func moveBelow(values []float64, bound float64) (count int) {
-	for i, v := range values {
-		values[i], values[count] = values[count], v
-		isBelow := 0
-		if v < bound {
-			isBelow = 1
-		}
-		count += isBelow
-	}
-	return count
+	return lists.AtRank(values, int(float64(fraction*float64(len(values)-1))+0.5))
 }
 
 // maxSample is enough values for a quantile that only sets a scale.

@@ -28,6 +28,7 @@ func (s *Server) forecastTable(ctx context.Context, c *call, args forecastArgume
 	}
 	run := plan.Start(forecast.Input{TimeColumn: source.Time.Name, Columns: columns, Begin: source.Start, End: end, Zoned: source.From.Zoned,
 		IsSummed: !fleet.TellsDevicesApart(), By: fleet.TagColumns, Members: fleet.All()})
+	fleet.Prepare = run.Prepare
 	progress, err := fleet.Read(ctx, run.Add, run.Filled)
 	if err != nil {
 		return answer, err

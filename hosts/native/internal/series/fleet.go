@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -43,6 +42,8 @@ type Fleet struct {
 	TagColumns []result.Column
 	// Bucket is the time over which the database aggregates, or 0.
 	Bucket time.Duration
+	// Prepare, if a caller sets it, gets each batch of series before Read has them visited one by one.
+	Prepare func([]*readings.Series)
 
 	request     Request
 	tags        []string
@@ -70,11 +71,12 @@ func (s *Source) List(ctx context.Context, r Request) (*Fleet, error) {
 	if isTimeSeries {
 		fill = f.listUncounted
 	}
-	list := &deviceList{byKey: map[string]*readings.Device{}}
+	list := &deviceList{places: map[string]int{}}
 	if err := fill(ctx, list); err != nil {
 		return nil, err
 	}
-	f.listed = slices.SortedFunc(maps.Values(list.byKey), f.compare)
+	f.listed = list.devices
+	slices.SortFunc(f.listed, f.compare)
 	if !isTimeSeries {
 		f.counted = len(f.listed)
 	}

@@ -21,8 +21,10 @@ var errTooManyDevices = fmt.Errorf("one call takes at most %d devices, with 16 M
 
 // deviceList gathers the devices from the answers of one query or several.
 type deviceList struct {
-	byKey map[string]*readings.Device
-	bytes int
+	// devices are in the order of their arrival, which is mostly quick to sort. places has the index of each key.
+	devices []*readings.Device
+	places  map[string]int
+	bytes   int
 }
 
 // listCounted finds the devices of a relational table, with all that is told of each.
@@ -162,16 +164,24 @@ func (f *Fleet) eachDevice(ctx context.Context, tags []string, aggregate, source
 }
 
 func (l *deviceList) find(d *readings.Device) *readings.Device {
-	return l.byKey[string(result.AppendKey(nil, d.Key))]
+	if place, isListed := l.places[string(result.AppendKey(nil, d.Key))]; isListed {
+		return l.devices[place]
+	}
+	return nil
 }
 
 func (l *deviceList) add(d *readings.Device) error {
 	id := string(result.AppendKey(nil, d.Key))
-	l.byKey[id], l.bytes = d, l.bytes+len(id)+len(d.Name)
+	if place, isListed := l.places[id]; isListed {
+		l.devices[place] = d
+	} else {
+		l.places[id], l.devices = len(l.devices), append(l.devices, d)
+	}
+	l.bytes += len(id) + len(d.Name)
 	for _, tag := range d.Tags {
 		l.bytes += len(tag)
 	}
-	if len(l.byKey) > maxDevices || l.bytes > maxListBytes {
+	if len(l.devices) > maxDevices || l.bytes > maxListBytes {
 		return errTooManyDevices
 	}
 	return nil

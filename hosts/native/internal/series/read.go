@@ -34,7 +34,6 @@ func (f *Fleet) Read(ctx context.Context, visit func(*readings.Series) error, fi
 		if t.DevicesDone > 0 && reading.Err() != nil {
 			return readings.ErrFull
 		}
-		s.Arrange(f.Location, f.From.Zoned)
 		t.look(s)
 		err := visit(s)
 		if err == nil && !s.More {
@@ -88,6 +87,12 @@ func (f *Fleet) readRange(ctx context.Context, start, end int, cells *int, visit
 		}
 	}()
 	for b := range batches {
+		for _, s := range b.series {
+			s.Arrange(f.Location, f.From.Zoned)
+		}
+		if f.Prepare != nil {
+			f.Prepare(b.series)
+		}
 		for i := 0; b.err == nil && i < len(b.series); i++ {
 			b.err = visit(b.series[i])
 		}
@@ -118,7 +123,7 @@ func (f *Fleet) readBatches(ctx context.Context, start, stop int, cells *int, ba
 	}()
 	most := stop - start
 	if f.isKeyed() { // even a short range then comes in several batches, so that the work on it goes on beside the reading
-		most = max((most+3)/4, firstDevices)
+		most = max((most+7)/8, firstDevices)
 	}
 	for start < stop {
 		began, end := time.Now(), f.batchEnd(start, min(start+most, stop), *cells)
