@@ -33,7 +33,8 @@ type path struct {
 
 // regressionsFor gives those of the three regressions for which the values before firstOrigin are enough.
 func regressionsFor(h history, c cycles, firstOrigin int) (methods []method) {
-	shared := &path{history: h, steps: make([]float64, 0, len(h.values)), sums: make([]float64, 1, len(h.values)+1), least: math.Inf(1), most: math.Inf(-1)}
+	room := len(h.values) + c.longest() // most horizons fit
+	shared := &path{history: h, steps: make([]float64, 0, room), sums: make([]float64, 1, room+1), least: math.Inf(1), most: math.Inf(-1)}
 	for _, r := range []*regression{
 		{meanOf: min(max(c.longest(), 7), firstOrigin/2), ridge: 1e-4},
 		{difference: c.day, ridge: 1e-2},

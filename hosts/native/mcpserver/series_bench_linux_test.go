@@ -3,6 +3,7 @@
 package mcpserver_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,8 +12,12 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
+
+	wire "github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"kwdb-mcp-server/hosts/internal/testkit/kwdbtest"
 	"kwdb-mcp-server/hosts/internal/testkit/mcptest"
@@ -50,9 +55,9 @@ func BenchmarkLargeFleet(b *testing.B) {
 			devices := largeFleetDevices
 			for b.Loop() {
 				started := time.Now()
-				answer := c.Call(timed.tool, "{"+timed.arguments+"}").OK()
+				answer := undecodedAnswer(b, c, timed.tool, "{"+timed.arguments+"}")
 				call, sql := time.Since(started).Seconds(), "SELECT meter, ts, "+timed.column+" FROM meters"
-				if left := devicesLeft.FindStringSubmatch(answer.Text); left != nil {
+				if left := devicesLeft.FindStringSubmatch(answer); left != nil {
 					count, err := strconv.Atoi(left[1])
 					must(b, err)
 					devices = largeFleetDevices - count
@@ -69,6 +74,18 @@ func BenchmarkLargeFleet(b *testing.B) {
 			b.ReportMetric(peakMiB(b, pid), "peak-MiB")
 		})
 	}
+}
+
+// undecodedAnswer is the result of a call that must succeed. Decoding it would add the client's time to the tool's.
+func undecodedAnswer(b *testing.B, c *mcptest.Client, tool, arguments string) string {
+	response, err := c.GetTransport().SendRequest(b.Context(), wire.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(time.Now().String()),
+		Method: string(mcp.MethodToolsCall), Params: mcp.CallToolParams{Name: tool, RawArguments: json.RawMessage(arguments)}})
+	must(b, err)
+	answer := string(response.Result)
+	if response.Error != nil || strings.Contains(answer, `"isError":true`) {
+		b.Fatalf("the call failed: %v %.1000s", response.Error, answer)
+	}
+	return answer
 }
 
 // loadLargeFleet makes hourly readings of power and energy from Monday 2026-03-02, unless they are there.
