@@ -180,5 +180,8 @@ func (s *search) sentence(f finding) string {
 	case detect.Drift:
 		return subject + " crept " + direction + length + ", to " + seen
 	}
+	if f.isQuiet {
+		return subject + " kept to its usual values" + length + ", but with unusual noise."
+	}
 	return subject + " left its usual daily shape or noise" + length + "; at worst it was " + seen
 }

@@ -91,7 +91,7 @@ type finding struct {
 	// step is the time between the device's readings.
 	step                   time.Duration
 	value, expected, score float64
-	isCounter              bool
+	isCounter, isQuiet     bool
 	// isOngoing says that it goes on to the last reading.
 	isOngoing bool
 	// occurrences is set for impossible values that came more than once, from start to end.
@@ -121,7 +121,7 @@ func (s *search) findingsOf(d *device, column int, series series, judgement *det
 		found = append(found, finding{
 			device: d.Device, kind: e.Kind, column: column, start: timeOf(e.Start), end: timeOf(e.End), at: timeOf(e.At),
 			step: judgement.Step, value: e.Value, expected: e.Expected, score: e.Score, isCounter: judgement.IsCounter && !e.Impossible,
-			isOngoing: e.End == len(series.Times)-1, isImpossible: e.Impossible, sharers: lists.Pick(places, e.SharedBy),
+			isOngoing: e.End == len(series.Times)-1, isImpossible: e.Impossible, isQuiet: e.IsQuiet, sharers: lists.Pick(places, e.SharedBy),
 		})
 	}
 	return mergeImpossible(found)

@@ -83,7 +83,7 @@ func joinTwo(a, b Event) Event {
 	if b.Score > a.Score {
 		joined = b
 	}
-	joined.Start, joined.End, joined.Kind = min(a.Start, b.Start), max(a.End, b.End), Pattern
+	joined.Start, joined.End, joined.Kind, joined.IsQuiet = min(a.Start, b.Start), max(a.End, b.End), Pattern, a.IsQuiet && b.IsQuiet
 	goSameWay := (a.Value > a.Expected) == (b.Value > b.Expected)
 	if a.Kind != Pattern && b.Kind != Pattern && goSameWay {
 		joined.Kind = LevelShift

@@ -62,6 +62,8 @@ type Event struct {
 	Score float64
 	// Impossible marks a value far outside all that the series can read. It and Expected are readings, even of a counter.
 	Impossible bool
+	// IsQuiet marks a Pattern in which no reading is far off, as the series is steadier than usual.
+	IsQuiet bool
 	// SharedBy is set if the event is the fleet's. It has the places of those peers that moved alike, this one too.
 	SharedBy []int
 	// isSudden marks one that was told by its jump from the reading before, and not by its distance from the shape.

@@ -127,7 +127,24 @@ func (j *judge) unusualNoise() []stretch {
 		noise[i] = 1 / max(noise[i], 0.1)
 	}
 	quieter, _ := j.findUnusual(search{noise, nil, j.block, 2 * floor, meanBeyondHabit})
-	return append(louder, quieter...)
+	return append(louder, slices.DeleteFunc(quieter, func(s stretch) bool { return j.comesWeekly(noise, s, floor) })...)
+}
+
+// comesWeekly reports that at the stretch's time of the week, a measure passes a bar in half of the other weeks too.
+func (j *judge) comesWeekly(measure []float64, s stretch, bar float64) bool {
+	const week = 7 * millisecondsPerDay
+	start, length := j.Times[s.from], j.Times[s.to-1]-j.Times[s.from]
+	weeks, over := 0, 0
+	for other := start - (start-j.Times[0])/week*week; length < week && other <= j.Times[len(j.Times)-1]; other += week {
+		from, _ := slices.BinarySearch(j.Times, other)
+		to, _ := slices.BinarySearch(j.Times, other+length+1)
+		if other != start && from < to {
+			if weeks++; slices.Max(measure[from:to]) > bar {
+				over++
+			}
+		}
+	}
+	return over > 0 && 2*over >= weeks
 }
 
 // join makes one stretch of those within near points of each other.
@@ -159,7 +176,8 @@ func (j *judge) eventOf(s stretch) Event {
 	}
 	const offBy = 2 // standard deviations
 	if distance(at) < 2*offBy && math.Abs(newSums(j.deviation[s.from:s.to]).mean(0, s.to-s.from)) < 1 {
-		return e // quieter than usual
+		e.IsQuiet = true
+		return e
 	}
 	allowance := max(min(distance(at)/4, offBy), distance(at)/10, 1)
 	e.Start, e.End = j.extent(at, -1, max(s.from-j.blockPart(sixHours), 0), allowance), j.extent(at, 1, min(s.to+j.blockPart(sixHours), len(j.deviation))-1, allowance)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 	_ "time/tzdata"
+
+	"kwdb-mcp-server/core/internal/lists"
 )
 
 // The series of these tests are 58 days of hourly readings, of which the last 30 are the window.
@@ -123,6 +125,39 @@ func TestAFaultThatComesFourTimesIsNoHabit(t *testing.T) {
 			return events, slices.EqualFunc(events, planted, func(e Event, at int) bool { return isBrief(e) && e.At == at })
 		})
 	})
+}
+
+func TestAQuietSpellIsAFaultUnlessItComesEveryWeek(t *testing.T) {
+	const week, spell = 7 * 24, 40
+	for name, c := range map[string]struct {
+		every, wanted int
+	}{"once": {hours, 1}, "weekly": {week, 0}} {
+		t.Run(name, func(t *testing.T) {
+			eachSeed(t, 1, func(r *rand.Rand) ([]Event, bool) {
+				first := 2*24 + r.IntN(2*24)
+				s := hourly(february, func(hour int) float64 {
+					if hour >= first && (hour-first)%c.every < spell {
+						return 230 + 0.02*r.NormFloat64()
+					}
+					return 230 + 5*r.NormFloat64()
+				})
+				s.Times, s.Values = s.Times[:3*week], s.Values[:3*week] // too few for any other habit to show
+				events := judged(t, s)
+				return events, lists.Count(events, func(e Event) bool { return e.IsQuiet }) == c.wanted
+			})
+		})
+	}
+}
+
+// A cycle of seven hours repeats each week, so some hours of the week fit the learnt shape exactly.
+func TestASmallCycleOfItsOwnIsNoAnomaly(t *testing.T) {
+	for pace := 1; pace < 7; pace++ {
+		s := hourly(february, func(hour int) float64 { return 20 + 5*math.Sin(float64(hour)*math.Pi/12) + float64(hour*pace%7)/20 })
+		s.Times, s.Values = s.Times[:20*24], s.Values[:20*24]
+		if events := judged(t, s); len(events) > 0 {
+			t.Errorf("pace %d: %v", pace, brief(events))
+		}
+	}
 }
 
 func TestAWeeklyJobIsAHabit(t *testing.T) {
