@@ -48,7 +48,9 @@ func (s *Server) withChartApp(listed []mcp.Tool) []mcp.Tool {
 		}
 	}
 	if zoom, _ := findTool(s.tools, zoomChartName); anyDraws {
+		// Only the viewer calls it, and that knows its arguments and its answer.
 		definition := s.definition(zoom)
+		definition.RawInputSchema, definition.RawOutputSchema = json.RawMessage(`{"type":"object"}`), nil
 		definition.Meta = metaOf("ui", appToolMeta{Visibility: []string{"app"}})
 		listed = append(listed, definition)
 	}

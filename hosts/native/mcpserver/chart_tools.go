@@ -18,7 +18,7 @@ const zoomChartName = "zoom-chart"
 // viewerTools serve the chart viewer and the console. No model is offered them.
 var viewerTools = []tool{{
 	name:        zoomChartName,
-	description: "For the chart viewer: read a chart's rows again, and give those between two x in more detail.",
+	description: "For the chart viewer only.",
 	failure:     "Zoom failed",
 	unlisted:    true,
 	action:      actionOf((*Server).zoomChart),

@@ -25,7 +25,7 @@ var explainQueryTool = tool{
 type explainArguments struct {
 	SQL     string     `arg:"sql,required" manual:"One SELECT"`
 	Compare string     `arg:"compare" help:"Another SELECT: run both, and compare times and rows"`
-	Params  parameters `arg:"params" help:"Values of $1, $2… as strings, numbers too. For NULL, write NULL in the SQL"`
+	Params  parameters `arg:"params" help:"As in read-query" manual:"Values of $1, $2…, as in read-query"`
 }
 
 type explanation struct {

@@ -19,7 +19,7 @@ var exportQueryTool = tool{
 type exportArguments struct {
 	SQL    string `arg:"sql,required" manual:"One read"`
 	Format string `arg:"format" enum:"csv,jsonl,xlsx" help:"Default csv; xlsx for Excel"`
-	Name   string `arg:"name" help:"File name" null:"told"`
+	Name   string `arg:"name" manual:"File name" null:"told"`
 }
 
 func (s *Server) exportQuery(ctx context.Context, c *call, args exportArguments) (*mcp.CallToolResult, error) {

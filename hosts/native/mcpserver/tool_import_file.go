@@ -40,7 +40,7 @@ type importArguments struct {
 	DateOrder   string   `arg:"date_order" enum:"dmy,mdy,ymd" manual:"For 01/02/2026"`
 	DecimalMark string   `arg:"decimal_mark" enum:"point,comma" manual:"For 1.234 and 1,234"`
 	Sheet       string   `arg:"sheet" manual:"Default the first"`
-	DryRun      bool     `arg:"dry_run" help:"Only check and preview" manual:"Only check, count and show parsed rows"`
+	DryRun      bool     `arg:"dry_run" manual:"Only check, count and show parsed rows"`
 	Confirm     string   `arg:"confirm" manual:"A refusal's token, after the person's yes"`
 }
 

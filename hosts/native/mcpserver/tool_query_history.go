@@ -30,7 +30,7 @@ var queryHistoryTool = tool{
 type historyArguments struct {
 	Limit      int    `arg:"limit" manual:"Default 20"`
 	After      string `arg:"after" help:"A call's id, a time or a span"`
-	Search     string `arg:"search" help:"Text in the statement, tool, caller or error" null:"told"`
+	Search     string `arg:"search" manual:"Text in the statement, tool, caller or error" null:"told"`
 	FailedOnly bool   `arg:"failed_only" manual:"Only calls that were refused, failed or cancelled"`
 }
 

@@ -24,7 +24,7 @@ type metricsArguments struct {
 	Names    []string `arg:"metric_names,required" help:"Such as cr.node.sql.query.count"`
 	StartMS  int64    `arg:"start_ms" help:"Unix ms"`
 	EndMS    int64    `arg:"end_ms" manual:"Unix ms. Default now"`
-	SampleMS int64    `arg:"sample_ms" help:"Time between points"`
+	SampleMS int64    `arg:"sample_ms" manual:"Time between points"`
 	Last     string   `arg:"last" help:"Period, such as 15m; default 1h" manual:"In place of start_ms, such as 15m; default 1h"`
 	Rate     bool     `arg:"rate" help:"Counters as rates a second"`
 	PerNode  bool     `arg:"per_node" manual:"A series for each node or store"`

@@ -25,8 +25,8 @@ type slowSQLArguments struct {
 	MinLatencyMS    float64 `arg:"min_latency_ms" manual:"Least mean service latency"`
 	SortBy          string  `arg:"sort_by" enum:"service_lat,run_lat,plan_lat,count,total_time" help:"Default service_lat" manual:"Descending; default service_lat"`
 	ExcludeInternal bool    `arg:"exclude_internal" manual:"Leave out KWDB's own"`
-	Database        string  `arg:"database" help:"Only those sent to this database" manual:"Only statements from connections to this database"`
-	Search          string  `arg:"search" help:"Text in the statement" null:"told"`
+	Database        string  `arg:"database" manual:"Only statements from connections to this database"`
+	Search          string  `arg:"search" manual:"Text in the statement" null:"told"`
 }
 
 func (s *Server) querySlowSQL(ctx context.Context, _ *call, args slowSQLArguments) (*mcp.CallToolResult, error) {

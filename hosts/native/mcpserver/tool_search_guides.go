@@ -24,7 +24,7 @@ const (
 )
 
 type guideArguments struct {
-	Query string `arg:"query,required" help:"A few keywords"`
+	Query string `arg:"query,required" manual:"A few keywords"`
 }
 
 type guideMatches struct {

@@ -21,7 +21,7 @@ var summarizeSeriesTool = tool{
 
 type summaryArguments struct {
 	Table         string   `arg:"table,required" manual:"Bare or qualified"`
-	Column        string   `arg:"column,required" help:"The column to measure"`
+	Column        string   `arg:"column,required" manual:"The column to measure"`
 	Measure       string   `arg:"measure,required" enum:"increase,integral,time_in_state" manual:"increase of a counter, integral of a rate, or time_in_state"`
 	Every         string   `arg:"every" help:"One row each hour, day, week or month"`
 	By            []string `arg:"by" help:"Tags to sum by; [] is the whole fleet. Default each device"`

@@ -30,7 +30,9 @@ func TestToolListIsSmallAndTrue(t *testing.T) {
 		})
 		// The newest revision has the most around the list.
 		sent := mcptest.Modern(t, url, mcp.MethodToolsList, `"cursor":""`)
-		if t.Logf("tools/list takes %d bytes", len(sent)); len(sent) >= 13500 {
+		withApps := mcptest.ModernWith(t, `{"extensions":{"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`, url, mcp.MethodToolsList, `"cursor":""`)
+		contains(t, withApps, `"zoom-chart"`)
+		if t.Logf("tools/list takes %d bytes, and %d with MCP Apps", len(sent), len(withApps)); max(len(sent), len(withApps)) >= 13500 {
 			t.Error("that is too many")
 		}
 		contains(t, sent, `"undo-write"`, `"import-file"`, `"export-query"`, `numbers too`, `write NULL in the SQL`)

@@ -161,10 +161,16 @@ func (a Answer) Table() Table {
 // members are those of its params; headers are "Name: value".
 func Modern(t testing.TB, url string, method mcp.MCPMethod, members string, headers ...string) (answer string) {
 	t.Helper()
+	return ModernWith(t, `{"elicitation":{}}`, url, method, members, headers...)
+}
+
+// ModernWith is Modern for a client with other capabilities, which are JSON.
+func ModernWith(t testing.TB, capabilities, url string, method mcp.MCPMethod, members string, headers ...string) (answer string) {
+	t.Helper()
 	link, err := remote.NewLink(url, headers)
 	Must(t, err)
 	defer link.Close()
-	Must(t, link.Send(t.Context(), fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"method":%q,"params":{%s,"_meta":{%q:"2026-07-28",%q:{"elicitation":{}}}}}`,
-		method, members, mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientCapabilities), func(message []byte) { answer = string(message) }))
+	Must(t, link.Send(t.Context(), fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"method":%q,"params":{%s,"_meta":{%q:"2026-07-28",%q:%s}}}`,
+		method, members, mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientCapabilities, capabilities), func(message []byte) { answer = string(message) }))
 	return answer
 }
