@@ -1,6 +1,10 @@
 package tsquery
 
-import "time"
+import (
+	"time"
+
+	"kwdb-mcp-server/core/timetext"
+)
 
 const (
 	day          = 24 * time.Hour
@@ -111,15 +115,18 @@ func (c calendar) skipsOrRepeatsStart(size span) bool {
 
 // startOfDay is the first moment of the day that has this date.
 func (c calendar) startOfDay(date time.Time) time.Time {
-	midnight := time.Date(date.Year(), date.Month(), date.Day(), 0, 0, 0, 0, c.Location)
-	start, end := midnight.ZoneBounds()
-	if midnight.Day() != date.Day() { // the clocks skipped it
-		return end
+	midnight := time.Date(date.Year(), date.Month(), date.Day(), 0, 0, 0, 0, time.UTC)
+	start, _ := timetext.WhenShown(midnight, c.Location)
+	if c.skips(midnight) {
+		start, _ = start.ZoneBounds()
 	}
-	if repeated := c.offsetAt(start.Add(-time.Second)) - c.offsetAt(start); !start.IsZero() && midnight.Sub(start) < repeated {
-		return midnight.Add(-repeated)
-	}
-	return midnight
+	return start
+}
+
+// skips reports a wall time, written as one of UTC, that the zone's clocks never show.
+func (c calendar) skips(wall time.Time) bool {
+	first, _ := timetext.WhenShown(wall, c.Location)
+	return !timetext.OnTheClock(first).Equal(wall)
 }
 
 func gcd(a, b time.Duration) time.Duration {

@@ -80,8 +80,7 @@ func (r *rewriter) isSkipped(expression sqltext.Range) bool {
 	text := strings.Replace(given.text, "T", " ", 1)
 	return slices.ContainsFunc([]string{time.DateTime, "2006-01-02 15:04"}, func(layout string) bool {
 		wall, err := time.Parse(layout, text)
-		local, _ := time.ParseInLocation(layout, text, r.zone.Location)
-		return err == nil && wall.Format(time.DateTime) != local.Format(time.DateTime)
+		return err == nil && r.zone.skips(wall)
 	})
 }
 
