@@ -52,8 +52,8 @@ func (r *rewriter) queryFor(bound sqltext.Range) string {
 	}
 	edits := r.valuesInline(bound)
 	from := edits.Text(subquery)
-	edits.Set(subquery, "(found)")
-	return "SELECT " + edits.Text(bound) + " FROM " + from + " AS subquery (found)"
+	edits.Set(subquery, "(bound_time)")
+	return "SELECT " + edits.Text(bound) + " FROM " + from + " AS subquery (bound_time)"
 }
 
 func (r *rewriter) compute(sql string, bounds ...sqltext.Range) {

@@ -100,6 +100,19 @@ func TestKWDBARewriteIsShown(t *testing.T) {
 	lacks(t, compact.Read(fencedRead).OK().Text, "ORDINALITY")
 }
 
+// If KWDB refused the query for a bound, the read would still be right, but far slower.
+func TestKWDBABoundFromASubqueryIsSentAsALiteral(t *testing.T) {
+	c := mcptest.Start(t, mcptest.KWDB(t, "mcp_bound", threeDeviceTable, threeDeviceRows))
+	for _, bound := range []string{
+		"(SELECT max(ts) - 1d FROM t)",
+		"(SELECT max(ts) FROM t) - INTERVAL '1 day'",
+		"date_trunc('day', (SELECT ts FROM t ORDER BY ts DESC LIMIT 1)) - 1d",
+		"greatest((SELECT min(ts) FROM t), (SELECT max(ts) - 1d FROM t))",
+	} {
+		contains(t, c.Read("SELECT count(*) FROM t WHERE ts >= "+bound).Table().Metadata.Query, "FROM t WHERE ts >= '2026-03-03 00:00:00+00:00'")
+	}
+}
+
 func TestKWDBAVettedReadFailsWithItsCause(t *testing.T) {
 	uri := mcptest.KWDB(t, "mcp_causes", threeDeviceTable, threeDeviceRows)
 	c := mcptest.Start(t, uri)
