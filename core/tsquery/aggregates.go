@@ -124,22 +124,25 @@ func (r *rewriter) orderFirstAndLast(block *sqltext.Select) error {
 			continue
 		}
 		cutoff := arguments[len(arguments)-1]
-		clock := r.timeBeside(block, arguments[0])
+		ownClock := r.timeBeside(block, arguments[0])
+		clock := func() string { return ownClock }
 		if len(arguments) == 2 && slices.ContainsFunc(cutoff.Names(), func(name sqltext.Range) bool { return !name.Tokens.IsReserved(name.From) }) { // it names its own time
-			clock, arguments = cutoff.String(), arguments[:1]
+			clock, arguments = func() string { return r.edits.Text(cutoff) }, arguments[:1]
 		}
 		switch {
 		case strings.HasSuffix(arguments[0].String(), "*"):
 			return Refusal(c.String() + " cannot be answered rightly in a query of this shape. Name each column, as in " + c.name + "(a), " + c.name + "(b)")
-		case clock == "":
+		case clock() == "":
 			return Refusal(c.String() + " needs the time of each reading. Select the time column in the subquery too, under a name")
 		case len(arguments) > 1 && c.name == "last": // the last value up to a time
-			value := fmt.Sprintf("CASE WHEN %s <= %s THEN %s END", clock, cutoff, arguments[0])
-			r.edits.Set(c.Range, valueAt("max", value, "CASE WHEN "+value+" IS NOT NULL THEN "+clock+" END"))
+			r.edits.Replace(c.Range, func() string {
+				value := fmt.Sprintf("CASE WHEN %s <= %s THEN %s END", clock(), r.edits.Text(cutoff), r.edits.Text(arguments[0]))
+				return valueAt("max", value, "CASE WHEN "+value+" IS NOT NULL THEN "+clock()+" END")
+			})
 		case len(arguments) > 1:
 			return Refusal(c.String() + " takes no second argument here. Put that bound on time in the WHERE")
 		default:
-			r.edits.Replace(c.Range, func() string { return r.ordered(c.name, r.edits.Text(arguments[0]), clock) })
+			r.edits.Replace(c.Range, func() string { return r.ordered(c.name, r.edits.Text(arguments[0]), clock()) })
 		}
 	}
 	return nil

@@ -30,36 +30,67 @@ func everyTableIsTimeSeries(t testing.TB) tsquery.Database {
 	}
 }
 
-// FuzzDecide holds that a read stays a read, and that none of its tables is left within the engine's reach: each is
-// alone in its statement, or directly behind a fence, or under a window that only the engine has.
 func FuzzDecide(f *testing.F) {
-	for _, c := range testdata.Cases[struct{ SQL string }](f, "tsquery/decisions.jsonl") {
-		f.Add(c.SQL)
+	for _, sql := range seedQueries(f) {
+		f.Add(sql)
 	}
 	db := everyTableIsTimeSeries(f)
-	f.Fuzz(func(t *testing.T, sql string) {
-		read, err := sqltext.Checked(sql, sqltext.KWDB)
-		if err != nil {
-			return
-		}
-		decision, err := tsquery.Decide(read.Outline(), [][]byte{[]byte("1")}, db)
-		if _, isRefused := errors.AsType[tsquery.Refusal](err); isRefused {
-			return
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		sent, err := read.Rewritten(decision.SQL)
-		if err != nil || decision.Method == tsquery.AsWritten && decision.SQL != read.Text() {
-			t.Fatalf("%s, %v: %s", decision.Method, err, decision.SQL)
-		}
-		reading := sent.Outline().Reading()
-		for _, block := range reading.Selects {
-			namesTable := slices.ContainsFunc(block.Sources, func(s *sqltext.Source) bool { return len(s.Path) == 1 })
-			isSession := block.GroupBy.Calls(func(name string) bool { return name == "session_window" })
-			isFenced := block.Tokens.Words(block.To+1, "with", "ordinality") || block.Tokens.Words(block.To, "union", "all", "select", "null")
-			if namesTable && reading.Doubt == "" && len(reading.Selects) > 1 && !isSession && !isFenced {
-				t.Fatalf("%s is not behind a fence in %s", block.Range, decision.SQL)
+	f.Fuzz(func(t *testing.T, sql string) { checkDecisions(t, sql, db) })
+}
+
+// A rewrite that copies a part of the statement must copy it with the fences that are inside.
+func TestASubqueryIsFencedWhereverItStands(t *testing.T) {
+	db := everyTableIsTimeSeries(t)
+	for _, sql := range seedQueries(t) {
+		tokens, _ := sqltext.Tokenize(sql, sqltext.KWDB)
+		for i := range tokens.Len() {
+			if kind := tokens.Kind(i); kind == sqltext.String || kind == sqltext.Number || slices.Contains([]string{"ts", "v", "r", "dev"}, tokens.Word(i)) {
+				start, end := tokens.Span(i)
+				checkDecisions(t, sql[:start]+"(SELECT max(ts) FROM t WHERE v > r)"+sql[end:], db)
 			}
 		}
-	})
+	}
+}
+
+func seedQueries(t testing.TB) []string {
+	queries := []string{"SELECT last(v, '2026-03-02'), first(v, ts), last(v + 1, ts + 1h) FROM t WHERE v > r"}
+	for _, c := range testdata.Cases[struct{ SQL string }](t, "tsquery/decisions.jsonl") {
+		queries = append(queries, c.SQL)
+	}
+	return queries
+}
+
+// checkDecisions decides once where no bound on time can be asked for, and once where each can.
+func checkDecisions(t *testing.T, sql string, db tsquery.Database) {
+	checkDecision(t, sql, db)
+	db.Times = func(string) ([]string, bool) { return []string{"2026-03-01T00:00:00Z"}, true }
+	checkDecision(t, sql, db)
+}
+
+// checkDecision holds that a read stays a read, and that none of its tables is left within the engine's reach: each is
+// alone in its statement, or directly behind a fence, or under a window that only the engine has.
+func checkDecision(t *testing.T, sql string, db tsquery.Database) {
+	read, err := sqltext.Checked(sql, sqltext.KWDB)
+	if err != nil {
+		return
+	}
+	decision, err := tsquery.Decide(read.Outline(), [][]byte{[]byte("1")}, db)
+	if _, isRefused := errors.AsType[tsquery.Refusal](err); isRefused {
+		return
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	sent, err := read.Rewritten(decision.SQL)
+	if err != nil || decision.Method == tsquery.AsWritten && decision.SQL != read.Text() {
+		t.Fatalf("%s, %v: %s", decision.Method, err, decision.SQL)
+	}
+	reading := sent.Outline().Reading()
+	for _, block := range reading.Selects {
+		namesTable := slices.ContainsFunc(block.Sources, func(s *sqltext.Source) bool { return len(s.Path) == 1 })
+		isSession := block.GroupBy.Calls(func(name string) bool { return name == "session_window" })
+		isFenced := block.Tokens.Words(block.To+1, "with", "ordinality") || block.Tokens.Words(block.To, "union", "all", "select", "null")
+		if namesTable && reading.Doubt == "" && len(reading.Selects) > 1 && !isSession && !isFenced {
+			t.Errorf("%s is not behind a fence in %s", block.Range, decision.SQL)
+		}
+	}
 }
