@@ -53,7 +53,7 @@ func TestASubqueryIsFencedWhereverItStands(t *testing.T) {
 }
 
 func seedQueries(t testing.TB) []string {
-	queries := []string{"SELECT last(v, '2026-03-02'), first(v, ts), last(v + 1, ts + 1h) FROM t WHERE v > r"}
+	queries := []string{"SELECT last(v, '2026-03-02'), first(v, ts), last(v + 1, ts + 1h) FROM t WHERE v > r", "SELECT date_trunc('day', (SELECT t.*)) FROM t"}
 	for _, c := range testdata.Cases[struct{ SQL string }](t, "tsquery/decisions.jsonl") {
 		queries = append(queries, c.SQL)
 	}

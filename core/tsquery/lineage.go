@@ -67,7 +67,11 @@ func (r *rewriter) outputsOfSelect(block *sqltext.Select) (known []output) {
 			known = append(known, o)
 			continue
 		}
-		for _, column := range r.columnsOfStar(block, item) {
+		columns := r.columnsOfStar(block, item)
+		if len(columns) == 0 { // it names no source of this SELECT
+			known = append(known, output{})
+		}
+		for _, column := range columns {
 			known = append(known, column.output)
 		}
 	}
