@@ -56,7 +56,7 @@ type request struct {
 
 func newRequest(vetted Vetted, params [][]byte) request {
 	read := vetted.read
-	return request{sql: read.Uncapped(), params: params, dialect: read.Dialect(), historical: read.Historical(),
+	return request{sql: read.Uncapped(), params: params, dialect: read.Dialect(), historical: read.Historical(), expectsExactText: vetted.givesOnlyText,
 		needsFreshPlan: vetted.NeedsFreshPlan, advice: vetted.Advice}
 }
 

@@ -9,6 +9,7 @@ import (
 	"kwdb-mcp-server/core/result"
 	"kwdb-mcp-server/core/schema"
 	"kwdb-mcp-server/core/sqltext"
+	"kwdb-mcp-server/core/tsquery"
 )
 
 // IDOf is SQL for the id of the table that a quoted name means on KWDB.
@@ -66,7 +67,7 @@ func (v vetting) define(path []string) (*schema.Table, error) {
 
 // planOf tells what a name reads, even to a user who may see nothing beneath a view. Only the OPT form shows every subquery.
 func (v vetting) planOf(name string) (result.Rows, error) {
-	return v.rows("EXPLAIN (OPT) SELECT * FROM " + name)
+	return v.run(Vetted{Decision: tsquery.Decision{SQL: "EXPLAIN (OPT) SELECT * FROM " + name}, givesOnlyText: true})
 }
 
 func readsReadings(plan result.Rows) bool {

@@ -18,6 +18,8 @@ import (
 type Vetted struct {
 	read sqltext.Read
 	tsquery.Decision
+	// givesOnlyText spares the round trip that asks for its column types.
+	givesOnlyText bool
 }
 
 // Read is what will be sent.
@@ -47,7 +49,7 @@ func (t *Tenant) Vet(ctx context.Context, read sqltext.Read, params [][]byte) (V
 	if decision.Method != tsquery.AsWritten {
 		read, err = read.Rewritten(decision.SQL)
 	}
-	return Vetted{read, decision}, err
+	return Vetted{read: read, Decision: decision}, err
 }
 
 // preferSyntaxError gives KWDB's word on a refused statement that is simply mistyped.
@@ -122,14 +124,16 @@ func (v vetting) provedLately(outline *sqltext.Outline, params [][]byte) (tsquer
 }
 
 // rows runs SQL that reads no reading, and so needs no vetting.
-func (v vetting) rows(sql string) (result.Rows, error) { return v.run(tsquery.Decision{SQL: sql}) }
+func (v vetting) rows(sql string) (result.Rows, error) {
+	return v.run(Vetted{Decision: tsquery.Decision{SQL: sql}})
+}
 
-func (v vetting) run(decision tsquery.Decision) (result.Rows, error) {
-	read, err := sqltext.Checked(decision.SQL, sqltext.KWDB)
-	if err != nil {
+// run classifies the SQL of a decision, and sends it.
+func (v vetting) run(own Vetted) (_ result.Rows, err error) {
+	if own.read, err = sqltext.Checked(own.SQL, sqltext.KWDB); err != nil {
 		return result.Rows{}, err
 	}
-	return v.query(Vetted{read, decision})
+	return v.query(own)
 }
 
 func (v vetting) times(sql string) ([]string, bool) {
@@ -141,7 +145,7 @@ func (v vetting) times(sql string) ([]string, bool) {
 	if err != nil {
 		return nil, false
 	}
-	found, err := v.run(decision)
+	found, err := v.run(Vetted{Decision: decision})
 	isOther := func(c result.Column) bool {
 		return !c.Type().Family.IsTime()
 	}
